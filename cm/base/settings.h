@@ -1,0 +1,62 @@
+/* The one table of settings. */
+#ifndef CM_SETTINGS_H
+#define CM_SETTINGS_H
+
+#include <cairn/base.h>
+
+/* X(name, type, choices, default, help). A choice is stored as its index in the list. */
+#define CM_NODE_SETTINGS(X)                                                                        \
+    X(transport, choice, "auto|shm|tcp|ofi|verbs", "auto",                                         \
+      "Forces a transport, and fails if it cannot be had.")                                        \
+    X(encrypt, flag, NULL, "on", "TCP is encrypted unless both ends turn this off.")               \
+    X(interface, text, NULL, "", "The one network interface to listen on, such as ib0 or lo.")     \
+    X(port, count, NULL, "0", "The TCP port to listen on; 0 takes any free one.")                  \
+    X(progress, choice, "thread|manual", "thread",                                                 \
+      "Whether a thread serves peers between calls, or the program polls.")                        \
+    X(spin, time, NULL, "100us", "How long a wait polls before it sleeps.")                        \
+    X(window, size, NULL, "4MiB", "How much may be queued or on its way to one receiver.")         \
+    X(verbose, flag, NULL, "off", "Says which transport each connection uses, and why.")
+
+#define CM_OTHER_SETTINGS(X)                                                                       \
+    X(timeout, time, NULL, "forever", "The longest wait of a call that is given no timeout.")      \
+    X(patience, time, NULL, "5s",                                                                  \
+      "How long a wait stays silent, and a stalled subscriber holds up its publisher.")            \
+    X(budget, size, NULL, "256MiB", "Memory for the steps that each publisher rank keeps.")        \
+    X(log_limit, size, NULL, "64GiB", "The largest log that each publisher rank spills.")          \
+    X(subscribers, count, NULL, "1", "Steps are kept until this many subscribers have joined.")    \
+    X(run, choice, "next|last", "next",                                                            \
+      "With last, a subscriber reads a run's log even if it was read, or crashed.")                \
+    X(look, flag, NULL, "off",                                                                     \
+      "The subscriber consumes nothing, slows nobody, and ends after the steps now held.")
+
+typedef uint64_t cm_setting_choice, cm_setting_flag, cm_setting_count, cm_setting_size;
+typedef int64_t cm_setting_time; /* nanoseconds; INT64_MAX is for ever */
+typedef char cm_setting_text[64];
+
+#define CM_SETTING_MEMBER(name, type, choices, fallback, help) cm_setting_##type name;
+
+/* Two channels can share a node if these are the same, byte for byte. */
+typedef struct cm_node_settings {
+    CM_NODE_SETTINGS(CM_SETTING_MEMBER)
+} cm_node_settings;
+
+typedef struct cm_settings {
+    cm_node_settings node;
+    CM_OTHER_SETTINGS(CM_SETTING_MEMBER)
+} cm_settings;
+
+enum {
+    CM_TRANSPORT_AUTO = 0,
+    CM_PROGRESS_MANUAL = 1,
+    CM_RUN_LAST = 1,
+};
+
+/* Takes the defaults, then the environment, then `text`, which may be NULL. */
+cairn_status cm_settings_read(const char *text, cm_settings *settings);
+/* Applies only `text`, over what `settings` holds. */
+cairn_status cm_settings_apply(const char *text, cm_settings *settings);
+
+/* The word for a value of the `transport` setting, written to `out`. */
+const char *cm_settings_transport_name(uint64_t transport, char out[16]);
+
+#endif

@@ -1,0 +1,52 @@
+AC_INIT([Cairn], [0.1.0], [], [cairn])
+AC_CONFIG_SRCDIR([cm/base/status.c])
+AC_CONFIG_AUX_DIR([.build-aux])
+AC_CONFIG_MACRO_DIRS([.m4])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+PKG_CHECK_MODULES([CORE], [openssl >= 3.0 libxxhash >= 0.8], [],
+  [AC_MSG_ERROR([libcairn needs OpenSSL 3 and xxHash; "tools/quickstart deps" installs them])])
+PKG_CHECK_MODULES([JANSSON], [jansson], [],
+  [AC_MSG_ERROR([the cairn command needs Jansson; "tools/quickstart deps" installs it])])
+
+dnl CAIRN_OPTIONAL(PREFIX, option, modules, what it gives): on if pkg-config finds the modules.
+AC_DEFUN([CAIRN_OPTIONAL], [
+  AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [leave out $4])])
+  AS_IF([test "x$with_$2" = xno], [have_$2="off (--without-$2)"],
+    [PKG_CHECK_MODULES([$1], [$3], [have_$2=on], [have_$2="off (pkg-config does not find $3)"])])
+  AS_IF([test "x$with_$2" = xyes && test "$have_$2" != on],
+    [AC_MSG_ERROR([--with-$2 was given, but pkg-config does not find $3])])
+  AM_CONDITIONAL([HAVE_$1], [test "$have_$2" = on])
+])
+
+AC_ARG_VAR([MPI_PC], [the pkg-config name of the MPI to build on; by default mpi-c, ompi or mpich])
+for name in mpi-c ompi mpich; do
+  AS_IF([test -z "$MPI_PC" && $PKG_CONFIG --exists $name], [MPI_PC=$name])
+done
+: "${MPI_PC:=mpi-c}"
+
+CAIRN_OPTIONAL([MPI], [mpi], [$MPI_PC], [libcairn-mpi])
+CAIRN_OPTIONAL([LAMMPS], [lammps], [liblammps libpng $MPI_PC], [the LAMMPS demo])
+CAIRN_OPTIONAL([CMOCKA], [cmocka], [cmocka], [the tests])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CONFIG_FILES([Makefile flexpath/cairn.pc flexpath/mpi/cairn-mpi.pc])
+AC_OUTPUT
+
+cat <<SUMMARY
+
+Cairn $PACKAGE_VERSION, to be installed in $prefix
+  libcairn, cairn   on (transports: shm, tcp)
+  libcairn-mpi      $have_mpi
+  LAMMPS demo       $have_lammps
+  tests             $have_cmocka
+SUMMARY

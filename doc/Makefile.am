@@ -1,0 +1,1 @@
+include doc/examples/lammps/Makefile.am

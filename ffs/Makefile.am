@@ -1,0 +1,1 @@
+pkginclude_HEADERS += ffs/include/cairn/types.h

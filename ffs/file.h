@@ -1,0 +1,33 @@
+/* What stores and channel logs need of record files: attachments, positions, and reading a file
+ * while it grows. An attachment is a run of bytes beside a record, with a checksum of its own. */
+#ifndef FFS_FILE_H
+#define FFS_FILE_H
+
+#include "ffs/type.h"
+
+#include <cairn/records.h>
+
+enum {
+    FFS_MAX_ATTACHMENTS = 64
+};
+
+/* Appends a record with attachments. When it returns, the kernel has the bytes. If it fails, the
+ * file is as it was, and the call may be repeated; a full disk or quota is CAIRN_LIMIT. */
+cairn_status ffs_file_append(cairn_record_writer *writer, const cairn_type *type,
+                             const void *record, const ffs_span *attachments, size_t count);
+uint64_t ffs_file_size(const cairn_record_writer *writer);
+/* Frees the writer without syncing. */
+void ffs_file_abandon(cairn_record_writer *writer);
+
+/* Opens `path` relative to the directory `dir`, which may be AT_FDCWD. */
+cairn_status ffs_file_open_at(int dir, const char *path, cairn_record_reader **reader);
+
+/* These describe the record that cairn_record_read last gave. It reads no attachment, but gives
+ * a record only if the file is long enough to hold them all. After CAIRN_END it may be called
+ * again, and then sees what has been appended since. */
+size_t ffs_file_attachment_count(const cairn_record_reader *reader);
+size_t ffs_file_attachment_size(const cairn_record_reader *reader, size_t index);
+/* Reads a whole attachment into `out`, and verifies it. */
+cairn_status ffs_file_read_attachment(cairn_record_reader *reader, size_t index, void *out);
+
+#endif

@@ -1,0 +1,2 @@
+pkginclude_HEADERS += flexpath/include/cairn/channel.h
+pkgconfig_DATA += flexpath/cairn.pc

@@ -1,0 +1,23 @@
+/* Channels for MPI programs; link with cairn-mpi. */
+#ifndef CAIRN_MPI_H
+#define CAIRN_MPI_H
+
+#include <cairn/channel.h>
+
+#include <mpi.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* cairn_publish and cairn_subscribe, collective over `comm`. MPI is used only during these calls,
+ * on the caller's thread, so any thread level will do. */
+CAIRN_API cairn_status cairn_mpi_publish(const char *name, MPI_Comm comm, const char *settings,
+                                         cairn_publisher **publisher);
+CAIRN_API cairn_status cairn_mpi_subscribe(const char *name, MPI_Comm comm, const char *settings,
+                                           cairn_subscriber **subscriber);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,11 @@
+if HAVE_CMOCKA
+# A test program needs only its sources: these are the defaults for all of them.
+AM_CPPFLAGS += $(CMOCKA_CFLAGS)
+LDADD = libcore.la $(CMOCKA_LIBS)
+
+include test/cm/Makefile.am
+include test/ffs/Makefile.am
+include test/stones/Makefile.am
+include test/flexpath/Makefile.am
+include test/tools/Makefile.am
+endif

@@ -1,0 +1,2 @@
+include tools/cairn/Makefile.am
+include tools/bench/Makefile.am
