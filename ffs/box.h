@@ -22,12 +22,21 @@ typedef struct ffs_box_space {
     size_t count[FFS_MAX_DIMS];
 } ffs_box_space;
 
+/* The first index past the box in dimension `d`. */
+static inline size_t ffs_box_end(ffs_box box, size_t d)
+{
+    return box.start[d] + box.count[d];
+}
+
+bool ffs_box_is_empty(ffs_box box);
+
 /* Finds the size of a box of `element`-byte elements. Returns false if that overflows. */
 bool ffs_box_bytes(ffs_box box, size_t element, size_t *bytes);
 
 /* Returns false if `a` and `b` share no element. Otherwise `*both` points into `space`. */
 bool ffs_box_intersect(ffs_box a, ffs_box b, ffs_box_space *space, ffs_box *both);
 
+/* Compares bounds, so an empty box that lies outside `outer` is not contained. */
 bool ffs_box_contains(ffs_box outer, ffs_box inner);
 
 /* Whether `inner` is one run of memory in an array that holds `outer`, and at which element. */

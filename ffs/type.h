@@ -2,9 +2,18 @@
 #ifndef FFS_TYPE_H
 #define FFS_TYPE_H
 
+#include "ffs/plan.h"
+
 #include <cairn/types.h>
 
 #include <stdatomic.h>
+
+enum {
+    FFS_MAX_NAME = 255,     /* bytes in the name of a type or field */
+    FFS_MAX_FIELDS = 65536, /* in one structure */
+    FFS_MAX_DEPTH = 32,     /* levels of types within types, the outermost included */
+    FFS_MAX_DESCRIPTION = 4 << 20,
+};
 
 typedef struct ffs_span {
     const void *data;
@@ -20,11 +29,15 @@ struct cairn_type {
     const cairn_field *fields;
     size_t field_count;
     ffs_span description; /* self-contained: nested types, byte order and word size are in it */
+    size_t alignment;
+    size_t depth; /* 1 if it holds no other type */
+    ffs_plan plan;
 };
 
 cairn_type *ffs_type_hold(const cairn_type *type);
 
-/* Builds a type from a description that is not trusted. */
+/* Builds a type from a description that is not trusted. One from a later release, or from a machine
+ * with another byte order or word size, is CAIRN_UNSUPPORTED; a malformed one is CAIRN_CORRUPT. */
 cairn_status ffs_type_parse(ffs_span description, cairn_type **type);
 
 #endif

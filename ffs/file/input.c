@@ -1,0 +1,104 @@
+#include "ffs/file/input.h"
+
+#include "cm/base/status.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    LEAST_AHEAD = 512
+};
+
+static cairn_status examine(const ffs_input *input, struct stat *info)
+{
+    CM_TRY(ffs_handle_check(&input->file));
+    return fstat(input->file.fd, info) == 0 ? CAIRN_OK : ffs_handle_fail(&input->file, "examine");
+}
+
+cairn_status ffs_input_open(ffs_input *input, int dir, const char *path)
+{
+    struct stat info;
+
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+    CM_TRY(ffs_handle_open(&input->file, dir, path, O_RDONLY | O_NONBLOCK));
+    ffs_input_forget(input);
+
+    cairn_status status = examine(input, &info);
+
+    if (status == CAIRN_OK && !S_ISREG(info.st_mode))
+        status = cm_fail(CAIRN_INVALID, "%s is %s, not a record file", path,
+                         S_ISDIR(info.st_mode) ? "a directory" : "a pipe or device");
+    if (status != CAIRN_OK)
+        ffs_handle_close(&input->file);
+    return status;
+}
+
+void ffs_input_forget(ffs_input *input)
+{
+    input->start = 0;
+    input->filled = 0;
+    input->ahead = 0;
+}
+
+/* Reads from `least` to `most` bytes. One call reads at most 2 GiB. */
+static cairn_status fetch(const ffs_input *input, uint64_t offset, char *out, size_t least,
+                          size_t most, size_t *got)
+{
+    *got = 0;
+    CM_TRY(ffs_handle_check(&input->file));
+    while (*got < least) {
+        ssize_t result = TEMP_FAILURE_RETRY(
+            pread(input->file.fd, out + *got, most - *got, (off_t)(offset + *got)));
+
+        if (result <= 0)
+            return result == 0 ? CAIRN_END : ffs_handle_fail(&input->file, "read");
+        *got += (size_t)result;
+    }
+    return CAIRN_OK;
+}
+
+/* Reads further ahead while reading goes straight on. After a jump it starts small again, so that
+ * skipped attachments stay unread. */
+static cairn_status refill(ffs_input *input, uint64_t offset, size_t least)
+{
+    bool straight_on = offset - (input->start + input->filled) < LEAST_AHEAD;
+
+    input->ahead = CM_MIN(straight_on ? 2 * input->ahead : 0, FFS_WINDOW);
+    input->ahead = CM_MAX(input->ahead, CM_MAX(least, LEAST_AHEAD));
+    input->start = offset;
+    return fetch(input, offset, input->window, least, input->ahead, &input->filled);
+}
+
+cairn_status ffs_input_read(ffs_input *input, uint64_t offset, void *out, size_t size)
+{
+    uint64_t within = offset - input->start;
+    size_t had = within < input->filled ? CM_MIN(size, input->filled - within) : 0;
+
+    if (had)
+        memcpy(out, input->window + within, had);
+    if (had == size)
+        return CAIRN_OK;
+
+    char *rest = (char *)out + had;
+    size_t missing = size - had, got;
+
+    if (missing > FFS_WINDOW / 2)
+        return fetch(input, offset + had, rest, missing, missing, &got);
+    CM_TRY(refill(input, offset + had, missing));
+    memcpy(rest, input->window, missing);
+    return CAIRN_OK;
+}
+
+/* The size is not remembered: a writer takes back an append that fails. */
+cairn_status ffs_input_reaches(ffs_input *input, uint64_t end)
+{
+    struct stat info;
+
+    if (input->filled && end <= input->start + input->filled)
+        return CAIRN_OK;
+    CM_TRY(examine(input, &info));
+    return end <= (uint64_t)info.st_size ? CAIRN_OK : CAIRN_END;
+}

@@ -1,0 +1,29 @@
+/* Reading a file that may be growing, through a small window. */
+#ifndef FFS_FILE_INPUT_H
+#define FFS_FILE_INPUT_H
+
+#include "ffs/file/handle.h"
+
+enum {
+    FFS_WINDOW = 16 << 10
+};
+
+typedef struct ffs_input {
+    ffs_handle file;
+    uint64_t start; /* of the window, in the file */
+    size_t filled;
+    size_t ahead; /* how much the last refill asked for */
+    char window[FFS_WINDOW];
+} ffs_input;
+
+/* Takes only a regular file, and leaves nothing to close if it fails. */
+cairn_status ffs_input_open(ffs_input *input, int dir, const char *path);
+
+/* These return CAIRN_END, and set no error, if the file ends before the bytes do. */
+cairn_status ffs_input_read(ffs_input *input, uint64_t offset, void *out, size_t size);
+cairn_status ffs_input_reaches(ffs_input *input, uint64_t end);
+
+/* Makes the next read go to the file. */
+void ffs_input_forget(ffs_input *input);
+
+#endif

@@ -1,0 +1,84 @@
+#include "ffs/file/output.h"
+
+#include "cm/base/status.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* A write past the limit on file size would kill the process with SIGXFSZ. */
+static cairn_status check_size_limit(const ffs_output *output, uint64_t size)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+        return cm_fail(CAIRN_LIMIT,
+                       "cannot write %s: it would have %ju bytes, and this process's limit on file "
+                       "size (ulimit -f) is %ju",
+                       output->file.path, (uintmax_t)size, (uintmax_t)limit.rlim_cur);
+    return CAIRN_OK;
+}
+
+/* One call writes at most 2 GiB, and less if the disk fills or a signal comes. */
+static cairn_status write_all(const ffs_output *output, struct iovec *pieces, size_t count)
+{
+    for (uint64_t offset = output->size; count > 0;) {
+        ssize_t result = pwritev(output->file.fd, pieces, (int)count, (off_t)offset);
+
+        if (result < 0 && errno == EINTR)
+            continue;
+        if (result == 0)
+            errno = ENOSPC;
+        if (result <= 0)
+            return ffs_handle_fail(&output->file, "write");
+
+        size_t written = (size_t)result;
+
+        offset += written;
+        for (; count > 0 && written >= pieces->iov_len; pieces++, count--)
+            written -= pieces->iov_len;
+        if (count > 0)
+            *pieces = (struct iovec){(char *)pieces->iov_base + written, pieces->iov_len - written};
+    }
+    return CAIRN_OK;
+}
+
+static void cut_back(ffs_output *output)
+{
+    output->torn = TEMP_FAILURE_RETRY(ftruncate(output->file.fd, (off_t)output->size)) != 0;
+}
+
+static cairn_status make_ready(ffs_output *output)
+{
+    CM_TRY(ffs_handle_check(&output->file));
+    if (output->torn)
+        cut_back(output);
+    return output->torn ? ffs_handle_fail(&output->file, "remove a failed write from") : CAIRN_OK;
+}
+
+cairn_status ffs_output_append(ffs_output *output, struct iovec *pieces, size_t count)
+{
+    uint64_t size = output->size;
+
+    for (size_t i = 0; i < count; i++)
+        size += pieces[i].iov_len;
+    CM_TRY(make_ready(output));
+    CM_TRY(check_size_limit(output, size));
+
+    cairn_status status = write_all(output, pieces, count);
+
+    if (status == CAIRN_OK)
+        output->size = size;
+    else
+        cut_back(output);
+    return status;
+}
+
+cairn_status ffs_output_sync(ffs_output *output)
+{
+    /* Readers take a torn end for the end, so it is no reason to leave the rest unsynced. */
+    CM_TRY(ffs_handle_check(&output->file));
+    if (TEMP_FAILURE_RETRY(fsync(output->file.fd)) != 0)
+        return ffs_handle_fail(&output->file, "sync");
+    return CAIRN_OK;
+}

@@ -1,0 +1,19 @@
+/* Appending to a file, all or nothing. */
+#ifndef FFS_FILE_OUTPUT_H
+#define FFS_FILE_OUTPUT_H
+
+#include "ffs/file/handle.h"
+
+#include <sys/uio.h>
+
+typedef struct ffs_output {
+    ffs_handle file;
+    uint64_t size;
+    bool torn; /* a failed append left bytes past `size` that could not yet be removed */
+} ffs_output;
+
+/* Appends pieces, none of them empty, and uses up their table. */
+cairn_status ffs_output_append(ffs_output *output, struct iovec *pieces, size_t count);
+cairn_status ffs_output_sync(ffs_output *output);
+
+#endif
