@@ -1,0 +1,14 @@
+noinst_LTLIBRARIES += libbench.la
+libbench_la_SOURCES = \
+	tools/bench/bench.h tools/bench/command.c \
+	tools/bench/contenders.h tools/bench/contenders.c \
+	tools/bench/harness/board.h tools/bench/harness/board.c \
+	tools/bench/harness/cases.h tools/bench/harness/cases.c \
+	tools/bench/harness/meters.h tools/bench/harness/meters.c \
+	tools/bench/harness/trial.h tools/bench/harness/launch.c tools/bench/harness/rank.c \
+	tools/bench/harness/workload.h tools/bench/harness/workload.c \
+	tools/bench/drivers/limit.h tools/bench/drivers/limit.c tools/bench/drivers/limit_echo.c \
+	tools/bench/drivers/limit_ring.c tools/bench/drivers/limit_socket.c
+libbench_la_CPPFLAGS = -D_GNU_SOURCE $(PUBLIC_INCLUDES) $(JANSSON_CFLAGS)
+libbench_la_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
+libbench_la_LIBADD = $(JANSSON_LIBS) -lm

@@ -1,0 +1,73 @@
+#include "cases.h"
+
+#include <string.h>
+
+#define KB ((size_t)1024)
+#define MB (KB * KB)
+
+// clang-format off
+#define BYTES(size) {.rows = 1, .columns = (size) / 8, .ranks = 1}
+#define VARIABLES   {.rows = BENCH_MAX_VARIABLES, .columns = KB / 8, .ranks = 1, .row_per_name = true}
+#define TWO_BY_TWO  {.rows = 2048, .columns = 2048, .ranks = 2}
+#define ONE_PERCENT {.rows = 1, .columns = 64 * MB / 8, .ranks = 1, .one_percent = true}
+
+#define STEP_RATE .measure = BENCH_STEP_RATE, .ratio = 2
+
+#define LARGE_STEPS(prefix, ...) \
+    {prefix "1MB",       BYTES(MB),      STEP_RATE, __VA_ARGS__}, \
+    {prefix "64MB",      BYTES(64 * MB), STEP_RATE, __VA_ARGS__}, \
+    {prefix "2x2",       TWO_BY_TWO,     STEP_RATE, __VA_ARGS__}, \
+    {prefix "64MB-1pct", ONE_PERCENT,    STEP_RATE, __VA_ARGS__}
+
+#define STEPS(prefix, ...) \
+    {prefix "8B",        BYTES(8),       STEP_RATE, __VA_ARGS__}, \
+    {prefix "4KB",       BYTES(4 * KB),  STEP_RATE, __VA_ARGS__}, \
+    {prefix "100x1KB",   VARIABLES,      STEP_RATE, __VA_ARGS__}, \
+    LARGE_STEPS(prefix, __VA_ARGS__)
+
+#define EVENTS(prefix, ...) \
+    {prefix "64B",  BYTES(64),      BENCH_EVENT_RATE, .ratio = 2, .events = true, __VA_ARGS__}, \
+    {prefix "4KB",  BYTES(4 * KB),  BENCH_BYTE_RATE,  .ratio = 2, .events = true, __VA_ARGS__}, \
+    {prefix "50KB", BYTES(50 * KB), BENCH_BYTE_RATE,  .ratio = 2, .events = true, __VA_ARGS__}, \
+    {prefix "1MB",  BYTES(MB),      BENCH_BYTE_RATE,  .ratio = 2, .events = true, __VA_ARGS__}, \
+    {prefix "16MB", BYTES(16 * MB), BENCH_BYTE_RATE,  .ratio = 2, .events = true, __VA_ARGS__}
+
+#define PEAK_MEMORY   .measure = BENCH_PEAK_MEMORY, .ceiling = BENCH_BUDGET_MIB + 16
+#define MEMORY_GROWTH .measure = BENCH_MEMORY_GROWTH, .ceiling = 1, .steps = 1000000
+#define IDLE_CPU      .measure = BENCH_IDLE_CPU, .ceiling = 0.1
+
+const bench_case bench_cases[] = {
+    STEPS("shm-", .tcp = false),
+    LARGE_STEPS("view-", .zero_copy = true),
+    STEPS("tcp-", .tcp = true),
+    {"put-64MB",      BYTES(64 * MB), BENCH_PUBLISHER_TIME, .ratio = 1.1},
+    {"borrow-64MB",   BYTES(64 * MB), BENCH_PUBLISHER_TIME, .ratio = 0.01, .zero_copy = true},
+    {"first-step",    BYTES(8),       BENCH_FIRST_STEP,     .ratio = 0.05},
+    {"memory-8B",     BYTES(8),       PEAK_MEMORY,          .steps = 1000000},
+    {"memory-1MB",    BYTES(MB),      PEAK_MEMORY,          .steps = 2000},
+    {"memory-64MB",   BYTES(64 * MB), PEAK_MEMORY,          .steps = 20},
+    {"memory-growth", BYTES(8),       MEMORY_GROWTH},
+    {"idle",          BYTES(8),       IDLE_CPU},
+
+    EVENTS("shm-", .tcp = false),
+    EVENTS("tcp-", .tcp = true),
+    {"round-trip",    BYTES(8),       BENCH_HALF_ROUND_TRIP, .ratio = 2, .events = true},
+    {"memory-growth", BYTES(64),      MEMORY_GROWTH,         .events = true},
+    {"idle",          BYTES(64),      IDLE_CPU,              .events = true},
+};
+// clang-format on
+
+const size_t bench_case_count = sizeof bench_cases / sizeof *bench_cases;
+
+const char *bench_suite(const bench_case *test)
+{
+    return test->events ? "events" : "channel";
+}
+
+const bench_case *bench_find_case(const char *suite, const char *name)
+{
+    for (const bench_case *test = bench_cases; test < bench_cases + bench_case_count; test++)
+        if (strcmp(bench_suite(test), suite) == 0 && strcmp(test->name, name) == 0)
+            return test;
+    return NULL;
+}
