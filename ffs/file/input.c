@@ -41,6 +41,7 @@ void ffs_input_forget(ffs_input *input)
     input->start = 0;
     input->filled = 0;
     input->ahead = 0;
+    input->file_size = 0;
 }
 
 /* Reads from `least` to `most` bytes. One call reads at most 2 GiB. */
@@ -65,7 +66,10 @@ static cairn_status fetch(const ffs_input *input, uint64_t offset, char *out, si
 static cairn_status refill(ffs_input *input, uint64_t offset, size_t least)
 {
     bool straight_on = offset - (input->start + input->filled) < LEAST_AHEAD;
+    struct stat info;
 
+    CM_TRY(examine(input, &info));
+    input->file_size = (uint64_t)info.st_size;
     input->ahead = CM_MIN(straight_on ? 2 * input->ahead : 0, FFS_WINDOW);
     input->ahead = CM_MAX(input->ahead, CM_MAX(least, LEAST_AHEAD));
     input->start = offset;
@@ -92,13 +96,7 @@ cairn_status ffs_input_read(ffs_input *input, uint64_t offset, void *out, size_t
     return CAIRN_OK;
 }
 
-/* The size is not remembered: a writer takes back an append that fails. */
-cairn_status ffs_input_reaches(ffs_input *input, uint64_t end)
+bool ffs_input_reaches(const ffs_input *input, uint64_t end)
 {
-    struct stat info;
-
-    if (input->filled && end <= input->start + input->filled)
-        return CAIRN_OK;
-    CM_TRY(examine(input, &info));
-    return end <= (uint64_t)info.st_size ? CAIRN_OK : CAIRN_END;
+    return end <= CM_MAX(input->file_size, input->start + input->filled);
 }

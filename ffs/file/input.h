@@ -12,16 +12,20 @@ typedef struct ffs_input {
     ffs_handle file;
     uint64_t start; /* of the window, in the file */
     size_t filled;
-    size_t ahead; /* how much the last refill asked for */
+    size_t ahead;       /* how much the last refill asked for */
+    uint64_t file_size; /* just before that refill */
     char window[FFS_WINDOW];
 } ffs_input;
 
 /* Takes only a regular file, and leaves nothing to close if it fails. */
 cairn_status ffs_input_open(ffs_input *input, int dir, const char *path);
 
-/* These return CAIRN_END, and set no error, if the file ends before the bytes do. */
+/* Returns CAIRN_END, and sets no error, if the file ends before the bytes do. */
 cairn_status ffs_input_read(ffs_input *input, uint64_t offset, void *out, size_t size);
-cairn_status ffs_input_reaches(ffs_input *input, uint64_t end);
+
+/* Whether the file had `end` bytes when the window was filled. Its size now would not do: since
+ * then, a writer may have taken back an append that failed and made another in its place. */
+bool ffs_input_reaches(const ffs_input *input, uint64_t end);
 
 /* Makes the next read go to the file. */
 void ffs_input_forget(ffs_input *input);

@@ -92,7 +92,7 @@ static cairn_status read_outline(cairn_record_reader *reader)
     }
     if (!possible)
         return damaged(reader, reader->start, "a frame is larger than any file");
-    return ffs_input_reaches(&reader->input, reader->end);
+    return ffs_input_reaches(&reader->input, reader->end) ? CAIRN_OK : CAIRN_END;
 }
 
 static cairn_status read_part(cairn_record_reader *reader, uint64_t offset, ffs_part part,
@@ -184,7 +184,7 @@ cairn_status cairn_record_read(cairn_record_reader *reader, const cairn_type **t
 
     cairn_status status = read_up_to_record(reader, &found);
 
-    /* The window may hold the start of an append that failed and has been written over. */
+    /* The window may be out of date: it may end in an append that has since finished or failed. */
     if (status == CAIRN_CORRUPT || (status == CAIRN_END && reader->input.filled)) {
         ffs_input_forget(&reader->input);
         status = read_up_to_record(reader, &found);
