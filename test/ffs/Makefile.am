@@ -1,0 +1,20 @@
+FFS_TESTS = test/ffs/test_box test/ffs/test_codec test/ffs/test_damage test/ffs/test_description \
+	test/ffs/test_file test/ffs/test_file_io test/ffs/test_sample test/ffs/test_type
+check_PROGRAMS += $(FFS_TESTS)
+TESTS += $(FFS_TESTS)
+
+FFS_SUPPORT = test/ffs/support.c test/ffs/support.h test/ffs/values.c test/ffs/values.h
+FFS_FILE_SUPPORT = $(FFS_SUPPORT) test/ffs/files.c test/ffs/files.h
+
+test_ffs_test_box_SOURCES = test/ffs/test_box.c $(FFS_SUPPORT)
+test_ffs_test_box_LDFLAGS = -Wl,--wrap=malloc
+test_ffs_test_codec_SOURCES = test/ffs/test_codec.c $(FFS_SUPPORT)
+test_ffs_test_damage_SOURCES = test/ffs/test_damage.c $(FFS_FILE_SUPPORT)
+test_ffs_test_description_SOURCES = test/ffs/test_description.c $(FFS_SUPPORT)
+test_ffs_test_file_SOURCES = test/ffs/test_file.c $(FFS_FILE_SUPPORT)
+test_ffs_test_file_io_SOURCES = test/ffs/test_file_io.c $(FFS_FILE_SUPPORT)
+test_ffs_test_file_io_LDFLAGS = -Wl,--wrap=pwritev,--wrap=pread,--wrap=ftruncate
+test_ffs_test_sample_SOURCES = test/ffs/test_sample.c $(FFS_FILE_SUPPORT)
+test_ffs_test_type_SOURCES = test/ffs/test_type.c $(FFS_SUPPORT)
+
+EXTRA_DIST += test/ffs/samples/version-1.records

@@ -1,0 +1,47 @@
+/* Assertions and seeded random numbers for the tests of ffs. */
+#ifndef TEST_FFS_SUPPORT_H
+#define TEST_FFS_SUPPORT_H
+
+#include "cm/base/status.h"
+#include "ffs/type.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define UNUSED __attribute__((unused))
+
+#define assert_ok(call) check_status(call, CAIRN_OK, NULL, __FILE__, __LINE__)
+/* The last error must contain `words`. */
+#define assert_fails(call, status, words) check_status(call, status, words, __FILE__, __LINE__)
+
+void check_status(cairn_status got, cairn_status wanted, const char *words, const char *file,
+                  int line);
+
+#define FIELD(structure, member, ...)                                                              \
+    {                                                                                              \
+        .name = #member, .offset = offsetof(structure, member), .kind = __VA_ARGS__                \
+    }
+#define FIELDS(...) (cairn_field[]){__VA_ARGS__}, CM_COUNT(((cairn_field[]){__VA_ARGS__}))
+
+/* These last until free_kept, which every test has as its teardown. */
+cairn_type *make_type(const char *name, size_t size, const cairn_field *fields, size_t count);
+/* Exactly `size` bytes, so that ASan sees an overrun, aligned for the decoder. */
+void *make_memory(size_t size);
+void *make_copy(const void *data, size_t size);
+void *make_noise(size_t size);
+
+int free_kept(void **state);
+#define TEST(function) cmocka_unit_test_teardown(function, free_kept)
+
+/* Each program draws the same numbers on every run. */
+size_t random_below(size_t bound);
+
+/* Overwrites a few bytes, often with values that lie on a boundary. */
+void mutate(void *data, size_t size);
+
+#endif
