@@ -7,8 +7,21 @@ libbench_la_SOURCES = \
 	tools/bench/harness/meters.h tools/bench/harness/meters.c \
 	tools/bench/harness/trial.h tools/bench/harness/launch.c tools/bench/harness/rank.c \
 	tools/bench/harness/workload.h tools/bench/harness/workload.c \
+	tools/bench/drivers/cairn.h tools/bench/drivers/cairn.c \
+	tools/bench/drivers/cairn_channel.c tools/bench/drivers/cairn_events.c \
 	tools/bench/drivers/limit.h tools/bench/drivers/limit.c tools/bench/drivers/limit_echo.c \
 	tools/bench/drivers/limit_ring.c tools/bench/drivers/limit_socket.c
 libbench_la_CPPFLAGS = -D_GNU_SOURCE $(PUBLIC_INCLUDES) $(JANSSON_CFLAGS)
 libbench_la_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
 libbench_la_LIBADD = $(JANSSON_LIBS) -lm
+
+# compare.py builds the peers' programs itself, each against that peer's own installation.
+EXTRA_DIST += \
+	tools/bench/compare.py tools/bench/loopback.py tools/bench/peers.py tools/bench/race.py \
+	tools/bench/verdict.py \
+	tools/bench/peers/peer.h tools/bench/peers/peer.c \
+	tools/bench/peers/forked.c tools/bench/peers/launched.c \
+	tools/bench/peers/adios2.c tools/bench/peers/evpath.c tools/bench/peers/mpi.c \
+	tools/bench/peers/zeromq.c
+
+CLEANFILES += bench-peers/adios2 bench-peers/evpath bench-peers/mpi bench-peers/zeromq

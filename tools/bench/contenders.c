@@ -1,18 +1,45 @@
 #include "contenders.h"
 
+#include "drivers/cairn.h"
 #include "drivers/limit.h"
+#include "harness/meters.h"
 
 #define KB ((size_t)1024)
 #define MB (KB * KB)
 
-static bool on_shm(const bench_case *test)
+static bool is_rate(const bench_case *test)
 {
-    return test->ratio > 0 && !test->tcp && test->measure != BENCH_HALF_ROUND_TRIP;
+    return bench_meter_of(test)->more_is_better;
 }
 
-static bool on_tcp(const bench_case *test)
+static bool is_large(const bench_case *test)
 {
-    return test->tcp;
+    return test->shape.rows * test->shape.columns * sizeof(uint64_t) >= MB;
+}
+
+static bool shm_steps(const bench_case *test)
+{
+    return !test->events && !test->tcp;
+}
+
+static bool tcp_steps(const bench_case *test)
+{
+    return !test->events && test->tcp;
+}
+
+static bool shm_events(const bench_case *test)
+{
+    return test->events && !test->tcp;
+}
+
+static bool tcp_events(const bench_case *test)
+{
+    return test->events && test->tcp;
+}
+
+static bool publisher_time(const bench_case *test)
+{
+    return test->measure == BENCH_PUBLISHER_TIME;
 }
 
 static bool round_trip(const bench_case *test)
@@ -20,12 +47,73 @@ static bool round_trip(const bench_case *test)
     return test->measure == BENCH_HALF_ROUND_TRIP;
 }
 
-#define TUNED(...) (&(const bench_limit_tuning){__VA_ARGS__})
+static bool shm_speed(const bench_case *test)
+{
+    return test->ratio > 0 && !test->tcp && !round_trip(test);
+}
 
+static bool shm_large(const bench_case *test)
+{
+    return shm_speed(test) && is_large(test) && (is_rate(test) || !test->zero_copy);
+}
+
+static bool shm_large_copy(const bench_case *test)
+{
+    return shm_large(test) && !test->zero_copy;
+}
+
+static bool shm_view(const bench_case *test)
+{
+    return test->zero_copy && is_rate(test);
+}
+
+static bool tcp(const bench_case *test)
+{
+    return test->tcp;
+}
+
+static bool tcp_large(const bench_case *test)
+{
+    return test->tcp && is_large(test);
+}
+
+#define PLAIN_TCP "transport=tcp,interface=lo,encrypt=off"
+#define ENCRYPTED_TCP "transport=tcp,interface=lo,encrypt=on"
+
+#define RING(...)                                                                                  \
+    &bench_ring_limit, &(const bench_limit_tuning)                                                 \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
+#define SOCKET(...)                                                                                \
+    &bench_socket_limit, &(const bench_limit_tuning)                                               \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
+
+/* Of a wider search, the limits are the tunings that were fastest in some case. */
 const bench_contender bench_contenders[] = {
-    {"limit-ring", BENCH_LIMIT, on_shm, &bench_ring_limit, TUNED(.ring = 4 * MB, .batch = 16 * KB)},
-    {"limit-send", BENCH_LIMIT, on_tcp, &bench_socket_limit, TUNED(.batch = 256 * KB)},
+    {"cairn", BENCH_CAIRN, shm_steps, &bench_cairn_channel, NULL},
+    {"cairn", BENCH_CAIRN, tcp_steps, &bench_cairn_channel, PLAIN_TCP},
+    {"cairn", BENCH_CAIRN, shm_events, &bench_cairn_events, NULL},
+    {"cairn", BENCH_CAIRN, tcp_events, &bench_cairn_events, PLAIN_TCP},
+    {"cairn-encrypted", BENCH_ENCRYPTED, tcp_steps, &bench_cairn_channel, ENCRYPTED_TCP},
+    {"cairn-encrypted", BENCH_ENCRYPTED, tcp_events, &bench_cairn_events, ENCRYPTED_TCP},
+    {"memcpy", BENCH_MEMCPY, publisher_time, RING(.always_copies = true)},
+
+    {"limit-ring", BENCH_LIMIT, shm_speed,
+     RING(.ring = 4 * MB, .batch = 64 * KB, .in = BENCH_BY_STRING)},
+    {"limit-memcpy", BENCH_LIMIT, shm_large_copy, RING(.ring = 4 * MB)},
+    {"limit-stream", BENCH_LIMIT, shm_large,
+     RING(.ring = 16 * MB, .in = BENCH_BY_STREAM, .out = BENCH_BY_STRING, .always_copies = true)},
+    {"limit-deep", BENCH_LIMIT, shm_view, RING(.ring = 16 * MB)},
     {"limit-line", BENCH_LIMIT, round_trip, &bench_echo_limit, NULL},
+    {"limit-poll", BENCH_LIMIT, tcp,
+     SOCKET(.batch = 512 * KB, .in = BENCH_BY_STRING, .polls = true)},
+    {"limit-sleep", BENCH_LIMIT, tcp,
+     SOCKET(.batch = 256 * KB, .in = BENCH_BY_STRING, .socket_buffer = 4 * MB)},
+    {"limit-sendfile", BENCH_LIMIT, tcp_large,
+     SOCKET(.ring = 4 * MB, .in = BENCH_BY_STREAM, .sendfile = true, .socket_buffer = 4 * MB)},
 };
 
 const size_t bench_contender_count = sizeof bench_contenders / sizeof *bench_contenders;

@@ -16,6 +16,8 @@
 #define MADV_COLLAPSE 25
 #endif
 
+#define FEWEST_STRING_WORDS 512 /* the instruction is slow to start */
+
 void bench_pin(const bench_rank *rank)
 {
     cpu_set_t allowed, one;
@@ -84,30 +86,35 @@ static void stream_narrow(uint64_t *to, const uint64_t *from, size_t words)
 }
 #endif
 
-static void copy(uint64_t *to, const uint64_t *from, size_t words, bool streams)
+static void copy(uint64_t *to, const uint64_t *from, size_t words, bench_copy means)
 {
 #ifdef __x86_64__
-    if (streams && (uintptr_t)to % 64 == 0 && words % 8 == 0) {
+    if (means == BENCH_BY_STRING && words >= FEWEST_STRING_WORDS) {
+        size_t size = words * sizeof *to;
+        __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+        return;
+    }
+    if (means == BENCH_BY_STREAM && (uintptr_t)to % 64 == 0 && words % 8 == 0) {
         (__builtin_cpu_supports("avx512f") ? stream_wide : stream_narrow)(to, from, words);
         _mm_sfence();
         return;
     }
 #endif
-    (void)streams;
+    (void)means;
     memcpy(to, from, words * sizeof *to);
 }
 
 void bench_pack(uint64_t *to, const bench_box *box, const uint64_t *from, const bench_box *outer,
-                bool streams)
+                bench_copy means)
 {
     size_t columns = box->count[BENCH_COLUMN], pitch = outer->count[BENCH_COLUMN];
 
     from += bench_offset(box, outer);
     if (columns == pitch)
-        copy(to, from, bench_words(box), streams);
+        copy(to, from, bench_words(box), means);
     else
         for (size_t row = 0; row < box->count[BENCH_ROW]; row++)
-            copy(to + row * columns, from + row * pitch, columns, streams);
+            copy(to + row * columns, from + row * pitch, columns, means);
 }
 
 uint64_t bench_steps_in(size_t room, size_t size, uint64_t fewest)

@@ -7,11 +7,19 @@
 
 #include "../harness/trial.h"
 
+/* Which is fastest depends on the size, and on whether the two processors share a cache. Except on
+ * x86-64, all are memcpy. */
+typedef enum bench_copy {
+    BENCH_BY_MEMCPY,
+    BENCH_BY_STRING, /* rep movsb, which takes a line without first reading it */
+    BENCH_BY_STREAM, /* stores that bypass the cache */
+} bench_copy;
+
 typedef struct bench_limit_tuning {
     size_t ring;        /* bytes of slots to go round; there are at least two slots */
     size_t batch;       /* bytes of small steps to hand over at once */
-    bool streams_in;    /* the publisher's copy bypasses the cache */
-    bool streams_out;   /* the subscriber's does */
+    bench_copy in;      /* how the publisher copies */
+    bench_copy out;     /* and the subscriber */
     bool always_copies; /* even in a zero-copy case */
     bool sendfile;      /* the kernel sends from the ring's pages, and does not copy them */
     bool polls;         /* the receiver does not sleep in the kernel */
@@ -31,7 +39,7 @@ void bench_share(bench_rank *rank, size_t size, void *by_publisher[]);
 
 /* Copies `box` to `to`, row after row, from memory that holds `outer`. */
 void bench_pack(uint64_t *to, const bench_box *box, const uint64_t *from, const bench_box *outer,
-                bool streams);
+                bench_copy means);
 
 /* How many steps of `size` bytes fit in `room`: a power of two, and at least `fewest`. */
 uint64_t bench_steps_in(size_t room, size_t size, uint64_t fewest);

@@ -64,8 +64,7 @@ static void hand_over(const bench_rank *rank, uint64_t steps)
 static void send_step(bench_rank *rank)
 {
     if (!in_place)
-        bench_pack(slot(rank->index, rank->step), &rank->box, rank->array, &rank->box,
-                   tuning->streams_in);
+        bench_pack(slot(rank->index, rank->step), &rank->box, rank->array, &rank->box, tuning->in);
     if (ends_batch(rank->step + 1))
         hand_over(rank, rank->step + 1);
 }
@@ -82,7 +81,7 @@ static void receive(bench_rank *rank)
         slots[p] = slot(p, rank->step);
         if (copies)
             bench_pack(rank->array + bench_offset(&pieces[p], &rank->box), &pieces[p], slots[p],
-                       &blocks[p], tuning->streams_out);
+                       &blocks[p], tuning->out);
     }
     if (copies)
         bench_consume(rank, rank->array);

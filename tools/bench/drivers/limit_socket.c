@@ -144,7 +144,7 @@ static void send_slots(const bench_rank *rank, uint64_t steps)
 static void send_step(bench_rank *rank)
 {
     if (kept)
-        bench_pack(kept, &rank->box, rank->array, &rank->box, tuning->streams_in);
+        bench_pack(kept, &rank->box, rank->array, &rank->box, tuning->in);
     if (!staged) {
         transmit(connections, rank->array + bench_offset(&connections->piece, &rank->box),
                  piece_bytes);
@@ -153,8 +153,7 @@ static void send_step(bench_rank *rank)
     if (tuning->sendfile && rank->step == moved && moved >= slot_count)
         bench_await_consumed(rank, moved + batch - slot_count);
     for (connection *link = connections; link < connections + rank->test->shape.ranks; link++)
-        bench_pack(slot(link, rank->step), &link->piece, rank->array, &rank->box,
-                   tuning->streams_in);
+        bench_pack(slot(link, rank->step), &link->piece, rank->array, &rank->box, tuning->in);
     if (rank->step + 1 == moved + batch)
         send_slots(rank, moved + batch);
 }

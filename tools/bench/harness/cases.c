@@ -4,6 +4,7 @@
 
 #define KB ((size_t)1024)
 #define MB (KB * KB)
+#define DEFAULT_BUDGET_MIB 256
 
 // clang-format off
 #define BYTES(size) {.rows = 1, .columns = (size) / 8, .ranks = 1}
@@ -32,7 +33,7 @@
     {prefix "1MB",  BYTES(MB),      BENCH_BYTE_RATE,  .ratio = 2, .events = true, __VA_ARGS__}, \
     {prefix "16MB", BYTES(16 * MB), BENCH_BYTE_RATE,  .ratio = 2, .events = true, __VA_ARGS__}
 
-#define PEAK_MEMORY   .measure = BENCH_PEAK_MEMORY, .ceiling = BENCH_BUDGET_MIB + 16
+#define PEAK_MEMORY   .measure = BENCH_PEAK_MEMORY, .ceiling = DEFAULT_BUDGET_MIB + 16
 #define MEMORY_GROWTH .measure = BENCH_MEMORY_GROWTH, .ceiling = 1, .steps = 1000000
 #define IDLE_CPU      .measure = BENCH_IDLE_CPU, .ceiling = 0.1
 

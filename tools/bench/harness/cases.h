@@ -9,7 +9,6 @@
 enum {
     BENCH_MAX_SIDE = 2, /* publishers, or subscribers */
     BENCH_MAX_VARIABLES = 100,
-    BENCH_BUDGET_MIB = 256, /* the store's, in the cases that measure memory */
 };
 
 typedef enum bench_measure {

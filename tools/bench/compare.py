@@ -1,0 +1,188 @@
+"""Measures Cairn, its peers and the hardware's limit side by side, and says which targets are met.
+
+ADIOS2 is taken from ADIOS2_PREFIX, or else installed with micromamba; EVPath from EVPATH_PREFIX;
+Open MPI and ZeroMQ through pkg-config. The exit status is 1 if a trial fails, and 2 for a wrong
+call; a target that is not met is only reported.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import loopback
+from peers import MALLOC_TUNING, PEERS, Installation, Missing, Peer, build
+from race import Contender, Race, Row, figure_in_json, figure_on_last_line
+from verdict import Case
+
+LEGEND = """
+yes*  met only by reaching 85% of the limit, as the stated ratio lies beyond the limit
+[ ]   a 95% confidence interval for Cairn's figure as a share of the target"""
+
+
+@dataclass
+class Field:
+    """The peers that a run needs: built and ready, or missing."""
+
+    ready: dict[str, tuple[Installation, Path]] = field(default_factory=dict)
+    missing: dict[str, str] = field(default_factory=dict)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="quickstart bench", description=__doc__)
+    parser.add_argument("suite", choices=["channel", "events"])
+    parser.add_argument("--build", required=True, type=Path, help="where Cairn has been built")
+    parser.add_argument("--json", action="store_true", help="print a list of rows in JSON")
+    parser.add_argument(
+        "--case",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="run only the cases that match, such as 'tcp-*'; may be repeated",
+    )
+    parser.add_argument("--seconds", default="0.15", help="of each trial (default %(default)s)")
+    parser.add_argument("--rounds", default="3", help="trials for a median (default %(default)s)")
+    arguments = parser.parse_args()
+    arguments.build = arguments.build.resolve()
+    if not os.access(arguments.build / "cairn", os.X_OK):
+        parser.error(f"{arguments.build} has no cairn command; build the project there first")
+    return arguments
+
+
+def cairn_bench(arguments: argparse.Namespace, *options: str) -> list[str]:
+    cairn = str(arguments.build / "cairn")
+    return [cairn, "bench", arguments.suite, "--json", f"--seconds={arguments.seconds}", *options]
+
+
+def list_cases(arguments: argparse.Namespace) -> list[dict[str, Any]]:
+    """`cairn bench` also checks the options that we pass on, and says what is wrong with them."""
+    patterns = (f"--case={pattern}" for pattern in arguments.case)
+    command = cairn_bench(arguments, "--list", f"--rounds={arguments.rounds}", *patterns)
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(done.returncode)
+    return list(json.loads(done.stdout))
+
+
+def case_of(listed: dict[str, Any]) -> Case:
+    return Case(
+        suite=listed["suite"],
+        name=listed["case"],
+        unit=listed["unit"],
+        more_is_better=listed["more_is_better"],
+        processes=listed["processes"],
+        ratio=listed.get("target_ratio"),
+        ceiling=listed.get("target_ceiling"),
+    )
+
+
+def prepare(needed: list[Peer], folder: Path) -> Field:
+    """Builds the peers' programs, and then leaves the host's network for good."""
+    peers = Field()
+    for peer in needed:
+        try:
+            installation = peer.find()
+            peers.ready[peer.name] = installation, build(peer, installation, folder)
+        except Missing as error:
+            peers.missing[peer.name] = str(error)
+    try:
+        loopback.enter()
+    except OSError as error:
+        reason = (
+            f"peers run only in a network namespace, and none can be made ({error.strerror});"
+            " run as root, or allow unprivileged user namespaces"
+        )
+        peers = Field(missing=peers.missing | dict.fromkeys(peers.ready, reason))
+    for name, reason in peers.missing.items():
+        print(f"{name} is missing, so its rows cannot be met: {reason}", file=sys.stderr)
+    return peers
+
+
+def line_up(arguments: argparse.Namespace, listed: dict[str, Any], peers: Field) -> Race:
+    race = Race(case := case_of(listed), [], [])
+    for name, entry in listed["contenders"].items():
+        role = "peer" if entry["role"] == "memcpy" else entry["role"]
+        command = cairn_bench(arguments, "--rounds=1", f"--case={case.name}", f"--only={name}")
+        race.contenders.append(Contender(name, role, entry["role"], command, figure_in_json))
+
+    for peer in PEERS:
+        if peer.name in peers.missing and any(peer.settings_for(case)):
+            race.missing.append(peer.name)
+        if peer.name not in peers.ready:
+            continue
+        installation, program = peers.ready[peer.name]
+        launch = installation.launcher and [*installation.launcher, "-n", str(case.processes)]
+        for setting in peer.settings_for(case):
+            command = [*launch, str(program), case.suite, case.name, arguments.seconds]
+            race.contenders.append(
+                Contender(
+                    f"{setting.family} ({setting.detail})",
+                    "peer",
+                    setting.family,
+                    [*command, *setting.words],
+                    figure_on_last_line,
+                    MALLOC_TUNING | setting.environment,
+                )
+            )
+    return race
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 0.01 else f"{value:.3f}"
+
+
+def remarks(row: Row) -> str:
+    said = [row["peer_name"]] if row["peer_name"] else []
+    if row["encrypted"] is not None:
+        said.append(f"encrypted: {number(row['encrypted'])}")
+    if row["interval"]:
+        said.append("[{:.2f}, {:.2f}]".format(*row["interval"]))
+    if row["limit_beaten"]:
+        said.append("the limit was beaten, and does not count")
+    if row["missing"]:
+        said.append("missing: " + ", ".join(row["missing"]))
+    return "; ".join(said)
+
+
+def print_line(*cells: str) -> None:
+    line = "{:<15} {:<11} {:>10} {:>9} {:>11} {:>9} {:>6}  {:<4}  {}".format(*cells)
+    print(line.rstrip(), flush=True)
+
+
+def print_row(row: Row) -> None:
+    figures = (number(row[key]) for key in ("cairn", "peer", "limit", "target"))
+    ratio = row["cairn"] / row["peer"] if row["cairn"] is not None and row["peer"] else None
+    met = "yes*" if row["met_by_limit"] else "yes" if row["met"] else "no"
+    print_line(row["case"], row["unit"], *figures, number(ratio), met, remarks(row))
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    cases = list_cases(arguments)
+    needed = [peer for peer in PEERS if any(any(peer.settings_for(case_of(c))) for c in cases)]
+    peers = prepare(needed, arguments.build / "bench-peers")
+    if overrides := sorted(name for name in os.environ if name.startswith("CAIRN_")):
+        print(f"These may change Cairn's defaults: {', '.join(overrides)}", file=sys.stderr)
+
+    if not arguments.json:
+        print_line("case", "unit", "cairn", "peer", "limit", "target", "x peer", "met", "peer name")
+    races = [line_up(arguments, listed, peers) for listed in cases]
+    for race in races:
+        race.run(int(float(arguments.rounds)))
+        if not arguments.json:
+            print_row(race.row())
+    print(json.dumps([race.row() for race in races], indent=2) if arguments.json else LEGEND)
+    return int(any(contender.failed for race in races for contender in race.contenders))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,221 @@
+"""Finds the peers, builds our programs for them, and knows their best settings."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
+from pathlib import Path
+
+from verdict import Case
+
+HERE = Path(__file__).resolve().parent
+ADIOS2_PACKAGE = "adios2=2.12.1=mpi_mpich_*"
+
+# Large buffers stay mapped from one step to the next, and in huge pages. This triples SST's rate.
+MALLOC_TUNING = {
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": "4000000000",
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
+
+
+class Missing(Exception):
+    """A peer cannot be had. The text says why, and how to get it."""
+
+
+@dataclass(frozen=True)
+class Installation:
+    flags: Sequence[str]
+    launcher: Sequence[str] = ()  # takes "-n PROCESSES"; without one, the program forks
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One way to run a peer, for the cases that match one of the patterns in `cases`."""
+
+    family: str
+    detail: str
+    cases: str
+    words: Sequence[str] = ()
+    environment: dict[str, str] = field(default_factory=dict)
+
+    def enters(self, case: Case) -> bool:
+        return any(fnmatch(case.name, pattern) for pattern in self.cases.split())
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    suite: str
+    program: str
+    find: Callable[[], Installation]
+    settings: Sequence[Setting]
+
+    def settings_for(self, case: Case) -> Iterator[Setting]:
+        return (s for s in self.settings if case.suite == self.suite and s.enters(case))
+
+
+def prefix_flags(prefix: Path, *libraries: str) -> list[str]:
+    folders = [folder for folder in (prefix / "lib", prefix / "lib64") if folder.is_dir()]
+    return [
+        "-isystem",
+        str(prefix / "include"),
+        *(flag for f in folders for flag in (f"-L{f}", "-Xlinker", f"-rpath={f}")),
+        *(f"-l{library}" for library in libraries),
+    ]
+
+
+def package_flags(module: str, package: str) -> list[str]:
+    if shutil.which("pkg-config"):
+        query = ["pkg-config", "--cflags", "--libs", module]
+        found = subprocess.run(query, capture_output=True, text=True, check=False)
+        if found.returncode == 0:
+            return shlex.split(found.stdout)
+    raise Missing(f"pkg-config does not find {module}; on Debian, install {package}")
+
+
+def prefix_from(variable: str, *files: str) -> Path | None:
+    if not os.environ.get(variable):
+        return None
+    prefix = Path(os.environ[variable]).resolve()
+    for file in files:
+        if not (prefix / file).exists():
+            raise Missing(f"{variable} is {prefix}, which has no {file}")
+    return prefix
+
+
+def conda_adios2() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    prefix = cache / "cairn" / "adios2"
+    complete = prefix / ".complete"
+    if complete.exists():
+        return prefix
+    if not shutil.which("micromamba"):
+        raise Missing(
+            "set ADIOS2_PREFIX to an ADIOS2 that has its MPI in the same prefix, or put micromamba"
+            f" on PATH to have {ADIOS2_PACKAGE} installed from conda-forge"
+        )
+    print(f"Installing ADIOS2 from conda-forge in {prefix}", file=sys.stderr)
+    create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(prefix)]
+    create += ["--override-channels", "--channel", "conda-forge", ADIOS2_PACKAGE]
+    if subprocess.run(create, stdout=sys.stderr, check=False).returncode != 0:
+        raise Missing(f"micromamba could not install {ADIOS2_PACKAGE}; or set ADIOS2_PREFIX")
+    complete.touch()
+    return prefix
+
+
+def find_adios2() -> Installation:
+    prefix = prefix_from("ADIOS2_PREFIX", "include/adios2_c.h", "bin/mpiexec") or conda_adios2()
+    flags = ["-DADIOS2_USE_MPI", *prefix_flags(prefix, "adios2_c_mpi", "adios2_c", "mpi")]
+    return Installation(flags, [str(prefix / "bin" / "mpiexec")])
+
+
+def find_open_mpi() -> Installation:
+    flags = package_flags("ompi-c", "libopenmpi-dev")
+    mpirun = shutil.which("mpirun.openmpi") or shutil.which("mpirun")
+    if not mpirun:
+        raise Missing("mpirun is not on PATH; on Debian, install openmpi-bin")
+    return Installation(flags, [mpirun, "--allow-run-as-root", "--oversubscribe"])
+
+
+def find_zeromq() -> Installation:
+    return Installation(package_flags("libzmq", "libzmq3-dev"))
+
+
+def find_evpath() -> Installation:
+    prefix = prefix_from("EVPATH_PREFIX", "include/evpath.h")
+    if not prefix:
+        raise Missing(
+            "it has no package: build atl, dill, ffs and EVPath from thirdparty/ in ADIOS2's"
+            " source, into one prefix, and set EVPATH_PREFIX to that"
+        )
+    return Installation(prefix_flags(prefix, "evpath", "atl"))
+
+
+def sst(cases: str, plane: str, queue: int, preload: str, *more: str) -> Setting:
+    """SST preloads nothing ("off"), whole steps ("all"), or what was read before ("learned")."""
+    speculative = "ON" if preload == "all" else "OFF"
+    parameters = f"DataTransport={plane},QueueLimit={queue},SpeculativePreloadMode={speculative}"
+    locks = "locked" if preload == "learned" else "unlocked"
+    detail = ", ".join([plane, f"queue {queue}", f"preload {preload}", *more])
+    return Setting("SST", detail, cases, ["SST", ",".join([parameters, *more]), locks])
+
+
+def open_mpi(cases: str, name: str, under_way: int, mca: dict[str, str]) -> Setting:
+    environment = {f"OMPI_MCA_{key}": value for key, value in mca.items()}
+    detail = name if under_way == 1 else f"{name}, {under_way} sends at once"
+    return Setting("Open MPI", detail, cases, [str(under_way)], environment)
+
+
+def zeromq(cases: str, mark: int, means: str) -> Setting:
+    return Setting("ZeroMQ", f"{means}, high-water mark {mark}", cases, [str(mark), means])
+
+
+SMALL_STEPS = "tcp-8B tcp-4KB tcp-100x1KB"
+ADIOS2_SETTINGS = [
+    Setting("SSC", "locked", "shm-* view-*", ["SSC", "", "locked"]),
+    sst("shm-8B shm-4KB", "UCX", 64, "learned"),
+    sst("shm-*MB* shm-2x2 view-*", "UCX", 4, "learned"),
+    sst(f"{SMALL_STEPS} shm-100x1KB tcp-1MB first-step", "WAN", 16, "all"),
+    sst(SMALL_STEPS, "WAN", 16, "all", "MarshalMethod=FFS"),
+    sst("tcp-64MB tcp-2x2", "WAN", 4, "all"),
+    sst("tcp-64MB *-1pct", "WAN", 2, "off"),
+]
+
+SHM = {"pml": "ob1", "btl": "self,vader"}
+EAGER = {**SHM, "btl_vader_eager_limit": "65536", "btl_vader_max_send_size": "65536"}
+NO_CMA = {**SHM, "btl_vader_single_copy_mechanism": "none"}
+UCX = {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any"}
+TCP = {"pml": "ob1", "btl": "self,tcp", "btl_tcp_if_include": "lo"}
+NAGLE = {**TCP, "btl_tcp_use_nagle": "1"}
+OPEN_MPI_SETTINGS = [
+    open_mpi("shm-64B shm-*MB round-trip", "vader", 1, SHM),
+    open_mpi("shm-*KB", "vader, eager to 64 KB", 1, EAGER),
+    open_mpi("shm-*MB", "vader, no single copy", 1, NO_CMA),
+    open_mpi("shm-64B shm-*KB round-trip", "UCX", 1, UCX),
+    open_mpi("shm-64B shm-4KB", "UCX", 4, UCX),
+    open_mpi("tcp-50KB tcp-*MB", "TCP", 1, TCP),
+    open_mpi("tcp-1MB", "TCP", 4, TCP),
+    open_mpi("tcp-64B tcp-*KB", "TCP, Nagle", 1, NAGLE),
+]
+
+ZEROMQ_SETTINGS = [
+    zeromq("*-64B", 10000, "copy"),
+    zeromq("*-4KB", 1000, "copy"),
+    zeromq("*-50KB", 16, "copy"),
+    zeromq("*-50KB", 64, "lend"),
+    zeromq("*MB", 2, "copy"),
+    zeromq("*MB", 4, "lend"),
+]
+
+# Of a wider search, these are the settings that were fastest, or nearly, in some case.
+PEERS = [
+    Peer("ADIOS2", "channel", "adios2", find_adios2, ADIOS2_SETTINGS),
+    Peer("Open MPI", "events", "mpi", find_open_mpi, OPEN_MPI_SETTINGS),
+    Peer("ZeroMQ", "events", "zeromq", find_zeromq, ZEROMQ_SETTINGS),
+    Peer("EVPath", "events", "evpath", find_evpath, [Setting("EVPath", "TCP", "shm-* tcp-*")]),
+]
+
+
+def compile_c(arguments: Sequence[str | Path], folder: Path) -> None:
+    compiler = shlex.split(os.environ.get("CC", "cc"))
+    command = [*compiler, "-std=c11", "-D_GNU_SOURCE", "-O2", "-ftree-vectorize", *arguments]
+    try:
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    except OSError as error:
+        raise Missing(f"its program cannot be built: {error}") from error
+    if done.returncode != 0:
+        raise Missing(f"its program does not build:\n{done.stderr.rstrip()}")
+
+
+def build(peer: Peer, installation: Installation, folder: Path) -> Path:
+    """Builds the peer's program, around the same harness as `cairn bench` has."""
+    folder.mkdir(parents=True, exist_ok=True)
+    names = ["peer", "launched" if installation.launcher else "forked", peer.program]
+    sources = [*sorted((HERE / "harness").glob("*.c")), *(HERE / f"peers/{n}.c" for n in names)]
+    compile_c(["-o", peer.program, *sources, *installation.flags, "-lm"], folder)
+    return folder / peer.program

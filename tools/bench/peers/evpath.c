@@ -1,0 +1,76 @@
+/* EVPath: typed events through a bridge stone, over its sockets transport, as it has none for
+ * shared memory. The receiver serves the network on its own thread, which spares a hand-off. */
+#include "peer.h"
+
+#include <evpath.h>
+#include <stdlib.h>
+
+typedef struct sample {
+    long count;
+    uint64_t *words;
+} sample;
+
+static FMField fields[] = {
+    {"count", "integer", sizeof(long), offsetof(sample, count)},
+    {"words", "unsigned integer[count]", sizeof(uint64_t), offsetof(sample, words)},
+    {0},
+};
+static FMStructDescRec formats[] = {{"sample", fields, sizeof(sample), NULL}, {0}};
+
+static CManager manager;
+static EVsource source;
+static int finished;
+
+static int on_event(CManager cm, void *event, void *context, attr_list attributes)
+{
+    const sample *record = event;
+    bench_rank *rank = context;
+
+    (void)attributes;
+    if ((size_t)record->count != bench_words(&rank->box))
+        bench_fail("an event arrived with the wrong length");
+    bench_consume(rank, record->words);
+    if (rank->done)
+        CMCondition_signal(cm, finished);
+    return 0;
+}
+
+static void open_manager(bench_rank *rank)
+{
+    manager = CManager_create();
+    EVstone stone = EValloc_stone(manager);
+
+    if (rank->publishes) {
+        char *contact;
+        bench_post(rank, "%s", "");
+        EVstone target = (EVstone)strtol(bench_posted_across(rank, 0), &contact, 10);
+        if (EVassoc_bridge_action(manager, stone, attr_list_from_string(contact + 1), target) < 0)
+            bench_fail("EVPath could not connect");
+        source = EVcreate_submit_handle(manager, stone, formats);
+    } else {
+        if (!CMlisten(manager))
+            bench_fail("EVPath could not listen");
+        finished = CMCondition_get(manager, NULL);
+        EVassoc_terminal_action(manager, stone, formats, on_event, rank);
+        bench_post(rank, "%d %s", stone, attr_list_to_string(CMget_contact_list(manager)));
+    }
+}
+
+static void submit(bench_rank *rank)
+{
+    EVsubmit(source, &(sample){(long)bench_words(&rank->box), rank->array}, NULL);
+}
+
+static void receive(bench_rank *rank)
+{
+    (void)rank;
+    CMCondition_wait(manager, finished);
+}
+
+static void close_manager(bench_rank *rank)
+{
+    bench_meet(rank);
+    CManager_close(manager);
+}
+
+const bench_driver bench_peer = {open_manager, NULL, submit, receive, close_manager};
