@@ -1,0 +1,2 @@
+TESTS += test/tools/layers.sh
+EXTRA_DIST += test/tools/layers.sh
