@@ -1,6 +1,19 @@
 pkginclude_HEADERS += cm/include/cairn/base.h
 
 libcore_la_SOURCES += \
+	cm/base/array.c cm/base/array.h \
+	cm/base/clock.h cm/base/counters.h cm/base/list.h cm/base/sigpipe.h \
 	cm/base/fd.c cm/base/fd.h \
-	cm/base/log.c cm/base/log.h cm/base/sigpipe.h \
-	cm/base/status.c cm/base/status.h
+	cm/base/log.c cm/base/log.h \
+	cm/base/map.c cm/base/map.h \
+	cm/base/settings.c cm/base/settings.h \
+	cm/base/spelling.c cm/base/spelling.h \
+	cm/base/status.c cm/base/status.h \
+	cm/loop.c cm/loop.h cm/turn.h cm/wait.c cm/progress.c \
+	cm/buffer.h cm/heap.h cm/pool.c cm/segment.c cm/segment.h \
+	cm/contact.c cm/contact.h cm/socket.c cm/socket.h cm/handshake.c cm/handshake.h \
+	cm/manager.c cm/manager.h cm/listen.c cm/dial.c \
+	cm/conn.c cm/conn.h cm/stream.c cm/stream.h cm/message.c cm/loan.c \
+	cm/transport.c cm/transport.h \
+	cm/shm/notes.c cm/shm/ring.h cm/shm/shm.c cm/shm/shm.h \
+	cm/tcp/input.c cm/tcp/output.c cm/tcp/tcp.c cm/tcp/tcp.h

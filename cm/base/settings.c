@@ -1,0 +1,324 @@
+#include "cm/base/settings.h"
+
+#include "cm/base/clock.h"
+#include "cm/base/spelling.h"
+#include "cm/base/status.h"
+
+#include <ctype.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#define PREFIX "CAIRN_"
+#define BLANKS " \t\r\n"
+
+typedef struct setting setting;
+
+typedef struct setting_type {
+    const char *values;
+    bool (*parse)(const setting *row, const char *text, void *value);
+} setting_type;
+
+struct setting {
+    const char *name;
+    const setting_type *type;
+    const char *choices;
+    const char *fallback;
+    const char *help;
+    size_t offset;
+};
+
+typedef struct unit {
+    const char *name;
+    double scale;
+} unit;
+
+/* The word at `index` in a list such as "a|b|c"; NULL past the last. */
+static const char *choice_at(const char *choices, uint64_t index, size_t *length)
+{
+    for (; choices && index > 0; index--) {
+        choices = strchr(choices, '|');
+        choices = choices ? choices + 1 : NULL;
+    }
+    *length = choices ? strcspn(choices, "|") : 0;
+    return choices;
+}
+
+static bool find_choice(const char *choices, const char *text, uint64_t *index)
+{
+    const char *word;
+    size_t length;
+
+    for (*index = 0; (word = choice_at(choices, *index, &length)); ++*index) {
+        if (strlen(text) == length && strncasecmp(text, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool parse_choice(const setting *row, const char *text, void *value)
+{
+    return find_choice(row->choices, text, value);
+}
+
+static bool parse_flag(const setting *row, const char *text, void *value)
+{
+    bool found = find_choice("off|on|false|true|no|yes|0|1", text, value);
+
+    (void)row;
+    *(uint64_t *)value %= 2;
+    return found;
+}
+
+/* A number and one of `units`, read the same whatever the host's locale. */
+static bool parse_amount(const char *text, const unit *units, int64_t *value)
+{
+    uint64_t endless;
+    char *rest;
+
+    if (find_choice("forever|unlimited|inf", text, &endless)) {
+        *value = INT64_MAX;
+        return true;
+    }
+    if (!isdigit((unsigned char)text[0]) && text[0] != '.')
+        return false;
+
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+
+    if (!plain)
+        return false;
+
+    double number = strtod_l(text, &rest, plain);
+
+    freelocale(plain);
+    for (; rest != text && units->name; units++) {
+        if (strcasecmp(rest + strspn(rest, BLANKS), units->name) == 0) {
+            *value = number * units->scale < 9e18 ? (int64_t)(number * units->scale) : INT64_MAX;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_size(const setting *row, const char *text, void *value)
+{
+    static const unit units[] = {
+        {"", 1},      {"B", 1},                       /**/
+        {"kB", 1e3},  {"KiB", 0x1p10}, {"K", 0x1p10}, /**/
+        {"MB", 1e6},  {"MiB", 0x1p20}, {"M", 0x1p20}, /**/
+        {"GB", 1e9},  {"GiB", 0x1p30}, {"G", 0x1p30}, /**/
+        {"TB", 1e12}, {"TiB", 0x1p40}, {"T", 0x1p40}, {NULL, 0},
+    };
+
+    (void)row;
+    return parse_amount(text, units, value);
+}
+
+static bool parse_time(const setting *row, const char *text, void *value)
+{
+    static const unit units[] = {
+        {"", 1e9}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"min", 60e9}, {"h", 3600e9}, {NULL, 0},
+    };
+
+    (void)row;
+    return parse_amount(text, units, value);
+}
+
+static bool parse_count(const setting *row, const char *text, void *value)
+{
+    char *rest;
+
+    (void)row;
+    *(uint64_t *)value = strtoull(text, &rest, 10);
+    return isdigit((unsigned char)text[0]) && !*rest && *(uint64_t *)value <= UINT16_MAX;
+}
+
+static bool parse_text(const setting *row, const char *text, void *value)
+{
+    (void)row;
+    if (strlen(text) >= sizeof(cm_setting_text))
+        return false;
+    memset(value, 0, sizeof(cm_setting_text));
+    memcpy(value, text, strlen(text));
+    return true;
+}
+
+static const setting_type type_choice = {NULL, parse_choice};
+static const setting_type type_flag = {"on|off", parse_flag};
+static const setting_type type_size = {"a size, such as 64MiB", parse_size};
+static const setting_type type_time = {"a time, such as 30s", parse_time};
+static const setting_type type_count = {"a number up to 65535", parse_count};
+static const setting_type type_text = {"a name", parse_text};
+
+#define ROW(member, name, type, choices, fallback, help)                                           \
+    {#name, &type_##type, choices, fallback, help, offsetof(cm_settings, member)},
+#define NODE_ROW(name, ...) ROW(node.name, name, __VA_ARGS__)
+#define OTHER_ROW(name, ...) ROW(name, name, __VA_ARGS__)
+
+static const setting table[] = {CM_NODE_SETTINGS(NODE_ROW) CM_OTHER_SETTINGS(OTHER_ROW)};
+
+static const char *values_of(const setting *row)
+{
+    return row->choices ? row->choices : row->type->values;
+}
+
+static const setting *find(const char *name, cm_guess *guess)
+{
+    *guess = (cm_guess){.typed = name};
+    for (size_t i = 0; i < CM_COUNT(table); i++) {
+        if (strcasecmp(name, table[i].name) == 0)
+            return &table[i];
+    }
+    for (size_t i = 0; i < CM_COUNT(table); i++)
+        cm_guess_consider(guess, table[i].name, strlen(table[i].name));
+    return NULL;
+}
+
+static cairn_status set(cm_settings *settings, const setting *row, const char *spelt,
+                        const char *text)
+{
+    cm_guess guess = {.typed = text};
+    const char *word;
+    size_t length;
+    char hint[96];
+
+    if (row->type->parse(row, text, (char *)settings + row->offset))
+        return CAIRN_OK;
+    for (uint64_t i = 0; (word = choice_at(values_of(row), i, &length)); i++)
+        cm_guess_consider(&guess, word, length);
+    return cm_fail(CAIRN_INVALID, "the setting %s takes %s, not \"%s\"%s", spelt, values_of(row),
+                   text, cm_guess_hint(&guess, hint));
+}
+
+/* Copies `length` bytes without the blanks around them. */
+static void copy_trimmed(char *out, size_t size, const char *text, size_t length)
+{
+    for (; length > 0 && strchr(BLANKS, text[0]); length--)
+        text++;
+    while (length > 0 && strchr(BLANKS, text[length - 1]))
+        length--;
+    snprintf(out, size, "%.*s", (int)CM_MIN(length, size), text);
+}
+
+/* A value ends at a comma or semicolon, or at blanks that the next "name=" follows. */
+static size_t value_length(const char *value)
+{
+    size_t length = strspn(value, BLANKS);
+
+    for (;;) {
+        length += strcspn(value + length, BLANKS ",;");
+
+        const char *next = value + length + strspn(value + length, BLANKS);
+        const char *after = next + strcspn(next, BLANKS ",;=");
+
+        if (next == after || after[strspn(after, BLANKS)] == '=')
+            return length;
+        length = (size_t)(after - value);
+    }
+}
+
+cairn_status cm_settings_apply(const char *text, cm_settings *settings)
+{
+    while (text && *(text += strspn(text, BLANKS ",;"))) {
+        size_t length = strcspn(text, "=,;");
+        char name[128], value[128], hint[96];
+        cm_guess guess;
+
+        copy_trimmed(name, sizeof name, text, length);
+
+        const setting *row = find(name, &guess);
+
+        if (!row)
+            return cm_fail(CAIRN_INVALID, "there is no setting \"%s\"%s", name,
+                           cm_guess_hint(&guess, hint));
+        if (text[length] != '=')
+            return cm_fail(CAIRN_INVALID, "the setting %s needs \"=\" and %s", name,
+                           values_of(row));
+        text += length + 1;
+        length = value_length(text);
+        copy_trimmed(value, sizeof value, text, length);
+        CM_TRY(set(settings, row, name, value));
+        text += length;
+    }
+    return CAIRN_OK;
+}
+
+/* Finds the setting that an environment entry names. `value` is left empty if there is none. */
+static const setting *read_variable(const char *entry, char name[128], char value[128],
+                                    cm_guess *guess)
+{
+    size_t length = strcspn(entry, "=");
+
+    value[0] = '\0';
+    if (strncmp(entry, PREFIX, strlen(PREFIX)) != 0 || !entry[length])
+        return NULL;
+    copy_trimmed(name, 128, entry, length);
+    copy_trimmed(value, 128, entry + length + 1, strlen(entry + length + 1));
+    return find(name + strlen(PREFIX), guess);
+}
+
+/* Scripts keep CAIRN_ variables of their own, so an unknown one is an error only if it is close
+ * to a setting's name. An empty one counts as unset. */
+static cairn_status apply_environment(cm_settings *settings)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        char name[128], value[128], hint[96];
+        cm_guess guess;
+        const setting *row = read_variable(*entry, name, value, &guess);
+
+        if (value[0] && row)
+            CM_TRY(set(settings, row, name, value));
+        else if (value[0] && guess.best[0])
+            return cm_fail(CAIRN_INVALID, "%s in the environment is no setting%s", name,
+                           cm_guess_hint(&guess, hint));
+    }
+    return CAIRN_OK;
+}
+
+cairn_status cm_settings_read(const char *text, cm_settings *settings)
+{
+    memset(settings, 0, sizeof *settings);
+    for (size_t i = 0; i < CM_COUNT(table); i++)
+        CM_TRY(set(settings, &table[i], table[i].name, table[i].fallback));
+    CM_TRY(apply_environment(settings));
+    return cm_settings_apply(text, settings);
+}
+
+const char *cm_settings_transport_name(uint64_t transport, char out[16])
+{
+    cm_guess unused;
+    size_t length;
+    const char *word = choice_at(find("transport", &unused)->choices, transport, &length);
+
+    snprintf(out, 16, "%.*s", (int)length, word ? word : "");
+    return out;
+}
+
+cairn_status cairn_settings_check(const char *settings)
+{
+    cm_settings unused;
+
+    return cm_settings_read(settings, &unused);
+}
+
+bool cairn_setting_at(size_t index, cairn_setting_info *info)
+{
+    if (index >= CM_COUNT(table))
+        return false;
+
+    const setting *row = &table[index];
+
+    *info =
+        (cairn_setting_info){row->name, values_of(row), row->fallback, row->fallback, row->help};
+    for (char **entry = environ; entry && *entry; entry++) {
+        char name[128], value[128];
+        cm_guess guess;
+
+        if (read_variable(*entry, name, value, &guess) == row && value[0])
+            info->value = strchr(*entry, '=') + 1;
+    }
+    return true;
+}

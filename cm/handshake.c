@@ -1,0 +1,140 @@
+#include "cm/handshake.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#define MAGIC "cairn"
+
+enum {
+    PROTOCOL_VERSION = 1
+};
+
+void cm_handshake_cancel(cm_handshake *handshake)
+{
+    if (!handshake->socket)
+        return;
+    cm_loop_watch(&handshake->manager->loop, &handshake->watch, 0);
+    cm_socket_destroy(handshake->socket);
+    handshake->socket = NULL;
+}
+
+static cairn_status check_connected(cm_handshake *handshake)
+{
+    int error = 0;
+    socklen_t size = sizeof error;
+    char text[128];
+
+    getsockopt(handshake->socket->fd, SOL_SOCKET, SO_ERROR, &error, &size);
+    if (error)
+        return cm_fail(CAIRN_UNREACHABLE, "%s", strerror_r(error, text, sizeof text));
+    handshake->connected = true;
+    return CAIRN_OK;
+}
+
+static cairn_status exchange_hellos(cm_handshake *handshake, uint32_t *awaits)
+{
+    const cm_manager *manager = handshake->manager;
+    cm_hello ours = {MAGIC,
+                     PROTOCOL_VERSION,
+                     manager->transports,
+                     (uint32_t)manager->settings.encrypt,
+                     manager->settings.window,
+                     getpid(),
+                     ""};
+    struct iovec rest = {(char *)&ours + handshake->sent, sizeof ours - handshake->sent};
+    size_t moved;
+
+    memcpy(ours.host, manager->self.host, sizeof manager->self.host);
+    if (rest.iov_len > 0) {
+        CM_TRY(cm_socket_write(handshake->socket, &rest, 1, &moved));
+        handshake->sent += moved;
+    }
+    if (handshake->received < sizeof ours) {
+        CM_TRY(cm_socket_read(handshake->socket, (char *)&handshake->theirs + handshake->received,
+                              sizeof ours - handshake->received, &moved));
+        handshake->received += moved;
+    }
+    *awaits = (handshake->sent < sizeof ours ? EPOLLOUT : 0) |
+              (handshake->received < sizeof ours ? EPOLLIN : 0);
+    return CAIRN_OK;
+}
+
+/* Both ends have both hellos, and so reach the same agreement. */
+static cairn_status agree(cm_handshake *handshake, cm_agreement *agreement)
+{
+    const cm_manager *manager = handshake->manager;
+    const cm_hello *theirs = &handshake->theirs;
+    cm_socket *socket = handshake->socket;
+
+    if (memcmp(theirs->magic, MAGIC, sizeof MAGIC) != 0 || theirs->version != PROTOCOL_VERSION)
+        return cm_fail(CAIRN_UNSUPPORTED,
+                       "the peer has another version of Cairn's protocol, or another byte order");
+    if (theirs->window < 1024)
+        return cm_fail(CAIRN_CORRUPT, "the peer offered no window");
+    agreement->transport =
+        cm_transport_choose(manager->transports & theirs->transports, socket->local);
+    if (!agreement->transport)
+        return cm_fail(CAIRN_UNSUPPORTED, "the two ends allow no transport in common");
+    if ((agreement->transport->capabilities & CM_ON_SOCKET) &&
+        (manager->settings.encrypt || theirs->encrypt))
+        cm_socket_keep_tls(socket);
+    else
+        cm_socket_shed_tls(socket);
+    agreement->socket = socket;
+    agreement->window = CM_MIN(manager->settings.window, theirs->window);
+    snprintf(agreement->peer, sizeof agreement->peer, "process %" PRId64 " on %.64s", theirs->pid,
+             theirs->host);
+    return CAIRN_OK;
+}
+
+static cairn_status advance(cm_handshake *handshake, cm_agreement *agreement)
+{
+    uint32_t awaits = 0;
+
+    if (!handshake->connected)
+        CM_TRY(check_connected(handshake));
+    if (!handshake->authenticated)
+        CM_TRY(cm_socket_authenticate(handshake->socket, &awaits));
+    if (!awaits) {
+        handshake->authenticated = true;
+        CM_TRY(exchange_hellos(handshake, &awaits));
+    }
+    CM_TRY(cm_loop_watch(&handshake->manager->loop, &handshake->watch, awaits));
+    return awaits ? CAIRN_OK : agree(handshake, agreement);
+}
+
+static void on_ready(cm_watch *watch, uint32_t events)
+{
+    cm_handshake *handshake = CM_OWNER(watch, cm_handshake, watch);
+    cm_agreement agreement = {0};
+    cairn_status status = advance(handshake, &agreement);
+
+    (void)events;
+    if (status != CAIRN_OK) {
+        cm_handshake_cancel(handshake);
+        handshake->done(handshake, status, NULL);
+    } else if (agreement.socket) {
+        handshake->socket = NULL;
+        handshake->done(handshake, CAIRN_OK, &agreement);
+    }
+}
+
+cairn_status cm_handshake_start(cm_handshake *handshake, cm_manager *manager, int fd, bool local,
+                                const unsigned char *key, bool dialled, cm_handshake_done *done)
+{
+    *handshake = (cm_handshake){
+        .manager = manager, .done = done, .watch = {on_ready, fd, 0}, .connected = !dialled};
+    CM_TRY(cm_socket_create(fd, local, &handshake->socket));
+
+    cairn_status status = cm_socket_start_tls(handshake->socket, key, dialled);
+
+    if (status == CAIRN_OK)
+        status = cm_loop_watch(&manager->loop, &handshake->watch, dialled ? EPOLLOUT : EPOLLIN);
+    if (status != CAIRN_OK)
+        cm_handshake_cancel(handshake);
+    return status;
+}

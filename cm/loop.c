@@ -1,0 +1,328 @@
+/* The loop's sources of work: descriptors, pollers, timers and tasks. */
+#include "cm/turn.h"
+
+#include <poll.h>
+#include <sched.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+enum {
+    EVENTS_PER_TURN = 32,
+    TASKS_PER_TURN = 64,
+};
+
+/* Sockets that only bring news of connections can wait this long while memory is being polled. */
+#define QUIET_SOCKET_INTERVAL (50 * CM_MICROSECOND)
+#define LINGER (200 * CM_MICROSECOND)
+/* A spinning thread offers its core after this long: the peer may be waiting for that core. */
+#define YIELD_AFTER (2 * CM_MICROSECOND)
+
+static bool run_all(cm_list *list)
+{
+    bool any = !cm_list_empty(list);
+
+    for (cm_list *link; (link = cm_list_pop(list));) {
+        cm_task *task = CM_OWNER(link, cm_task, link);
+
+        task->run(task);
+    }
+    return any;
+}
+
+static bool run_tasks(cm_loop *loop)
+{
+    int ran = 0;
+
+    for (cm_list *link; ran < TASKS_PER_TURN && (link = cm_list_pop(&loop->tasks)); ran++) {
+        cm_task *task = CM_OWNER(link, cm_task, link);
+
+        task->run(task);
+    }
+    return ran > 0;
+}
+
+static void set_alarm(cm_loop *loop, cm_time due)
+{
+    struct itimerspec when = {.it_value = cm_timespec(CM_MAX(due, 1))};
+
+    if (due < loop->alarm_due) {
+        loop->alarm_due = due;
+        timerfd_settime(loop->alarm.fd, TFD_TIMER_ABSTIME, &when, NULL);
+    }
+}
+
+void cm_timer_start(cm_loop *loop, cm_timer *timer, cm_time due)
+{
+    cm_list *next = &loop->timers;
+
+    cm_timer_stop(timer);
+    timer->due = due;
+    while (next->prev != &loop->timers && CM_OWNER(next->prev, cm_timer, link)->due > due)
+        next = next->prev;
+    cm_list_append(next, &timer->link);
+    set_alarm(loop, due);
+}
+
+static void fire_timers(cm_watch *alarm, uint32_t events)
+{
+    cm_loop *loop = CM_OWNER(alarm, cm_loop, alarm);
+    uint64_t expirations;
+
+    (void)events;
+    if (read(alarm->fd, &expirations, sizeof expirations) < 0)
+        return;
+    loop->now = cm_now();
+    loop->alarm_due = CM_FOREVER;
+    while (!cm_list_empty(&loop->timers)) {
+        cm_timer *timer = CM_OWNER(loop->timers.next, cm_timer, link);
+
+        if (timer->due > loop->now) {
+            set_alarm(loop, timer->due);
+            break;
+        }
+        cm_timer_stop(timer);
+        timer->fire(timer);
+    }
+}
+
+bool cm_loop_hurry(cm_loop *loop)
+{
+    return run_all(&loop->lingering);
+}
+
+static void end_lingering(cm_timer *timer)
+{
+    cm_loop_hurry(CM_OWNER(timer, cm_loop, linger_timer));
+}
+
+void cm_loop_linger(cm_loop *loop, cm_task *flush)
+{
+    if (!cm_listed(&flush->link))
+        cm_list_append(&loop->lingering, &flush->link);
+    if (!cm_listed(&loop->linger_timer.link))
+        cm_timer_start(loop, &loop->linger_timer, cm_now() + LINGER);
+}
+
+cairn_status cm_loop_watch(cm_loop *loop, cm_watch *watch, uint32_t events)
+{
+    struct epoll_event event = {.events = events, .data.ptr = watch};
+    int change = !events ? EPOLL_CTL_DEL : watch->events ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
+
+    if (events == watch->events)
+        return CAIRN_OK;
+    if (epoll_ctl(loop->epoll, change, watch->fd, &event) < 0 && events)
+        return cm_fail_errno("cannot watch a descriptor");
+    watch->events = events;
+    for (int i = 0; !events && i < loop->batch_count; i++) {
+        if (loop->batch[i].data.ptr == watch)
+            loop->batch[i].data.ptr = NULL;
+    }
+    return CAIRN_OK;
+}
+
+void cm_loop_add_poller(cm_loop *loop, cm_poller *poller)
+{
+    cm_list_append(&loop->pollers, &poller->link);
+    loop->stirred = true;
+}
+
+static bool poll_sockets(cm_loop *loop)
+{
+    struct epoll_event batch[EVENTS_PER_TURN];
+    int count = epoll_wait(loop->epoll, batch, EVENTS_PER_TURN, 0);
+
+    loop->sockets_polled = loop->now;
+    if (count <= 0)
+        return false;
+    loop->stirred = true;
+    loop->batch = batch;
+    loop->batch_count = count;
+    for (int i = 0; i < count; i++) {
+        cm_watch *watch = batch[i].data.ptr;
+
+        if (watch)
+            watch->ready(watch, batch[i].events);
+    }
+    loop->batch = NULL;
+    loop->batch_count = 0;
+    return true;
+}
+
+bool cm_loop_turn(cm_loop *loop)
+{
+    bool worked = false;
+
+    loop->now = cm_now();
+    cm_list_each (at, &loop->pollers) {
+        cm_poller *poller = CM_OWNER(at, cm_poller, link);
+
+        worked |= poller->poll(poller);
+    }
+    if (loop->busy_sockets || loop->now - loop->sockets_polled >= QUIET_SOCKET_INTERVAL)
+        worked |= poll_sockets(loop);
+    worked |= run_tasks(loop);
+    worked |= run_all(&loop->flushes);
+    if (worked)
+        cm_loop_wake_waiters(loop);
+    return worked;
+}
+
+void cm_loop_relax(cm_loop *loop, cm_time idle)
+{
+    if (idle < YIELD_AFTER && !atomic_load_explicit(&loop->contenders, memory_order_relaxed))
+        return;
+    pthread_mutex_unlock(&loop->lock);
+    sched_yield();
+    for (int i = 0; i < 100 && atomic_load_explicit(&loop->contenders, memory_order_relaxed); i++)
+        sched_yield();
+    pthread_mutex_lock(&loop->lock);
+}
+
+bool cm_loop_doze(cm_loop *loop, bool asleep)
+{
+    bool work = !cm_list_empty(&loop->tasks) || !cm_list_empty(&loop->flushes);
+
+    cm_list_each (at, &loop->pollers) {
+        cm_poller *poller = CM_OWNER(at, cm_poller, link);
+
+        work |= poller->doze(poller, asleep);
+    }
+    return work;
+}
+
+void cm_sleeper_ring(cm_sleeper *sleeper)
+{
+    if (!sleeper->rung)
+        sleeper->rung = eventfd_write(sleeper->bell, 1) == 0;
+}
+
+void cm_sleeper_reset(cm_sleeper *sleeper)
+{
+    eventfd_t count;
+
+    if (sleeper->rung)
+        eventfd_read(sleeper->bell, &count);
+    sleeper->rung = false;
+}
+
+void cm_loop_sleep(cm_loop *loop, cm_sleeper *sleeper, cm_time until)
+{
+    struct pollfd fds[] = {{sleeper->bell, POLLIN, 0}, {loop->epoll, POLLIN, 0}};
+    struct timespec span = cm_timespec(CM_MAX(until - loop->now, 0));
+
+    if (!cm_loop_doze(loop, true)) {
+        loop->counters.sleeps++;
+        sleeper->watching = true;
+        pthread_mutex_unlock(&loop->lock);
+        ppoll(fds, CM_COUNT(fds), until == CM_FOREVER ? NULL : &span, NULL);
+        cm_loop_lock(loop);
+        sleeper->watching = false;
+        cm_sleeper_reset(sleeper);
+        loop->sockets_polled = 0;
+    }
+    if (!loop->leader.watching && !loop->keeper.watching)
+        cm_loop_doze(loop, false);
+}
+
+void cm_loop_wake_waiters(cm_loop *loop)
+{
+    if (loop->leader.watching)
+        cm_sleeper_ring(&loop->leader);
+    if (loop->followers)
+        pthread_cond_broadcast(&loop->changed);
+}
+
+void cm_loop_contend(cm_loop *loop)
+{
+    atomic_fetch_add(&loop->contenders, 1);
+    pthread_mutex_lock(&loop->lock);
+    atomic_fetch_sub(&loop->contenders, 1);
+}
+
+static bool keeper_is_needed(const cm_loop *loop)
+{
+    if (loop->keeper.watching)
+        return loop->stirred || !cm_list_empty(&loop->tasks);
+    return loop->parked && !loop->waiters;
+}
+
+void cm_loop_unlock(cm_loop *loop)
+{
+    run_all(&loop->flushes);
+    if (loop->waiters)
+        cm_loop_wake_waiters(loop);
+    if (keeper_is_needed(loop))
+        cm_sleeper_ring(&loop->keeper);
+    pthread_mutex_unlock(&loop->lock);
+}
+
+void cm_loop_leave(cm_loop *loop)
+{
+    run_tasks(loop);
+    cm_loop_unlock(loop);
+}
+
+static void ignore(cm_watch *watch, uint32_t events)
+{
+    (void)watch;
+    (void)events;
+}
+
+static cairn_status open_descriptors(cm_loop *loop)
+{
+    loop->epoll = CM_FD_OPEN(epoll_create1(EPOLL_CLOEXEC));
+    loop->alarm.fd = CM_FD_OPEN(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
+    loop->leader.bell = CM_FD_OPEN(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+    loop->keeper.bell = CM_FD_OPEN(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+    if (loop->epoll < 0 || loop->alarm.fd < 0 || loop->leader.bell < 0 || loop->keeper.bell < 0)
+        return cm_fail_errno("cannot make an event loop");
+    return cm_loop_watch(loop, &loop->alarm, EPOLLIN);
+}
+
+static cairn_status start_keeper(cm_loop *loop, bool manual)
+{
+    if (!manual)
+        return cm_progress_start(loop);
+    loop->keeper.watching = true;
+    loop->keeper_watch = (cm_watch){.ready = ignore, .fd = loop->keeper.bell};
+    return cm_loop_watch(loop, &loop->keeper_watch, EPOLLIN);
+}
+
+cairn_status cm_loop_init(cm_loop *loop, const cm_node_settings *settings)
+{
+    *loop = (cm_loop){
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .generation = cm_fork_generation,
+        .now = cm_now(),
+        .spin = settings->spin,
+        .alarm.ready = fire_timers,
+        .alarm_due = CM_FOREVER,
+        .linger_timer.fire = end_lingering,
+    };
+    cm_list_init(&loop->flushes);
+    cm_list_init(&loop->tasks);
+    cm_list_init(&loop->lingering);
+    cm_list_init(&loop->pollers);
+    cm_list_init(&loop->timers);
+
+    cairn_status status = open_descriptors(loop);
+
+    if (status == CAIRN_OK)
+        status = start_keeper(loop, settings->progress == CM_PROGRESS_MANUAL);
+    if (status != CAIRN_OK)
+        cm_loop_destroy(loop);
+    return status;
+}
+
+void cm_loop_destroy(cm_loop *loop)
+{
+    cm_fd_close(loop->epoll);
+    cm_fd_close(loop->alarm.fd);
+    cm_fd_close(loop->leader.bell);
+    cm_fd_close(loop->keeper.bell);
+    pthread_cond_destroy(&loop->changed);
+    pthread_mutex_destroy(&loop->lock);
+}

@@ -1,0 +1,112 @@
+/* The progress thread, which serves peers while the application computes.
+ *
+ * Waking it costs the peer a system call and the caller its lock and its core. So while callers
+ * do the loop's work often, it stands back and only checks, each tick, that they still do. */
+#include "cm/turn.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+
+#define TICK CM_MILLISECOND
+
+enum {
+    BUSY_VISITS_PER_TICK = 8,
+    SPIN_SHARE = 10, /* it spins for this fraction of what a waiting caller does */
+};
+
+typedef struct tally {
+    unsigned visits;
+    cm_time since;
+} tally;
+
+static bool callers_are_busy(cm_loop *loop, tally *seen)
+{
+    tally now = {atomic_load_explicit(&loop->visits, memory_order_relaxed), cm_now()};
+    cm_time ticks = (now.since - seen->since) / TICK;
+    bool busy = now.visits - seen->visits >= BUSY_VISITS_PER_TICK * CM_MAX(ticks, 1);
+
+    if (busy || ticks > 0)
+        *seen = now;
+    return busy;
+}
+
+static void await_bell(cm_loop *loop, const struct timespec *span)
+{
+    ppoll(&(struct pollfd){loop->keeper.bell, POLLIN, 0}, 1, span, NULL);
+}
+
+static void stand_back(cm_loop *loop, tally *seen)
+{
+    struct timespec tick = cm_timespec(TICK);
+
+    pthread_mutex_unlock(&loop->lock);
+    do
+        await_bell(loop, &tick);
+    while (!atomic_load(&loop->stopping) && callers_are_busy(loop, seen));
+    cm_loop_lock(loop);
+}
+
+/* A caller is waiting, and will ring when it leaves. */
+static void park(cm_loop *loop)
+{
+    loop->parked = true;
+    pthread_mutex_unlock(&loop->lock);
+    await_bell(loop, NULL);
+    cm_loop_lock(loop);
+    loop->parked = false;
+    cm_sleeper_reset(&loop->keeper);
+}
+
+static void *serve(void *arg)
+{
+    cm_loop *loop = arg;
+    tally seen = {0, cm_now()};
+    cm_time last_work = 0;
+
+    cm_loop_lock(loop);
+    while (!atomic_load(&loop->stopping)) {
+        if (callers_are_busy(loop, &seen)) {
+            stand_back(loop, &seen);
+        } else if (loop->waiters) {
+            park(loop);
+        } else if (cm_loop_turn(loop)) {
+            last_work = loop->now;
+            cm_loop_relax(loop, 0);
+        } else if (loop->now - last_work < loop->spin / SPIN_SHARE) {
+            cm_loop_relax(loop, loop->now - last_work);
+        } else {
+            loop->stirred = false;
+            cm_loop_sleep(loop, &loop->keeper, CM_FOREVER);
+        }
+    }
+    pthread_mutex_unlock(&loop->lock);
+    return NULL;
+}
+
+cairn_status cm_progress_start(cm_loop *loop)
+{
+    sigset_t all, before;
+
+    /* The thread inherits this mask, so the host's signals never land on it. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    errno = pthread_create(&loop->thread, NULL, serve, loop);
+    loop->threaded = errno == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!loop->threaded)
+        return cm_fail_errno("cannot start the progress thread");
+    pthread_setname_np(loop->thread, "cairn");
+    return CAIRN_OK;
+}
+
+void cm_loop_stop(cm_loop *loop)
+{
+    if (!loop->threaded)
+        return;
+    cm_loop_lock(loop);
+    atomic_store(&loop->stopping, true);
+    cm_sleeper_ring(&loop->keeper);
+    pthread_mutex_unlock(&loop->lock);
+    pthread_join(loop->thread, NULL);
+}

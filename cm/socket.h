@@ -1,0 +1,40 @@
+/* A non-blocking stream socket, under TLS 1.3 with a pre-shared key until that is shed. */
+#ifndef CM_SOCKET_H
+#define CM_SOCKET_H
+
+#include "cm/contact.h"
+
+#include <sys/uio.h>
+
+typedef struct cm_socket {
+    int fd;
+    bool local; /* it is a Unix socket, which alone proves that the peer is on this host */
+    struct ssl_st *tls;
+    unsigned char key[CM_KEY_SIZE];
+} cm_socket;
+
+/* Takes over `fd`, whatever the status. */
+cairn_status cm_socket_create(int fd, bool local, cm_socket **socket);
+/* NULL is ignored. */
+void cm_socket_destroy(cm_socket *socket);
+
+cairn_status cm_socket_start_tls(cm_socket *socket, const unsigned char *key, bool dialled);
+
+/* Goes on with the handshake. `*awaits` is the epoll events that it needs next, or 0 once the peer
+ * has proved that it holds the key. CAIRN_DENIED if it does not; CAIRN_PEER_LOST if it hung up. */
+cairn_status cm_socket_authenticate(cm_socket *socket, uint32_t *awaits);
+
+/* Both ends choose one of these at the same point, with nothing unread. */
+void cm_socket_shed_tls(cm_socket *socket);
+void cm_socket_keep_tls(cm_socket *socket);
+
+/* These move what they can without blocking, which may be nothing. CAIRN_PEER_LOST at the end of
+ * the input. What a write did not take must start the next write. */
+cairn_status cm_socket_read(cm_socket *socket, void *data, size_t size, size_t *moved);
+cairn_status cm_socket_write(cm_socket *socket, const struct iovec *parts, size_t count,
+                             size_t *moved);
+
+/* Whether input has left the kernel but has not been read, so that epoll will not tell of it. */
+bool cm_socket_has_input(const cm_socket *socket);
+
+#endif

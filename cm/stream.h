@@ -1,0 +1,73 @@
+/* Streams: ordered messages both ways between two managers, with credit of their own, so that a
+ * stalled stream holds up no other on its connection.
+ *
+ * A message is a head of bytes and some bulk slices. Call everything with the loop's lock held. */
+#ifndef CM_STREAM_H
+#define CM_STREAM_H
+
+#include "cm/manager.h"
+#include "cm/transport.h"
+
+enum {
+    CM_MAX_BULK = 96,   /* slices in one message */
+    CM_MAX_TARGET = 256 /* with its NUL */
+};
+
+typedef struct cm_message {
+    const char *head; /* the peer may still be able to write to it: copy it, then check it */
+    size_t size;
+    const cm_slice *bulk;
+    size_t bulk_count;
+    size_t needed; /* this many of the slices are here; the rest may have to be fetched */
+    uint64_t cost; /* to give to cm_stream_consume once the message has been dealt with */
+} cm_message;
+
+/* Handlers keep the lock. They may send on, and close, any stream. */
+typedef struct cm_stream_handlers {
+    /* The message is valid until it returns; hold its buffers to keep them. A failure says that
+     * the peer is not to be trusted, and ends the connection. */
+    cairn_status (*message)(void *owner, const cm_message *message);
+    /* The stream has become ready, or its peer has consumed something. */
+    void (*ready)(void *owner);
+    /* It is called once, after the last message; the owner must still close the stream. CAIRN_END
+     * says that the peer closed it. The reason is this thread's last error. */
+    void (*ended)(void *owner, cairn_status status);
+} cm_stream_handlers;
+
+/* Opens a stream to `target` at `contact`, on a connection that others may share. It connects in
+ * the background. */
+cairn_status cm_stream_open(cm_manager *manager, const char *contact, const char *target,
+                            const cm_stream_handlers *handlers, void *owner, cm_stream **stream);
+void cm_stream_accept(cm_stream *stream, const cm_stream_handlers *handlers, void *owner);
+/* Frees a stream; no handler is called after this. What was sent is still delivered. */
+void cm_stream_close(cm_stream *stream);
+
+/* Where bulk data that is in no segment is copied if it must be lent; the manager's at first. */
+void cm_stream_set_pool(cm_stream *stream, cm_pool *pool);
+
+/* Whether a message may be begun. One that is begun on a stream that is not ready still goes. */
+bool cm_stream_ready(const cm_stream *stream);
+
+/* Begins a message, and gives room for its head, aligned to 8 bytes; cm_stream_send must follow,
+ * with no other call between. The first `needed` slices will be there when it is delivered. */
+cairn_status cm_stream_begin(cm_stream *stream, size_t size, const cm_slice *bulk,
+                             size_t bulk_count, size_t needed, void **head);
+cairn_status cm_stream_send(cm_stream *stream);
+/* What has been sent goes out before the lock is let go, even on a busy link. */
+void cm_stream_hurry(cm_stream *stream);
+
+void cm_stream_consume(cm_stream *stream, uint64_t cost);
+/* Whether the peer has consumed everything sent. If not, it is asked to say so when it has. */
+bool cm_stream_settle(cm_stream *stream);
+
+/* NULL until it is connected. */
+const cm_transport *cm_stream_transport(const cm_stream *stream);
+/* Such as "process 123 on node7". */
+const char *cm_stream_peer(const cm_stream *stream);
+
+/* Starts copying a received slice whose buffer has no data here. Each get ends exactly once. */
+cairn_status cm_get_start(cm_slice source, void *destination, cm_get **get);
+/* Frees a get, and returns its outcome. One that is not complete stops writing at once. */
+cairn_status cm_get_finish(cm_get *get);
+
+#endif

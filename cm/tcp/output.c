@@ -1,0 +1,187 @@
+/* Writing to the socket: frames in a batch, with bulk data gathered between them. */
+#include "cm/tcp/tcp.h"
+
+#include <string.h>
+#include <sys/epoll.h>
+
+/* A link is busy if frames come sooner than this after a write. They then wait for a batch. */
+#define BUSY_GAP (10 * CM_MICROSECOND)
+
+enum {
+    FULL_BATCH = TCP_BUFFER / 2,
+    PARTS_PER_WRITE = 64,
+    BYTES_PER_WRITE = (4 << 20) + TCP_BUFFER, /* so that the lock is not held for long */
+};
+
+bool tcp_output_is_empty(const tcp_output *out)
+{
+    return out->used == 0 && out->inserts.count == 0;
+}
+
+void tcp_output_discard(tcp_output *out)
+{
+    for (size_t i = out->next_insert; i < out->inserts.count; i++)
+        cm_buffer_release(out->inserts.at[i].slice.buffer);
+    out->used = out->sent = out->inserts.count = out->next_insert = out->insert_sent = 0;
+}
+
+typedef struct gathering {
+    struct iovec parts[PARTS_PER_WRITE];
+    size_t count, bytes;
+    size_t skip; /* of the next part, because it has been sent */
+} gathering;
+
+static void gather(gathering *all, char *data, size_t size)
+{
+    size_t skipped = CM_MIN(all->skip, size);
+
+    all->skip -= skipped;
+    size = CM_MIN(size - skipped, BYTES_PER_WRITE - all->bytes);
+    if (size > 0 && all->count < PARTS_PER_WRITE) {
+        all->parts[all->count++] = (struct iovec){data + skipped, size};
+        all->bytes += size;
+    }
+}
+
+static void gather_pending(tcp_output *out, gathering *all)
+{
+    size_t position = out->sent;
+
+    all->count = all->bytes = 0;
+    all->skip = out->insert_sent;
+    for (size_t i = out->next_insert; i < out->inserts.count && all->count < PARTS_PER_WRITE; i++) {
+        tcp_insert *insert = &out->inserts.at[i];
+
+        gather(all, out->batch + position, insert->position - position);
+        gather(all, (char *)&insert->lead, insert->lead_size);
+        if (insert->slice.buffer)
+            gather(all, cm_slice_data(insert->slice), insert->slice.size);
+        position = insert->position;
+    }
+    gather(all, out->batch + position, out->used - position);
+}
+
+static void advance(tcp_output *out, size_t moved)
+{
+    for (; out->next_insert < out->inserts.count; out->next_insert++) {
+        tcp_insert *insert = &out->inserts.at[out->next_insert];
+        size_t frames = CM_MIN(moved, insert->position - out->sent);
+        size_t rest = insert->lead_size + insert->slice.size - out->insert_sent;
+
+        out->sent += frames;
+        moved -= frames;
+        if (moved < rest) {
+            out->insert_sent += moved;
+            return;
+        }
+        moved -= rest;
+        out->insert_sent = 0;
+        cm_buffer_release(insert->slice.buffer);
+    }
+    out->sent += moved;
+    out->inserts.count = out->next_insert = 0;
+    if (out->sent == out->used)
+        out->used = out->sent = 0;
+}
+
+void tcp_write(tcp_link *tcp)
+{
+    tcp_output *out = &tcp->out;
+    gathering all;
+    size_t moved = 0;
+
+    cm_task_cancel(&out->write_later);
+    gather_pending(out, &all);
+    if (all.count > 0 && !out->broken)
+        out->broken = cm_socket_write(tcp->base.socket, all.parts, all.count, &moved) != CAIRN_OK;
+    if (out->broken)
+        tcp_output_discard(out);
+    else
+        advance(out, moved);
+    out->last_write = cm_now();
+    out->blocked = !tcp_output_is_empty(out);
+
+    cairn_status status =
+        cm_loop_watch(tcp->base.loop, &tcp->watch, EPOLLIN | (out->blocked ? EPOLLOUT : 0));
+
+    if (status != CAIRN_OK)
+        cm_conn_fail(tcp->base.conn, status);
+    else if (!out->blocked)
+        cm_conn_writable(tcp->base.conn);
+}
+
+void tcp_flush(cm_link *link, bool urgent)
+{
+    tcp_link *tcp = tcp_of(link);
+    tcp_output *out = &tcp->out;
+    bool due = urgent || out->inserts.count || out->used >= FULL_BATCH;
+
+    if (out->blocked || tcp_output_is_empty(out) || (!due && cm_listed(&out->write_later.link)))
+        return;
+    if (due || cm_now() - out->last_write >= BUSY_GAP)
+        tcp_write(tcp);
+    else
+        cm_loop_linger(link->loop, &out->write_later);
+}
+
+static size_t span_of(size_t size)
+{
+    return sizeof(tcp_header) + cm_round_up(size, 8);
+}
+
+void *tcp_reserve(cm_link *link, size_t size)
+{
+    tcp_output *out = &tcp_of(link)->out;
+    size_t span = span_of(size);
+
+    if (out->used + span > TCP_BUFFER)
+        return NULL;
+    memset(out->batch + out->used + span - 8, 0, 8);
+    return out->batch + out->used + sizeof(tcp_header);
+}
+
+void tcp_commit(cm_link *link, size_t size)
+{
+    tcp_output *out = &tcp_of(link)->out;
+    tcp_header header = {size, TCP_FRAME};
+
+    memcpy(out->batch + out->used, &header, sizeof header);
+    out->used += span_of(size);
+}
+
+static cairn_status insert_bulk(tcp_output *out, tcp_record_kind kind, cm_slice slice)
+{
+    tcp_insert insert = {out->used, {.header = {slice.size, kind}}, sizeof(tcp_header), slice};
+
+    CM_TRY(CM_PUSH(&out->inserts, insert));
+    cm_buffer_hold(slice.buffer);
+    return CAIRN_OK;
+}
+
+cairn_status tcp_push(cm_link *link, cm_slice slice)
+{
+    return insert_bulk(&tcp_of(link)->out, TCP_PUSH, slice);
+}
+
+cairn_status tcp_get(cm_link *link, const cm_token *token, cm_get *get)
+{
+    tcp_output *out = &tcp_of(link)->out;
+    tcp_request request = {token->loan, get->source.offset, get->source.size};
+    tcp_insert insert = {.position = out->used,
+                         .lead = {{sizeof request, TCP_GET}, request},
+                         .lead_size = sizeof insert.lead};
+
+    return CM_PUSH(&out->inserts, insert);
+}
+
+cairn_status tcp_answer(tcp_link *tcp, const tcp_request *request)
+{
+    cm_slice slice;
+
+    CM_TRY(
+        cm_conn_find_loan(tcp->base.conn, request->loan, request->offset, request->size, &slice));
+    CM_TRY(insert_bulk(&tcp->out, TCP_ANSWER, slice));
+    cm_task_cancel(&tcp->out.write_later);
+    cm_loop_flush_soon(tcp->base.loop, &tcp->out.write_later);
+    return CAIRN_OK;
+}

@@ -1,0 +1,115 @@
+/* The TCP transport's descriptor, and the life of a link. */
+#include "cm/tcp/tcp.h"
+
+#include <linux/sockios.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+
+/* Past this size, a round trip costs less than landing the data and copying it again. */
+#define PUSH_LIMIT ((size_t)4 << 20)
+
+static void on_socket(cm_watch *watch, uint32_t events)
+{
+    tcp_link *tcp = CM_OWNER(watch, tcp_link, watch);
+
+    if (events & EPOLLOUT)
+        tcp_write(tcp);
+    if (events & ~(uint32_t)EPOLLOUT) {
+        cairn_status status = tcp_read(tcp);
+
+        if (status != CAIRN_OK)
+            cm_conn_fail(tcp->base.conn, status);
+    }
+}
+
+static void write_now(cm_task *task)
+{
+    tcp_write(CM_OWNER(task, tcp_link, out.write_later));
+}
+
+/* Closing a socket that has unread input resets it, and drops what the peer has yet to receive. */
+static bool tcp_finish(cm_link *link)
+{
+    tcp_link *tcp = tcp_of(link);
+    int unacknowledged = 0;
+
+    if (!tcp_output_is_empty(&tcp->out))
+        return false;
+    ioctl(tcp->watch.fd, SIOCOUTQ, &unacknowledged);
+    shutdown(tcp->watch.fd, SHUT_WR);
+    return unacknowledged == 0;
+}
+
+static void tcp_close(cm_link *link)
+{
+    tcp_link *tcp = tcp_of(link);
+
+    link->loop->busy_sockets--;
+    cm_loop_watch(link->loop, &tcp->watch, 0);
+    cm_task_cancel(&tcp->out.write_later);
+    tcp_output_discard(&tcp->out);
+    cm_buffer_release(tcp->in.landing.buffer);
+    free(tcp->out.inserts.at);
+    free(tcp->out.batch);
+    free(tcp->in.bytes);
+    free(tcp);
+}
+
+static cairn_status tcp_open(const cm_link *base, cm_link **link)
+{
+    tcp_link *tcp = malloc(sizeof *tcp);
+
+    if (!tcp)
+        return cm_fail_memory();
+    *tcp = (tcp_link){.base = *base,
+                      .watch = {on_socket, base->socket->fd, 0},
+                      .out = {.batch = malloc(TCP_BUFFER), .write_later.run = write_now},
+                      .in.bytes = malloc(TCP_BUFFER)};
+    base->loop->busy_sockets++;
+
+    cairn_status status = tcp->out.batch && tcp->in.bytes
+                              ? cm_loop_watch(base->loop, &tcp->watch, EPOLLIN)
+                              : cm_fail_memory();
+
+    if (status == CAIRN_OK)
+        *link = &tcp->base;
+    else
+        tcp_close(&tcp->base);
+    return status;
+}
+
+static bool tcp_probe(const cm_node_settings *settings, char *detail, size_t size)
+{
+    char text[INET6_ADDRSTRLEN];
+    cm_contact here;
+
+    if (cm_contact_find_addresses(&here, settings->interface) != CAIRN_OK) {
+        snprintf(detail, size, "%s", cairn_last_error());
+        return false;
+    }
+    snprintf(detail, size, "%s, on", settings->encrypt ? "TLS 1.3" : "not encrypted");
+    for (size_t i = 0; i < here.address_count; i++)
+        snprintf(detail + strlen(detail), size - strlen(detail), " %s",
+                 cm_address_text(&here.addresses[i], text));
+    return true;
+}
+
+const cm_transport cm_tcp_transport = {
+    .name = "tcp",
+    .capabilities = CM_ON_SOCKET,
+    .max_frame = TCP_MAX_FRAME,
+    .inline_limit = TCP_INLINE_LIMIT,
+    .push_limit = PUSH_LIMIT,
+    .probe = tcp_probe,
+    .open = tcp_open,
+    .finish = tcp_finish,
+    .close = tcp_close,
+    .reserve = tcp_reserve,
+    .commit = tcp_commit,
+    .flush = tcp_flush,
+    .push = tcp_push,
+    .get = tcp_get,
+};

@@ -1,0 +1,88 @@
+/* The TCP transport. The socket carries records: frames, pushed slices, and gets with their
+ * answers. Bulk data is written from its buffer and read into its destination. */
+#ifndef CM_TCP_H
+#define CM_TCP_H
+
+#include "cm/base/array.h"
+#include "cm/transport.h"
+
+enum {
+    TCP_INLINE_LIMIT = 64 << 10,
+    TCP_MAX_FRAME = TCP_INLINE_LIMIT + (8 << 10),
+    TCP_BUFFER = 256 << 10, /* for frames, each way */
+};
+
+typedef enum tcp_record_kind {
+    TCP_FRAME = 1, /* padded to 8 bytes */
+    TCP_PUSH,
+    TCP_GET, /* a tcp_request */
+    TCP_ANSWER,
+} tcp_record_kind;
+
+typedef struct tcp_header {
+    uint64_t size : 56;
+    uint64_t kind : 8;
+} tcp_header;
+
+typedef struct tcp_request {
+    uint64_t loan, offset, size;
+} tcp_request;
+
+/* A record that is not a frame, waiting for its turn among the frames. */
+typedef struct tcp_insert {
+    size_t position; /* in the batch */
+    struct {
+        tcp_header header;
+        tcp_request request;
+    } lead;
+    size_t lead_size;
+    cm_slice slice;
+} tcp_insert;
+
+typedef struct tcp_output {
+    char *batch;
+    size_t used, sent;
+    CM_ARRAY(tcp_insert) inserts;
+    size_t next_insert, insert_sent;
+    cm_time last_write;
+    cm_task write_later;
+    bool blocked; /* the socket is full */
+    bool broken;  /* the peer has gone, which the input will tell after its last record */
+} tcp_output;
+
+typedef struct tcp_input {
+    char *bytes;
+    size_t start, end;
+    tcp_header bulk; /* the push or answer that is being read; no kind if there is none */
+    size_t bulk_read;
+    bool follows_bulk;
+    cm_slice landing;
+} tcp_input;
+
+typedef struct tcp_link {
+    cm_link base;
+    cm_watch watch;
+    tcp_output out;
+    tcp_input in;
+} tcp_link;
+
+static inline tcp_link *tcp_of(cm_link *link)
+{
+    return CM_OWNER(link, tcp_link, base);
+}
+
+/* output.c */
+void *tcp_reserve(cm_link *link, size_t size);
+void tcp_commit(cm_link *link, size_t size);
+void tcp_flush(cm_link *link, bool urgent);
+cairn_status tcp_push(cm_link *link, cm_slice slice);
+cairn_status tcp_get(cm_link *link, const cm_token *token, cm_get *get);
+cairn_status tcp_answer(tcp_link *tcp, const tcp_request *request);
+void tcp_write(tcp_link *tcp);
+bool tcp_output_is_empty(const tcp_output *out);
+void tcp_output_discard(tcp_output *out);
+
+/* input.c */
+cairn_status tcp_read(tcp_link *tcp);
+
+#endif

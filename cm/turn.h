@@ -1,0 +1,30 @@
+/* One turn of the loop, for those who drive it: waiting callers and the progress thread. */
+#ifndef CM_TURN_H
+#define CM_TURN_H
+
+#include "cm/loop.h"
+
+/* Does what is ready, and returns whether there was anything. */
+bool cm_loop_turn(cm_loop *loop);
+
+/* Sends what was lingering, and returns whether there was anything. */
+bool cm_loop_hurry(cm_loop *loop);
+
+/* Passes a moment between turns, `idle` after the last one that had work. */
+void cm_loop_relax(cm_loop *loop, cm_time idle);
+
+/* Tells peers whether to wake us. Returns whether there is work already. */
+bool cm_loop_doze(cm_loop *loop, bool asleep);
+
+/* Lets go of the lock until there is work, the sleeper is rung, or `until`. */
+void cm_loop_sleep(cm_loop *loop, cm_sleeper *sleeper, cm_time until);
+
+void cm_sleeper_ring(cm_sleeper *sleeper);
+void cm_sleeper_reset(cm_sleeper *sleeper);
+
+/* Wakes waiters, so that they look again at what they wait for. */
+void cm_loop_wake_waiters(cm_loop *loop);
+
+cairn_status cm_progress_start(cm_loop *loop);
+
+#endif

@@ -1,0 +1,109 @@
+/* Callers that do the loop's work: for a moment, or until what they wait for has happened. */
+#include "cm/base/log.h"
+#include "cm/turn.h"
+
+static void count_visit(cm_loop *loop)
+{
+    unsigned visits = atomic_load_explicit(&loop->visits, memory_order_relaxed);
+
+    atomic_store_explicit(&loop->visits, visits + 1, memory_order_relaxed);
+}
+
+void cm_loop_attend(cm_loop *loop)
+{
+    count_visit(loop);
+    cm_loop_turn(loop);
+}
+
+void cm_loop_attend_manually(cm_loop *loop)
+{
+    loop->sockets_polled = 0;
+    if (loop->threaded) {
+        cm_loop_attend(loop);
+        return;
+    }
+    cm_sleeper_reset(&loop->keeper);
+    cm_loop_turn(loop);
+    cm_loop_hurry(loop);
+    loop->stirred = cm_loop_doze(loop, true);
+}
+
+/* A wait speaks when its patience runs out, and then ever more rarely. */
+static cm_time next_remark(const cm_wait *wait)
+{
+    return cm_after(wait->start, wait->said ? 12 * wait->said : CM_MAX(wait->patience, 1));
+}
+
+static void remark(cm_loop *loop, cm_wait *wait)
+{
+    char what[CM_ERROR_MAX];
+
+    wait->said = loop->now - wait->start;
+    wait->describe(wait->arg, what, sizeof what);
+    cm_say("waiting %.3g s so far for %s", cm_seconds(wait->said), what);
+}
+
+static cairn_status time_out(const cm_wait *wait)
+{
+    char what[CM_ERROR_MAX];
+
+    wait->describe(wait->arg, what, sizeof what);
+    return cm_fail(CAIRN_TIMED_OUT, "timed out after %.3g s of waiting for %s",
+                   cm_seconds(wait->timeout), what);
+}
+
+static void sleep_until(cm_loop *loop, cm_time until)
+{
+    struct timespec when = cm_timespec(until);
+
+    if (!loop->leader.watching) {
+        cm_loop_sleep(loop, &loop->leader, until);
+        return;
+    }
+    loop->followers++;
+    pthread_cond_clockwait(&loop->changed, &loop->lock, CLOCK_MONOTONIC, &when);
+    loop->followers--;
+}
+
+static cairn_status work_until_done(cm_loop *loop, cm_wait *wait)
+{
+    cm_time last_work = 0;
+
+    for (;;) {
+        bool worked = cm_loop_turn(loop);
+
+        if (wait->done(wait->arg))
+            return CAIRN_OK;
+        worked = worked || cm_loop_hurry(loop);
+        if (!wait->start)
+            wait->start = loop->now;
+        if (worked || !last_work)
+            last_work = loop->now;
+
+        cm_time deadline = cm_after(wait->start, wait->timeout);
+
+        if (loop->now >= deadline)
+            return time_out(wait);
+        if (loop->now >= next_remark(wait))
+            remark(loop, wait);
+        if (worked || loop->now - last_work < loop->spin)
+            cm_loop_relax(loop, loop->now - last_work);
+        else
+            sleep_until(loop, CM_MIN(deadline, next_remark(wait)));
+    }
+}
+
+cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait)
+{
+    if (wait->done(wait->arg))
+        return CAIRN_OK;
+    count_visit(loop);
+    if (wait->timeout == 0)
+        loop->sockets_polled = 0;
+    loop->waiters++;
+
+    cairn_status status = work_until_done(loop, wait);
+
+    loop->waiters--;
+    return status;
+}
