@@ -6,6 +6,7 @@ libcore_la_SOURCES += \
 	cm/base/fd.c cm/base/fd.h \
 	cm/base/log.c cm/base/log.h \
 	cm/base/map.c cm/base/map.h \
+	cm/base/path.c cm/base/path.h \
 	cm/base/settings.c cm/base/settings.h \
 	cm/base/spelling.c cm/base/spelling.h \
 	cm/base/status.c cm/base/status.h \

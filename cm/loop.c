@@ -264,6 +264,15 @@ void cm_loop_leave(cm_loop *loop)
     cm_loop_unlock(loop);
 }
 
+cairn_status cm_loop_return_failure(cm_loop *loop, cairn_status status)
+{
+    cm_fault fault = {0};
+
+    cm_fault_keep(&fault, status);
+    cm_loop_unlock(loop);
+    return cm_fault_hand_over(&fault);
+}
+
 static void ignore(cm_watch *watch, uint32_t events)
 {
     (void)watch;

@@ -91,8 +91,10 @@ typedef struct cm_wait {
     void *arg;
     cm_time timeout;
     cm_time patience; /* how long it stays silent */
-    cm_time start;    /* 0, unless this goes on from an earlier wait */
-    cm_time said;     /* when it last spoke, counted from the start */
+    /* These are 0, unless it goes on from an earlier wait. */
+    cm_time start;
+    cm_time quiet_since; /* when its patience began to run */
+    cm_time said;        /* when it last spoke, counted from then */
 } cm_wait;
 
 /* These three are called without the lock. After a stop, only callers do the loop's work. */
@@ -121,6 +123,17 @@ static inline cairn_status cm_loop_enter(cm_loop *loop)
 void cm_loop_unlock(cm_loop *loop);
 /* The same, after running tasks. */
 void cm_loop_leave(cm_loop *loop);
+
+/* Ends a user's call: unlocks, and keeps the sentence for `status` from what that may overwrite. */
+cairn_status cm_loop_return_failure(cm_loop *loop, cairn_status status);
+
+static inline cairn_status cm_loop_return(cm_loop *loop, cairn_status status)
+{
+    if (status != CAIRN_OK)
+        return cm_loop_return_failure(loop, status);
+    cm_loop_unlock(loop);
+    return CAIRN_OK;
+}
 
 /* The rest are called with the lock held. These three run tasks, and so may let go of it. */
 

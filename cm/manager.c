@@ -73,7 +73,11 @@ static void describe_closing(void *arg, char *out, size_t size)
 void cm_manager_close(cm_manager *manager)
 {
     /* Each connection limits how long it takes to close. */
-    cm_wait wait = {all_closed, describe_closing, manager, CM_FOREVER, CM_FOREVER, 0, 0};
+    cm_wait wait = {.done = all_closed,
+                    .describe = describe_closing,
+                    .arg = manager,
+                    .timeout = CM_FOREVER,
+                    .patience = CM_FOREVER};
 
     cm_loop_stop(&manager->loop);
     cm_loop_lock(&manager->loop);

@@ -142,12 +142,15 @@ void cm_stream_set_pool(cm_stream *stream, cm_pool *pool)
     stream->pool = pool;
 }
 
+bool cm_stream_has_credit(const cm_stream *stream)
+{
+    return stream->accepted && !stream->ended && stream->in_flight < stream->conn->window &&
+           cm_conn_is_up(stream->conn);
+}
+
 bool cm_stream_ready(const cm_stream *stream)
 {
-    const cm_conn *conn = stream->conn;
-
-    return stream->accepted && !stream->ended && stream->in_flight < conn->window &&
-           !conn->backlog.count && cm_conn_is_up(conn);
+    return cm_stream_has_credit(stream) && !stream->conn->backlog.count;
 }
 
 void cm_stream_hurry(cm_stream *stream)

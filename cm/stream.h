@@ -45,7 +45,8 @@ void cm_stream_close(cm_stream *stream);
 /* Where bulk data that is in no segment is copied if it must be lent; the manager's at first. */
 void cm_stream_set_pool(cm_stream *stream, cm_pool *pool);
 
-/* Whether a message may be begun. One that is begun on a stream that is not ready still goes. */
+/* Whether a message may be begun; and whether it would also leave at once. */
+bool cm_stream_has_credit(const cm_stream *stream);
 bool cm_stream_ready(const cm_stream *stream);
 
 /* Begins a message, and gives room for its head, aligned to 8 bytes; cm_stream_send must follow,

@@ -31,14 +31,14 @@ void cm_loop_attend_manually(cm_loop *loop)
 /* A wait speaks when its patience runs out, and then ever more rarely. */
 static cm_time next_remark(const cm_wait *wait)
 {
-    return cm_after(wait->start, wait->said ? 12 * wait->said : CM_MAX(wait->patience, 1));
+    return cm_after(wait->quiet_since, wait->said ? 12 * wait->said : CM_MAX(wait->patience, 1));
 }
 
 static void remark(cm_loop *loop, cm_wait *wait)
 {
     char what[CM_ERROR_MAX];
 
-    wait->said = loop->now - wait->start;
+    wait->said = loop->now - wait->quiet_since;
     wait->describe(wait->arg, what, sizeof what);
     cm_say("waiting %.3g s so far for %s", cm_seconds(wait->said), what);
 }
@@ -72,11 +72,11 @@ static cairn_status work_until_done(cm_loop *loop, cm_wait *wait)
     for (;;) {
         bool worked = cm_loop_turn(loop);
 
+        if (!wait->start)
+            wait->start = wait->quiet_since = loop->now;
         if (wait->done(wait->arg))
             return CAIRN_OK;
         worked = worked || cm_loop_hurry(loop);
-        if (!wait->start)
-            wait->start = loop->now;
         if (worked || !last_work)
             last_work = loop->now;
 
@@ -95,6 +95,8 @@ static cairn_status work_until_done(cm_loop *loop, cm_wait *wait)
 
 cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait)
 {
+    if (wait->start && loop->now >= cm_after(wait->start, wait->timeout))
+        return time_out(wait);
     if (wait->done(wait->arg))
         return CAIRN_OK;
     count_visit(loop);

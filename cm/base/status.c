@@ -77,3 +77,11 @@ void cm_fault_clear(cm_fault *fault)
     free(fault->text);
     *fault = (cm_fault){0};
 }
+
+cairn_status cm_fault_hand_over(cm_fault *fault)
+{
+    cairn_status status = cm_fault_raise(fault);
+
+    cm_fault_clear(fault);
+    return status;
+}

@@ -31,6 +31,14 @@ void cm_set_errno_error(const char *format, ...) CM_PRINTF(1, 2) __attribute__((
             return try_status;                                                                     \
     } while (0)
 
+/* For public calls: refuses arguments that are NULL, naming the call. */
+#define CM_NEED(arguments)                                                                         \
+    do {                                                                                           \
+        if (!(arguments))                                                                          \
+            return cm_fail(CAIRN_INVALID, "%s needs %s, and was given NULL", __func__,             \
+                           #arguments);                                                            \
+    } while (0)
+
 /* A failure that is kept, to be reported later or on another thread. The first one stays. */
 typedef struct cm_fault {
     cairn_status status;
@@ -42,5 +50,7 @@ void cm_fault_keep(cm_fault *fault, cairn_status status);
 /* Makes the kept failure this thread's last error, and returns it; CAIRN_OK if there is none. */
 cairn_status cm_fault_raise(const cm_fault *fault);
 void cm_fault_clear(cm_fault *fault);
+/* Raises it, and clears it. */
+cairn_status cm_fault_hand_over(cm_fault *fault);
 
 #endif

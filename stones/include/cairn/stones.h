@@ -84,8 +84,8 @@ CAIRN_API void cairn_queue_discard(cairn_stone *stone, size_t queue, size_t inde
 typedef struct cairn_store_reader cairn_store_reader;
 CAIRN_API cairn_status cairn_store_create(cairn_node *node, const char *name, const char *path,
                                           const char *settings, cairn_stone **stone);
-/* Sends `target` the events that are still kept, and all later ones, at most `window` bytes (and
- * at least three events) ahead of its acknowledgements. `*reader` is set before any is sent. */
+/* Sends `target` the events that are still kept, and all later ones, at most `window` bytes (but
+ * at least two events) ahead of its acknowledgements. `*reader` is set before any is sent. */
 CAIRN_API cairn_status cairn_store_attach(cairn_stone *store, cairn_stone *target,
                                           cairn_store_reader **reader);
 /* Acknowledges the event with this cairn_event_number, and all before it. */

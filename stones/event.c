@@ -1,0 +1,249 @@
+#include "stones/event.h"
+
+#include "cm/base/array.h"
+#include "stones/stone.h"
+
+#include <string.h>
+
+enum {
+    UNLOCKED_COPY = 256 << 10, /* bytes; a shorter copy is not worth letting go of the lock */
+};
+
+/* A body is the event, then its slices, then `size` bytes for its record. */
+static cairn_status make_body(cairn_node *node, const cairn_type *type, size_t size,
+                              const cm_slice *slices, size_t array_count, size_t slice_count,
+                              cairn_event **body)
+{
+    size_t lead = cm_round_up(sizeof **body + slice_count * sizeof *slices, FFS_ALIGNMENT);
+    cairn_event *made = cm_heap_alloc(&node->manager.heap, lead + size);
+
+    if (!made)
+        return cm_fail_memory();
+
+    cm_slice *held = (cm_slice *)(made + 1);
+    size_t total = lead + size;
+
+    for (size_t i = 0; i < slice_count; i++) {
+        held[i] = slices[i];
+        total += cm_buffer_hold(slices[i].buffer)->capacity;
+    }
+    *made = (cairn_event){.node = node,
+                          .type = type,
+                          .record = (char *)made + lead,
+                          .slices = held,
+                          .array_count = (uint16_t)array_count,
+                          .slice_count = (uint16_t)slice_count,
+                          .body = made,
+                          .references = 1,
+                          .block = lead + size,
+                          .size = total};
+    *body = made;
+    return CAIRN_OK;
+}
+
+static void release_body(cairn_event *body)
+{
+    if (--body->references > 0)
+        return;
+    for (size_t i = 0; i < body->slice_count; i++)
+        cm_buffer_release(body->slices[i].buffer);
+    cm_heap_free(&body->node->manager.heap, body, body->block);
+}
+
+/* Decodes the body's record in place, and frees the body if that fails. */
+static cairn_status open_body(cairn_event *body, size_t size)
+{
+    ffs_span arrays[FFS_MAX_DETACHED];
+
+    for (size_t i = 0; i < body->array_count; i++)
+        arrays[i] = (ffs_span){cm_slice_data(body->slices[i]), body->slices[i].size};
+
+    cairn_status status =
+        ffs_decode(body->type, (void *)body->record, size, arrays, body->array_count);
+
+    if (status != CAIRN_OK)
+        release_body(body);
+    return status;
+}
+
+cairn_status event_decode(cairn_node *node, const cairn_type *type, ffs_span encoded,
+                          const cm_slice *slices, size_t array_count, size_t slice_count,
+                          cairn_event **event)
+{
+    if (array_count > FFS_MAX_DETACHED)
+        return cm_fail(CAIRN_CORRUPT, "an event came with too many arrays");
+    CM_TRY(make_body(node, type, encoded.size, slices, array_count, slice_count, event));
+    memcpy((void *)(*event)->record, encoded.data, encoded.size);
+    return open_body(*event, encoded.size);
+}
+
+cairn_status event_hangup(cairn_stone *bridge, cairn_status status, cairn_event **event)
+{
+    size_t length = strlen(cairn_last_error()) + 1;
+
+    CM_TRY(make_body(bridge->node, NULL, sizeof(cm_fault) + length, NULL, 0, 0, event));
+
+    cm_fault *fault = (cm_fault *)(*event)->record;
+
+    *fault = (cm_fault){status, memcpy(fault + 1, cairn_last_error(), length)};
+    (*event)->origin = stone_hold(bridge);
+    return CAIRN_OK;
+}
+
+static bool find_in(cm_slice whole, ffs_span array, cm_slice *slice)
+{
+    size_t offset = (uintptr_t)array.data - (uintptr_t)cm_slice_data(whole);
+
+    *slice = (cm_slice){whole.buffer, whole.offset + offset, array.size};
+    return offset <= whole.size && array.size <= whole.size - offset && offset % FFS_ALIGNMENT == 0;
+}
+
+bool event_find_array(const cairn_event *event, ffs_span array, cm_slice *slice)
+{
+    for (size_t i = 0; i < event->array_count; i++) {
+        if (find_in(event->slices[i], array, slice))
+            return true;
+    }
+
+    cm_buffer *users = cm_map_get(&event->node->user_buffers, (uintptr_t)array.data);
+
+    return users && find_in((cm_slice){users, 0, users->capacity}, array, slice);
+}
+
+/* Gives a reference to a buffer that holds the array, copying it to one if need be. */
+static cairn_status share(const cairn_event *event, ffs_span array, cm_slice *slice)
+{
+    cm_manager *manager = &event->node->manager;
+    bool unlock = event->may_unlock && array.size >= UNLOCKED_COPY;
+
+    if (event_find_array(event, array, slice)) {
+        cm_buffer_hold(slice->buffer);
+        return CAIRN_OK;
+    }
+    CM_TRY(cm_buffer_alloc(manager->pool, array.size, slice));
+    if (unlock)
+        cm_loop_unlock(&manager->loop);
+    memcpy(cm_slice_data(*slice), array.data, array.size);
+    if (unlock)
+        cm_loop_lock(&manager->loop);
+    return CAIRN_OK;
+}
+
+static cairn_status copy_to_body(cairn_event *event)
+{
+    size_t attachments = event_attachment_count(event), shared = 0;
+    cm_slice slices[CM_MAX_BULK];
+    const cairn_type *type;
+    cairn_event *body;
+    ffs_extent extent;
+    cairn_status status = CAIRN_OK;
+
+    CM_TRY(node_intern(event->node, event->type, &type));
+    CM_TRY(ffs_measure(type, event->record, CM_PRIVATE_LIMIT + 1, &extent));
+    while (shared < extent.detached_count &&
+           (status = share(event, extent.detached[shared], &slices[shared])) == CAIRN_OK)
+        shared++;
+    for (size_t i = 0; i < attachments; i++)
+        slices[shared + i] = event_attachments(event)[i];
+    if (status == CAIRN_OK)
+        status =
+            make_body(event->node, type, extent.size, slices, shared, shared + attachments, &body);
+    for (size_t i = 0; i < shared; i++)
+        cm_buffer_release(slices[i].buffer);
+    CM_TRY(status);
+    ffs_encode(type, event->record, &extent, (void *)body->record);
+    CM_TRY(open_body(body, extent.size));
+    event->body = body;
+    return CAIRN_OK;
+}
+
+cairn_status event_retain(cairn_event *event, cairn_event **owned)
+{
+    /* A new body serves as the first owned event; the borrowed one has a reference too. */
+    if (!event->body) {
+        CM_TRY(copy_to_body(event));
+        *owned = event->body;
+    } else {
+        *owned = cm_heap_alloc(&event->node->manager.heap, sizeof **owned);
+        if (!*owned)
+            return cm_fail_memory();
+        **owned = *event->body;
+        (*owned)->block = sizeof **owned;
+        (*owned)->credit = 0;
+    }
+    event->body->references++;
+    (*owned)->number = event->number;
+    (*owned)->from = event->from;
+    (*owned)->origin = event->origin ? stone_hold(event->origin) : NULL;
+    return CAIRN_OK;
+}
+
+void event_pay(cairn_event *event)
+{
+    uint64_t credit = event->credit;
+
+    event->credit = 0;
+    if (credit && !event->origin->destroyed)
+        event->origin->kind->credit(event->origin, credit);
+}
+
+void event_release(cairn_event *event)
+{
+    if (!event)
+        return;
+
+    cairn_event *body = event->body;
+
+    event_pay(event);
+    stone_release(event->origin);
+    if (event != body)
+        cm_heap_free(&event->node->manager.heap, event, event->block);
+    release_body(body);
+}
+
+void event_return(cairn_event *borrowed)
+{
+    if (borrowed->body)
+        release_body(borrowed->body);
+}
+
+const void *cairn_event_record(const cairn_event *event)
+{
+    return event->record;
+}
+
+const cairn_type *cairn_event_type(const cairn_event *event)
+{
+    return event->type;
+}
+
+uint64_t cairn_event_number(const cairn_event *event)
+{
+    return event->number;
+}
+
+cairn_stone *cairn_event_origin(const cairn_event *event)
+{
+    return event->origin;
+}
+
+cairn_status cairn_event_keep(cairn_event *event, cairn_event **kept)
+{
+    CM_NEED(event && kept);
+    CM_TRY(cm_loop_enter(node_loop(event->node)));
+
+    cairn_status status = event_retain(event, kept);
+
+    event->node->references += status == CAIRN_OK;
+    return cm_loop_return(node_loop(event->node), status);
+}
+
+void cairn_event_release(cairn_event *kept)
+{
+    cairn_node *node = kept ? kept->node : NULL;
+
+    if (!node || cm_loop_enter(node_loop(node)) != CAIRN_OK)
+        return;
+    event_release(kept);
+    node_unlock_and_release(node);
+}

@@ -1,0 +1,63 @@
+/* Events. Everything here is called with the node's lock held.
+ *
+ * An event that a caller submits is borrowed: it lives on the stack and points at the caller's
+ * record. Whoever needs it for longer retains it, and gets an owned event. The first retain copies
+ * the record into a body, which later ones share. */
+#ifndef STONES_EVENT_H
+#define STONES_EVENT_H
+
+#include "ffs/codec.h"
+#include "stones/node.h"
+
+struct cairn_event {
+    cairn_node *node;
+    const cairn_type *type; /* NULL for a hangup, whose record is a cm_fault */
+    const void *record;
+    uint64_t number;
+    cairn_stone *origin;     /* an owned event holds a reference to it */
+    const cairn_stone *from; /* only compared, never followed */
+
+    /* The buffers of the record's large arrays, and then attachments: bytes that travel with the
+     * record without being part of it, and that a receiver may fetch later or never. */
+    const cm_slice *slices;
+    uint16_t array_count, slice_count;
+    bool may_unlock; /* its submitter holds no pointers into the node, so copies need no lock */
+
+    cairn_event *body;
+    size_t references; /* of a body */
+    size_t block;      /* the size of an owned event's allocation */
+    size_t size;       /* all the memory that its body holds */
+    uint64_t credit;   /* that its origin is owed once it has been dealt with */
+    cairn_event *next;
+};
+
+static inline size_t event_attachment_count(const cairn_event *event)
+{
+    return (size_t)event->slice_count - event->array_count;
+}
+
+static inline const cm_slice *event_attachments(const cairn_event *event)
+{
+    return event->slices + event->array_count;
+}
+
+/* Makes an owned event from an encoding that is not trusted. It takes references to `slices`,
+ * of which the first `array_count` are the detached arrays. */
+cairn_status event_decode(cairn_node *node, const cairn_type *type, ffs_span encoded,
+                          const cm_slice *slices, size_t array_count, size_t slice_count,
+                          cairn_event **event);
+/* Makes the event that says that `bridge` has ended, from this thread's last error. */
+cairn_status event_hangup(cairn_stone *bridge, cairn_status status, cairn_event **event);
+
+/* It lets go of the lock for a large copy, if the event allows that. */
+cairn_status event_retain(cairn_event *event, cairn_event **owned);
+/* Frees an owned event, and pays its credit. NULL is ignored. */
+void event_release(cairn_event *event);
+void event_pay(cairn_event *event);
+/* Ends a borrowed event. */
+void event_return(cairn_event *borrowed);
+
+/* Finds the part of one of the event's buffers that holds `array`. */
+bool event_find_array(const cairn_event *event, ffs_span array, cm_slice *slice);
+
+#endif

@@ -1,0 +1,223 @@
+/* The multiqueue stone, whose action sees several events at once. Each queue holds up to `budget`
+ * bytes and then stops only its own senders, so that a fast input cannot starve a join. */
+#include "stones/multiqueue.h"
+
+#include <stdio.h>
+
+typedef struct queue {
+    cairn_queue_spec spec;
+    cm_queue events;
+    size_t bytes;
+    bool owes; /* its newest events keep their credit, because it was full */
+} queue;
+
+typedef struct multiqueue {
+    cairn_stone stone;
+    queue *queues;
+    size_t count;
+    cairn_multiqueue_action *action;
+    void *arg;
+} multiqueue;
+
+static const stone_kind kind;
+
+static queue *queue_at(cairn_stone *stone, size_t index)
+{
+    multiqueue *self = (multiqueue *)stone;
+
+    return stone->kind == &kind && index < self->count ? &self->queues[index] : NULL;
+}
+
+static queue *match(multiqueue *self, const cairn_stone *from, const cairn_type *type)
+{
+    for (queue *next = self->queues; next < self->queues + self->count; next++) {
+        if ((!next->spec.type || next->spec.type->id == type->id) &&
+            (!next->spec.from || next->spec.from == from))
+            return next;
+    }
+    return NULL;
+}
+
+static bool is_full(const multiqueue *self, const queue *which)
+{
+    return which->events.count > 1 && which->bytes >= self->stone.node->settings.budget;
+}
+
+static cairn_status add(multiqueue *self, size_t index, cairn_event *event)
+{
+    cairn_event *owned;
+
+    CM_TRY(event_retain(event, &owned));
+
+    queue *into = queue_at(&self->stone, index);
+    cairn_status status =
+        into ? cm_queue_push(&into->events, owned) : cm_fault_raise(&self->stone.fault);
+
+    if (!into || status != CAIRN_OK) {
+        event_release(owned);
+        return status;
+    }
+    into->bytes += owned->size;
+    if (is_full(self, into)) {
+        owned->credit = event->credit;
+        event->credit = 0;
+        into->owes = true;
+    }
+
+    cairn_stone *outer = stone_begin_action(&self->stone);
+
+    self->action(&self->stone, self->arg);
+    stone_end_action(&self->stone, outer);
+    return CAIRN_OK;
+}
+
+cairn_status multiqueue_add(cairn_stone *stone, size_t index, cairn_event *event)
+{
+    stone->events_in++;
+    return add((multiqueue *)stone, index, event);
+}
+
+static cairn_status take(cairn_stone *stone, cairn_event *event)
+{
+    multiqueue *self = (multiqueue *)stone;
+    const queue *into = match(self, event->from, event->type);
+    char label[128];
+
+    if (!into)
+        return cm_fail(CAIRN_WRONG_TYPE, "no queue of %s takes this event of the type \"%s\"",
+                       stone_label(stone, label), event->type->name);
+    return add(self, (size_t)(into - self->queues), event);
+}
+
+static bool has_room(cairn_stone *stone, const cairn_stone *from, const cairn_type *type)
+{
+    multiqueue *self = (multiqueue *)stone;
+    const queue *into = match(self, from, type);
+
+    return !into || !is_full(self, into);
+}
+
+static void describe_delay(cairn_stone *stone, char *out, size_t size)
+{
+    const multiqueue *self = (multiqueue *)stone;
+    size_t fullest = 0;
+    char label[128];
+
+    for (size_t i = 1; i < self->count; i++)
+        fullest = self->queues[i].bytes > self->queues[fullest].bytes ? i : fullest;
+    snprintf(out, size, "%s to discard some of the %zu events in its queue %zu",
+             stone_label(stone, label), self->queues[fullest].events.count, fullest);
+}
+
+cairn_event *multiqueue_peek(cairn_stone *stone, size_t index, size_t position)
+{
+    const queue *from = queue_at(stone, index);
+
+    return from ? cm_queue_at(&from->events, position) : NULL;
+}
+
+void multiqueue_discard(cairn_stone *stone, size_t index, size_t position)
+{
+    queue *from = queue_at(stone, index);
+
+    if (!from || position >= from->events.count)
+        return;
+
+    cairn_event *event = cm_queue_remove(&from->events, position);
+
+    from->bytes -= event->size;
+    event_release(event);
+    if (from->owes && !is_full((multiqueue *)stone, from)) {
+        for (size_t i = 0; i < from->events.count; i++)
+            event_pay(cm_queue_at(&from->events, i));
+        from->owes = false;
+    }
+}
+
+static cairn_status close_queues(cairn_stone *stone)
+{
+    multiqueue *self = (multiqueue *)stone;
+
+    for (queue *next = self->queues; next < self->queues + self->count; next++) {
+        while (next->events.count)
+            event_release(cm_queue_pop(&next->events));
+        cm_queue_free(&next->events);
+    }
+    free(self->queues);
+    self->queues = NULL;
+    self->count = 0;
+    return CAIRN_OK;
+}
+
+static const stone_kind kind = {
+    .name = "multiqueue",
+    .size = sizeof(multiqueue),
+    .max_outputs = SIZE_MAX,
+    .buffers = true,
+    .take = take,
+    .has_room = has_room,
+    .describe_delay = describe_delay,
+    .close = close_queues,
+};
+
+cairn_status multiqueue_create(cairn_node *node, const char *name, const cairn_queue_spec *specs,
+                               size_t count, cairn_multiqueue_action *action, void *arg,
+                               cairn_stone **stone)
+{
+    queue *queues = calloc(count, sizeof *queues);
+    cairn_status status = queues ? CAIRN_OK : cm_fail_memory();
+
+    for (size_t i = 0; status == CAIRN_OK && specs && i < count; i++) {
+        queues[i].spec.from = specs[i].from;
+        if (specs[i].type)
+            status = node_intern(node, specs[i].type, &queues[i].spec.type);
+    }
+    if (status == CAIRN_OK)
+        status = stone_create(node, &kind, name, stone);
+    if (status != CAIRN_OK) {
+        free(queues);
+        return status;
+    }
+
+    multiqueue *self = (multiqueue *)*stone;
+
+    self->queues = queues;
+    self->count = count;
+    self->action = action;
+    self->arg = arg;
+    return CAIRN_OK;
+}
+
+cairn_status cairn_multiqueue_create(cairn_node *node, const char *name,
+                                     const cairn_queue_spec *queues, size_t queue_count,
+                                     cairn_multiqueue_action *action, void *arg,
+                                     cairn_stone **stone)
+{
+    CM_NEED(node && queues && action && stone);
+    if (queue_count == 0)
+        return cm_fail(CAIRN_INVALID, "a multiqueue stone needs at least one queue");
+    CM_TRY(cm_loop_enter(node_loop(node)));
+    return cm_loop_return(node_loop(node),
+                          multiqueue_create(node, name, queues, queue_count, action, arg, stone));
+}
+
+/* Only the stone's action changes its queues, so the action reads them without the lock. */
+size_t cairn_queue_length(cairn_stone *stone, size_t index)
+{
+    const queue *which = queue_at(stone, index);
+
+    return which ? which->events.count : 0;
+}
+
+cairn_event *cairn_queue_peek(cairn_stone *stone, size_t index, size_t position)
+{
+    return multiqueue_peek(stone, index, position);
+}
+
+void cairn_queue_discard(cairn_stone *stone, size_t index, size_t position)
+{
+    if (cm_loop_enter(node_loop(stone->node)) != CAIRN_OK)
+        return;
+    multiqueue_discard(stone, index, position);
+    cm_loop_unlock(node_loop(stone->node));
+}

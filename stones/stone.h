@@ -1,0 +1,130 @@
+/* What all stones share: a queue, links, and back-pressure. Call it with the node's lock held.
+ *
+ * An event goes straight through a stone that is free, and waits in the queue of one that is not.
+ * A stone that passes an event to a congested one is held: it takes no more until that has room.
+ * So congestion travels upstream, to a waiting submit or to a bridge's unpaid credit. */
+#ifndef STONES_STONE_H
+#define STONES_STONE_H
+
+#include "cm/base/array.h"
+#include "stones/event.h"
+
+/* A kind of stone. Only `name`, `size`, and `take` or `produce` are needed. */
+typedef struct stone_kind {
+    const char *name;
+    size_t size; /* of its structure, which starts with the cairn_stone */
+    size_t max_outputs;
+    bool buffers; /* it is congested only once a window of events is queued */
+
+    /* The event is borrowed. It may let go of the lock. */
+    cairn_status (*take)(cairn_stone *stone, cairn_event *event);
+    /* CAIRN_OK if it can take an event now, CAIRN_TIMED_OUT if later, or else why it cannot. */
+    cairn_status (*ready)(cairn_stone *stone);
+    /* Whether a sender of such an event may go on. */
+    bool (*has_room)(cairn_stone *stone, const cairn_stone *from, const cairn_type *type);
+    /* Makes events of its own, each time that it is scheduled and not held. */
+    void (*produce)(cairn_stone *stone);
+    /* Whether the events that it took have got to where they were going. */
+    bool (*settle)(cairn_stone *stone);
+    /* Completes "waiting for ...", for a stone that is not ready, has no room or is unsettled. */
+    void (*describe_delay)(cairn_stone *stone, char *out, size_t size);
+    /* For the origin of events: one of them has been dealt with. */
+    void (*credit)(cairn_stone *stone, uint64_t credit);
+    cairn_status (*close)(cairn_stone *stone);
+} stone_kind;
+
+struct cairn_stone {
+    cairn_node *node;
+    const stone_kind *kind;
+    char *name;
+    size_t references;
+    cm_list in_node;
+    bool destroyed;
+    cm_fault fault; /* why it takes no more events */
+    bool complained;
+
+    cairn_event *first, *last;
+    size_t queued_bytes;
+    cm_task task;
+    bool busy;
+    pthread_t runner; /* while it is busy with the lock let go */
+
+    CM_ARRAY(cairn_stone *) outputs;
+    cm_list holds;   /* what it waits for */
+    cm_list holders; /* who waits for it */
+
+    cm_list feeders; /* the bridges that other nodes have made to it; they go when it goes */
+    cm_list in_feeders;
+    cairn_hangup_action *on_hangup;
+    void *hangup_arg;
+
+    /* A stone of the layer above: its actions keep the lock, and never block. */
+    bool trusted;
+    void *context;
+
+    uint64_t events_in, events_out;
+};
+
+/* The stone's structure is zeroed. Its maker's reference is given up by stone_destroy. */
+cairn_status stone_create(cairn_node *node, const stone_kind *kind, const char *name,
+                          cairn_stone **stone);
+/* It may be called more than once, and on NULL. */
+cairn_status stone_destroy(cairn_stone *stone);
+cairn_status stone_link(cairn_stone *from, cairn_stone *to);
+void stone_free(cairn_stone *stone);
+
+static inline cairn_stone *stone_hold(cairn_stone *stone)
+{
+    stone->references++;
+    return stone;
+}
+
+static inline void stone_release(cairn_stone *stone)
+{
+    if (stone && --stone->references == 0)
+        stone_free(stone);
+}
+
+/* Such as `the split stone "fan"`. */
+const char *stone_label(const cairn_stone *stone, char out[128]);
+
+/* flow.c */
+
+/* Gives a borrowed event to a stone, whatever its congestion; `from`, unless NULL, is then held.
+ * The stone's action may run, so cm's callbacks give events only to bridges and trusted stones. */
+cairn_status stone_deliver(cairn_stone *stone, cairn_event *event, cairn_stone *from);
+/* The same for a record, with attachments. */
+cairn_status stone_send(cairn_stone *stone, const cairn_type *type, const void *record,
+                        const cm_slice *attachments, size_t count);
+/* Delivers to every output. One that fails does not stop the others. */
+void stone_emit(cairn_stone *stone, cairn_event *event);
+/* Takes over an owned event, to be acted on later. */
+void stone_enqueue(cairn_stone *stone, cairn_event *event);
+/* Takes the oldest queued event, or gives NULL. */
+cairn_event *stone_dequeue(cairn_stone *stone);
+
+/* CAIRN_OK if a sender may go on, CAIRN_TIMED_OUT if it should wait, or else why it cannot. */
+cairn_status stone_admits(cairn_stone *stone, const cairn_stone *from, const cairn_type *type);
+/* The stone may have become ready, or have room. */
+void stone_schedule(cairn_stone *stone);
+void stone_run(cm_task *task);
+void stone_drop_holds(cairn_stone *stone);
+bool stone_settle(cairn_stone *stone);
+/* Describes the stone at the head of the congestion that delays this one. */
+void stone_describe_delay(cairn_stone *stone, char *out, size_t size);
+
+/* Counts events that went nowhere, for the reason in this thread's last error. */
+void stone_undeliverable(cairn_stone *stone, cairn_status status, uint64_t events);
+
+/* Brackets a call of a user's code, which runs without the lock unless the stone is trusted. */
+cairn_stone *stone_begin_action(cairn_stone *stone);
+void stone_end_action(cairn_stone *stone, cairn_stone *outer);
+/* The stone of this node whose action this thread is in, or NULL. */
+cairn_stone *stone_acting(const cairn_node *node);
+
+/* The kinds that need no header of their own. */
+
+cairn_status terminal_create(cairn_node *node, const char *name, const cairn_type *type,
+                             cairn_action *action, void *arg, cairn_stone **stone);
+
+#endif

@@ -1,0 +1,211 @@
+/* A store's readers. Each is a stone of its own, so that its target's congestion holds only it. */
+#include "stones/store/store.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    LEAST_IN_WINDOW = 2,
+    LEAST_COST = 2 << 10, /* of an event in the window, which bounds their count */
+    EVENTS_PER_RUN = 256,
+};
+
+static size_t cost_of(const cairn_event *event)
+{
+    return CM_MAX(event->size, LEAST_COST);
+}
+
+cairn_event *store_sent_event(const cairn_store_reader *reader, uint64_t number)
+{
+    return cm_queue_at(&reader->window, number - reader->acked);
+}
+
+static bool can_send(const cairn_store_reader *reader)
+{
+    const store *from = reader->store;
+
+    if (!from || reader->cut_off || reader->sent >= from->next)
+        return false;
+    return reader->window.count < LEAST_IN_WINDOW ||
+           reader->window_cost < reader->stone.node->settings.node.window;
+}
+
+static cairn_status add_to_window(cairn_store_reader *reader)
+{
+    store *from = reader->store;
+    bool on_disk = reader->sent < from->first_in_memory;
+    cairn_event *event;
+
+    if (on_disk) {
+        CM_TRY(spool_read(&reader->cursor, &from->spool, reader->sent, reader->stone.node,
+                          from->pool, SIZE_MAX, &event));
+    } else {
+        if (reader->cursor.reader)
+            spool_cursor_close(&reader->cursor);
+        CM_TRY(
+            event_retain(cm_queue_at(&from->memory, reader->sent - from->first_in_memory), &event));
+    }
+    if (cm_queue_push(&reader->window, event) != CAIRN_OK) {
+        event_release(event);
+        return CAIRN_NO_MEMORY;
+    }
+    reader->window_cost += cost_of(event);
+    reader->pinned += on_disk ? event->size : 0;
+    reader->sent++;
+    return CAIRN_OK;
+}
+
+static void cut_off(cairn_store_reader *reader, cairn_status status)
+{
+    store *from = reader->store;
+
+    cm_set_error("%s cannot read back %s %" PRIu64 ": %s", from->label, from->noun, reader->sent,
+                 cairn_last_error());
+    status = status == CAIRN_END ? CAIRN_CORRUPT : status;
+    reader->cut_off = true;
+    if (from->hooks.cut_off)
+        from->hooks.cut_off(from->hooks.arg, reader, status);
+    else
+        stone_undeliverable(&reader->stone, status, 1);
+}
+
+/* The target's action may acknowledge the event or detach the reader, so it gets a reference of
+ * its own. An event that its target refuses stays unacknowledged. */
+static void send_newest(cairn_store_reader *reader)
+{
+    cairn_event borrowed = *store_sent_event(reader, reader->sent - 1);
+
+    borrowed.body->references++;
+    borrowed.origin = NULL;
+    stone_emit(&reader->stone, &borrowed);
+    event_return(&borrowed);
+}
+
+static void produce(cairn_stone *stone)
+{
+    cairn_store_reader *reader = (cairn_store_reader *)stone;
+    int turns = EVENTS_PER_RUN;
+
+    if (stone->busy)
+        return;
+    stone->busy = true;
+    for (; turns > 0 && can_send(reader) && cm_list_empty(&stone->holds); turns--) {
+        cairn_status status = add_to_window(reader);
+
+        if (status == CAIRN_OK)
+            send_newest(reader);
+        else
+            cut_off(reader, status);
+    }
+    stone->busy = false;
+    if (turns == 0)
+        stone_schedule(stone);
+}
+
+static void shrink_window(cairn_store_reader *reader)
+{
+    cairn_event *event = cm_queue_pop(&reader->window);
+
+    if (event->number < reader->store->first_in_memory)
+        reader->pinned -= event->size;
+    reader->window_cost -= cost_of(event);
+    event_release(event);
+}
+
+static void start_catching_up(cairn_store_reader *reader)
+{
+    reader->resumed_at = reader->acked;
+    reader->resumed_behind = reader->store->first_in_memory;
+    reader->stalled = false;
+}
+
+void store_ack(cairn_store_reader *reader, uint64_t end)
+{
+    if (end <= reader->acked)
+        return;
+    for (; reader->acked < end; reader->acked++)
+        shrink_window(reader);
+    if (reader->stalled)
+        start_catching_up(reader);
+    reader->awaited_since = 0;
+    cm_fault_clear(&reader->store->full);
+    store_tidy(reader->store);
+    if (can_send(reader))
+        stone_schedule(&reader->stone);
+}
+
+static cairn_status detach(cairn_stone *stone)
+{
+    cairn_store_reader *reader = (cairn_store_reader *)stone;
+
+    while (reader->window.count)
+        shrink_window(reader);
+    cm_queue_free(&reader->window);
+    spool_cursor_close(&reader->cursor);
+    cm_list_remove(&reader->in_store);
+    store_tidy(reader->store);
+    reader->store = NULL;
+    return CAIRN_OK;
+}
+
+static const stone_kind kind = {
+    .name = "store reader",
+    .size = sizeof(cairn_store_reader),
+    .max_outputs = 1,
+    .produce = produce,
+    .close = detach,
+};
+
+cairn_status store_attach(store *self, cairn_stone *target, uint64_t first, bool observer,
+                          cairn_store_reader **reader)
+{
+    cairn_stone *stone;
+    cm_fault outcome = {0};
+    char label[128];
+
+    if (first < self->floor || first > self->next)
+        return cm_fail(CAIRN_NOT_FOUND, "%s does not have %s %" PRIu64, self->label, self->noun,
+                       first);
+    CM_TRY(stone_create(self->stone.node, &kind, NULL, &stone));
+
+    cairn_store_reader *made = (cairn_store_reader *)stone;
+
+    made->store = self;
+    made->id = ++self->attached;
+    made->observer = observer;
+    made->acked = made->sent = first;
+    snprintf(made->label, sizeof made->label, "the reader for %s", stone_label(target, label));
+    start_catching_up(made);
+    cm_list_append(&self->readers, &made->in_store);
+    cm_fault_keep(&outcome, stone_link(stone, target));
+    if (outcome.status == CAIRN_OK)
+        *reader = made;
+    else
+        stone_destroy(stone);
+    return cm_fault_hand_over(&outcome);
+}
+
+cairn_status cairn_store_ack(cairn_store_reader *reader, uint64_t number)
+{
+    CM_NEED(reader);
+
+    cm_loop *loop = node_loop(reader->stone.node);
+
+    CM_TRY(cm_loop_enter(loop));
+    if (number >= reader->sent || !reader->store)
+        return cm_loop_return(
+            loop,
+            cm_fail(CAIRN_INVALID, "event %" PRIu64 " has not been sent to this reader", number));
+    store_ack(reader, number + 1);
+    return cm_loop_return(loop, CAIRN_OK);
+}
+
+void cairn_store_detach(cairn_store_reader *reader)
+{
+    cm_loop *loop = reader ? node_loop(reader->stone.node) : NULL;
+
+    if (!loop || cm_loop_enter(loop) != CAIRN_OK)
+        return;
+    stone_destroy(&reader->stone);
+    cm_loop_unlock(loop);
+}

@@ -1,0 +1,94 @@
+/* The store stone, for the layer above. Call these with the node's lock held.
+ *
+ * Its events are numbered. The oldest may be on disk, and the newest are in memory:
+ *
+ *     floor <= consumed, and floor ... on disk ... first_in_memory ... in memory ... next
+ */
+#ifndef STONES_STORE_H
+#define STONES_STORE_H
+
+#include "stones/stone.h"
+#include "stones/store/spool.h"
+
+/* What its owner is told. Each is optional, and keeps the lock. */
+typedef struct store_hooks {
+    /* The store is about to write its first file. */
+    cairn_status (*prepare)(void *arg);
+    /* A sentence for the user. Those with the same topic say the same thing. */
+    void (*remark)(void *arg, uint64_t topic, const char *text);
+    /* A reader will send no more: it was an observer and fell behind, or the disk failed it. */
+    void (*cut_off)(void *arg, cairn_store_reader *reader, cairn_status status);
+    void *arg;
+} store_hooks;
+
+typedef struct store {
+    cairn_stone stone;
+    store_hooks hooks;
+    char label[160]; /* for messages, with the name of its events */
+    const char *noun;
+    uint64_t budget, log_limit;
+    cm_time patience;
+    cm_pool *pool; /* for attachments that are read back */
+
+    uint64_t floor;    /* the oldest event that it keeps */
+    uint64_t consumed; /* all before this are acknowledged by every reader but observers */
+    uint64_t first_in_memory, next;
+    bool retaining; /* nothing is consumed, because more readers are expected */
+    cm_queue memory;
+    size_t bytes;
+    size_t last_size; /* of the newest event, and so the guess for the next */
+    spool spool;
+
+    cm_list readers;
+    uint64_t attached; /* counts them all */
+    cm_timer timer;    /* for looking again at what it waits for */
+    cm_fault full;     /* why it cannot spill */
+    bool prepared, said_unwatched;
+} store;
+
+struct cairn_store_reader {
+    cairn_stone stone;
+    store *store;
+    cm_list in_store;
+    uint64_t id;
+    char label[160];
+    bool observer; /* it consumes nothing, and nobody waits for it */
+    bool cut_off;
+
+    uint64_t acked, sent; /* the first event that is not */
+    cm_queue window;      /* the events between the two */
+    size_t window_cost;
+    size_t pinned; /* bytes in the window that the store's memory no longer counts */
+    spool_cursor cursor;
+
+    cm_time awaited_since; /* 0 unless the store is waiting for it */
+    bool stalled;
+    /* Where it was, and where memory began, when it last started to catch up from disk. */
+    uint64_t resumed_at, resumed_behind;
+};
+
+cairn_status store_create(cairn_node *node, const char *name, const char *path,
+                          const cm_settings *settings, store **made);
+
+/* Adds a reader that starts at `first`, which the store keeps or has yet to get. It is sent nothing
+ * before the lock is let go. stone_destroy detaches it. */
+cairn_status store_attach(store *self, cairn_stone *target, uint64_t first, bool observer,
+                          cairn_store_reader **reader);
+/* Acknowledges the events before `end`, which have been sent. */
+void store_ack(cairn_store_reader *reader, uint64_t end);
+/* An event that was sent and is not acknowledged, or NULL. */
+cairn_event *store_sent_event(const cairn_store_reader *reader, uint64_t number);
+
+/* Frees what nobody needs, after a change of readers or of `retaining`. */
+void store_tidy(store *self);
+/* Treats the events before `end` as consumed. */
+void store_consume(store *self, uint64_t end);
+
+/* Whether to go on waiting for a reader. It starts the clock, and stalls the reader when that has
+ * run out, saying that the store `does` something now. */
+bool store_waits_for(cairn_store_reader *reader, const char *does);
+
+/* Writes every event that it keeps to disk, whatever its limits. spool_sync comes next. */
+cairn_status store_save(store *self);
+
+#endif

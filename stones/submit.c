@@ -1,0 +1,115 @@
+/* Users' ways of giving events to stones. */
+#include "stones/stone.h"
+
+enum {
+    /* A stream of small submits looks for credit and replies this often. */
+    SUBMITS_PER_VISIT = 64
+};
+
+typedef struct admission {
+    cairn_stone *stone;
+    const cairn_type *type;
+    cairn_status status;
+} admission;
+
+static bool decided(void *arg)
+{
+    admission *ask = arg;
+
+    ask->status = stone_admits(ask->stone, NULL, ask->type);
+    return ask->status != CAIRN_TIMED_OUT;
+}
+
+static void describe(void *arg, char *out, size_t size)
+{
+    const admission *ask = arg;
+
+    stone_describe_delay(ask->stone, out, size);
+}
+
+static cairn_status await_room(cairn_stone *stone, const cairn_type *type, double timeout)
+{
+    const cm_settings *settings = &stone->node->settings;
+    admission ask = {stone, type, CAIRN_OK};
+
+    if (decided(&ask))
+        return ask.status;
+
+    cm_wait wait = {.done = decided,
+                    .describe = describe,
+                    .arg = &ask,
+                    .timeout = cm_timeout(timeout, settings->timeout),
+                    .patience = settings->patience};
+
+    CM_TRY(cm_loop_wait(node_loop(stone->node), &wait));
+    return ask.status;
+}
+
+/* Gives a borrowed event to the stone, and ends it. */
+static cairn_status submit(cairn_stone *stone, cairn_event *event, double timeout)
+{
+    cairn_node *node = stone->node;
+    cairn_stone *acting = stone_acting(node);
+    cm_loop *loop = node_loop(node);
+
+    stone_hold(stone);
+
+    cairn_status status = acting ? CAIRN_OK : await_room(stone, event->type, timeout);
+
+    if (status == CAIRN_OK)
+        status = stone_deliver(stone, event, acting);
+
+    bool large = event->body && event->body->array_count > 0;
+
+    event_return(event);
+    stone_release(stone);
+    if (acting || status != CAIRN_OK)
+        return cm_loop_return(loop, status);
+    if (large || ++node->submits % SUBMITS_PER_VISIT == 0)
+        cm_loop_attend(loop);
+    cm_loop_leave(loop);
+    return CAIRN_OK;
+}
+
+cairn_status cairn_submit(cairn_stone *stone, const cairn_type *type, const void *record,
+                          double timeout)
+{
+    CM_NEED(stone && type && record);
+    CM_TRY(cm_loop_enter(node_loop(stone->node)));
+    return submit(
+        stone,
+        &(cairn_event){.node = stone->node, .type = type, .record = record, .may_unlock = true},
+        timeout);
+}
+
+cairn_status cairn_forward(cairn_stone *stone, cairn_event *event, double timeout)
+{
+    CM_NEED(stone && event);
+    if (event->node != stone->node)
+        return cairn_submit(stone, event->type, event->record, timeout);
+    CM_TRY(cm_loop_enter(node_loop(stone->node)));
+
+    /* The event may be a kept one that other threads are forwarding too. */
+    cairn_event borrowed = *event;
+
+    borrowed.credit = 0;
+    if (borrowed.body)
+        borrowed.body->references++;
+    return submit(stone, &borrowed, timeout);
+}
+
+cairn_status cairn_emit(cairn_stone *stone, const cairn_type *type, const void *record)
+{
+    CM_NEED(stone && type && record);
+
+    cairn_event event = {.node = stone->node, .type = type, .record = record, .may_unlock = true};
+    ffs_extent unused;
+
+    if (stone_acting(stone->node) != stone)
+        return cm_fail(CAIRN_INVALID, "cairn_emit is for a stone's own action");
+    CM_TRY(ffs_measure(type, record, SIZE_MAX, &unused));
+    CM_TRY(cm_loop_enter(node_loop(stone->node)));
+    stone_emit(stone, &event);
+    event_return(&event);
+    return cm_loop_return(node_loop(stone->node), CAIRN_OK);
+}
