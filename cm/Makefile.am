@@ -2,7 +2,7 @@ pkginclude_HEADERS += cm/include/cairn/base.h
 
 libcore_la_SOURCES += \
 	cm/base/array.c cm/base/array.h \
-	cm/base/clock.h cm/base/counters.h cm/base/list.h cm/base/sigpipe.h \
+	cm/base/clock.h cm/base/copy.h cm/base/counters.h cm/base/list.h cm/base/sigpipe.h \
 	cm/base/fd.c cm/base/fd.h \
 	cm/base/log.c cm/base/log.h \
 	cm/base/map.c cm/base/map.h \

@@ -31,7 +31,7 @@ static bool run_all(cm_list *list)
     return any;
 }
 
-static bool run_tasks(cm_loop *loop)
+bool cm_loop_run_tasks(cm_loop *loop)
 {
     int ran = 0;
 
@@ -162,7 +162,7 @@ bool cm_loop_turn(cm_loop *loop)
     }
     if (loop->busy_sockets || loop->now - loop->sockets_polled >= QUIET_SOCKET_INTERVAL)
         worked |= poll_sockets(loop);
-    worked |= run_tasks(loop);
+    worked |= cm_loop_run_tasks(loop);
     worked |= run_all(&loop->flushes);
     if (worked)
         cm_loop_wake_waiters(loop);
@@ -256,12 +256,6 @@ void cm_loop_unlock(cm_loop *loop)
     if (keeper_is_needed(loop))
         cm_sleeper_ring(&loop->keeper);
     pthread_mutex_unlock(&loop->lock);
-}
-
-void cm_loop_leave(cm_loop *loop)
-{
-    run_tasks(loop);
-    cm_loop_unlock(loop);
 }
 
 cairn_status cm_loop_return_failure(cm_loop *loop, cairn_status status)

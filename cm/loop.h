@@ -110,19 +110,24 @@ static inline void cm_loop_lock(cm_loop *loop)
         cm_loop_contend(loop);
 }
 
-/* Takes the lock for a user's call. It fails in a forked child, which must touch nothing. */
-static inline cairn_status cm_loop_enter(cm_loop *loop)
+/* Fails in a forked child, which must touch nothing of its parent's. */
+static inline cairn_status cm_loop_check_owner(const cm_loop *loop)
 {
     if (loop->generation != cm_fork_generation)
         return cm_fail(CAIRN_INVALID, "this handle belongs to the parent of this forked process");
+    return CAIRN_OK;
+}
+
+/* Takes the lock for a user's call. */
+static inline cairn_status cm_loop_enter(cm_loop *loop)
+{
+    CM_TRY(cm_loop_check_owner(loop));
     cm_loop_lock(loop);
     return CAIRN_OK;
 }
 
 /* Runs flushes, wakes whoever must know of changes, and lets go of the lock. */
 void cm_loop_unlock(cm_loop *loop);
-/* The same, after running tasks. */
-void cm_loop_leave(cm_loop *loop);
 
 /* Ends a user's call: unlocks, and keeps the sentence for `status` from what that may overwrite. */
 cairn_status cm_loop_return_failure(cm_loop *loop, cairn_status status);
@@ -135,8 +140,10 @@ static inline cairn_status cm_loop_return(cm_loop *loop, cairn_status status)
     return CAIRN_OK;
 }
 
-/* The rest are called with the lock held. These three run tasks, and so may let go of it. */
+/* The rest are called with the lock held. These four run tasks, and so may let go of it. */
 
+/* Returns whether there were any. */
+bool cm_loop_run_tasks(cm_loop *loop);
 /* Does the work that is ready. */
 void cm_loop_attend(cm_loop *loop);
 /* The same for a program that polls the loop's descriptor, which it leaves ready to be polled. */

@@ -1,2 +1,29 @@
-pkginclude_HEADERS += flexpath/include/cairn/channel.h
+pkginclude_HEADERS += flexpath/include/cairn/channel.h flexpath/include/cairn/manage.h
 pkgconfig_DATA += flexpath/cairn.pc
+
+libcore_la_SOURCES += \
+	flexpath/wire.c flexpath/wire.h flexpath/layout.c flexpath/layout.h \
+	flexpath/part.c flexpath/part.h \
+	flexpath/member.c flexpath/member.h flexpath/nodes.c flexpath/tree.c flexpath/tree.h \
+	flexpath/card.c flexpath/card.h flexpath/probe.c \
+	flexpath/log.c flexpath/log.h flexpath/log_reader.c flexpath/manage.c \
+	flexpath/publisher.c flexpath/publish/publisher.h \
+	flexpath/publish/close.c flexpath/publish/coordinator.c \
+	flexpath/publish/draft.c flexpath/publish/draft.h flexpath/publish/feed.c \
+	flexpath/publish/heritage.c flexpath/publish/heritage.h flexpath/publish/tap.c \
+	flexpath/subscriber.c flexpath/subscribe/subscriber.h \
+	flexpath/subscribe/catalog.c flexpath/subscribe/catalog.h \
+	flexpath/subscribe/coordinator.c flexpath/subscribe/inquire.c flexpath/subscribe/loss.c \
+	flexpath/subscribe/read.c flexpath/subscribe/replay.c flexpath/subscribe/search.c \
+	flexpath/subscribe/select.c flexpath/subscribe/select.h flexpath/subscribe/source.c \
+	flexpath/subscribe/wants.c flexpath/subscribe/wants.h
+
+if HAVE_MPI
+lib_LTLIBRARIES += libcairn-mpi.la
+pkginclude_HEADERS += flexpath/mpi/include/cairn/mpi.h
+pkgconfig_DATA += flexpath/mpi/cairn-mpi.pc
+libcairn_mpi_la_SOURCES = flexpath/mpi/mpi.c
+libcairn_mpi_la_CFLAGS = $(LIBRARY_CFLAGS) $(MPI_CFLAGS)
+libcairn_mpi_la_LIBADD = libcairn.la $(MPI_LIBS)
+libcairn_mpi_la_LDFLAGS = -no-undefined -Wl,--version-script=$(srcdir)/tools/libcairn.map
+endif

@@ -91,7 +91,7 @@ cairn_status cairn_node_close(cairn_node *node)
 {
     cm_fault outcome = {0};
 
-    if (!node || node_loop(node)->generation != cm_fork_generation)
+    if (!node || cm_loop_check_owner(node_loop(node)) != CAIRN_OK)
         return CAIRN_OK;
     if (stone_acting(node))
         return cm_fail(CAIRN_INVALID, "a node cannot be closed by one of its own actions");

@@ -67,7 +67,9 @@ static cairn_status submit(cairn_stone *stone, cairn_event *event, double timeou
         return cm_loop_return(loop, status);
     if (large || ++node->submits % SUBMITS_PER_VISIT == 0)
         cm_loop_attend(loop);
-    cm_loop_leave(loop);
+    else if (!cm_list_empty(&loop->tasks))
+        cm_loop_run_tasks(loop);
+    cm_loop_unlock(loop);
     return CAIRN_OK;
 }
 

@@ -4,6 +4,8 @@
 
 #include "cm/base/status.h"
 
+#include <stdlib.h>
+
 #define CM_ARRAY(type)                                                                             \
     struct {                                                                                       \
         type *at;                                                                                  \

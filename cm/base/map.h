@@ -15,6 +15,10 @@ typedef struct cm_map {
     size_t count, capacity;
 } cm_map;
 
+/* For a map whose values are numbers other than 0. */
+#define CM_AS_POINTER(number) ((void *)(uintptr_t)(number)) /* NOLINT(performance-no-int-to-ptr)   \
+                                                             */
+
 /* A put replaces what the key held. The value is not NULL, and a name must outlive its entry. */
 cairn_status cm_map_put(cm_map *map, uint64_t key, void *value);
 void *cm_map_get(const cm_map *map, uint64_t key);

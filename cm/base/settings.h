@@ -47,6 +47,7 @@ typedef struct cm_settings {
 
 enum {
     CM_TRANSPORT_AUTO = 0,
+    CM_PROGRESS_THREAD = 0,
     CM_PROGRESS_MANUAL = 1,
     CM_RUN_LAST = 1,
 };

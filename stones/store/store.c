@@ -62,7 +62,7 @@ void store_consume(store *self, uint64_t end)
     self->floor = CM_MAX(self->floor, floor);
     while (self->memory.count && self->first_in_memory < self->floor)
         forget_oldest(self);
-    if (self->spool.files.count)
+    if (self->spool.files.count && !self->synced)
         spool_trim(&self->spool, self->floor);
     if (self->stone.first || !cm_list_empty(&self->stone.holders))
         stone_schedule(&self->stone);
@@ -130,7 +130,7 @@ static bool has_room(const store *self)
     if (self->memory.count < LEAST_IN_MEMORY)
         return true;
     for (cm_list *at = self->readers.next; at != &self->readers; at = at->next)
-        bytes += reader_at(at)->pinned;
+        bytes += reader_at(at)->observer ? 0 : reader_at(at)->pinned;
     return bytes <= self->budget;
 }
 
@@ -233,6 +233,12 @@ static cairn_status take(cairn_stone *stone, cairn_event *event)
     return CAIRN_OK;
 }
 
+cairn_status store_add(store *self, cairn_event *event)
+{
+    self->stone.events_in++;
+    return take(&self->stone, event);
+}
+
 static void describe_delay(cairn_stone *stone, char *out, size_t size)
 {
     store *self = (store *)stone;
@@ -253,6 +259,19 @@ cairn_status store_save(store *self)
     while (self->memory.count)
         CM_TRY(spill_oldest(self, false));
     return CAIRN_OK;
+}
+
+cairn_status store_sync(store *self)
+{
+    cm_loop *loop = node_loop(self->stone.node);
+
+    self->synced = true;
+    cm_loop_unlock(loop);
+
+    cairn_status status = spool_sync(&self->spool);
+
+    cm_loop_lock(loop);
+    return status;
 }
 
 /* A store with hooks is saved by its owner. */

@@ -43,7 +43,7 @@ typedef struct store {
     uint64_t attached; /* counts them all */
     cm_timer timer;    /* for looking again at what it waits for */
     cm_fault full;     /* why it cannot spill */
-    bool prepared, said_unwatched;
+    bool prepared, said_unwatched, synced;
 } store;
 
 struct cairn_store_reader {
@@ -70,6 +70,9 @@ struct cairn_store_reader {
 cairn_status store_create(cairn_node *node, const char *name, const char *path,
                           const cm_settings *settings, store **made);
 
+/* Takes a borrowed event, for an owner that has waited for room already. */
+cairn_status store_add(store *self, cairn_event *event);
+
 /* Adds a reader that starts at `first`, which the store keeps or has yet to get. It is sent nothing
  * before the lock is let go. stone_destroy detaches it. */
 cairn_status store_attach(store *self, cairn_stone *target, uint64_t first, bool observer,
@@ -88,7 +91,9 @@ void store_consume(store *self, uint64_t end);
  * run out, saying that the store `does` something now. */
 bool store_waits_for(cairn_store_reader *reader, const char *does);
 
-/* Writes every event that it keeps to disk, whatever its limits. spool_sync comes next. */
+/* Writes every event that it keeps to disk, whatever its limits. */
 cairn_status store_save(store *self);
+/* Puts its files on stable storage, with the lock let go. Nothing is removed from then on. */
+cairn_status store_sync(store *self);
 
 #endif

@@ -1,0 +1,21 @@
+/* Copying into memory that another process has read, and will read next. */
+#ifndef CM_COPY_H
+#define CM_COPY_H
+
+#include <string.h>
+
+/* Ordinary stores first fetch each cache line from the reader's core. The string instruction
+ * overwrites whole lines without that, which is up to four times as fast between distant cores;
+ * glibc's memcpy uses it for only a narrow range of sizes. */
+static inline void cm_copy_out(void *to, const void *from, size_t size)
+{
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+    if (size >= 2048) {
+        __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+        return;
+    }
+#endif
+    memcpy(to, from, size);
+}
+
+#endif

@@ -1,0 +1,149 @@
+#include "flexpath/layout.h"
+
+#include <stdio.h>
+
+cairn_status fp_append(fp_bytes *bytes, const void *data, size_t size)
+{
+    if (size == 0)
+        return CAIRN_OK;
+    CM_TRY(CM_RESERVE(bytes, size));
+    memcpy(bytes->at + bytes->count, data, size);
+    bytes->count += size;
+    return CAIRN_OK;
+}
+
+cairn_status fp_append_words(fp_words *words, const uint64_t *data, size_t count)
+{
+    CM_TRY(CM_RESERVE(words, count));
+    for (size_t i = 0; i < count; i++)
+        words->at[words->count++] = data[i];
+    return CAIRN_OK;
+}
+
+cairn_status fp_entry_compose(fp_bytes *entries, const fp_description *variable, const void *value,
+                              size_t bytes, fp_entry **entry)
+{
+    size_t ndims = variable->ndims, length = strlen(variable->name);
+
+    if (length == 0 || length > FP_MAX_NAME)
+        return cm_fail(CAIRN_INVALID, "a variable's name takes from 1 to %d bytes", FP_MAX_NAME);
+    if (ndims > FFS_MAX_DIMS)
+        return cm_fail(CAIRN_LIMIT, "\"%s\" has %zu dimensions, over the limit of %d",
+                       variable->name, ndims, FFS_MAX_DIMS);
+    if (value && bytes > FP_MAX_VALUE)
+        return cm_fail(CAIRN_LIMIT,
+                       "\"%s\" has %zu bytes, over the limit of 1 GiB; put it as an array",
+                       variable->name, bytes);
+
+    size_t lead =
+        cm_round_up(sizeof **entry + 3 * ndims * sizeof(size_t) + length + 1, FP_ALIGNMENT);
+    size_t size = lead + (value ? cm_round_up(bytes, FP_ALIGNMENT) : 0);
+
+    CM_TRY(CM_RESERVE(entries, size));
+
+    char *start = entries->at + entries->count;
+    fp_entry *made = *entry = (fp_entry *)(void *)start;
+
+    memset(start + lead - FP_ALIGNMENT, 0, FP_ALIGNMENT);
+    memset(start + size - FP_ALIGNMENT, 0, FP_ALIGNMENT);
+    *made = (fp_entry){.size = (uint32_t)size,
+                       .form = (uint8_t)variable->form,
+                       .kind = (uint8_t)variable->kind,
+                       .ndims = (uint8_t)ndims};
+    for (size_t d = 0; d < ndims; d++) {
+        made->numbers[d] = variable->shape ? variable->shape[d] : 0;
+        made->numbers[ndims + d] = variable->start ? variable->start[d] : 0;
+        made->numbers[2 * ndims + d] = variable->count ? variable->count[d] : 0;
+    }
+    memcpy(made->numbers + 3 * ndims, variable->name, length);
+    if (value) {
+        made->offset = lead;
+        made->bytes = bytes;
+        memcpy(start + lead, value, bytes);
+    }
+    return CAIRN_OK;
+}
+
+static bool box_is_sound(const fp_entry *entry)
+{
+    ffs_box box = fp_entry_box(entry);
+    size_t bytes, element = cairn_kind_size(entry->kind);
+
+    for (size_t d = 0; d < box.ndims; d++) {
+        size_t limit = entry->form == CAIRN_RANK_ARRAY ? box.count[d] : fp_entry_shape(entry)[d];
+
+        if (box.start[d] > limit || box.count[d] > limit - box.start[d])
+            return false;
+    }
+    return element > 0 && ffs_box_bytes(box, element, &bytes) && bytes == entry->bytes;
+}
+
+static bool value_is_sound(const fp_entry *entry)
+{
+    if (entry->offset % FP_ALIGNMENT || entry->offset > entry->size ||
+        entry->bytes > entry->size - entry->offset)
+        return false;
+    if (entry->kind == CAIRN_STRING)
+        return entry->bytes > 0 && ((const char *)fp_entry_value(entry))[entry->bytes - 1] == '\0';
+    return box_is_sound(entry);
+}
+
+static bool is_sound(const fp_entry *entry, size_t left, bool with_values)
+{
+    if (left < sizeof *entry || entry->size > left || entry->size % FP_ALIGNMENT ||
+        entry->ndims > FFS_MAX_DIMS || entry->form > CAIRN_ATTRIBUTE)
+        return false;
+
+    size_t lead = (size_t)(fp_entry_name(entry) - (const char *)entry);
+
+    if (lead >= entry->size || !memchr(fp_entry_name(entry), '\0', entry->size - lead))
+        return false;
+    if (with_values)
+        return !fp_entry_is_block(entry) && value_is_sound(entry);
+    return !fp_entry_is_block(entry) || (box_is_sound(entry) && entry->offset % FP_ALIGNMENT == 0);
+}
+
+cairn_status fp_entries_check(const char *entries, size_t size, bool with_values)
+{
+    for (size_t at = 0; at < size;) {
+        const fp_entry *entry = (const fp_entry *)(const void *)(entries + at);
+
+        if (!is_sound(entry, size - at, with_values))
+            return cm_fail(CAIRN_CORRUPT, "a step's description is malformed");
+        at += entry->size;
+    }
+    return CAIRN_OK;
+}
+
+bool fp_entries_agree(const fp_entry *a, const fp_entry *b)
+{
+    return a->form == b->form && a->kind == b->kind && a->ndims == b->ndims &&
+           memcmp(fp_entry_shape(a), fp_entry_shape(b), a->ndims * sizeof(size_t)) == 0;
+}
+
+const char *fp_entry_text(const fp_entry *entry, char out[192])
+{
+    static const char *const forms[] = {"array", "per-rank array", "value", "attribute"};
+    const char *kind = cairn_kind_name(entry->kind);
+    int used = snprintf(out, 192, "%s %s %s", kind && kind[0] == 'i' ? "an" : "a",
+                        kind ? kind : "unknown", forms[entry->form]);
+
+    if (entry->form == CAIRN_RANK_ARRAY)
+        snprintf(out + used, 192 - (size_t)used, " of %d dimensions", entry->ndims);
+    for (size_t d = 0; entry->form == CAIRN_GLOBAL_ARRAY && d < entry->ndims && used < 150; d++)
+        used += snprintf(out + used, 192 - (size_t)used, "%s%zu%s", d ? ", " : " of shape [",
+                         fp_entry_shape(entry)[d], d + 1 == entry->ndims ? "]" : "");
+    return out;
+}
+
+bool fp_locate(const cm_slice *slices, size_t count, uint64_t offset, uint64_t size,
+               cm_slice *found)
+{
+    for (size_t i = 0; i < count; offset -= slices[i++].size) {
+        if (offset < slices[i].size) {
+            *found = (cm_slice){slices[i].buffer, slices[i].offset + offset, size};
+            return size <= slices[i].size - offset;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,132 @@
+/* Layouts: which blocks a rank has put. A layout is a run of entries. Values and attributes travel
+ * as runs of the same entries, each with its data inside. Logs store these bytes as they are. */
+#ifndef FLEXPATH_LAYOUT_H
+#define FLEXPATH_LAYOUT_H
+
+#include "cm/base/array.h"
+#include "cm/buffer.h"
+#include "ffs/box.h"
+
+#include <cairn/channel.h>
+
+#include <string.h>
+
+enum {
+    FP_ALIGNMENT = 16, /* of entries, and of the data of blocks */
+    FP_MAX_NAME = 4095,
+    FP_MAX_RANKS = 1 << 24,
+};
+
+#define FP_MAX_VALUE ((size_t)1 << 30) /* bytes in a string or an attribute */
+
+typedef CM_ARRAY(char) fp_bytes;
+typedef CM_ARRAY(uint64_t) fp_words;
+
+typedef struct fp_entry {
+    uint32_t size; /* of the entry, with all that follows */
+    uint8_t form, kind, ndims, unused;
+    uint64_t offset;  /* of a block in its part's chunks; or of a value's data in its entry */
+    uint64_t bytes;   /* of that data */
+    uint64_t written; /* 0 for the part's own step; or else one more than the step that put it */
+    size_t numbers[]; /* shape, start and count; then the name, and its NUL */
+} fp_entry;
+
+_Static_assert(sizeof(size_t) == sizeof(uint64_t), "sizes cross the wire as they lie");
+
+/* In a notice, it comes before each rank's layout. */
+typedef struct fp_layout_lead {
+    uint64_t rank, size;
+} fp_layout_lead;
+
+static inline const size_t *fp_entry_shape(const fp_entry *entry)
+{
+    return entry->numbers;
+}
+
+static inline ffs_box fp_entry_box(const fp_entry *entry)
+{
+    size_t ndims = entry->ndims;
+
+    return (ffs_box){ndims, entry->numbers + ndims, entry->numbers + 2 * ndims};
+}
+
+static inline const char *fp_entry_name(const fp_entry *entry)
+{
+    return (const char *)(entry->numbers + 3 * (size_t)entry->ndims);
+}
+
+static inline bool fp_entry_is_block(const fp_entry *entry)
+{
+    return entry->form == CAIRN_GLOBAL_ARRAY || entry->form == CAIRN_RANK_ARRAY;
+}
+
+static inline const void *fp_entry_value(const fp_entry *entry)
+{
+    return (const char *)entry + entry->offset;
+}
+
+/* Walks entries that we made or have checked. Start with `*at` at 0; NULL after the last. */
+static inline const fp_entry *fp_next_entry(const char *entries, size_t size, size_t *at)
+{
+    const fp_entry *entry = *at < size ? (const fp_entry *)(const void *)(entries + *at) : NULL;
+
+    *at += entry ? entry->size : 0;
+    return entry;
+}
+
+/* What a user says of a variable. `shape`, `start` and `count` are NULL for zeros. */
+typedef struct fp_description {
+    const char *name;
+    cairn_form form;
+    cairn_kind kind;
+    size_t ndims;
+    const size_t *shape, *start, *count;
+} fp_description;
+
+/* Writes an entry just past the end of `entries`, with `value` inside it unless that is NULL. The
+ * caller adds its size to the count if it is to stay. */
+cairn_status fp_entry_compose(fp_bytes *entries, const fp_description *variable, const void *value,
+                              size_t bytes, fp_entry **entry);
+
+/* Checks entries that are not trusted, and that nobody else can write to. */
+cairn_status fp_entries_check(const char *entries, size_t size, bool with_values);
+
+/* Whether two entries can belong to one variable. */
+bool fp_entries_agree(const fp_entry *a, const fp_entry *b);
+/* Writes text such as "a float64 array of shape [4, 8]", and returns `out`. */
+const char *fp_entry_text(const fp_entry *entry, char out[192]);
+
+cairn_status fp_append(fp_bytes *bytes, const void *data, size_t size);
+
+/* Finds `size` bytes at `offset` in slices that are laid end to end. They lie in one slice. */
+bool fp_locate(const cm_slice *slices, size_t count, uint64_t offset, uint64_t size,
+               cm_slice *found);
+
+/* A key names a piece of a block: the block's index in its rank's layout, a count of dimensions,
+ * and the start and count of a box. With no dimensions, it is the whole block. */
+enum {
+    FP_KEY_BLOCK,
+    FP_KEY_NDIMS,
+    FP_KEY_BOX,
+    FP_KEY_MAX = FP_KEY_BOX + 2 * FFS_MAX_DIMS,
+};
+
+/* The words in the key at `key`, or 0 if the `left` words there do not hold one. */
+static inline size_t fp_key_words(const uint64_t *key, size_t left)
+{
+    uint64_t ndims = left >= FP_KEY_BOX ? key[FP_KEY_NDIMS] : UINT64_MAX;
+
+    return ndims <= FFS_MAX_DIMS && FP_KEY_BOX + 2 * ndims <= left ? FP_KEY_BOX + 2 * ndims : 0;
+}
+
+static inline ffs_box fp_key_box(const uint64_t *key, const fp_entry *block)
+{
+    size_t ndims = key[FP_KEY_NDIMS];
+
+    return ndims ? (ffs_box){ndims, key + FP_KEY_BOX, key + FP_KEY_BOX + ndims}
+                 : fp_entry_box(block);
+}
+
+cairn_status fp_append_words(fp_words *words, const uint64_t *data, size_t count);
+
+#endif

@@ -1,0 +1,117 @@
+/* Writing and removing a channel's log. */
+#include "flexpath/log.h"
+
+#include "cm/base/log.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A card is never seen half written. */
+static cairn_status put_card(const char *channel, const fp_card *card, bool sync)
+{
+    char draft[PATH_MAX], path[PATH_MAX];
+    fp_card keyless = *card;
+
+    memset(keyless.contact, 0, sizeof keyless.contact);
+    CM_TRY(cm_path(path, "%s" FP_LOG_SUFFIX "/run", channel));
+    CM_TRY(cm_path(draft, "%s.new", path));
+    CM_TRY(fp_card_write(draft, &keyless, sync));
+    return rename(draft, path) == 0 ? CAIRN_OK : cm_fail_errno("cannot rename %s", draft);
+}
+
+cairn_status fp_log_create(const char *channel, const fp_card *card)
+{
+    char path[PATH_MAX];
+
+    CM_TRY(cm_path(path, "%s" FP_LOG_SUFFIX, channel));
+    if (mkdir(path, S_IRWXU) < 0)
+        return errno == EEXIST ? CAIRN_OK : cm_fail_errno("cannot make the log %s", path);
+
+    cairn_status status = put_card(channel, card, false);
+
+    if (status != CAIRN_OK)
+        rmdir(path);
+    return status;
+}
+
+cairn_status fp_log_save_heritage(const char *channel, int rank, const cairn_event *heritage)
+{
+    char path[PATH_MAX];
+    cairn_record_writer *writer;
+
+    CM_TRY(cm_path(path, "%s" FP_LOG_SUFFIX "/%d.once", channel, rank));
+    CM_TRY(cairn_record_writer_open(path, &writer));
+
+    cairn_status status = spool_write_event(writer, heritage);
+
+    if (status == CAIRN_OK)
+        return cairn_record_writer_close(writer);
+    ffs_file_abandon(writer);
+    return status;
+}
+
+cairn_status fp_log_seal(const char *channel, const fp_card *card)
+{
+    char path[PATH_MAX];
+
+    CM_TRY(put_card(channel, card, true));
+    CM_TRY(cm_path(path, "%s" FP_LOG_SUFFIX, channel));
+    CM_TRY(cm_path_sync(path));
+    return cm_path_sync(cm_path_parent(channel, path));
+}
+
+static bool is_log_file(const char *name)
+{
+    size_t digits = strspn(name, "0123456789");
+
+    return (digits > 0 && name[digits] == '.') || strcmp(name, "run.new") == 0 ||
+           strcmp(name, "position") == 0;
+}
+
+cairn_status fp_log_remove(const char *channel)
+{
+    char path[PATH_MAX];
+
+    CM_TRY(cm_path(path, "%s" FP_LOG_SUFFIX, channel));
+
+    DIR *listing = opendir(path);
+
+    if (!listing)
+        return errno == ENOENT ? cm_fail(CAIRN_NOT_FOUND, "there is no log %s", path)
+                               : cm_fail_errno("cannot remove the log %s", path);
+    /* The card goes first, so that what a crash leaves is never taken for a whole log. */
+    unlinkat(dirfd(listing), "run", 0);
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (is_log_file(entry->d_name) || strncmp(entry->d_name, "read.", strlen("read.")) == 0)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    closedir(listing);
+    return rmdir(path) == 0 ? CAIRN_OK : cm_fail_errno("cannot remove the log %s", path);
+}
+
+cairn_status fp_log_make_way(const char *channel, const char *new_run)
+{
+    char path[PATH_MAX], aside[PATH_MAX], run[48];
+    fp_log *log = NULL;
+
+    CM_TRY(cm_path(path, "%s" FP_LOG_SUFFIX, channel));
+    if (access(path, F_OK) < 0)
+        return CAIRN_OK;
+
+    bool known = fp_log_open(channel, NULL, &log) == CAIRN_OK;
+    bool read = known && fp_log_is_read(log);
+
+    snprintf(run, sizeof run, known ? "%s" : "before-%s", known ? log->card.run : new_run);
+    fp_log_close(log);
+    if (read && fp_log_remove(channel) == CAIRN_OK)
+        return CAIRN_OK;
+    CM_TRY(cm_path(aside, "%s.%s" FP_LOG_SUFFIX, channel, run));
+    if (rename(path, aside) < 0)
+        return cm_fail_errno("cannot set aside the log %s", path);
+    cm_say("an earlier run's log has not been read, so it is set aside as the channel %s.%s",
+           channel, run);
+    return CAIRN_OK;
+}

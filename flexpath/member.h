@@ -1,0 +1,122 @@
+/* What every rank of a publisher or a subscriber has: a node, a coordinator stone on it, and a
+ * place in its side's tree.
+ *
+ * A rank leads a range of ranks that starts with itself, and its children share out the rest in
+ * order. So whatever is joined on the way up is in rank order. */
+#ifndef FLEXPATH_MEMBER_H
+#define FLEXPATH_MEMBER_H
+
+#include "flexpath/layout.h"
+#include "flexpath/wire.h"
+#include "stones/bridge.h"
+
+enum {
+    FP_FANOUT = 4,
+    FP_NO_CHILD = -1,
+};
+
+typedef struct fp_member fp_member;
+
+/* What a side does. These keep the node's lock, and never block. */
+typedef struct fp_role {
+    const char *name; /* "publisher" or "subscriber" */
+    /* A failure breaks the side. */
+    cairn_status (*signal)(fp_member *member, const fp_signal *signal, cairn_stone *from);
+    cairn_status (*event)(fp_member *member, cairn_event *event);
+    /* A bridge that is not in the tree has ended. The reason is this thread's last error. */
+    void (*hangup)(fp_member *member, cairn_stone *bridge, cairn_status status);
+    /* The side has broken, for the reason in its fault. */
+    void (*broken)(fp_member *member);
+} fp_role;
+
+typedef struct fp_child {
+    int rank;
+    cairn_stone *bridge;
+    bool may_leave; /* its hangup is no longer a death */
+} fp_child;
+
+struct fp_member {
+    const fp_role *role;
+    cm_settings settings;
+    char *name; /* as the user gave it */
+    char *path; /* the same, absolute */
+    cairn_node *node;
+    cairn_stone *coordinator;
+    char stone[32]; /* with ".RANK" after it, the name of each rank's coordinator */
+
+    int rank, size;
+    int parent_rank;
+    cairn_stone *parent;
+    bool parent_may_leave;
+    fp_child children[FP_FANOUT];
+    int child_count;
+    fp_bytes contacts; /* a line for each rank, on the root */
+
+    cm_fault fault; /* why the side can go no further */
+    int lost_rank;
+};
+
+/* These are collective, are called without the lock, and give every rank the same status.
+ * After opening, whatever
+ * the status, the member must be closed. `start` is called with the lock, before any event. */
+cairn_status fp_member_open(fp_member *member, const fp_role *role, const char *name,
+                            const cairn_group *group, const char *settings, bool listen,
+                            cairn_status (*start)(fp_member *member));
+cairn_status fp_agree(const cairn_group *group, cairn_status status);
+cairn_status fp_broadcast(const cairn_group *group, void *data, size_t size);
+
+/* Called with the lock if the member has a node, and lets go of it. */
+void fp_member_close(fp_member *member);
+
+static inline cm_loop *fp_loop(const fp_member *member)
+{
+    return node_loop(member->node);
+}
+
+/* The rest are called with the lock held. */
+
+/* A bridge, which the caller holds, from this coordinator to that of `rank` of a side. */
+cairn_status fp_member_dial(fp_member *member, const char *contact, const char *stone, int rank,
+                            cairn_stone **bridge);
+/* Destroys a bridge that the caller holds, and forgets it. It may be NULL already. */
+void fp_drop(cairn_stone **stone);
+
+/* A bridge that has ended takes everything: its hangup is what tells of that. */
+cairn_status fp_send(cairn_stone *bridge, const cairn_type *type, const void *record,
+                     const cm_slice *attachments, size_t count);
+
+static inline cairn_status fp_signal_to(cairn_stone *bridge, fp_signal signal)
+{
+    return fp_send(bridge, fp_types.signal, &signal, NULL, 0);
+}
+
+cairn_status fp_send_down(fp_member *member, const cairn_type *type, const void *record);
+
+static inline cairn_status fp_signal_down(fp_member *member, fp_signal signal)
+{
+    return fp_send_down(member, fp_types.signal, &signal);
+}
+
+/* The index of the child at the end of a bridge, or FP_NO_CHILD. */
+int fp_child_at(const fp_member *member, const cairn_stone *bridge);
+
+/* Makes a signal's status and text this thread's last error. */
+cairn_status fp_raise(const fp_signal *signal);
+
+/* Ends the side on every rank, for the reason in this thread's last error. CAIRN_OK does nothing.
+ */
+void fp_member_break(fp_member *member, cairn_status status);
+/* The same for a sentence that says all, so that the rank's name is not put before it. */
+void fp_member_fail(fp_member *member, cairn_status status);
+
+/* Waits as the member's settings say. `timeout` is a user's. */
+cairn_status fp_member_wait(fp_member *member, bool (*done)(void *arg),
+                            void (*describe)(void *arg, char *out, size_t size), void *arg,
+                            double timeout);
+
+/* nodes.c: channels that one thread opens with the same node settings share a node, and so its
+ * connections and its progress thread. Other threads' channels share no lock with them. */
+cairn_status fp_node_acquire(const cm_settings *settings, cairn_node **node);
+void fp_node_release(cairn_node *node);
+
+#endif

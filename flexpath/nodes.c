@@ -1,0 +1,89 @@
+/* The nodes that channels share. */
+#include "flexpath/member.h"
+
+typedef struct shared_node {
+    cairn_node *node;
+    pthread_t thread;
+    size_t users;
+    struct shared_node *next;
+} shared_node;
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static shared_node *nodes;
+
+static void hold(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void let_go(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(hold, let_go, let_go);
+}
+
+static cairn_node *find(const cm_node_settings *settings)
+{
+    for (shared_node *at = nodes; at; at = at->next) {
+        if (node_loop(at->node)->generation == cm_fork_generation &&
+            pthread_equal(at->thread, pthread_self()) &&
+            memcmp(&at->node->settings.node, settings, sizeof *settings) == 0) {
+            at->users++;
+            return at->node;
+        }
+    }
+    return NULL;
+}
+
+cairn_status fp_node_acquire(const cm_settings *settings, cairn_node **node)
+{
+    cm_settings own = *settings;
+
+    /* A channel has no descriptor to poll, and its ranks serve each other while they open. */
+    own.node.progress = CM_PROGRESS_THREAD;
+    own.budget = INT64_MAX;
+    pthread_once(&once, watch_forks);
+    hold();
+    *node = find(&own.node);
+    let_go();
+    if (*node)
+        return CAIRN_OK;
+
+    shared_node *added = malloc(sizeof *added);
+    cairn_status status = added ? node_open(&own, node) : cm_fail_memory();
+
+    if (status != CAIRN_OK) {
+        free(added);
+        return status;
+    }
+    cm_loop_lock(node_loop(*node));
+    (*node)->quiet = true;
+    cm_loop_unlock(node_loop(*node));
+    hold();
+    *added = (shared_node){*node, pthread_self(), 1, nodes};
+    nodes = added;
+    let_go();
+    return CAIRN_OK;
+}
+
+void fp_node_release(cairn_node *node)
+{
+    shared_node **at = &nodes, *unused = NULL;
+
+    hold();
+    while ((*at)->node != node)
+        at = &(*at)->next;
+    if (--(*at)->users == 0) {
+        unused = *at;
+        *at = unused->next;
+    }
+    let_go();
+    if (unused)
+        node_close(node);
+    free(unused);
+}

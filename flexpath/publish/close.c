@@ -1,0 +1,270 @@
+/* Closing a publisher, in two waves through its tree:
+ *
+ *     CLOSED up, when every rank has published its last step; the root lets subscribers finish;
+ *     FINISH down, with the steps that are unread; each rank saves its parts of them;
+ *     SAVED up; the root seals the log and gives up the name;
+ *     DONE down, with the status for all.
+ *
+ * If the publisher breaks on the way, each rank saves what it has, and the log stays unsealed. */
+#include "cm/base/log.h"
+#include "flexpath/log.h"
+#include "flexpath/publish/publisher.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static void count_steps(fp_closing *closing, uint64_t fewest, uint64_t most)
+{
+    closing->fewest = CM_MIN(closing->fewest, fewest);
+    closing->most = CM_MAX(closing->most, most);
+}
+
+static cairn_status start_saving(cairn_publisher *publisher, uint64_t first_unread, uint64_t end)
+{
+    publisher->phase = FP_SAVING;
+    publisher->closing.first_unread = first_unread;
+    publisher->closing.end = end;
+    publisher->store->retaining = true;
+    return fp_signal_down(&publisher->member,
+                          (fp_signal){.kind = FP_FINISH, .step = first_unread, .count = end});
+}
+
+static fp_signal outcome_signal(const cairn_publisher *publisher, fp_signal_kind kind)
+{
+    const cm_fault *outcome = &publisher->closing.outcome;
+
+    return (fp_signal){.kind = kind, .status = outcome->status, .text = outcome->text};
+}
+
+static cairn_status be_done(cairn_publisher *publisher)
+{
+    fp_member *member = &publisher->member;
+
+    publisher->phase = FP_OVER;
+    member->parent_may_leave = true;
+    for (int i = 0; i < member->child_count; i++)
+        member->children[i].may_leave = true;
+    return fp_signal_down(member, outcome_signal(publisher, FP_DONE));
+}
+
+cairn_status fp_publisher_closing_signal(cairn_publisher *publisher, const fp_signal *signal,
+                                         int child)
+{
+    fp_closing *closing = &publisher->closing;
+
+    if (child != FP_NO_CHILD && signal->kind == FP_CLOSED) {
+        count_steps(closing, signal->step, signal->count);
+        closing->closed |= 1U << child;
+    } else if (child != FP_NO_CHILD && signal->kind == FP_SAVED) {
+        cm_fault_keep(&closing->outcome, fp_raise(signal));
+        closing->saved |= 1U << child;
+    } else if (child == FP_NO_CHILD && signal->kind == FP_FINISH) {
+        return start_saving(publisher, signal->step, signal->count);
+    } else if (child == FP_NO_CHILD && signal->kind == FP_DONE) {
+        cm_fault_keep(&closing->outcome, fp_raise(signal));
+        return be_done(publisher);
+    }
+    return CAIRN_OK;
+}
+
+/* What closing waits for: children to do something, or else the parent to reach a phase. */
+typedef struct stage {
+    cairn_publisher *publisher;
+    const unsigned *children;
+    fp_phase phase;
+    const char *deed;
+} stage;
+
+/* The rank that is awaited, or -1. */
+static int awaited_rank(const stage *now)
+{
+    const fp_member *member = &now->publisher->member;
+
+    if (!now->children)
+        return now->publisher->phase < now->phase ? 0 : -1;
+    for (int i = 0; i < member->child_count; i++) {
+        if (!(*now->children >> i & 1))
+            return member->children[i].rank;
+    }
+    return -1;
+}
+
+static bool stage_is_over(void *arg)
+{
+    const stage *now = arg;
+
+    return now->publisher->member.fault.status != CAIRN_OK || awaited_rank(now) < 0;
+}
+
+static void describe_stage(void *arg, char *out, size_t size)
+{
+    const stage *now = arg;
+
+    snprintf(out, size, "publisher rank %d of channel \"%s\", or a rank that it leads, to %s",
+             awaited_rank(now), now->publisher->member.name, now->deed);
+}
+
+/* The root may spend a whole timeout on other ranks and one more on subscribers. */
+static cairn_status await(stage now)
+{
+    fp_member *member = &now.publisher->member;
+    double timeout = now.children ? CAIRN_WAIT : 3 * cm_seconds(member->settings.timeout) + 1;
+
+    fp_member_break(member, fp_member_wait(member, stage_is_over, describe_stage, &now, timeout));
+    return awaited_rank(&now) < 0 ? CAIRN_OK : cm_fault_raise(&member->fault);
+}
+
+/* Each is asked, so that the patience for all of them runs at once. */
+static const fp_feed *unfinished_feed(cairn_publisher *publisher)
+{
+    const fp_feed *found = NULL;
+
+    cm_list_each (at, &publisher->feeds) {
+        const fp_feed *feed = CM_OWNER(at, fp_feed, in_publisher);
+
+        if (feed->reader->acked < publisher->closing.fewest
+                ? store_waits_for(feed->reader, "it closes, and leaves the rest in")
+                : !feed->joined_end && !feed->reader->observer)
+            found = feed;
+    }
+    return found;
+}
+
+static bool subscribers_are_done(void *arg)
+{
+    cairn_publisher *publisher = arg;
+
+    return publisher->member.fault.status != CAIRN_OK || !unfinished_feed(publisher);
+}
+
+static void describe_subscriber(void *arg, char *out, size_t size)
+{
+    cairn_publisher *publisher = arg;
+    const fp_feed *feed = unfinished_feed(publisher);
+
+    snprintf(out, size, "%s to finish channel \"%s\"; it is at step %" PRIu64 " of %" PRIu64,
+             feed ? feed->reader->label : "a subscriber", publisher->member.name,
+             feed ? feed->reader->acked : 0, publisher->closing.fewest);
+}
+
+static cairn_status agree_on_unread(cairn_publisher *publisher)
+{
+    fp_member *member = &publisher->member;
+    fp_closing *closing = &publisher->closing;
+
+    count_steps(closing, publisher->store->next, publisher->store->next);
+    cm_list_each (at, &publisher->feeds)
+        CM_TRY(fp_feed_check_end(CM_OWNER(at, fp_feed, in_publisher)));
+    CM_TRY(await((stage){publisher, &closing->closed, 0, "close"}));
+    if (member->rank > 0) {
+        CM_TRY(fp_signal_to(
+            member->parent,
+            (fp_signal){.kind = FP_CLOSED, .step = closing->fewest, .count = closing->most}));
+        return await((stage){publisher, NULL, FP_SAVING, "close, and its subscribers to finish"});
+    }
+    /* After a timeout, what subscribers have not finished is simply unread. */
+    (void)fp_member_wait(member, subscribers_are_done, describe_subscriber, publisher, CAIRN_WAIT);
+    CM_TRY(cm_fault_raise(&member->fault));
+    return start_saving(publisher, publisher->store->consumed, closing->fewest);
+}
+
+static cairn_status save_parts(cairn_publisher *publisher)
+{
+    const fp_member *member = &publisher->member;
+    cairn_event *heritage;
+
+    publisher->store->retaining = true;
+    CM_TRY(store_save(publisher->store));
+    if (publisher->store->spool.files.count == 0)
+        return CAIRN_OK;
+    CM_TRY(fp_heritage_part(&publisher->heritage, member->node, publisher->pool, &heritage));
+
+    cairn_status status =
+        heritage ? fp_log_save_heritage(member->path, member->rank, heritage) : CAIRN_OK;
+
+    event_release(heritage);
+    CM_TRY(status);
+    return store_sync(publisher->store);
+}
+
+static cairn_status save(cairn_publisher *publisher)
+{
+    const fp_closing *closing = &publisher->closing;
+
+    store_consume(publisher->store, closing->first_unread);
+    if (closing->first_unread < closing->end)
+        return save_parts(publisher);
+    spool_trim(&publisher->store->spool, UINT64_MAX);
+    return CAIRN_OK;
+}
+
+static cairn_status seal(cairn_publisher *publisher)
+{
+    const fp_member *member = &publisher->member;
+    const fp_closing *closing = &publisher->closing;
+    uint64_t expected = member->settings.subscribers;
+    fp_card card = publisher->card;
+
+    if (closing->first_unread >= closing->end) {
+        cairn_status status = fp_log_remove(member->path);
+
+        return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
+    }
+    card.closed = true;
+    card.first = closing->first_unread;
+    card.end = closing->end;
+    card.readers = expected > publisher->joined ? expected - publisher->joined : 1;
+    CM_TRY(fp_log_seal(member->path, &card));
+    cm_say("channel \"%s\" has closed with steps %" PRIu64 " to %" PRIu64
+           " unread; they are in %s" FP_LOG_SUFFIX,
+           member->name, card.first, card.end - 1, member->path);
+    return CAIRN_OK;
+}
+
+static cairn_status conclude(cairn_publisher *publisher)
+{
+    fp_member *member = &publisher->member;
+    fp_closing *closing = &publisher->closing;
+    cairn_status status = save(publisher);
+
+    if (status != CAIRN_OK) {
+        cm_set_error("publisher rank %d of channel \"%s\" cannot save its unread steps: %s",
+                     member->rank, member->name, cairn_last_error());
+        cm_fault_keep(&closing->outcome, status);
+    }
+    CM_TRY(await((stage){publisher, &closing->saved, 0, "save its unread steps"}));
+    if (member->rank > 0) {
+        CM_TRY(fp_signal_to(member->parent, outcome_signal(publisher, FP_SAVED)));
+        return await((stage){publisher, NULL, FP_OVER, "finish closing"});
+    }
+    if (closing->outcome.status == CAIRN_OK)
+        cm_fault_keep(&closing->outcome, seal(publisher));
+    if (closing->fewest != closing->most)
+        cm_fault_keep(&closing->outcome,
+                      cm_fail(CAIRN_INVALID,
+                              "the ranks of channel \"%s\" published from %" PRIu64 " to %" PRIu64
+                              " steps; only those that all of them published are whole",
+                              member->name, closing->fewest, closing->most));
+    fp_contact_give_up(member->path, publisher->claim);
+    publisher->claim = -1;
+    return be_done(publisher);
+}
+
+cairn_status fp_publisher_finish(cairn_publisher *publisher)
+{
+    cm_fault *outcome = &publisher->closing.outcome;
+
+    publisher->phase = FP_CLOSING;
+
+    cairn_status status = cm_fault_raise(&publisher->member.fault);
+
+    if (status == CAIRN_OK)
+        status = agree_on_unread(publisher);
+    if (status == CAIRN_OK) {
+        cm_fault_keep(outcome, conclude(publisher));
+    } else {
+        cm_fault_keep(outcome, status);
+        (void)save_parts(publisher);
+    }
+    return cm_fault_raise(outcome);
+}

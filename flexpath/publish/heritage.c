@@ -1,0 +1,217 @@
+#include "flexpath/publish/heritage.h"
+
+typedef struct variable {
+    uint64_t step; /* the first that had it */
+    bool repeated;
+    fp_bytes blocks; /* entries, whose offsets are into `data` */
+    fp_bytes data;
+    fp_bytes value;
+    cm_list in_kept;
+    char name[];
+} variable;
+
+enum {
+    NAME_COST = 256 /* what remembering a name is charged, beside its length */
+};
+
+void fp_heritage_init(fp_heritage *heritage)
+{
+    cm_list_init(&heritage->kept);
+}
+
+static size_t cost_of(const variable *kept)
+{
+    if (kept->step == 0)
+        return 0;
+    return NAME_COST + strlen(kept->name) + kept->blocks.capacity + kept->data.capacity +
+           kept->value.capacity;
+}
+
+static void let_go(fp_heritage *heritage, variable *kept)
+{
+    if (cm_listed(&kept->in_kept))
+        heritage->later_bytes -= cost_of(kept);
+    cm_list_remove(&kept->in_kept);
+    free(kept->blocks.at);
+    free(kept->data.at);
+    free(kept->value.at);
+    kept->blocks = kept->data = kept->value = (fp_bytes){0};
+}
+
+static cairn_status note_name(fp_heritage *heritage, const char *name, uint64_t step, bool *is_new)
+{
+    variable *known = cm_map_get_name(&heritage->variables, name);
+
+    if (known) {
+        if (known->step != step && !known->repeated) {
+            known->repeated = true;
+            let_go(heritage, known);
+        }
+        return CAIRN_OK;
+    }
+    known = calloc(1, sizeof *known + strlen(name) + 1);
+    if (!known)
+        return cm_fail_memory();
+    known->step = step;
+    memcpy(known->name, name, strlen(name) + 1);
+    *is_new = true;
+
+    cairn_status status = cm_map_put_name(&heritage->variables, known->name, known);
+
+    if (status != CAIRN_OK)
+        free(known);
+    return status;
+}
+
+static cairn_status copy_entry(variable *into, const fp_entry *entry, const cairn_event *part)
+{
+    fp_bytes *entries = fp_entry_is_block(entry) ? &into->blocks : &into->value;
+    size_t count;
+    const cm_slice *chunks = fp_part_chunks(part, &count);
+    cm_slice block;
+
+    CM_TRY(fp_append(entries, entry, entry->size));
+
+    fp_entry *copy = (fp_entry *)(void *)(entries->at + entries->count - entry->size);
+
+    copy->written = into->step + 1;
+    if (!fp_entry_is_block(entry))
+        return CAIRN_OK;
+    copy->offset = into->data.count;
+    if (!fp_locate(chunks, count, entry->offset, cm_round_up(entry->bytes, FP_ALIGNMENT), &block))
+        return CAIRN_OK;
+    return fp_append(&into->data, cm_slice_data(block), block.size);
+}
+
+/* Copies the entries that have not been written again: a layout's blocks, or else values. */
+static cairn_status copy_survivors(fp_heritage *heritage, const cairn_event *part, ffs_span entries,
+                                   bool blocks)
+{
+    size_t at = 0;
+
+    for (const fp_entry *entry; (entry = fp_next_entry(entries.data, entries.size, &at));) {
+        variable *into = cm_map_get_name(&heritage->variables, fp_entry_name(entry));
+
+        if (!into || into->repeated || fp_entry_is_block(entry) != blocks)
+            continue;
+        if (cm_listed(&into->in_kept))
+            heritage->later_bytes -= cost_of(into);
+        else
+            cm_list_append(&heritage->kept, &into->in_kept);
+
+        cairn_status status = copy_entry(into, entry, part);
+
+        heritage->later_bytes += cost_of(into);
+        CM_TRY(status);
+    }
+    return CAIRN_OK;
+}
+
+static cairn_status keep_survivors(fp_heritage *heritage, size_t limit)
+{
+    const cairn_event *part = heritage->newest;
+    const fp_part *record = fp_part_of(part);
+
+    CM_TRY(copy_survivors(heritage, part, fp_part_attachment(part, FP_PART_LAYOUT), true));
+    CM_TRY(copy_survivors(heritage, part, (ffs_span){record->values, record->values_size}, false));
+    cm_list_each (at, &heritage->kept) {
+        variable *oldest = CM_OWNER(at, variable, in_kept);
+
+        if (heritage->later_bytes <= limit)
+            break;
+        if (oldest->step == 0)
+            continue;
+        let_go(heritage, oldest);
+        free(cm_map_remove_name(&heritage->variables, oldest->name));
+        heritage->overflowed = true;
+    }
+    return CAIRN_OK;
+}
+
+cairn_status fp_heritage_note(fp_heritage *heritage, cairn_event *part, size_t limit)
+{
+    const fp_part *record = fp_part_of(part);
+    ffs_span layout = fp_part_attachment(part, FP_PART_LAYOUT);
+    bool has_new = false;
+    size_t at = 0;
+
+    if (record->layout_version == heritage->layout_version && !heritage->newest)
+        return CAIRN_OK;
+    for (const fp_entry *entry; (entry = fp_next_entry(layout.data, layout.size, &at));)
+        CM_TRY(note_name(heritage, fp_entry_name(entry), record->step, &has_new));
+    heritage->layout_version = record->layout_version;
+    if (heritage->newest)
+        CM_TRY(keep_survivors(heritage, limit));
+    event_release(heritage->newest);
+    heritage->newest = NULL;
+    return has_new ? event_retain(part, &heritage->newest) : CAIRN_OK;
+}
+
+static cairn_status lay_out(const fp_heritage *heritage, fp_bytes *layout, fp_bytes *values,
+                            size_t *total)
+{
+    for (cm_list *link = heritage->kept.next; link != &heritage->kept; link = link->next) {
+        const variable *kept = CM_OWNER(link, variable, in_kept);
+        size_t at = layout->count;
+
+        CM_TRY(fp_append(values, kept->value.at, kept->value.count));
+        CM_TRY(fp_append(layout, kept->blocks.at, kept->blocks.count));
+        for (const fp_entry *entry; (entry = fp_next_entry(layout->at, layout->count, &at));)
+            ((fp_entry *)entry)->offset += *total;
+        *total += kept->data.count;
+    }
+    return CAIRN_OK;
+}
+
+static void fill(const fp_heritage *heritage, char *chunk)
+{
+    for (cm_list *link = heritage->kept.next; link != &heritage->kept; link = link->next) {
+        const variable *kept = CM_OWNER(link, variable, in_kept);
+
+        if (kept->data.count)
+            chunk = mempcpy(chunk, kept->data.at, kept->data.count);
+    }
+}
+
+cairn_status fp_heritage_part(const fp_heritage *heritage, cairn_node *node, cm_pool *pool,
+                              cairn_event **part)
+{
+    cm_slice attachments[FP_PART_CHUNKS + 1] = {0};
+    fp_bytes layout = {0}, values = {0};
+    size_t total = 0;
+
+    *part = NULL;
+    if (cm_list_empty(&heritage->kept))
+        return CAIRN_OK;
+
+    cairn_status status = lay_out(heritage, &layout, &values, &total);
+
+    if (status == CAIRN_OK)
+        status = fp_bytes_to_buffer(pool, &layout, &attachments[FP_PART_LAYOUT]);
+    if (status == CAIRN_OK)
+        status = cm_buffer_alloc(pool, 0, &attachments[FP_PART_ATTRIBUTES]);
+    if (status == CAIRN_OK)
+        status = cm_buffer_alloc(pool, total, &attachments[FP_PART_CHUNKS]);
+    if (status == CAIRN_OK) {
+        fill(heritage, cm_slice_data(attachments[FP_PART_CHUNKS]));
+        status = fp_part_create(node, &(fp_part){.values_size = values.count, .values = values.at},
+                                attachments, CM_COUNT(attachments), part);
+    }
+    for (size_t i = 0; i < CM_COUNT(attachments); i++)
+        cm_buffer_release(attachments[i].buffer);
+    free(layout.at);
+    free(values.at);
+    return status;
+}
+
+void fp_heritage_free(fp_heritage *heritage)
+{
+    size_t cursor = 0;
+
+    for (variable *known; (known = cm_map_next(&heritage->variables, &cursor));) {
+        let_go(heritage, known);
+        free(known);
+    }
+    cm_map_free(&heritage->variables);
+    event_release(heritage->newest);
+}

@@ -1,0 +1,29 @@
+/* What a rank has written only once, such as a mesh. A subscriber that joins later gets it with its
+ * first step. Call these with the node's lock held; zeroed, a heritage is empty. */
+#ifndef FLEXPATH_HERITAGE_H
+#define FLEXPATH_HERITAGE_H
+
+#include "flexpath/part.h"
+
+typedef struct fp_heritage {
+    cm_map variables;   /* every name that has been put */
+    cm_list kept;       /* of those, the ones that are copied here, oldest first */
+    size_t later_bytes; /* what is kept from after the first step */
+    uint64_t layout_version;
+    cairn_event *newest; /* the last part, if it had new names; the next tells which to copy */
+    bool overflowed;
+} fp_heritage;
+
+void fp_heritage_init(fp_heritage *heritage);
+
+/* Notes each part, in order. What the first step holds is always kept. Of what comes later, the
+ * oldest goes once there is more than `limit`, which sets `overflowed`. */
+cairn_status fp_heritage_note(fp_heritage *heritage, cairn_event *part, size_t limit);
+
+/* Gives it all as a part, or NULL if there is nothing. */
+cairn_status fp_heritage_part(const fp_heritage *heritage, cairn_node *node, cm_pool *pool,
+                              cairn_event **part);
+
+void fp_heritage_free(fp_heritage *heritage);
+
+#endif

@@ -1,0 +1,245 @@
+/* Taps: how one subscriber rank gets this rank's blocks.
+ *
+ * Where it can map our memory, it is lent every part whole, and slices for itself. Otherwise we
+ * send the pieces that it asks for, and push those for which it has a standing request. */
+#include "flexpath/publish/publisher.h"
+
+enum {
+    SMALL_PART = 8 << 10, /* it costs less to send this much whole than to be asked again */
+    LARGE_RUN = 32 << 10, /* a piece of this size that is one run of memory is not packed */
+    MAX_RUNS = CM_MAX_BULK - FFS_MAX_DETACHED - 1,
+};
+
+typedef struct piece {
+    const fp_entry *block;
+    const uint64_t *key;
+    cm_slice data; /* the block's, or for a run just the piece's */
+    size_t bytes;
+    bool is_run, attached;
+} piece;
+
+typedef struct tap {
+    fp_feed *feed;
+    cm_list in_feed;
+    cairn_stone *bridge;
+    bool streaming;
+    fp_words standing, asked;
+    uint64_t next; /* the first step that has not been pushed */
+
+    /* The entries of the layout that was last used, which is held, by index. */
+    cm_buffer *layout;
+    CM_ARRAY(const fp_entry *) entries;
+    CM_ARRAY(piece) pieces;
+    fp_words listing;
+} tap;
+
+static cairn_status index_layout(tap *self, const cairn_event *part)
+{
+    cm_slice layout = event_attachments(part)[FP_PART_LAYOUT];
+    size_t at = 0;
+
+    if (self->layout == layout.buffer)
+        return CAIRN_OK;
+    cm_buffer_release(self->layout);
+    self->layout = NULL;
+    self->entries.count = 0;
+    for (const fp_entry *entry; (entry = fp_next_entry(cm_slice_data(layout), layout.size, &at));)
+        CM_TRY(CM_PUSH(&self->entries, entry));
+    self->layout = cm_buffer_hold(layout.buffer);
+    return CAIRN_OK;
+}
+
+/* Returns false if the part has no such piece, as when a standing request outlives a layout. */
+static bool find_piece(const tap *self, const cairn_event *part, const uint64_t *key, piece *found)
+{
+    const fp_entry *block =
+        key[FP_KEY_BLOCK] < self->entries.count ? self->entries.at[key[FP_KEY_BLOCK]] : NULL;
+    size_t count, first;
+    const cm_slice *chunks = fp_part_chunks(part, &count);
+
+    if (!block || !fp_entry_is_block(block))
+        return false;
+
+    ffs_box box = fp_key_box(key, block);
+    size_t element = cairn_kind_size(block->kind);
+
+    for (size_t d = 0; d < box.ndims; d++) {
+        if (ffs_box_end(box, d) < box.start[d])
+            return false;
+    }
+    *found = (piece){.block = block, .key = key};
+    if (box.ndims != block->ndims || !ffs_box_contains(fp_entry_box(block), box) ||
+        !ffs_box_bytes(box, element, &found->bytes) || found->bytes == 0 ||
+        !fp_locate(chunks, count, block->offset, block->bytes, &found->data))
+        return false;
+    found->is_run = found->bytes >= LARGE_RUN && ffs_box_is_run(fp_entry_box(block), box, &first);
+    if (found->is_run)
+        found->data =
+            (cm_slice){found->data.buffer, found->data.offset + first * element, found->bytes};
+    return true;
+}
+
+/* Finds the pieces, and the room that those to be packed need. */
+static cairn_status plan(tap *self, const cairn_event *part, const fp_words *keys, size_t *packed)
+{
+    size_t runs = 0, words;
+    piece found;
+
+    CM_TRY(index_layout(self, part));
+    self->pieces.count = *packed = 0;
+    for (size_t at = 0; at < keys->count; at += words) {
+        words = fp_key_words(keys->at + at, keys->count - at);
+        if (words == 0)
+            return cm_fail(CAIRN_CORRUPT, "a request is malformed");
+        if (!find_piece(self, part, keys->at + at, &found))
+            continue;
+        found.attached = found.is_run && runs++ < MAX_RUNS;
+        *packed += found.attached ? 0 : cm_round_up(found.bytes, FP_ALIGNMENT);
+        CM_TRY(CM_PUSH(&self->pieces, found));
+    }
+    return CAIRN_OK;
+}
+
+static void pack(const piece *from, char *to)
+{
+    ffs_box box = fp_key_box(from->key, from->block);
+
+    memset(to + cm_round_up(from->bytes, FP_ALIGNMENT) - FP_ALIGNMENT, 0, FP_ALIGNMENT);
+    ffs_box_copy(to, box, cm_slice_data(from->data), from->is_run ? box : fp_entry_box(from->block),
+                 box, cairn_kind_size(from->block->kind));
+}
+
+/* The packed pieces are in the first attachment, and each run is another. */
+static cairn_status send_planned(tap *self, fp_parcel parcel, cm_slice packed)
+{
+    cm_slice attachments[1 + MAX_RUNS] = {packed};
+    uint64_t packed_at = 0, run_at = packed.size;
+    size_t count = 1;
+
+    self->listing.count = 0;
+    for (const piece *next = self->pieces.at; next < self->pieces.at + self->pieces.count; next++) {
+        CM_TRY(fp_append_words(&self->listing, next->key, fp_key_words(next->key, FP_KEY_MAX)));
+        CM_TRY(CM_PUSH(&self->listing, next->attached ? run_at : packed_at));
+        if (next->attached) {
+            attachments[count++] = next->data;
+            run_at += next->bytes;
+        } else {
+            pack(next, cm_slice_data(packed) + packed_at);
+            packed_at += cm_round_up(next->bytes, FP_ALIGNMENT);
+        }
+    }
+    parcel.pieces = self->listing.at;
+    parcel.piece_words = self->listing.count;
+    return fp_send(self->bridge, fp_types.parcel, &parcel, attachments, count);
+}
+
+static cairn_status send_parcel(tap *self, uint64_t step, const fp_words *keys, uint64_t flags)
+{
+    const cairn_event *part = fp_feed_part(self->feed, step);
+    fp_parcel parcel = {.step = step, .flags = flags};
+    size_t count, total = 0;
+    cm_slice packed;
+
+    if (!part)
+        return CAIRN_OK;
+
+    const cm_slice *chunks = fp_part_chunks(part, &count);
+
+    for (size_t i = 0; i < count; i++)
+        total += chunks[i].size;
+    if (self->streaming || total <= SMALL_PART) {
+        parcel.flags |= FP_PARCEL_WHOLE | (self->streaming ? FP_PARCEL_STREAMING : 0);
+        return fp_send(self->bridge, fp_types.parcel, &parcel, chunks, count);
+    }
+    CM_TRY(plan(self, part, keys, &total));
+    CM_TRY(cm_buffer_alloc(self->feed->publisher->pool, total, &packed));
+
+    cairn_status status = send_planned(self, parcel, packed);
+
+    cm_buffer_release(packed.buffer);
+    return status;
+}
+
+static cairn_status push(tap *self)
+{
+    const fp_feed *feed = self->feed;
+
+    if (!self->streaming && !self->standing.count)
+        return CAIRN_OK;
+    self->next = CM_MAX(self->next, feed->reader->acked);
+    for (; self->next < CM_MIN(feed->reader->sent, feed->limit); self->next++)
+        CM_TRY(send_parcel(self, self->next, &self->standing, FP_PARCEL_PUSHED));
+    return CAIRN_OK;
+}
+
+void fp_taps_push(fp_feed *feed)
+{
+    cm_list_each (at, &feed->taps) {
+        tap *self = CM_OWNER(at, tap, in_feed);
+
+        if (push(self) != CAIRN_OK)
+            fp_tap_close(self->bridge);
+    }
+}
+
+static cairn_status open_tap(fp_feed *feed, cairn_stone *bridge, uint64_t step)
+{
+    tap *self = malloc(sizeof *self);
+
+    if (!self)
+        return cm_fail_memory();
+    *self = (tap){.feed = feed,
+                  .bridge = stone_hold(bridge),
+                  .streaming = bridge_transport(bridge)->capabilities & CM_MAPS,
+                  .next = step};
+    bridge->context = self;
+    cm_list_append(&feed->taps, &self->in_feed);
+    if (bridge_stream(bridge))
+        cm_stream_set_pool(bridge_stream(bridge), feed->publisher->pool);
+    return CAIRN_OK;
+}
+
+cairn_status fp_tap_request(fp_feed *feed, cairn_stone *bridge, const fp_request *request)
+{
+    if (!bridge->context)
+        CM_TRY(open_tap(feed, bridge, request->step));
+
+    tap *self = bridge->context;
+    fp_words *keys = request->standing ? &self->standing : &self->asked;
+
+    if (self->feed != feed)
+        return cm_fail(CAIRN_CORRUPT, "a request is for another subscriber");
+    if (self->streaming)
+        return push(self);
+    keys->count = 0;
+    CM_TRY(fp_append_words(keys, request->keys, request->key_words));
+    if (!request->standing)
+        return send_parcel(self, request->step, keys, 0);
+    self->next = CM_MAX(self->next, request->step);
+    return push(self);
+}
+
+void fp_tap_close(cairn_stone *bridge)
+{
+    tap *self = bridge->context;
+
+    bridge->context = NULL;
+    stone_destroy(bridge);
+    if (!self)
+        return;
+    cm_list_remove(&self->in_feed);
+    stone_release(bridge);
+    cm_buffer_release(self->layout);
+    free(self->standing.at);
+    free(self->asked.at);
+    free((void *)self->entries.at);
+    free(self->pieces.at);
+    free(self->listing.at);
+    free(self);
+}
+
+void fp_taps_close(fp_feed *feed)
+{
+    cm_list_each (at, &feed->taps)
+        fp_tap_close(CM_OWNER(at, tap, in_feed)->bridge);
+}

@@ -1,0 +1,216 @@
+#include "flexpath/subscribe/catalog.h"
+
+#include "flexpath/part.h"
+
+enum {
+    FEW_VALUES = 8
+};
+
+static cairn_status take_layouts(fp_catalog *catalog, const fp_notice *notice)
+{
+    fp_layout_lead lead;
+
+    for (size_t at = 0; at < notice->layouts_size; at += lead.size) {
+        if (notice->layouts_size - at < sizeof lead)
+            return cm_fail(CAIRN_CORRUPT, "a step's notice is cut short");
+        memcpy(&lead, notice->layouts + at, sizeof lead);
+        at += sizeof lead;
+        if (lead.rank >= catalog->ranks || lead.size > notice->layouts_size - at)
+            return cm_fail(CAIRN_CORRUPT, "a step's notice is malformed");
+
+        fp_bytes *layout = &catalog->layouts[lead.rank];
+
+        layout->count = 0;
+        CM_TRY(fp_append(layout, notice->layouts + at, lead.size));
+        CM_TRY(fp_entries_check(layout->at, layout->count, false));
+    }
+    return CAIRN_OK;
+}
+
+/* An array is what its newest blocks say: a rank's heritage gives way to another rank's step. */
+static cairn_status count_block(fp_catalog *catalog, fp_block block)
+{
+    const char *name = fp_entry_name(block.entry);
+    fp_array *array = fp_catalog_array(catalog, name);
+
+    if (!array || fp_entry_is_newer(block.entry, array->first.entry)) {
+        if (!array) {
+            CM_TRY(CM_RESERVE(&catalog->arrays, 1));
+            CM_TRY(cm_map_put_name(&catalog->array_names, name,
+                                   CM_AS_POINTER(catalog->arrays.count + 1)));
+            array = &catalog->arrays.at[catalog->arrays.count++];
+        }
+        *array = (fp_array){.first = block, .selection = array->selection};
+        array->selection.count = 0;
+    }
+    if (block.entry->written != array->first.entry->written)
+        return CAIRN_OK;
+    if (!fp_entries_agree(block.entry, array->first.entry))
+        array->rival = block;
+    array->count++;
+    return CAIRN_OK;
+}
+
+static cairn_status place_block(fp_catalog *catalog, fp_block block)
+{
+    fp_array *array = fp_catalog_array(catalog, fp_entry_name(block.entry));
+
+    if (block.entry->written == array->first.entry->written)
+        catalog->blocks.at[array->start + array->count++] = block;
+    return CAIRN_OK;
+}
+
+static cairn_status each_block(fp_catalog *catalog, cairn_status (*visit)(fp_catalog *, fp_block))
+{
+    for (size_t rank = 0; rank < catalog->ranks; rank++) {
+        const fp_bytes *layout = &catalog->layouts[rank];
+        fp_block block = {.rank = (int)rank};
+
+        for (size_t at = 0; (block.entry = fp_next_entry(layout->at, layout->count, &at));
+             block.index++) {
+            if (fp_entry_is_block(block.entry))
+                CM_TRY(visit(catalog, block));
+        }
+    }
+    return CAIRN_OK;
+}
+
+static cairn_status index_arrays(fp_catalog *catalog)
+{
+    size_t total = 0;
+
+    cm_map_clear(&catalog->array_names);
+    catalog->arrays.count = 0;
+    CM_TRY(each_block(catalog, count_block));
+    for (size_t i = 0; i < catalog->arrays.count; i++) {
+        catalog->arrays.at[i].start = total;
+        total += catalog->arrays.at[i].count;
+        catalog->arrays.at[i].count = 0;
+    }
+    CM_TRY(CM_RESERVE(&catalog->blocks, total));
+    return each_block(catalog, place_block);
+}
+
+static fp_entry **find_attribute(const fp_catalog *catalog, const char *name)
+{
+    uintptr_t place = (uintptr_t)cm_map_get_name(&catalog->attribute_names, name);
+
+    return place ? &catalog->attributes.at[place - 1] : NULL;
+}
+
+static cairn_status keep_attribute(fp_catalog *catalog, const fp_entry *entry)
+{
+    CM_TRY(CM_RESERVE(&catalog->attributes, 1));
+
+    fp_entry **slot = find_attribute(catalog, fp_entry_name(entry));
+
+    if (slot && !fp_entry_is_newer(entry, *slot))
+        return CAIRN_OK;
+
+    fp_entry *copy = malloc(entry->size);
+    uintptr_t place = slot ? (uintptr_t)(slot - catalog->attributes.at) : catalog->attributes.count;
+
+    if (!copy)
+        return cm_fail_memory();
+    memcpy(copy, entry, entry->size);
+    if (cm_map_put_name(&catalog->attribute_names, fp_entry_name(copy), CM_AS_POINTER(place + 1)) !=
+        CAIRN_OK) {
+        free(copy);
+        return CAIRN_NO_MEMORY;
+    }
+    if (slot)
+        free(*slot);
+    else
+        catalog->attributes.count++;
+    catalog->attributes.at[place] = copy;
+    return CAIRN_OK;
+}
+
+static cairn_status take_values(fp_catalog *catalog, const fp_notice *notice)
+{
+    fp_bytes *bytes = &catalog->value_bytes;
+    size_t at = 0;
+
+    bytes->count = catalog->values.count = 0;
+    cm_map_clear(&catalog->value_names);
+    CM_TRY(fp_append(bytes, notice->values, notice->values_size));
+    CM_TRY(fp_entries_check(bytes->at, bytes->count, true));
+    for (const fp_entry *entry; (entry = fp_next_entry(bytes->at, bytes->count, &at));) {
+        if (entry->form == CAIRN_ATTRIBUTE)
+            CM_TRY(keep_attribute(catalog, entry));
+        else
+            CM_TRY(CM_PUSH(&catalog->values, entry));
+    }
+    for (size_t i = 0; catalog->values.count > FEW_VALUES && i < catalog->values.count; i++) {
+        const fp_entry *entry = catalog->values.at[i];
+
+        CM_TRY(cm_map_put_name(&catalog->value_names, fp_entry_name(entry), (fp_entry *)entry));
+    }
+    return CAIRN_OK;
+}
+
+cairn_status fp_catalog_apply(fp_catalog *catalog, size_t ranks, const fp_notice *notice)
+{
+    if (!catalog->layouts) {
+        catalog->layouts = calloc(ranks, sizeof *catalog->layouts);
+        if (!catalog->layouts)
+            return cm_fail_memory();
+        catalog->ranks = ranks;
+    }
+    if (notice->layouts_size) {
+        CM_TRY(take_layouts(catalog, notice));
+        CM_TRY(index_arrays(catalog));
+    }
+    return notice->values_size || catalog->values.count ? take_values(catalog, notice) : CAIRN_OK;
+}
+
+const fp_entry *fp_catalog_value(const fp_catalog *catalog, const char *name)
+{
+    const fp_entry *value = cm_map_get_name(&catalog->value_names, name);
+
+    for (size_t i = 0; catalog->values.count <= FEW_VALUES && i < catalog->values.count; i++) {
+        if (strcmp(fp_entry_name(catalog->values.at[i]), name) == 0)
+            return catalog->values.at[i];
+    }
+    if (value)
+        return value;
+
+    fp_entry **attribute = find_attribute(catalog, name);
+
+    return attribute ? *attribute : NULL;
+}
+
+size_t fp_catalog_count(const fp_catalog *catalog)
+{
+    return catalog->arrays.count + catalog->values.count + catalog->attributes.count;
+}
+
+const fp_entry *fp_catalog_at(const fp_catalog *catalog, size_t index)
+{
+    if (index < catalog->arrays.count)
+        return catalog->arrays.at[index].first.entry;
+    index -= catalog->arrays.count;
+    if (index < catalog->values.count)
+        return catalog->values.at[index];
+    index -= catalog->values.count;
+    return index < catalog->attributes.count ? catalog->attributes.at[index] : NULL;
+}
+
+void fp_catalog_free(fp_catalog *catalog)
+{
+    for (size_t rank = 0; rank < catalog->ranks; rank++)
+        free(catalog->layouts[rank].at);
+    for (size_t i = 0; i < catalog->arrays.capacity; i++)
+        free(catalog->arrays.at[i].selection.at);
+    for (size_t i = 0; i < catalog->attributes.count; i++)
+        free(catalog->attributes.at[i]);
+    free(catalog->layouts);
+    free(catalog->arrays.at);
+    free(catalog->blocks.at);
+    free(catalog->value_bytes.at);
+    free((void *)catalog->values.at);
+    free((void *)catalog->attributes.at);
+    cm_map_free(&catalog->array_names);
+    cm_map_free(&catalog->value_names);
+    cm_map_free(&catalog->attribute_names);
+}

@@ -1,0 +1,57 @@
+/* What the current step holds, as its notices have told. It is the subscribing thread's alone. */
+#ifndef FLEXPATH_CATALOG_H
+#define FLEXPATH_CATALOG_H
+
+#include "cm/base/map.h"
+#include "flexpath/layout.h"
+#include "flexpath/wire.h"
+
+typedef struct fp_block {
+    const fp_entry *entry;
+    int rank;
+    uint32_t index; /* in its rank's layout */
+} fp_block;
+
+typedef struct fp_array {
+    fp_block first;
+    fp_block rival;      /* one that does not agree with the first, if it has an entry */
+    size_t start, count; /* its blocks, in the catalog's */
+    /* The last box that was selected and, once that is known to be covered, the blocks that meet
+     * it: for each, its place in the catalog and then a key. */
+    fp_words selection;
+    bool overlapping;
+} fp_array;
+
+typedef struct fp_catalog {
+    fp_bytes *layouts; /* by rank */
+    size_t ranks;
+    CM_ARRAY(fp_array) arrays;
+    CM_ARRAY(fp_block) blocks;
+    cm_map array_names; /* one more than the index */
+
+    fp_bytes value_bytes;
+    CM_ARRAY(const fp_entry *) values;
+    cm_map value_names; /* empty while there are few */
+    CM_ARRAY(fp_entry *) attributes;
+    cm_map attribute_names; /* one more than the index */
+} fp_catalog;
+
+/* Moves on to the next step. After a failure it can only be freed. */
+cairn_status fp_catalog_apply(fp_catalog *catalog, size_t ranks, const fp_notice *notice);
+void fp_catalog_free(fp_catalog *catalog);
+
+static inline fp_array *fp_catalog_array(const fp_catalog *catalog, const char *name)
+{
+    uintptr_t place = (uintptr_t)cm_map_get_name(&catalog->array_names, name);
+
+    return place ? &catalog->arrays.at[place - 1] : NULL;
+}
+
+/* A value or an attribute, or NULL. */
+const fp_entry *fp_catalog_value(const fp_catalog *catalog, const char *name);
+
+/* The variables are numbered: arrays, then values, then attributes. NULL past the last. */
+size_t fp_catalog_count(const fp_catalog *catalog);
+const fp_entry *fp_catalog_at(const fp_catalog *catalog, size_t index);
+
+#endif

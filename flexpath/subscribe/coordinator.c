@@ -1,0 +1,215 @@
+/* What a subscriber rank does when it hears from its tree or from the publisher. */
+#include "flexpath/subscribe/subscriber.h"
+
+#include <inttypes.h>
+
+static cairn_subscriber *subscriber_of(fp_member *member)
+{
+    return CM_OWNER(member, cairn_subscriber, member);
+}
+
+fp_log *fp_subscriber_log(cairn_subscriber *subscriber)
+{
+    if (!subscriber->log)
+        (void)fp_log_open(subscriber->member.path, subscriber->welcome->run, &subscriber->log);
+    return subscriber->log;
+}
+
+static cairn_status index_contacts(cairn_subscriber *subscriber, const fp_welcome *welcome)
+{
+    const char *line = welcome->contacts;
+
+    for (const char *end; line && (end = strchr(line, '\n')); line = end + 1)
+        CM_TRY(CM_PUSH(&subscriber->contacts, line));
+    if (!welcome->run || !welcome->stone || welcome->ranks == 0 || welcome->ranks > FP_MAX_RANKS ||
+        (line && subscriber->contacts.count != welcome->ranks))
+        return cm_fail(CAIRN_CORRUPT, "the publisher's welcome is malformed");
+    return CAIRN_OK;
+}
+
+static cairn_status take_welcome(cairn_subscriber *subscriber, cairn_event *event)
+{
+    fp_member *member = &subscriber->member;
+
+    if (subscriber->welcome_event)
+        return cm_fail(CAIRN_CORRUPT, "it was welcomed twice");
+    CM_TRY(event_retain(event, &subscriber->welcome_event));
+
+    const fp_welcome *welcome = subscriber->welcome_event->record;
+
+    CM_TRY(index_contacts(subscriber, welcome));
+    subscriber->sources = calloc(welcome->ranks, sizeof(fp_source *));
+    if (!subscriber->sources)
+        return cm_fail_memory();
+    subscriber->welcome = welcome;
+    subscriber->announced = subscriber->finished = subscriber->reported = welcome->first;
+    for (int i = 0; i < member->child_count; i++)
+        subscriber->child_finished[i] = welcome->first;
+    fp_search_stop(subscriber);
+    CM_TRY(fp_send_down(member, fp_types.welcome, welcome));
+    return welcome->contacts && welcome->ranks == 1 && member->size == 1
+               ? fp_source_prime(subscriber, 0)
+               : CAIRN_OK;
+}
+
+static cairn_status take_notice(cairn_subscriber *subscriber, cairn_event *event)
+{
+    const fp_notice *notice = event->record;
+    cairn_event *kept;
+
+    if (subscriber->loss.cause.status != CAIRN_OK)
+        return CAIRN_OK;
+    if (!subscriber->welcome || subscriber->ended || notice->step != subscriber->announced)
+        return cm_fail(CAIRN_CORRUPT, "step %" PRIu64 " was announced out of turn", notice->step);
+    CM_TRY(event_retain(event, &kept));
+    if (cm_queue_push(&subscriber->notices, kept) != CAIRN_OK) {
+        event_release(kept);
+        return CAIRN_NO_MEMORY;
+    }
+    subscriber->ended = notice->ended;
+    subscriber->announced += !notice->ended;
+    return fp_send_down(&subscriber->member, fp_types.notice, notice);
+}
+
+cairn_status fp_subscriber_take(cairn_subscriber *subscriber, const cairn_type *type,
+                                const void *record)
+{
+    cairn_event event = {.node = subscriber->member.node, .type = type, .record = record};
+    cairn_status status = type == fp_types.welcome ? take_welcome(subscriber, &event)
+                                                   : take_notice(subscriber, &event);
+
+    event_return(&event);
+    return status;
+}
+
+/* A step is finished when every rank has finished it. A rank that has closed counts until the
+ * others have plainly gone on without it. */
+static uint64_t subtree_progress(const cairn_subscriber *subscriber)
+{
+    const fp_member *member = &subscriber->member;
+    uint64_t all = subscriber->finished, open = subscriber->closing ? FP_NO_END : all;
+
+    for (int i = 0; i < member->child_count; i++) {
+        all = CM_MIN(all, subscriber->child_finished[i]);
+        if (!member->children[i].may_leave)
+            open = CM_MIN(open, subscriber->child_finished[i]);
+    }
+    return open != FP_NO_END && open > all + 1 ? open : all;
+}
+
+cairn_status fp_subscriber_report(cairn_subscriber *subscriber)
+{
+    fp_member *member = &subscriber->member;
+    uint64_t progress = subtree_progress(subscriber);
+    cairn_stone *above = member->rank ? member->parent : subscriber->publisher;
+
+    if (!subscriber->welcome || progress <= subscriber->reported)
+        return CAIRN_OK;
+    subscriber->reported = progress;
+    if (member->rank == 0 && !above) {
+        if (subscriber->log && !member->settings.look)
+            fp_log_record_progress(subscriber->log, progress);
+        if (subscriber->replay.active)
+            cm_loop_defer(fp_loop(member), &subscriber->replay.task);
+        return CAIRN_OK;
+    }
+    CM_TRY(fp_signal_to(above, (fp_signal){.kind = FP_PROGRESS,
+                                           .subscriber = subscriber->welcome->subscriber,
+                                           .step = progress}));
+    /* If this process is killed next, its successor must not be given this step again. */
+    if (bridge_stream(above))
+        cm_stream_hurry(bridge_stream(above));
+    return CAIRN_OK;
+}
+
+/* The live stream has stopped. Its publisher may have left the rest in the log. */
+static void lose_publisher(cairn_subscriber *subscriber, cairn_status status, int rank)
+{
+    cm_fault cause = {0};
+
+    cm_fault_keep(&cause, status);
+    fp_drop(&subscriber->publisher);
+    if (fp_subscriber_log(subscriber) && subscriber->log->card.closed &&
+        !subscriber->member.settings.look)
+        fp_log_resume(subscriber->log, 0);
+    if (!subscriber->ended)
+        fp_replay_start(subscriber, cm_fault_raise(&cause), rank);
+    cm_fault_clear(&cause);
+}
+
+static cairn_status from_child(cairn_subscriber *subscriber, const fp_signal *signal, int child)
+{
+    if (signal->kind != FP_PROGRESS && signal->kind != FP_CLOSED)
+        return fp_loss_signal(subscriber, signal, child);
+    if (signal->step > subscriber->announced)
+        return cm_fail(CAIRN_CORRUPT, "a rank finished a step that had not been announced");
+    subscriber->child_finished[child] = CM_MAX(subscriber->child_finished[child], signal->step);
+    if (signal->kind == FP_CLOSED) {
+        subscriber->member.children[child].may_leave = true;
+        CM_TRY(fp_loss_advance(subscriber));
+    }
+    return fp_subscriber_report(subscriber);
+}
+
+static cairn_status on_signal(fp_member *member, const fp_signal *signal, cairn_stone *from)
+{
+    cairn_subscriber *subscriber = subscriber_of(member);
+    int child = fp_child_at(member, from);
+
+    if (child != FP_NO_CHILD)
+        return from_child(subscriber, signal, child);
+    if (from == member->parent)
+        return fp_loss_signal(subscriber, signal, FP_NO_CHILD);
+    if (from == subscriber->publisher && signal->kind == FP_BROKEN && subscriber->welcome &&
+        signal->rank >= 0 && signal->rank < subscriber->welcome->ranks &&
+        fp_raise(signal) != CAIRN_OK)
+        lose_publisher(subscriber, CAIRN_PEER_LOST, (int)signal->rank);
+    return CAIRN_OK;
+}
+
+static cairn_status on_event(fp_member *member, cairn_event *event)
+{
+    cairn_subscriber *subscriber = subscriber_of(member);
+    uint64_t type = event->type->id;
+
+    if (event->origin->context)
+        return type == fp_types.parcel->id ? fp_source_parcel(subscriber, event) : CAIRN_OK;
+    if (event->origin != (member->rank ? member->parent : subscriber->publisher))
+        return CAIRN_OK;
+    if (type == fp_types.notice->id)
+        return take_notice(subscriber, event);
+    if (type != fp_types.welcome->id)
+        return cm_fail(CAIRN_UNSUPPORTED, "its publisher has another version of Cairn's protocol");
+
+    fp_welcome welcome = *(const fp_welcome *)event->record;
+
+    if (member->rank == 0)
+        welcome.transport = bridge_transport(event->origin)->name;
+    return fp_subscriber_take(subscriber, fp_types.welcome, &welcome);
+}
+
+static void on_hangup(fp_member *member, cairn_stone *bridge, cairn_status status)
+{
+    cairn_subscriber *subscriber = subscriber_of(member);
+
+    if (bridge->context)
+        fp_source_hangup(bridge, status);
+    else if (bridge == subscriber->publisher && !subscriber->welcome)
+        fp_search_hangup(subscriber, status);
+    else if (bridge == subscriber->publisher)
+        lose_publisher(subscriber,
+                       cm_fail(CAIRN_PEER_LOST, "publisher rank 0 of channel \"%s\" has died (%s)",
+                               member->name, cairn_last_error()),
+                       0);
+}
+
+/* Leaving lets the publisher go on, and a successor start at the first unfinished step. */
+static void on_broken(fp_member *member)
+{
+    cairn_subscriber *subscriber = subscriber_of(member);
+
+    fp_search_stop(subscriber);
+    fp_drop(&subscriber->publisher);
+}
+
+const fp_role fp_subscriber_role = {"subscriber", on_signal, on_event, on_hangup, on_broken};

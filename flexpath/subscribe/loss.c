@@ -1,0 +1,103 @@
+/* When a publisher rank is lost, the subscriber's ranks agree on one cause and one last step:
+ *
+ *     TROUBLE up, from whoever notices; LOSS down, with the first cause that the root heard;
+ *     REACH up, with the first step that some rank cannot complete; VERDICT down, with that step.
+ *
+ * No rank starts a step between LOSS and VERDICT. */
+#include "flexpath/subscribe/subscriber.h"
+
+#include <inttypes.h>
+
+static cairn_status judge(cairn_subscriber *subscriber, uint64_t end)
+{
+    subscriber->loss.judged = true;
+    subscriber->loss.end = end;
+    return fp_signal_down(&subscriber->member, (fp_signal){.kind = FP_VERDICT, .step = end});
+}
+
+cairn_status fp_loss_advance(cairn_subscriber *subscriber)
+{
+    const fp_member *member = &subscriber->member;
+    fp_loss *loss = &subscriber->loss;
+
+    if (loss->cause.status == CAIRN_OK || loss->passed_up)
+        return CAIRN_OK;
+    for (int i = 0; i < member->child_count; i++) {
+        if (!(loss->answered >> i & 1) && !member->children[i].may_leave)
+            return CAIRN_OK;
+    }
+    loss->passed_up = true;
+    if (member->rank == 0)
+        return judge(subscriber, loss->reach);
+    return fp_signal_to(member->parent, (fp_signal){.kind = FP_REACH, .step = loss->reach});
+}
+
+static cairn_status begin(cairn_subscriber *subscriber, const fp_signal *trouble)
+{
+    fp_loss *loss = &subscriber->loss;
+    fp_signal news = *trouble;
+
+    if (loss->cause.status != CAIRN_OK)
+        return CAIRN_OK;
+    if (!subscriber->welcome || news.rank < 0 || news.rank >= subscriber->welcome->ranks ||
+        fp_raise(&news) == CAIRN_OK)
+        return cm_fail(CAIRN_CORRUPT, "it was told of a loss that cannot be");
+    cm_fault_keep(&loss->cause, fp_raise(&news));
+    news.kind = FP_LOSS;
+    news.text = loss->cause.text;
+    loss->reach = subscriber->announced;
+    if (!subscriber->closing) {
+        uint64_t own = fp_sources_reach(subscriber, (int)news.rank);
+
+        loss->reach = CM_MIN(CM_MIN(own, loss->stuck_at), loss->reach);
+    }
+    CM_TRY(fp_signal_down(&subscriber->member, news));
+    return fp_loss_advance(subscriber);
+}
+
+static cairn_status pass_trouble(cairn_subscriber *subscriber, const fp_signal *trouble)
+{
+    const fp_member *member = &subscriber->member;
+
+    return member->rank ? fp_signal_to(member->parent, *trouble) : begin(subscriber, trouble);
+}
+
+cairn_status fp_loss_report(cairn_subscriber *subscriber, cairn_status status, int rank)
+{
+    char text[CM_ERROR_MAX];
+
+    memcpy(text, cairn_last_error(), strlen(cairn_last_error()) + 1);
+    return pass_trouble(
+        subscriber, &(fp_signal){.kind = FP_TROUBLE, .status = status, .rank = rank, .text = text});
+}
+
+cairn_status fp_loss_signal(cairn_subscriber *subscriber, const fp_signal *signal, int child)
+{
+    fp_loss *loss = &subscriber->loss;
+
+    if (child == FP_NO_CHILD && signal->kind == FP_LOSS)
+        return begin(subscriber, signal);
+    if (child == FP_NO_CHILD && signal->kind == FP_VERDICT && loss->cause.status != CAIRN_OK)
+        return judge(subscriber, signal->step);
+    if (child != FP_NO_CHILD && signal->kind == FP_TROUBLE)
+        return pass_trouble(subscriber, signal);
+    if (child != FP_NO_CHILD && signal->kind == FP_REACH) {
+        loss->reach = CM_MIN(loss->reach, signal->step);
+        loss->answered |= 1U << child;
+        return fp_loss_advance(subscriber);
+    }
+    return CAIRN_OK;
+}
+
+cairn_status fp_loss_raise(const cairn_subscriber *subscriber)
+{
+    const fp_loss *loss = &subscriber->loss;
+    cairn_status status = cm_fault_raise(&loss->cause);
+    const char *gone =
+        status == CAIRN_PEER_LOST ? ", and later steps that were only in its memory are gone" : "";
+
+    if (loss->end == 0)
+        return cm_fail(status, "%s; no step was whole%s", cairn_last_error(), gone);
+    return cm_fail(status, "%s; the last whole step was %" PRIu64 "%s", cairn_last_error(),
+                   loss->end - 1, gone);
+}

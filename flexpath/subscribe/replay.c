@@ -1,0 +1,93 @@
+/* The root's making of notices from the log, just as a publisher's feeds would have made them. */
+#include "flexpath/subscribe/subscriber.h"
+
+enum {
+    STEPS_AHEAD = 16 /* of the slowest rank */
+};
+
+static cairn_status add_rank(cairn_subscriber *subscriber, int rank)
+{
+    fp_replay *replay = &subscriber->replay;
+    uint64_t step = subscriber->announced;
+    cairn_event *part;
+
+    CM_TRY(fp_log_read(subscriber->log, &replay->cursors[rank], rank, step,
+                       step == subscriber->welcome->first, false, subscriber->member.node, &part));
+
+    cairn_status status =
+        fp_joiner_add_part(&replay->joiner, part, (uint64_t)rank, &replay->told[rank]);
+
+    event_release(part);
+    return status;
+}
+
+/* CAIRN_END if the log of a run that did not close has no more whole steps. */
+static cairn_status announce_next(cairn_subscriber *subscriber)
+{
+    fp_replay *replay = &subscriber->replay;
+    const fp_log *log = subscriber->log;
+    uint32_t ranks = subscriber->welcome->ranks;
+    fp_notice notice = {.step = subscriber->announced};
+
+    /* One that only looks has seen what there was, unless that was a dead run's log. */
+    notice.ended = (log && log->card.closed && notice.step >= log->card.end) ||
+                   (subscriber->member.settings.look && subscriber->welcome->contacts);
+    if (notice.ended)
+        return fp_subscriber_take(subscriber, fp_types.notice, &notice);
+    if (!log || log->card.ranks != ranks)
+        return CAIRN_END;
+    if (!replay->cursors)
+        replay->cursors = calloc(ranks, sizeof *replay->cursors);
+    if (!replay->told)
+        replay->told = calloc(ranks, sizeof *replay->told);
+    if (!replay->cursors || !replay->told)
+        return cm_fail_memory();
+    fp_joiner_reset(&replay->joiner);
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        CM_TRY(add_rank(subscriber, (int)rank));
+    CM_TRY(fp_joiner_finish(&replay->joiner, &notice));
+    return fp_subscriber_take(subscriber, fp_types.notice, &notice);
+}
+
+static void run(cm_task *task)
+{
+    cairn_subscriber *subscriber = CM_OWNER(task, cairn_subscriber, replay.task);
+    fp_replay *replay = &subscriber->replay;
+    cairn_status status = CAIRN_OK;
+
+    while (status == CAIRN_OK && !subscriber->ended && subscriber->loss.cause.status == CAIRN_OK &&
+           subscriber->announced < subscriber->reported + STEPS_AHEAD)
+        status = announce_next(subscriber);
+    if (status == CAIRN_OK)
+        return;
+    if (status == CAIRN_END)
+        status = cm_fault_raise(&replay->cause);
+    else
+        cm_set_error("channel \"%s\" cannot be read further: %s", subscriber->member.name,
+                     cairn_last_error());
+    fp_member_break(&subscriber->member, fp_loss_report(subscriber, status, replay->rank));
+}
+
+void fp_replay_start(cairn_subscriber *subscriber, cairn_status status, int rank)
+{
+    fp_replay *replay = &subscriber->replay;
+
+    cm_fault_keep(&replay->cause, status);
+    replay->rank = rank;
+    replay->active = true;
+    replay->task.run = run;
+    cm_loop_defer(fp_loop(&subscriber->member), &replay->task);
+}
+
+void fp_replay_free(cairn_subscriber *subscriber)
+{
+    fp_replay *replay = &subscriber->replay;
+
+    cm_task_cancel(&replay->task);
+    for (uint32_t rank = 0; replay->cursors && rank < subscriber->welcome->ranks; rank++)
+        spool_cursor_close(&replay->cursors[rank]);
+    free(replay->cursors);
+    free(replay->told);
+    fp_joiner_free(&replay->joiner);
+    cm_fault_clear(&replay->cause);
+}

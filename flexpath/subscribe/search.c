@@ -1,0 +1,173 @@
+/* The root's search for a run: a live publisher, or else a log that is for it to read.
+ *
+ * It polls, because no notice of a new file crosses hosts; ever less often, so that a quick start
+ * is seen at once and a long wait costs nothing to speak of. */
+#include "cm/base/log.h"
+#include "flexpath/subscribe/subscriber.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define SHORTEST_PAUSE (250 * CM_MICROSECOND)
+#define LONGEST_PAUSE (100 * CM_MILLISECOND)
+#define PAUSE_SHARE 16 /* of the time waited so far */
+
+static cairn_status call(cairn_subscriber *subscriber)
+{
+    fp_member *member = &subscriber->member;
+    const fp_card *card = &subscriber->search.card;
+
+    CM_TRY(fp_member_dial(member, card->contact, card->stone, 0, &subscriber->publisher));
+    return fp_signal_to(subscriber->publisher,
+                        (fp_signal){.kind = FP_JOIN, .count = member->settings.look});
+}
+
+static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
+{
+    const fp_member *member = &subscriber->member;
+    const fp_card *card = &log->card;
+    fp_welcome welcome = {
+        .ranks = (uint32_t)card->ranks, .run = card->run, .stone = "", .transport = "log"};
+
+    subscriber->log = log;
+    CM_TRY(fp_log_extent(log, &welcome.first, &welcome.end));
+    if (!member->settings.look && member->settings.run != CM_RUN_LAST)
+        welcome.first = fp_log_resume(log, welcome.first);
+    if (!member->settings.look)
+        cm_say("channel \"%s\" has no live publisher, so this reads the log of run %s, from step "
+               "%" PRIu64,
+               member->name, card->run, welcome.first);
+    CM_TRY(fp_subscriber_take(subscriber, fp_types.welcome, &welcome));
+    fp_replay_start(subscriber,
+                    cm_fail(CAIRN_PEER_LOST, "the publisher of run %s of channel \"%s\" died",
+                            card->run, member->name),
+                    0);
+    return CAIRN_OK;
+}
+
+static cairn_status try_log(cairn_subscriber *subscriber)
+{
+    const fp_member *member = &subscriber->member;
+    fp_search *search = &subscriber->search;
+    fp_log *log;
+    cairn_status status = fp_log_open(member->path, NULL, &log);
+
+    if (status == CAIRN_NOT_FOUND && member->settings.look)
+        return cm_fail(CAIRN_NOT_FOUND, "it has no live publisher, and no log");
+    if (status == CAIRN_NOT_FOUND) {
+        snprintf(search->hint, sizeof search->hint, "%s",
+                 search->stale ? "; the contact record there is left from a run that died" : "");
+        return CAIRN_OK;
+    }
+    CM_TRY(status);
+    if (member->settings.look || member->settings.run == CM_RUN_LAST ||
+        (log->card.closed && !fp_log_is_read(log)))
+        return read_from_log(subscriber, log);
+    snprintf(search->hint, sizeof search->hint,
+             "; run %s %s, and the setting run=last reads its log", log->card.run,
+             log->card.closed ? "has been read already" : "died");
+    fp_log_close(log);
+    return CAIRN_OK;
+}
+
+/* A publisher that is being killed loses its socket and its lock at slightly different moments, so
+ * a failure to reach one is believed only if the lock is still held a pause later. */
+static cairn_status look_around(cairn_subscriber *subscriber)
+{
+    const fp_member *member = &subscriber->member;
+    fp_search *search = &subscriber->search;
+    fp_card card;
+    cairn_status status = fp_contact_read(member->path, &card);
+    bool found = status == CAIRN_OK && card.contact[0];
+
+    if (status != CAIRN_OK && status != CAIRN_NOT_FOUND && status != CAIRN_END)
+        return status;
+    if (found && strcmp(card.run, search->card.run) != 0) {
+        fp_drop(&subscriber->publisher);
+        cm_fault_clear(&search->unreached);
+        search->card = card;
+        search->stale = false;
+    }
+    if (search->unreached.status != CAIRN_OK) {
+        if (found && fp_contact_is_locked(member->path))
+            return cm_fault_raise(&search->unreached);
+        cm_fault_clear(&search->unreached);
+        search->stale = true;
+    }
+    search->stale &= found;
+    if (found && !search->stale)
+        return subscriber->publisher ? CAIRN_OK : call(subscriber);
+    return subscriber->publisher ? CAIRN_OK : try_log(subscriber);
+}
+
+static void look_after(cairn_subscriber *subscriber, cm_time pause)
+{
+    cm_timer_start(fp_loop(&subscriber->member), &subscriber->search.timer, cm_now() + pause);
+}
+
+static cm_time usual_pause(const fp_search *search)
+{
+    return CM_MIN(CM_MAX((cm_now() - search->started) / PAUSE_SHARE, SHORTEST_PAUSE),
+                  LONGEST_PAUSE);
+}
+
+static void on_timer(cm_timer *timer)
+{
+    cairn_subscriber *subscriber = CM_OWNER(timer, cairn_subscriber, search.timer);
+    fp_member *member = &subscriber->member;
+    cairn_status status = look_around(subscriber);
+
+    if (status != CAIRN_OK)
+        fp_member_fail(member, cm_fail(status, "cannot subscribe to channel \"%s\": %s",
+                                       member->name, cairn_last_error()));
+    else if (!subscriber->welcome)
+        look_after(subscriber,
+                   subscriber->publisher ? LONGEST_PAUSE : usual_pause(&subscriber->search));
+}
+
+void fp_search_start(cairn_subscriber *subscriber)
+{
+    subscriber->search.started = cm_now();
+    subscriber->search.timer.fire = on_timer;
+    if (subscriber->member.fault.status == CAIRN_OK)
+        on_timer(&subscriber->search.timer);
+}
+
+void fp_search_hangup(cairn_subscriber *subscriber, cairn_status status)
+{
+    fp_search *search = &subscriber->search;
+    /* A publisher that hangs up of its own accord is closing, and will leave a log or nothing. */
+    bool closing = status == CAIRN_END;
+    bool locked = fp_contact_is_locked(subscriber->member.path);
+
+    if (!closing && locked)
+        cm_fault_keep(&search->unreached,
+                      cm_fail(status == CAIRN_DENIED ? status : CAIRN_UNREACHABLE,
+                              "its publisher, process %" PRId64 " on %s, is alive but cannot be "
+                              "reached (%s)",
+                              search->card.pid, search->card.host, cairn_last_error()));
+    search->stale = !closing && !locked;
+    fp_drop(&subscriber->publisher);
+    look_after(subscriber, search->stale ? 0 : closing ? usual_pause(search) : LONGEST_PAUSE);
+}
+
+void fp_search_describe(const cairn_subscriber *subscriber, char *out, size_t size)
+{
+    const fp_member *member = &subscriber->member;
+    const fp_search *search = &subscriber->search;
+
+    if (subscriber->publisher)
+        snprintf(out, size,
+                 "the publisher of channel \"%s\", process %" PRId64 " on %s, to answer; it may be "
+                 "stopped, or behind a firewall",
+                 member->name, search->card.pid, search->card.host);
+    else
+        snprintf(out, size, "a publisher of channel \"%s\" to write %s" FP_CONTACT_SUFFIX "%s",
+                 member->name, member->path, search->hint);
+}
+
+void fp_search_stop(cairn_subscriber *subscriber)
+{
+    cm_timer_stop(&subscriber->search.timer);
+    cm_fault_clear(&subscriber->search.unreached);
+}

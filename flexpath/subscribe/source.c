@@ -1,0 +1,368 @@
+/* Sources: the publisher ranks that this rank reads from, each over a bridge while that lasts and
+ * from the log after that. */
+#include "flexpath/subscribe/subscriber.h"
+#include "flexpath/subscribe/wants.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct fp_source {
+    cairn_subscriber *subscriber;
+    cm_list in_active;
+    int rank;
+    cairn_stone *bridge;
+    cm_fault lost;                /* why there is no bridge */
+    bool streaming;               /* every part comes whole, unasked */
+    cm_queue pushed;              /* parcels, by step */
+    cairn_event *answer, *logged; /* for the current step: the last parcel asked for; the part */
+    size_t hint,
+        answer_hint; /* where the last piece found ended, in a pushed parcel or the answer */
+    spool_cursor cursor;
+    fp_wants wants;
+    fp_words asking;
+};
+
+static const fp_parcel *parcel_of(const cairn_event *event)
+{
+    return event->record;
+}
+
+static cairn_status open_source(cairn_subscriber *subscriber, int rank, fp_source **opened)
+{
+    fp_source *source = *opened = subscriber->sources[rank];
+    const fp_welcome *welcome = subscriber->welcome;
+
+    if (source)
+        return CAIRN_OK;
+    source = *opened = calloc(1, sizeof *source);
+    if (!source)
+        return cm_fail_memory();
+    source->subscriber = subscriber;
+    source->rank = rank;
+    subscriber->sources[rank] = source;
+    cm_list_append(&subscriber->active, &source->in_active);
+    if (!welcome->contacts) {
+        cm_fault_keep(&source->lost, cm_fail(CAIRN_PEER_LOST, "its log is gone or cut short"));
+        return CAIRN_OK;
+    }
+    cm_fault_keep(&source->lost, fp_member_dial(&subscriber->member, subscriber->contacts.at[rank],
+                                                welcome->stone, rank, &source->bridge));
+    if (source->bridge)
+        source->bridge->context = source;
+    return CAIRN_OK;
+}
+
+static cairn_status request(fp_source *source, uint64_t step, bool standing, const fp_words *keys)
+{
+    fp_request asked = {source->subscriber->welcome->subscriber, step, standing, keys->count,
+                        keys->at};
+
+    CM_TRY(fp_send(source->bridge, fp_types.request, &asked, NULL, 0));
+    if (bridge_stream(source->bridge))
+        cm_stream_hurry(bridge_stream(source->bridge));
+    return CAIRN_OK;
+}
+
+cairn_status fp_source_prime(cairn_subscriber *subscriber, int rank)
+{
+    fp_source *source;
+
+    CM_TRY(open_source(subscriber, rank, &source));
+    return request(source, subscriber->finished, true, &source->wants.standing);
+}
+
+cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *event)
+{
+    fp_source *source = event->origin->context;
+    const fp_parcel *parcel = parcel_of(event);
+    cairn_event *kept;
+
+    source->streaming |= parcel->flags & FP_PARCEL_STREAMING;
+    if (parcel->step < subscriber->finished)
+        return CAIRN_OK;
+    CM_TRY(event_retain(event, &kept));
+    if (!(parcel->flags & FP_PARCEL_PUSHED)) {
+        event_release(source->answer);
+        source->answer = kept;
+        source->answer_hint = 0;
+    } else if (cm_queue_push(&source->pushed, kept) != CAIRN_OK) {
+        event_release(kept);
+        return CAIRN_NO_MEMORY;
+    }
+    return CAIRN_OK;
+}
+
+void fp_source_hangup(cairn_stone *bridge, cairn_status status)
+{
+    fp_source *source = bridge->context;
+
+    cm_fault_keep(&source->lost, status == CAIRN_END ? CAIRN_PEER_LOST : status);
+    fp_drop(&source->bridge);
+}
+
+/* Data that was lent over a bridge that has ended can no longer be fetched. */
+static bool take_data(const fp_source *source, fp_need *need, const cm_slice *slices, size_t count,
+                      uint64_t offset, ffs_box held)
+{
+    const fp_entry *entry = need->block->entry;
+    size_t bytes = entry->bytes;
+    cm_slice found;
+
+    if (held.count != fp_entry_box(entry).count)
+        ffs_box_bytes(held, cairn_kind_size(entry->kind), &bytes);
+    if (!fp_locate(slices, count, offset, bytes, &found) ||
+        (!found.buffer->data && !source->bridge))
+        return false;
+    cm_buffer_hold(found.buffer);
+    need->data = found;
+    need->held = held;
+    return true;
+}
+
+/* Pieces are usually wanted in the order that they came, so the search starts at `*hint`. */
+static bool find_in_parcel(const fp_source *source, const cairn_event *event, size_t *hint,
+                           fp_need *need)
+{
+    const fp_parcel *parcel = parcel_of(event);
+    const cm_slice *slices = event_attachments(event);
+    size_t count = event_attachment_count(event), words, at = *hint;
+    const fp_entry *entry = need->block->entry;
+
+    if (parcel->flags & FP_PARCEL_WHOLE)
+        return take_data(source, need, slices, count, entry->offset, fp_entry_box(entry));
+    for (size_t seen = 0; seen < parcel->piece_words; seen += words + 1, at += words + 1) {
+        at = at < parcel->piece_words ? at : 0;
+        words = fp_key_words(parcel->pieces + at, parcel->piece_words - at - 1);
+        if (words == 0)
+            return false;
+        if (words == fp_key_words(need->key, FP_KEY_MAX) &&
+            memcmp(parcel->pieces + at, need->key, words * sizeof *need->key) == 0) {
+            *hint = at + words + 1;
+            return take_data(source, need, slices, count, parcel->pieces[at + words],
+                             fp_key_box(need->key, entry));
+        }
+    }
+    return false;
+}
+
+static cairn_status find_in_log(fp_source *source, fp_need *need)
+{
+    cairn_subscriber *subscriber = source->subscriber;
+    const fp_bytes *known = &subscriber->catalog.layouts[source->rank];
+    const fp_entry *entry = need->block->entry;
+    size_t count, end = (size_t)((const char *)entry - known->at) + entry->size;
+    fp_log *log = fp_subscriber_log(subscriber);
+
+    if (!log || log->card.ranks != subscriber->welcome->ranks)
+        return CAIRN_END;
+    if (!source->logged)
+        CM_TRY(fp_log_read(log, &source->cursor, source->rank, subscriber->step,
+                           subscriber->step == subscriber->welcome->first, true,
+                           subscriber->member.node, &source->logged));
+
+    ffs_span layout = fp_part_attachment(source->logged, FP_PART_LAYOUT);
+    const cm_slice *chunks = fp_part_chunks(source->logged, &count);
+
+    /* A heritage may have changed since the step was announced. */
+    if (end > layout.size ||
+        memcmp((const char *)layout.data + end - entry->size, entry, entry->size) != 0 ||
+        !take_data(source, need, chunks, count, entry->offset, fp_entry_box(entry)))
+        return cm_fail(CAIRN_CORRUPT, "the log does not have \"%s\" as it was announced",
+                       fp_entry_name(entry));
+    return CAIRN_OK;
+}
+
+/* Tells the other ranks, once, that this one can go no further. */
+static cairn_status give_up(fp_source *source, cairn_status from_log)
+{
+    cairn_subscriber *subscriber = source->subscriber;
+    cairn_status status = from_log == CAIRN_END ? cm_fault_raise(&source->lost) : from_log;
+    bool died = status == CAIRN_PEER_LOST || status == CAIRN_NOT_FOUND;
+
+    subscriber->loss.stuck_at = subscriber->step;
+    cm_set_error("publisher rank %d of channel \"%s\" %s (%s)", source->rank,
+                 subscriber->member.name, died ? "has died" : "has died, or cannot be read from",
+                 cairn_last_error());
+    return fp_loss_report(subscriber, died ? CAIRN_PEER_LOST : status, source->rank);
+}
+
+/* Finds the need, or asks for it, or leaves it to wait for what is on its way. */
+static cairn_status pursue(fp_source *source, fp_need *need)
+{
+    uint64_t step = source->subscriber->step;
+    const cairn_event *pushed = cm_queue_at(&source->pushed, 0);
+
+    pushed = pushed && parcel_of(pushed)->step == step ? pushed : NULL;
+    if ((pushed && find_in_parcel(source, pushed, &source->hint, need)) ||
+        (source->answer && parcel_of(source->answer)->step == step &&
+         find_in_parcel(source, source->answer, &source->answer_hint, need)))
+        return CAIRN_OK;
+    if (!source->bridge) {
+        cairn_status status = find_in_log(source, need);
+
+        return status == CAIRN_OK ? status : give_up(source, status);
+    }
+    if (pushed && (parcel_of(pushed)->flags & FP_PARCEL_WHOLE))
+        return cm_fail(CAIRN_CORRUPT,
+                       "publisher rank %d sent a step without a block that it announced",
+                       source->rank);
+    if (need->asked || source->streaming || (!pushed && source->wants.standing.count))
+        return CAIRN_OK;
+    need->asked = true;
+    return fp_append_words(&source->asking, need->key, fp_key_words(need->key, FP_KEY_MAX));
+}
+
+typedef struct gathering {
+    cairn_subscriber *subscriber;
+    fp_need *needs;
+    size_t count;
+    const fp_need *missing;
+} gathering;
+
+static cairn_status pursue_all(gathering *all)
+{
+    cairn_subscriber *subscriber = all->subscriber;
+    fp_need *end = all->needs + all->count;
+
+    all->missing = NULL;
+    for (fp_need *need = all->needs; need < end && subscriber->loss.stuck_at == FP_NO_END; need++) {
+        if (!need->data.buffer)
+            CM_TRY(pursue(subscriber->sources[need->block->rank], need));
+        if (!need->data.buffer && !all->missing)
+            all->missing = need;
+    }
+    for (const fp_need *need = all->missing; need && need < end; need++) {
+        fp_source *source = subscriber->sources[need->block->rank];
+
+        if (source->asking.count)
+            CM_TRY(request(source, subscriber->step, false, &source->asking));
+        source->asking.count = 0;
+    }
+    return CAIRN_OK;
+}
+
+static bool gathered(void *arg)
+{
+    gathering *all = arg;
+    cairn_subscriber *subscriber = all->subscriber;
+
+    fp_member_break(&subscriber->member, pursue_all(all));
+    if (subscriber->member.fault.status != CAIRN_OK)
+        return true;
+    return subscriber->loss.stuck_at == FP_NO_END ? !all->missing : subscriber->loss.judged;
+}
+
+static void describe(void *arg, char *out, size_t size)
+{
+    const gathering *all = arg;
+    const cairn_subscriber *subscriber = all->subscriber;
+
+    if (all->missing && subscriber->loss.stuck_at == FP_NO_END)
+        snprintf(out, size, "publisher rank %d of channel \"%s\" to send \"%s\" of step %" PRIu64,
+                 all->missing->block->rank, subscriber->member.name,
+                 fp_entry_name(all->missing->block->entry), subscriber->step);
+    else
+        snprintf(out, size,
+                 "the other subscriber ranks of channel \"%s\" to agree on its last step",
+                 subscriber->member.name);
+}
+
+cairn_status fp_sources_gather(cairn_subscriber *subscriber, fp_need *needs, size_t count)
+{
+    gathering all = {subscriber, needs, count, NULL};
+    fp_source *source;
+
+    for (size_t i = 0; i < count; i++) {
+        CM_TRY(open_source(subscriber, needs[i].block->rank, &source));
+        if (!source->streaming && source->bridge)
+            CM_TRY(fp_wants_note(&source->wants, needs[i].key));
+    }
+    CM_TRY(fp_member_wait(&subscriber->member, gathered, describe, &all, CAIRN_WAIT));
+    CM_TRY(cm_fault_raise(&subscriber->member.fault));
+    return subscriber->loss.stuck_at == FP_NO_END ? CAIRN_OK : fp_loss_raise(subscriber);
+}
+
+static void drop_parcels(fp_source *source, uint64_t before)
+{
+    while (source->pushed.count && parcel_of(cm_queue_at(&source->pushed, 0))->step < before)
+        event_release(cm_queue_pop(&source->pushed));
+    event_release(source->answer);
+    event_release(source->logged);
+    source->answer = source->logged = NULL;
+    source->hint = 0;
+}
+
+cairn_status fp_sources_finish_step(cairn_subscriber *subscriber)
+{
+    cm_list_each (at, &subscriber->active) {
+        fp_source *source = CM_OWNER(at, fp_source, in_active);
+        bool changed = false;
+
+        drop_parcels(source, subscriber->finished);
+        if (!source->streaming && source->bridge)
+            CM_TRY(fp_wants_turn(&source->wants, &changed));
+        if (changed)
+            CM_TRY(request(source, subscriber->finished, true, &source->wants.standing));
+    }
+    return CAIRN_OK;
+}
+
+static bool is_in_hand(const cairn_event *parcel)
+{
+    for (size_t i = 0; i < event_attachment_count(parcel); i++) {
+        if (!event_attachments(parcel)[i].buffer->data)
+            return false;
+    }
+    return true;
+}
+
+static uint64_t reach_of(cairn_subscriber *subscriber, int rank)
+{
+    const fp_source *source = subscriber->sources[rank];
+    fp_log *log = fp_subscriber_log(subscriber);
+    uint64_t logged =
+        log && log->card.ranks == subscriber->welcome->ranks ? fp_log_rank_end(log, rank) : 0;
+    uint64_t reach = CM_MAX(subscriber->finished, logged);
+
+    if (source && source->answer && reach == subscriber->finished && is_in_hand(source->answer))
+        reach++;
+    for (size_t i = 0; source && i < source->pushed.count; i++) {
+        const cairn_event *parcel = cm_queue_at(&source->pushed, i);
+
+        reach += parcel_of(parcel)->step == reach && is_in_hand(parcel);
+    }
+    return reach;
+}
+
+/* A rank is taken to need the sources that it has used; or, before it has got through a step, any.
+ */
+uint64_t fp_sources_reach(cairn_subscriber *subscriber, int rank)
+{
+    bool untried = subscriber->finished == subscriber->welcome->first;
+    uint64_t reach = untried || subscriber->sources[rank] ? reach_of(subscriber, rank) : FP_NO_END;
+
+    cm_list_each (at, &subscriber->active) {
+        const fp_source *source = CM_OWNER(at, fp_source, in_active);
+        uint64_t own = source->bridge ? FP_NO_END : reach_of(subscriber, source->rank);
+
+        reach = CM_MIN(reach, own);
+    }
+    return reach;
+}
+
+void fp_sources_close(cairn_subscriber *subscriber)
+{
+    cm_list_each (at, &subscriber->active) {
+        fp_source *source = CM_OWNER(at, fp_source, in_active);
+
+        drop_parcels(source, FP_NO_END);
+        fp_drop(&source->bridge);
+        spool_cursor_close(&source->cursor);
+        cm_queue_free(&source->pushed);
+        cm_fault_clear(&source->lost);
+        fp_wants_free(&source->wants);
+        free(source->asking.at);
+        free(source);
+    }
+    free((void *)subscriber->sources);
+}

@@ -1,0 +1,148 @@
+/* A subscriber rank. Its root finds the run, and passes the run's notices down the tree, from the
+ * publisher's root or else from the log; progress goes back up. Each rank gets blocks for itself,
+ * from sources: the publisher ranks that own them.
+ *
+ * Everything here is called with the node's lock held, unless it says otherwise. */
+#ifndef FLEXPATH_SUBSCRIBER_H
+#define FLEXPATH_SUBSCRIBER_H
+
+#include "flexpath/log.h"
+#include "flexpath/member.h"
+#include "flexpath/subscribe/catalog.h"
+
+/* The root's search for a run. */
+typedef struct fp_search {
+    cm_timer timer;
+    cm_time started;
+    fp_card card;       /* of the run that is being tried, or was last */
+    bool stale;         /* that run is dead */
+    cm_fault unreached; /* why it did not answer, though it seemed alive */
+    char hint[256];     /* what there is in place of a run to read */
+} fp_search;
+
+/* The root's making of notices from the log. */
+typedef struct fp_replay {
+    bool active;
+    cm_task task;
+    spool_cursor *cursors; /* by rank */
+    fp_told *told;
+    fp_joiner joiner;
+    cm_fault cause; /* why the live stream stopped, in case the log does not go on to its end */
+    int rank;
+} fp_replay;
+
+/* The agreement on which step is the last, when a publisher rank is lost. */
+typedef struct fp_loss {
+    cm_fault cause;
+    uint64_t stuck_at; /* the step that this rank could not read, or FP_NO_END */
+    uint64_t reach;
+    unsigned answered; /* a bit for each child */
+    bool passed_up, judged;
+    uint64_t end; /* once it is judged: the steps before this are whole */
+} fp_loss;
+
+typedef struct fp_source fp_source;
+
+/* A piece of a block that a call needs. */
+typedef struct fp_need {
+    const fp_block *block;
+    const uint64_t *key;
+    bool asked;
+    cm_slice data; /* a reference, once it is found; it may have to be fetched from there */
+    ffs_box held;  /* what `data` holds: the piece, or its whole block */
+    cm_get *get;
+} fp_need;
+
+struct cairn_subscriber {
+    fp_member member;
+
+    cairn_event *welcome_event;
+    const fp_welcome *welcome;       /* NULL until a run has been found */
+    CM_ARRAY(const char *) contacts; /* by publisher rank, into the welcome */
+    fp_log *log;
+    cm_queue notices;
+    uint64_t announced; /* the step after the last that has been noticed */
+    bool ended;
+    fp_loss loss;
+
+    uint64_t finished, reported;
+    uint64_t child_finished[FP_FANOUT];
+    bool closing;
+
+    fp_source **sources; /* by publisher rank */
+    cm_list active;      /* the same, without the gaps */
+
+    /* On the root. */
+    fp_search search;
+    cairn_stone *publisher;
+    fp_replay replay;
+
+    /* The caller's alone. */
+    bool in_step;
+    uint64_t step;
+    fp_catalog catalog;
+    CM_ARRAY(fp_need) needs;
+};
+
+/* coordinator.c */
+
+extern const fp_role fp_subscriber_role;
+/* Takes a welcome or a notice, and passes it on down the tree. */
+cairn_status fp_subscriber_take(cairn_subscriber *subscriber, const cairn_type *type,
+                                const void *record);
+/* Passes on how far this subtree has got. */
+cairn_status fp_subscriber_report(cairn_subscriber *subscriber);
+/* The log of this run, or NULL. */
+fp_log *fp_subscriber_log(cairn_subscriber *subscriber);
+
+/* search.c */
+
+void fp_search_start(cairn_subscriber *subscriber);
+/* The bridge to the run that was being tried has ended. */
+void fp_search_hangup(cairn_subscriber *subscriber, cairn_status status);
+void fp_search_describe(const cairn_subscriber *subscriber, char *out, size_t size);
+void fp_search_stop(cairn_subscriber *subscriber);
+
+/* replay.c */
+
+/* Goes on from the log. If that does not finish the run, `status`, with this thread's last error,
+ * is the loss of publisher `rank`. */
+void fp_replay_start(cairn_subscriber *subscriber, cairn_status status, int rank);
+void fp_replay_free(cairn_subscriber *subscriber);
+
+/* loss.c */
+
+/* This rank cannot read from publisher `rank`, for the reason in this thread's last error. */
+cairn_status fp_loss_report(cairn_subscriber *subscriber, cairn_status status, int rank);
+/* `child` is FP_NO_CHILD for a signal from the parent. */
+cairn_status fp_loss_signal(cairn_subscriber *subscriber, const fp_signal *signal, int child);
+/* Answers the parent, if every child has now answered or left. */
+cairn_status fp_loss_advance(cairn_subscriber *subscriber);
+/* The error, which is the same on every rank, once the loss is judged. */
+cairn_status fp_loss_raise(const cairn_subscriber *subscriber);
+
+/* source.c */
+
+/* Finds each need's data, asking for what has not come. It waits. */
+cairn_status fp_sources_gather(cairn_subscriber *subscriber, fp_need *needs, size_t count);
+/* Has a publisher rank send its parts ahead, if it can lend them. */
+cairn_status fp_source_prime(cairn_subscriber *subscriber, int rank);
+cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *parcel);
+void fp_source_hangup(cairn_stone *bridge, cairn_status status);
+/* The current step is finished: drops its parcels, and asks ahead for what repeats. */
+cairn_status fp_sources_finish_step(cairn_subscriber *subscriber);
+/* The first step that this rank cannot complete, now that publisher `rank` is lost. */
+uint64_t fp_sources_reach(cairn_subscriber *subscriber, int rank);
+void fp_sources_close(cairn_subscriber *subscriber);
+
+/* inquire.c: these need no lock. */
+
+cairn_status fp_check_in_step(const cairn_subscriber *subscriber);
+/* Finds an array of the current step, whose ranks agree on what it is. */
+cairn_status fp_find_array(cairn_subscriber *subscriber, const char *name, fp_array **array);
+cairn_status fp_find_block(cairn_subscriber *subscriber, const char *name, size_t index,
+                           const fp_block **block);
+/* CAIRN_WRONG_TYPE unless the variable holds this kind. */
+cairn_status fp_check_kind(const fp_entry *entry, cairn_kind kind);
+
+#endif

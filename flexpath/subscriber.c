@@ -1,0 +1,204 @@
+/* The calls by which a subscriber opens, moves from step to step, and closes. */
+#include "flexpath/subscribe/subscriber.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static void destroy(cairn_subscriber *subscriber)
+{
+    fp_member *member = &subscriber->member;
+
+    if (member->node)
+        cm_loop_lock(fp_loop(member));
+    fp_search_stop(subscriber);
+    fp_replay_free(subscriber);
+    fp_sources_close(subscriber);
+    fp_drop(&subscriber->publisher);
+    while (subscriber->notices.count)
+        event_release(cm_queue_pop(&subscriber->notices));
+    event_release(subscriber->welcome_event);
+    fp_member_close(member);
+    fp_log_close(subscriber->log);
+    fp_catalog_free(&subscriber->catalog);
+    cm_queue_free(&subscriber->notices);
+    cm_fault_clear(&subscriber->loss.cause);
+    free((void *)subscriber->contacts.at);
+    free(subscriber->needs.at);
+    free(subscriber);
+}
+
+cairn_status cairn_subscribe(const char *name, const cairn_group *group, const char *settings,
+                             cairn_subscriber **subscriber)
+{
+    CM_NEED(subscriber);
+
+    cairn_subscriber *made = calloc(1, sizeof *made);
+    cm_fault outcome = {0};
+
+    *subscriber = NULL;
+    if (!made)
+        return cm_fail_memory();
+    made->loss.stuck_at = FP_NO_END;
+    cm_list_init(&made->active);
+    cm_fault_keep(&outcome, fp_member_open(&made->member, &fp_subscriber_role, name, group,
+                                           settings, false, NULL));
+    if (outcome.status != CAIRN_OK) {
+        destroy(made);
+        return cm_fault_hand_over(&outcome);
+    }
+    cm_loop_lock(fp_loop(&made->member));
+    if (made->member.rank == 0)
+        fp_search_start(made);
+    cm_loop_unlock(fp_loop(&made->member));
+    *subscriber = made;
+    return CAIRN_OK;
+}
+
+/* A step that could not be read is not finished, so it stays for a successor. */
+static void finish_step(cairn_subscriber *subscriber)
+{
+    fp_member *member = &subscriber->member;
+    bool counts = subscriber->in_step && subscriber->loss.stuck_at == FP_NO_END;
+
+    subscriber->in_step = false;
+    if (!counts)
+        return;
+    subscriber->finished = subscriber->step + 1;
+    fp_member_break(member, fp_sources_finish_step(subscriber));
+    fp_member_break(member, fp_subscriber_report(subscriber));
+}
+
+static bool has_news(void *arg)
+{
+    const cairn_subscriber *subscriber = arg;
+
+    if (subscriber->member.fault.status != CAIRN_OK)
+        return true;
+    if (subscriber->loss.cause.status != CAIRN_OK || subscriber->loss.stuck_at != FP_NO_END)
+        return subscriber->loss.judged;
+    return subscriber->notices.count > 0;
+}
+
+static void describe_wait(void *arg, char *out, size_t size)
+{
+    const cairn_subscriber *subscriber = arg;
+    const fp_member *member = &subscriber->member;
+
+    if (!subscriber->welcome)
+        fp_search_describe(subscriber, out, size);
+    else if (subscriber->loss.cause.status != CAIRN_OK)
+        snprintf(out, size,
+                 "the other subscriber ranks of channel \"%s\" to agree on its last step",
+                 member->name);
+    else
+        snprintf(out, size, "step %" PRIu64 " of channel \"%s\"%s", subscriber->announced,
+                 member->name,
+                 member->size > 1 ? ", or for this subscriber's other ranks to catch up" : "");
+}
+
+static cairn_status end_of_stream(const cairn_subscriber *subscriber, const fp_notice *notice)
+{
+    if (notice->uneven)
+        return cm_fail(CAIRN_PEER_LOST,
+                       "publisher rank %u of channel \"%s\" closed after %" PRIu64
+                       " steps, while others went on; only those steps are whole",
+                       notice->short_rank, subscriber->member.name, notice->step);
+    return cm_fail(CAIRN_END, "channel \"%s\" has ended", subscriber->member.name);
+}
+
+static cairn_status next_step(cairn_subscriber *subscriber, double timeout)
+{
+    fp_member *member = &subscriber->member;
+    const fp_loss *loss = &subscriber->loss;
+
+    finish_step(subscriber);
+    if (has_news(subscriber))
+        cm_loop_attend(fp_loop(member));
+    CM_TRY(fp_member_wait(member, has_news, describe_wait, subscriber, timeout));
+    CM_TRY(cm_fault_raise(&member->fault));
+    if (loss->judged && (subscriber->finished >= loss->end || loss->stuck_at != FP_NO_END ||
+                         !subscriber->notices.count))
+        return fp_loss_raise(subscriber);
+
+    cairn_event *event = cm_queue_at(&subscriber->notices, 0);
+    const fp_notice *notice = event->record;
+
+    if (notice->ended)
+        return end_of_stream(subscriber, notice);
+    subscriber->step = notice->step;
+    fp_member_break(member,
+                    fp_catalog_apply(&subscriber->catalog, subscriber->welcome->ranks, notice));
+    event_release(cm_queue_pop(&subscriber->notices));
+    subscriber->in_step = member->fault.status == CAIRN_OK;
+    return cm_fault_raise(&member->fault);
+}
+
+cairn_status cairn_next_step(cairn_subscriber *subscriber, double timeout)
+{
+    CM_NEED(subscriber);
+    CM_TRY(cm_loop_enter(fp_loop(&subscriber->member)));
+    return cm_loop_return(fp_loop(&subscriber->member), next_step(subscriber, timeout));
+}
+
+cairn_status cairn_finish_step(cairn_subscriber *subscriber)
+{
+    CM_NEED(subscriber);
+    CM_TRY(fp_check_in_step(subscriber));
+    CM_TRY(cm_loop_enter(fp_loop(&subscriber->member)));
+    finish_step(subscriber);
+    return cm_loop_return(fp_loop(&subscriber->member), cm_fault_raise(&subscriber->member.fault));
+}
+
+static int open_child(const fp_member *member)
+{
+    for (int i = 0; i < member->child_count; i++) {
+        if (!member->children[i].may_leave)
+            return member->children[i].rank;
+    }
+    return FP_NO_CHILD;
+}
+
+static bool children_have_closed(void *arg)
+{
+    const fp_member *member = arg;
+
+    return member->fault.status != CAIRN_OK || open_child(member) == FP_NO_CHILD;
+}
+
+static void describe_children(void *arg, char *out, size_t size)
+{
+    const fp_member *member = arg;
+
+    snprintf(out, size, "subscriber rank %d of channel \"%s\", or a rank that it leads, to close",
+             open_child(member), member->name);
+}
+
+/* A rank stays until its children have closed, since their notices come through it. */
+static cairn_status leave(cairn_subscriber *subscriber)
+{
+    fp_member *member = &subscriber->member;
+
+    subscriber->closing = true;
+    CM_TRY(fp_subscriber_report(subscriber));
+    CM_TRY(fp_member_wait(member, children_have_closed, describe_children, member, CAIRN_WAIT));
+    member->parent_may_leave = true;
+    return fp_signal_to(member->parent,
+                        (fp_signal){.kind = FP_CLOSED, .step = subscriber->reported});
+}
+
+cairn_status cairn_subscriber_close(cairn_subscriber *subscriber)
+{
+    cm_fault outcome = {0};
+
+    if (!subscriber || cm_loop_enter(fp_loop(&subscriber->member)) != CAIRN_OK)
+        return CAIRN_OK;
+    cm_fault_keep(&outcome, leave(subscriber));
+    cm_loop_unlock(fp_loop(&subscriber->member));
+    destroy(subscriber);
+    return cm_fault_hand_over(&outcome);
+}
+
+cairn_node *cairn_subscriber_node(cairn_subscriber *subscriber)
+{
+    return subscriber->member.node;
+}

@@ -1,0 +1,121 @@
+#include "flexpath/wire.h"
+
+#include <pthread.h>
+
+fp_type_set fp_types;
+
+#define FIELD(type, member, as)                                                                    \
+    {                                                                                              \
+        .name = #member, .kind = (as), .offset = offsetof(type, member)                            \
+    }
+#define WORD(type, member) FIELD(type, member, CAIRN_UINT64)
+#define ARRAY(type, member, as, size)                                                              \
+    {                                                                                              \
+        .name = #member, .kind = (as), .offset = offsetof(type, member), .length = #size           \
+    }
+#define TEXT(type, member)                                                                         \
+    {                                                                                              \
+        .name = #member, .kind = CAIRN_UINT8, .offset = offsetof(type, member),                    \
+        .count = sizeof((type *)0)->member                                                         \
+    }
+
+static const cairn_field signal_fields[] = {
+    FIELD(fp_signal, kind, CAIRN_UINT32),
+    FIELD(fp_signal, status, CAIRN_UINT32),
+    FIELD(fp_signal, rank, CAIRN_INT64),
+    WORD(fp_signal, subscriber),
+    WORD(fp_signal, step),
+    WORD(fp_signal, count),
+    FIELD(fp_signal, text, CAIRN_STRING),
+};
+
+static const cairn_field welcome_fields[] = {
+    WORD(fp_welcome, subscriber),
+    WORD(fp_welcome, first),
+    WORD(fp_welcome, end),
+    FIELD(fp_welcome, ranks, CAIRN_UINT32),
+    FIELD(fp_welcome, subscribers, CAIRN_UINT32),
+    FIELD(fp_welcome, run, CAIRN_STRING),
+    FIELD(fp_welcome, stone, CAIRN_STRING),
+    FIELD(fp_welcome, contacts, CAIRN_STRING),
+    FIELD(fp_welcome, transport, CAIRN_STRING),
+};
+
+static const cairn_field notice_fields[] = {
+    WORD(fp_notice, subscriber),
+    WORD(fp_notice, step),
+    FIELD(fp_notice, ended, CAIRN_UINT32),
+    FIELD(fp_notice, short_rank, CAIRN_UINT32),
+    FIELD(fp_notice, uneven, CAIRN_UINT32),
+    WORD(fp_notice, layouts_size),
+    WORD(fp_notice, values_size),
+    ARRAY(fp_notice, layouts, CAIRN_UINT8, layouts_size),
+    ARRAY(fp_notice, values, CAIRN_UINT8, values_size),
+};
+
+static const cairn_field request_fields[] = {
+    WORD(fp_request, subscriber),
+    WORD(fp_request, step),
+    WORD(fp_request, standing),
+    WORD(fp_request, key_words),
+    ARRAY(fp_request, keys, CAIRN_UINT64, key_words),
+};
+
+static const cairn_field parcel_fields[] = {
+    WORD(fp_parcel, step),
+    WORD(fp_parcel, flags),
+    WORD(fp_parcel, piece_words),
+    ARRAY(fp_parcel, pieces, CAIRN_UINT64, piece_words),
+};
+
+static const cairn_field part_fields[] = {
+    WORD(fp_part, step),
+    WORD(fp_part, layout_version),
+    WORD(fp_part, attributes_version),
+    WORD(fp_part, values_size),
+    ARRAY(fp_part, values, CAIRN_UINT8, values_size),
+};
+
+static const cairn_field card_fields[] = {
+    TEXT(fp_card, run),
+    TEXT(fp_card, host),
+    FIELD(fp_card, pid, CAIRN_INT64),
+    FIELD(fp_card, started, CAIRN_INT64),
+    WORD(fp_card, ranks),
+    WORD(fp_card, closed),
+    WORD(fp_card, first),
+    WORD(fp_card, end),
+    WORD(fp_card, readers),
+    TEXT(fp_card, stone),
+    TEXT(fp_card, contact),
+};
+
+/* The number in a name is the version of the protocol, or of the log's format. */
+#define MAKE(name)                                                                                 \
+    (fp_types.name ? CAIRN_OK                                                                      \
+                   : cairn_type_create("cairn_" #name "_1", sizeof(fp_##name), name##_fields,      \
+                                       CM_COUNT(name##_fields), &fp_types.name))
+
+static cairn_status make_types(void)
+{
+    CM_TRY(MAKE(signal));
+    CM_TRY(MAKE(welcome));
+    CM_TRY(MAKE(notice));
+    CM_TRY(MAKE(request));
+    CM_TRY(MAKE(parcel));
+    CM_TRY(MAKE(part));
+    return MAKE(card);
+}
+
+static void make_types_once(void)
+{
+    (void)make_types();
+}
+
+cairn_status fp_types_init(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, make_types_once);
+    return fp_types.card ? CAIRN_OK : cm_fail_memory();
+}
