@@ -9,6 +9,7 @@ typedef struct cm_manager cm_manager;
 typedef struct cm_pool cm_pool;
 
 enum {
+    CM_BUFFER_OVERHEAD = 128, /* bytes that a buffer costs beyond its capacity, at most */
     CM_PRIVATE_LIMIT =
         8 << 10, /* buffers up to this size are private: every transport copies them */
 };

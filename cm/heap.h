@@ -7,6 +7,7 @@
 
 enum {
     CM_HEAP_LARGEST = 128 << 10, /* larger blocks come from malloc each time */
+    CM_HEAP_GRAIN_BITS = 6,
     CM_HEAP_CLASSES = 80,
 #ifdef __SANITIZE_ADDRESS__
     CM_HEAP_KEEP = 0,
@@ -30,13 +31,20 @@ static inline unsigned cm_size_class(size_t *size, unsigned grain_bits)
     return 8 * shift + (unsigned)(grains >> shift);
 }
 
+/* What a block really costs, with malloc's header and a pointer to it. */
+static inline size_t cm_heap_footprint(size_t size)
+{
+    cm_size_class(&size, CM_HEAP_GRAIN_BITS);
+    return size + 32;
+}
+
 /* The block is aligned as malloc's are. */
 static inline void *cm_heap_alloc(cm_heap *heap, size_t size)
 {
     if (size > CM_HEAP_LARGEST)
         return malloc(size);
 
-    void **list = &heap->free[cm_size_class(&size, 6)];
+    void **list = &heap->free[cm_size_class(&size, CM_HEAP_GRAIN_BITS)];
     void *block = *list;
 
     if (!block)
@@ -54,7 +62,7 @@ static inline void cm_heap_free(cm_heap *heap, void *block, size_t size)
         return;
     }
 
-    void **list = &heap->free[cm_size_class(&size, 6)];
+    void **list = &heap->free[cm_size_class(&size, CM_HEAP_GRAIN_BITS)];
 
     *(void **)block = *list;
     *list = block;

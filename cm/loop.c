@@ -87,6 +87,11 @@ static void fire_timers(cm_watch *alarm, uint32_t events)
     }
 }
 
+void cm_loop_flush(cm_loop *loop)
+{
+    run_all(&loop->flushes);
+}
+
 bool cm_loop_hurry(cm_loop *loop)
 {
     return run_all(&loop->lingering);
@@ -159,6 +164,10 @@ bool cm_loop_turn(cm_loop *loop)
         cm_poller *poller = CM_OWNER(at, cm_poller, link);
 
         worked |= poller->poll(poller);
+    }
+    if (worked) {
+        loop->streaming = loop->counters.messages_sent == loop->sent_at_news;
+        loop->sent_at_news = loop->counters.messages_sent;
     }
     if (loop->busy_sockets || loop->now - loop->sockets_polled >= QUIET_SOCKET_INTERVAL)
         worked |= poll_sockets(loop);
@@ -244,7 +253,8 @@ void cm_loop_contend(cm_loop *loop)
 static bool keeper_is_needed(const cm_loop *loop)
 {
     if (loop->keeper.watching)
-        return loop->stirred || !cm_list_empty(&loop->tasks);
+        return (loop->stirred || !cm_list_empty(&loop->tasks)) &&
+               (loop->threaded || !loop->waiters);
     return loop->parked && !loop->waiters;
 }
 
@@ -267,10 +277,11 @@ cairn_status cm_loop_return_failure(cm_loop *loop, cairn_status status)
     return cm_fault_hand_over(&fault);
 }
 
-static void ignore(cm_watch *watch, uint32_t events)
+/* A caller is doing the work that the bell rang for. It rings again when that caller leaves. */
+static void silence(cm_watch *watch, uint32_t events)
 {
-    (void)watch;
     (void)events;
+    cm_sleeper_reset(&CM_OWNER(watch, cm_loop, keeper_watch)->keeper);
 }
 
 static cairn_status open_descriptors(cm_loop *loop)
@@ -289,7 +300,7 @@ static cairn_status start_keeper(cm_loop *loop, bool manual)
     if (!manual)
         return cm_progress_start(loop);
     loop->keeper.watching = true;
-    loop->keeper_watch = (cm_watch){.ready = ignore, .fd = loop->keeper.bell};
+    loop->keeper_watch = (cm_watch){.ready = silence, .fd = loop->keeper.bell};
     return cm_loop_watch(loop, &loop->keeper_watch, EPOLLIN);
 }
 

@@ -61,6 +61,8 @@ typedef struct cm_loop {
     cm_time spin;
     cm_time sockets_polled;
     unsigned busy_sockets; /* how many watches carry data, and so are polled on every turn */
+    uint64_t sent_at_news; /* the count of messages sent, when some last came */
+    bool streaming;        /* they came twice running with none sent between */
     bool stirred;          /* peers may no longer know that the progress thread is asleep */
 
     int epoll;
@@ -91,6 +93,7 @@ typedef struct cm_wait {
     void *arg;
     cm_time timeout;
     cm_time patience; /* how long it stays silent */
+    bool unhurried;   /* throughput matters more to it than a microsecond of latency */
     /* These are 0, unless it goes on from an earlier wait. */
     cm_time start;
     cm_time quiet_since; /* when its patience began to run */
@@ -140,16 +143,19 @@ static inline cairn_status cm_loop_return(cm_loop *loop, cairn_status status)
     return CAIRN_OK;
 }
 
-/* The rest are called with the lock held. These four run tasks, and so may let go of it. */
+/* The rest are called with the lock held. These five run tasks, and so may let go of it. */
 
 /* Returns whether there were any. */
 bool cm_loop_run_tasks(cm_loop *loop);
-/* Does the work that is ready. */
+/* Does the work that is ready, unless that was done a moment ago. */
 void cm_loop_attend(cm_loop *loop);
 /* The same for a program that polls the loop's descriptor, which it leaves ready to be polled. */
 void cm_loop_attend_manually(cm_loop *loop);
 /* Does the loop's work until the wait is done, or CAIRN_TIMED_OUT. */
 cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait);
+
+/* The same, unhurried and in silence, for a wait that need not succeed. Returns whether it did. */
+bool cm_loop_pause(cm_loop *loop, bool (*done)(void *arg), void *arg, cm_time span);
 
 /* Starts, changes or (with no events) ends a watch. */
 cairn_status cm_loop_watch(cm_loop *loop, cm_watch *watch, uint32_t events);

@@ -64,27 +64,15 @@ static bool all_closed(void *arg)
     return cm_list_empty(&manager->conns);
 }
 
-static void describe_closing(void *arg, char *out, size_t size)
-{
-    (void)arg;
-    snprintf(out, size, "connections to close");
-}
-
 void cm_manager_close(cm_manager *manager)
 {
-    /* Each connection limits how long it takes to close. */
-    cm_wait wait = {.done = all_closed,
-                    .describe = describe_closing,
-                    .arg = manager,
-                    .timeout = CM_FOREVER,
-                    .patience = CM_FOREVER};
-
     cm_loop_stop(&manager->loop);
     cm_loop_lock(&manager->loop);
     cm_manager_stop_listening(manager);
     cm_list_each (at, &manager->conns)
         cm_conn_finish(CM_OWNER(at, cm_conn, in_manager));
-    cm_loop_wait(&manager->loop, &wait);
+    /* Each connection limits how long it takes to close. */
+    cm_loop_pause(&manager->loop, all_closed, manager, CM_FOREVER);
     cm_pool_release(manager->pool);
     manager->pool = NULL;
     cm_loop_unlock(&manager->loop);

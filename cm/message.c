@@ -2,6 +2,7 @@
 #include "cm/conn.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MESSAGE_OVERHEAD = 128, /* what a receiver spends on keeping a message, whatever its size */
@@ -216,6 +217,10 @@ cairn_status cm_message_receive(cm_stream *stream, cm_frame frame, const char *b
 
 cairn_status cm_conn_landing(cm_conn *conn, size_t size, cm_slice *slice)
 {
+    if (size > CM_HUGE_PAGE &&
+        size / (size_t)sysconf(_SC_PAGESIZE) > (size_t)sysconf(_SC_PHYS_PAGES))
+        return cm_fail(CAIRN_LIMIT, "it sent an array of %zu bytes, more than this host's memory",
+                       size);
     return cm_buffer_alloc(conn->manager->pool, size, slice);
 }
 

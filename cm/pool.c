@@ -241,13 +241,17 @@ cairn_status cm_buffer_alloc(cm_pool *pool, size_t size, cm_slice *slice)
         return cm_buffer_alloc_shared(pool, size, slice);
 
     cm_heap *heap = &pool->manager->heap;
-    private_block *made = cm_heap_alloc(heap, PRIVATE_HEAD + size);
+    size_t whole = PRIVATE_HEAD + size;
+
+    cm_size_class(&whole, CM_HEAP_GRAIN_BITS);
+
+    private_block *made = cm_heap_alloc(heap, whole);
 
     if (!made)
         return cm_fail_memory();
     made->heap = heap;
     made->buffer = (cm_buffer){.data = (char *)made + PRIVATE_HEAD,
-                               .capacity = size,
+                               .capacity = whole - PRIVATE_HEAD,
                                .references = 1,
                                .destroy = free_private};
     *slice = (cm_slice){&made->buffer, 0, size};

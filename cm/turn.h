@@ -7,6 +7,8 @@
 /* Does what is ready, and returns whether there was anything. */
 bool cm_loop_turn(cm_loop *loop);
 
+void cm_loop_flush(cm_loop *loop);
+
 /* Sends what was lingering, and returns whether there was anything. */
 bool cm_loop_hurry(cm_loop *loop);
 

@@ -2,6 +2,11 @@
 #include "cm/base/log.h"
 #include "cm/turn.h"
 
+/* Each look at a ring takes a cache line from the peer that is writing it, and stalls that peer. So
+ * a stream is read in gulps, this far apart; only a caller that may await a reply looks at once. */
+#define GULP_INTERVAL (4 * CM_MICROSECOND)
+#define ATTEND_INTERVAL (20 * CM_MICROSECOND)
+
 static void count_visit(cm_loop *loop)
 {
     unsigned visits = atomic_load_explicit(&loop->visits, memory_order_relaxed);
@@ -12,14 +17,16 @@ static void count_visit(cm_loop *loop)
 void cm_loop_attend(cm_loop *loop)
 {
     count_visit(loop);
-    cm_loop_turn(loop);
+    if (cm_now() - loop->now >= ATTEND_INTERVAL)
+        cm_loop_turn(loop);
 }
 
 void cm_loop_attend_manually(cm_loop *loop)
 {
     loop->sockets_polled = 0;
     if (loop->threaded) {
-        cm_loop_attend(loop);
+        count_visit(loop);
+        cm_loop_turn(loop);
         return;
     }
     cm_sleeper_reset(&loop->keeper);
@@ -47,6 +54,8 @@ static cairn_status time_out(const cm_wait *wait)
 {
     char what[CM_ERROR_MAX];
 
+    if (!wait->describe)
+        return CAIRN_TIMED_OUT;
     wait->describe(wait->arg, what, sizeof what);
     return cm_fail(CAIRN_TIMED_OUT, "timed out after %.3g s of waiting for %s",
                    cm_seconds(wait->timeout), what);
@@ -60,9 +69,24 @@ static void sleep_until(cm_loop *loop, cm_time until)
         cm_loop_sleep(loop, &loop->leader, until);
         return;
     }
+    if (!cm_list_empty(&loop->flushes) || !cm_list_empty(&loop->tasks))
+        return;
     loop->followers++;
     pthread_cond_clockwait(&loop->changed, &loop->lock, CLOCK_MONOTONIC, &when);
     loop->followers--;
+}
+
+static bool is_only_listening(const cm_loop *loop)
+{
+    return loop->streaming && loop->counters.messages_sent == loop->sent_at_news;
+}
+
+static void let_input_gather(cm_loop *loop)
+{
+    cm_loop_flush(loop);
+    while (cm_now() - loop->now < GULP_INTERVAL &&
+           !atomic_load_explicit(&loop->contenders, memory_order_relaxed))
+        continue;
 }
 
 static cairn_status work_until_done(cm_loop *loop, cm_wait *wait)
@@ -70,6 +94,9 @@ static cairn_status work_until_done(cm_loop *loop, cm_wait *wait)
     cm_time last_work = 0;
 
     for (;;) {
+        if (wait->timeout > 0 && (wait->unhurried || is_only_listening(loop)))
+            let_input_gather(loop);
+
         bool worked = cm_loop_turn(loop);
 
         if (!wait->start)
@@ -108,4 +135,12 @@ cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait)
 
     loop->waiters--;
     return status;
+}
+
+bool cm_loop_pause(cm_loop *loop, bool (*done)(void *arg), void *arg, cm_time span)
+{
+    cm_wait wait = {
+        .done = done, .arg = arg, .timeout = span, .patience = CM_FOREVER, .unhurried = true};
+
+    return cm_loop_wait(loop, &wait) == CAIRN_OK;
 }

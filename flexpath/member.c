@@ -153,7 +153,8 @@ cairn_status fp_member_wait(fp_member *member, bool (*done)(void *arg),
                     .describe = describe,
                     .arg = arg,
                     .timeout = cm_timeout(timeout, member->settings.timeout),
-                    .patience = member->settings.patience};
+                    .patience = member->settings.patience,
+                    .unhurried = true};
 
     return cm_loop_wait(fp_loop(member), &wait);
 }

@@ -12,6 +12,9 @@ enum {
     TOPIC_HERITAGE = 1,
 };
 
+#define SHORTEST_PAUSE (50 * CM_MICROSECOND)
+#define PAUSE_PER_BYTE 1 /* nanosecond */
+
 static void destroy(cairn_publisher *publisher)
 {
     fp_member *member = &publisher->member;
@@ -114,6 +117,30 @@ static void describe_room(void *arg, char *out, size_t size)
     stone_describe_delay(&ask->publisher->store->stone, out, size);
 }
 
+static bool is_level(void *arg)
+{
+    const cairn_publisher *publisher = arg;
+
+    return !store_is_ahead(publisher->store);
+}
+
+/* Running further ahead of a subscriber means writing to memory that is cold, or has never been
+ * touched, and both sides then slow severalfold. So a publisher that is ahead pauses, for no longer
+ * than touching new memory for the step would take. It does not pause again for a subscriber that
+ * did nothing in that time, until that has moved. */
+static void keep_pace(cairn_publisher *publisher, cm_time timeout)
+{
+    const store *steps = publisher->store;
+    uint64_t consumed = steps->consumed;
+    cm_time pause = SHORTEST_PAUSE + (cm_time)steps->last_size * PAUSE_PER_BYTE;
+
+    if (publisher->idle_at == consumed + 1 || timeout < 2 * pause || is_level(publisher))
+        return;
+    if (!cm_loop_pause(fp_loop(&publisher->member), is_level, publisher, pause) &&
+        steps->consumed == consumed)
+        publisher->idle_at = consumed + 1;
+}
+
 static cairn_status begin_step(cairn_publisher *publisher, double timeout)
 {
     room ask = {publisher, CAIRN_OK};
@@ -122,6 +149,7 @@ static cairn_status begin_step(cairn_publisher *publisher, double timeout)
         return cm_fail(CAIRN_INVALID, "step %" PRIu64 " of channel \"%s\" has not been ended",
                        publisher->step, publisher->member.name);
     cm_loop_attend(fp_loop(&publisher->member));
+    keep_pace(publisher, cm_timeout(timeout, publisher->member.settings.timeout));
     CM_TRY(fp_member_wait(&publisher->member, room_is_decided, describe_room, &ask, timeout));
     CM_TRY(ask.status);
     CM_TRY(fp_draft_begin(&publisher->draft));

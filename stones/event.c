@@ -22,11 +22,11 @@ static cairn_status make_body(cairn_node *node, const cairn_type *type, size_t s
         return cm_fail_memory();
 
     cm_slice *held = (cm_slice *)(made + 1);
-    size_t total = lead + size;
+    size_t total = cm_heap_footprint(lead + size);
 
     for (size_t i = 0; i < slice_count; i++) {
         held[i] = slices[i];
-        total += cm_buffer_hold(slices[i].buffer)->capacity;
+        total += cm_buffer_hold(slices[i].buffer)->capacity + CM_BUFFER_OVERHEAD;
     }
     *made = (cairn_event){.node = node,
                           .type = type,

@@ -173,11 +173,6 @@ cairn_status fp_draft_set_attribute(fp_draft *draft, const fp_description *varia
         return cm_fail(CAIRN_INVALID, "\"%s\" was put as %s, and cannot also be an attribute",
                        variable->name, fp_entry_text(first_named(draft, variable->name), text));
     CM_TRY(fp_entry_compose(&made, variable, value, bytes, &entry));
-    entry->written = old ? old->written : 0;
-    if (old && old->size == entry->size && memcmp(old, entry, entry->size) == 0) {
-        free(entry);
-        return CAIRN_OK;
-    }
     entry->written = step + 1;
     if (cm_map_put_name(&draft->attributes, fp_entry_name(entry), entry) != CAIRN_OK) {
         free(entry);

@@ -40,6 +40,7 @@ struct cairn_publisher {
     /* The caller's alone. */
     fp_draft draft;
     bool in_step;
+    uint64_t idle_at; /* one more than what was consumed, when a pause last saw no progress */
     uint64_t step;
 
     /* On the root. */

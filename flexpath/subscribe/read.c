@@ -109,7 +109,7 @@ static cairn_status assemble(cairn_subscriber *subscriber, const fp_selection *s
 
     while ((status = fetch_lent(subscriber, selection, out)) == CAIRN_PEER_LOST) {
         drop_needs(subscriber);
-        cm_loop_attend(loop);
+        cm_loop_run_tasks(loop);
         CM_TRY(fp_sources_gather(subscriber, subscriber->needs.at, subscriber->needs.count));
     }
     CM_TRY(status);

@@ -79,6 +79,18 @@ void store_tidy(store *self)
     store_consume(self, self->retaining || least == UINT64_MAX ? 0 : least);
 }
 
+bool store_is_ahead(const store *self)
+{
+    for (cm_list *at = self->readers.next; at != &self->readers; at = at->next) {
+        const cairn_store_reader *reader = reader_at(at);
+
+        if (!reader->observer && reader->sent < self->next &&
+            reader->acked >= self->first_in_memory)
+            return true;
+    }
+    return false;
+}
+
 static void wake_at(store *self, cm_time when)
 {
     if (!cm_listed(&self->timer.link) || when < self->timer.due)

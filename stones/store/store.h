@@ -82,6 +82,9 @@ void store_ack(cairn_store_reader *reader, uint64_t end);
 /* An event that was sent and is not acknowledged, or NULL. */
 cairn_event *store_sent_event(const cairn_store_reader *reader, uint64_t number);
 
+/* Whether a reader that is making progress has yet to be sent some of the events. */
+bool store_is_ahead(const store *self);
+
 /* Frees what nobody needs, after a change of readers or of `retaining`. */
 void store_tidy(store *self);
 /* Treats the events before `end` as consumed. */

@@ -56,7 +56,7 @@ CAIRN_API cairn_status cairn_terminal_create(cairn_node *node, const char *name,
 CAIRN_API cairn_status cairn_split_create(cairn_node *node, const char *name, cairn_stone **stone);
 
 /* A bridge stone sends events, in order, to the stone `target` on the node at `contact`. It
- * connects in the background; if that fails, so do submits and the next drain. Events that the
+ * connects in the background; if that fails, so do submits. Events that the
  * far side sends back go to the stone that the bridge is linked to. */
 CAIRN_API cairn_status cairn_bridge_create(cairn_node *node, const char *contact,
                                            const char *target, cairn_stone **stone);
