@@ -1,0 +1,11 @@
+bin_PROGRAMS += cairn
+cairn_SOURCES = \
+	tools/cairn/main.c tools/cairn/command.c tools/cairn/command.h \
+	tools/cairn/clean.c tools/cairn/info.c tools/cairn/ls.c \
+	tools/cairn/dump.c tools/cairn/dump.h tools/cairn/dump_channel.c tools/cairn/dump_records.c \
+	tools/cairn/channels.c tools/cairn/channels.h \
+	tools/cairn/text.c tools/cairn/text.h tools/cairn/values.c tools/cairn/values.h
+cairn_CPPFLAGS = -D_GNU_SOURCE $(PUBLIC_INCLUDES) $(JANSSON_CFLAGS)
+cairn_LDADD = libbench.la libcairn.la $(JANSSON_LIBS) -lm
+
+EXTRA_DIST += tools/quickstart

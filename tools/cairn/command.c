@@ -1,0 +1,36 @@
+#include "command.h"
+
+#include "text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void wrong_call(const char *command, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    char *problem = format_list(format, args);
+    va_end(args);
+    complain("%s; see \"cairn %s%s--help\"", problem, command ? command : "", command ? " " : "");
+    free(problem);
+    exit(EXIT_WRONG_CALL);
+}
+
+int next_option(int argc, char **argv, const struct option *options, const char *help)
+{
+    int before = optind, option = getopt_long(argc, argv, ":h", options, NULL);
+
+    if (option == 'h') {
+        fputs(help, stdout);
+        exit(finish_output(EXIT_SUCCESS));
+    }
+    if (option == ':')
+        wrong_call(argv[0], "%s needs a value", argv[optind - 1]);
+    if (option == '?' && optopt && (optind == before || argv[optind - 1][1] != '-'))
+        wrong_call(argv[0], "%s has no option -%c", argv[0], optopt);
+    if (option == '?')
+        wrong_call(argv[0], "%s has no option %s", argv[0], argv[optind - 1]);
+    return option;
+}

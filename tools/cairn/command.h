@@ -1,0 +1,35 @@
+/* What a subcommand of `cairn` is, and how it reads its options. */
+#ifndef TOOL_COMMAND_H
+#define TOOL_COMMAND_H
+
+#include <getopt.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* With EXIT_SUCCESS and EXIT_FAILURE, the command's exit statuses. */
+enum {
+    EXIT_WRONG_CALL = 2
+};
+
+/* Each takes its own name as argv[0], and returns the exit status. */
+int clean_command(int argc, char **argv);
+int dump_command(int argc, char **argv);
+int info_command(int argc, char **argv);
+int ls_command(int argc, char **argv);
+
+/* Every list of options ends with this. */
+#define LAST_OPTIONS                                                                               \
+    {"help", no_argument, NULL, 'h'},                                                              \
+    {                                                                                              \
+        0                                                                                          \
+    }
+
+/* Returns the next option's `val`, or -1 after the last, when the operands start at `optind`.
+ * It exits after printing `help` for --help, and after saying what is wrong with a bad option. */
+int next_option(int argc, char **argv, const struct option *options, const char *help);
+
+/* Says what is wrong with a call of `command`, which may be NULL, and exits. */
+_Noreturn void wrong_call(const char *command, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#endif

@@ -1,0 +1,158 @@
+#include "dump.h"
+
+#include "channels.h"
+#include "command.h"
+#include "text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    ABBREVIATED = 8
+};
+
+static const char help[] =
+    "usage: cairn dump [OPTION]... CHANNEL | FILE\n"
+    "\n"
+    "Prints the steps that a live channel holds now, the steps in a channel's log, or the records\n"
+    "in a record file. It consumes nothing. It shows the first 8 elements of each array.\n"
+    "\n"
+    "  --step RANGE  only these steps or records: N, FIRST-LAST or FIRST-\n"
+    "  --var NAME    only this variable or field; may be repeated\n"
+    "  --all         show every element\n"
+    "  --list        show names, types and shapes, and no values\n"
+    "  --json        report in JSON\n";
+
+bool dump_wants(dump *job, const char *name)
+{
+    bool wanted = job->name_count == 0;
+
+    for (size_t i = 0; i < job->name_count; i++)
+        if (strcmp(job->names[i].name, name) == 0)
+            wanted = job->names[i].seen = true;
+    return wanted;
+}
+
+/* The JSON list is written an item at a time, so that a long log needs no more memory. */
+void dump_item(dump *job, json_t *item, void (*print_text)(json_t *item))
+{
+    if (job->how.json) {
+        putchar(job->printed ? ',' : '[');
+        print_json(item, 0);
+    } else {
+        print_text(item);
+        json_decref(item);
+    }
+    job->printed++;
+}
+
+/* Moves `*text` past a number, if it starts with one that fits. */
+static bool take_number(char **text, uint64_t *number)
+{
+    if (!isdigit((unsigned char)**text))
+        return false;
+    errno = 0;
+    *number = strtoull(*text, text, 10);
+    return errno == 0;
+}
+
+static void parse_range(dump *job, char *text)
+{
+    job->range = text;
+    bool valid = take_number(&text, &job->first);
+
+    job->last = job->first;
+    if (valid && *text == '-') {
+        job->last = UINT64_MAX;
+        valid = !*++text || take_number(&text, &job->last);
+    }
+    if (!valid || *text || job->last < job->first)
+        wrong_call("dump", "--step takes N, FIRST-LAST or FIRST-, not \"%s\"", job->range);
+}
+
+static void parse_options(dump *job, int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"step", required_argument, NULL, 's'}, {"var", required_argument, NULL, 'v'},
+        {"all", no_argument, NULL, 'a'},        {"list", no_argument, NULL, 'l'},
+        {"json", no_argument, NULL, 'j'},       LAST_OPTIONS};
+
+    for (int option; (option = next_option(argc, argv, options, help)) != -1;) {
+        if (option == 's' && job->range)
+            wrong_call("dump", "--step takes one range");
+        else if (option == 's')
+            parse_range(job, optarg);
+        else if (option == 'v')
+            job->names[job->name_count++] = (wanted_name){.name = optarg};
+        else if (option == 'a')
+            job->how.limit = SIZE_MAX;
+        else if (option == 'l')
+            job->list_only = true;
+        else
+            job->how.json = true;
+    }
+    if (job->list_only && job->how.limit == SIZE_MAX)
+        wrong_call("dump", "choose one of --all and --list");
+    if (argc - optind != 1)
+        wrong_call("dump", "dump takes one channel or record file");
+}
+
+int dump_conclude(const dump *job, cairn_status status, const char *source, const char *item)
+{
+    if (job->how.json)
+        puts(job->printed ? "]" : "[]");
+    if (status != CAIRN_OK)
+        return complain("%s", cairn_last_error());
+    if (job->printed == 0 && job->range)
+        return complain("%s holds no %s %s", source, item, job->range);
+    if (job->printed == 0 && !job->how.json)
+        print_line("%s holds no %s", source, item);
+
+    int result = EXIT_SUCCESS;
+
+    for (size_t i = 0; i < job->name_count; i++)
+        if (!job->names[i].seen)
+            result = complain("no %s that was read from %s has \"%s\"", item, source,
+                              job->names[i].name);
+    return result;
+}
+
+static int dump_source(dump *job, const char *source)
+{
+    struct stat file;
+    bool is_file = stat(source, &file) == 0 && S_ISREG(file.st_mode);
+    cairn_record_reader *reader;
+    int result;
+
+    if (is_file && cairn_record_reader_open(source, &reader) == CAIRN_OK) {
+        result = dump_records(job, reader, source);
+        cairn_record_reader_close(reader);
+        return result;
+    }
+    char *file_problem = is_file ? format_text("%s", cairn_last_error()) : NULL, *name;
+    cairn_channel_info info;
+
+    if (find_channel(source, &name, &info) == CAIRN_OK)
+        result = dump_channel(job, name);
+    else
+        result = complain("%s", file_problem ? file_problem : cairn_last_error());
+    free(file_problem);
+    free(name);
+    return result;
+}
+
+int dump_command(int argc, char **argv)
+{
+    dump job = {.how.limit = ABBREVIATED, .last = UINT64_MAX};
+
+    job.names = allocate((size_t)argc * sizeof *job.names);
+    parse_options(&job, argc, argv);
+    int status = dump_source(&job, argv[optind]);
+
+    free(job.names);
+    return status;
+}

@@ -1,0 +1,36 @@
+/* What the two halves of `cairn dump` share. An item is a channel's step, or a file's record. */
+#ifndef TOOL_DUMP_H
+#define TOOL_DUMP_H
+
+#include "values.h"
+
+#include <cairn/records.h>
+
+typedef struct wanted_name {
+    const char *name;
+    bool seen;
+} wanted_name;
+
+typedef struct dump {
+    style how;
+    bool list_only;
+    const char *range; /* as the user wrote it, or NULL for all items */
+    uint64_t first, last;
+    wanted_name *names; /* of variables or fields; with none, all are wanted */
+    size_t name_count;
+    uint64_t printed;
+} dump;
+
+bool dump_wants(dump *job, const char *name);
+
+/* Prints an item, as JSON or with `print_text`, and releases it. */
+void dump_item(dump *job, json_t *item, void (*print_text)(json_t *item));
+
+/* Ends the output after reading gave `status`. It fails for that, or if something that was asked
+ * for by number or by name was not there. It returns an exit status, as the next two do. */
+int dump_conclude(const dump *job, cairn_status status, const char *source, const char *item);
+
+int dump_channel(dump *job, const char *name);
+int dump_records(dump *job, cairn_record_reader *reader, const char *path);
+
+#endif

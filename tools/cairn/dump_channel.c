@@ -1,0 +1,209 @@
+#include "dump.h"
+
+#include "text.h"
+
+#include <cairn/channel.h>
+
+#include <stdlib.h>
+
+static const char *const form_names[] = {
+    [CAIRN_GLOBAL_ARRAY] = "global array",
+    [CAIRN_RANK_ARRAY] = "per-rank array",
+    [CAIRN_VALUE] = "value",
+    [CAIRN_ATTRIBUTE] = "attribute",
+};
+
+static json_t *extents_of(size_t ndims, const size_t *extents)
+{
+    json_t *list = json_array();
+
+    for (size_t d = 0; d < ndims; d++)
+        json_array_append_new(list, count_of(extents[d]));
+    return list;
+}
+
+/* Takes over `view`. */
+static json_t *numbers_in(const dump *job, cairn_kind kind, cairn_view *view, size_t total)
+{
+    json_t *numbers = numbers_of(&job->how, kind, cairn_view_data(view), total);
+
+    cairn_view_release(view);
+    return numbers;
+}
+
+/* Reads only the box that holds the elements to be shown. Returns NULL if that cannot be had, as
+ * when the blocks leave a hole in it. */
+static json_t *read_array(const dump *job, cairn_subscriber *in, const cairn_variable *array)
+{
+    size_t start[CAIRN_MAX_DIMS] = {0}, count[CAIRN_MAX_DIMS], total = 1;
+    size_t needed = job->how.limit;
+    cairn_view *view;
+
+    for (size_t d = array->ndims; d-- > 0;) {
+        if (array->shape[d] == 0)
+            return list_of(&job->how, json_array(), 0);
+        if (__builtin_mul_overflow(total, array->shape[d], &total))
+            return NULL;
+        count[d] = needed < array->shape[d] ? needed : array->shape[d];
+        needed = (needed - 1) / count[d] + 1;
+    }
+    if (cairn_view_box(in, array->name, array->kind, array->ndims, start, count, &view) != CAIRN_OK)
+        return NULL;
+    return numbers_in(job, array->kind, view, total);
+}
+
+static cairn_status add_blocks(const dump *job, cairn_subscriber *in, const cairn_variable *array,
+                               json_t *description)
+{
+    json_t *blocks = json_array();
+
+    json_object_set_new(description, "blocks", blocks);
+    for (size_t i = 0; i < shown_of(&job->how, array->block_count); i++) {
+        cairn_block block;
+        cairn_view *view;
+        cairn_status status = cairn_inquire_block(in, array->name, i, &block);
+
+        if (status == CAIRN_OK)
+            status = cairn_view_block(in, array->name, array->kind, i, &view);
+        if (status != CAIRN_OK)
+            return status;
+        json_array_append_new(blocks,
+                              json_pack("{si so so so}", "rank", block.rank, "start",
+                                        extents_of(array->ndims, block.start), "count",
+                                        extents_of(array->ndims, block.count), "data",
+                                        numbers_in(job, array->kind, view, block.elements)));
+    }
+    return CAIRN_OK;
+}
+
+/* Returns NULL for an array that must be read by block. */
+static json_t *read_data(const dump *job, cairn_subscriber *in, const cairn_variable *variable)
+{
+    if (variable->form == CAIRN_RANK_ARRAY)
+        return NULL;
+    if (variable->form == CAIRN_GLOBAL_ARRAY)
+        return read_array(job, in, variable);
+    if (variable->kind == CAIRN_STRING)
+        return text_of(&job->how, variable->value);
+    if (variable->ndims == 0)
+        return number_of(variable->kind, variable->value);
+    return numbers_of(&job->how, variable->kind, variable->value, variable->shape[0]);
+}
+
+static cairn_status add_variable(const dump *job, cairn_subscriber *in,
+                                 const cairn_variable *variable, json_t *variables)
+{
+    json_t *description =
+        json_pack("{so ss ss}", "name", string_of("%s", variable->name), "form",
+                  form_names[variable->form], "kind", cairn_kind_name(variable->kind));
+
+    json_array_append_new(variables, description);
+    if (variable->form != CAIRN_RANK_ARRAY && variable->ndims > 0)
+        json_object_set_new(description, "shape", extents_of(variable->ndims, variable->shape));
+    if (variable->form == CAIRN_GLOBAL_ARRAY || variable->form == CAIRN_RANK_ARRAY)
+        json_object_set_new(description, "block_count", count_of(variable->block_count));
+    if (job->list_only)
+        return CAIRN_OK;
+    json_t *data = read_data(job, in, variable);
+
+    if (!data)
+        return add_blocks(job, in, variable, description);
+    json_object_set_new(description, "data", data);
+    return CAIRN_OK;
+}
+
+/* Prints the members of `object` that it has, each after its label. Labels and keys alternate. */
+static void print_members(json_t *object, const char *const *layout)
+{
+    char *line = format_text("%s", "");
+
+    for (; *layout; layout += 2) {
+        json_t *member = json_object_get(object, layout[1]);
+
+        if (member) {
+            char *text = render(member), *longer = format_text("%s%s%s", line, layout[0], text);
+
+            free(text);
+            free(line);
+            line = longer;
+        }
+    }
+    print_line("%s", line);
+    free(line);
+}
+
+static void print_variable(json_t *variable)
+{
+    json_t *blocks = json_object_get(variable, "blocks"), *block;
+    size_t total = (size_t)json_integer_value(json_object_get(variable, "block_count")), i;
+
+    print_members(variable, (const char *[]){"  ", "name", ": ", "kind", " ", "form", " ", "shape",
+                                             ", blocks ", "block_count", " = ", "data", NULL});
+    json_array_foreach (blocks, i, block)
+        print_members(block, (const char *[]){"    rank ", "rank", ", start ", "start", ", count ",
+                                              "count", " = ", "data", NULL});
+    if (blocks && json_array_size(blocks) < total)
+        print_line("    ... %zu more", total - json_array_size(blocks));
+}
+
+static void print_step(json_t *step)
+{
+    json_t *variable;
+    size_t i;
+
+    print_members(step,
+                  (const char *[]){"step ", "step", " of run ", "run", ", ranks ", "ranks", NULL});
+    json_array_foreach (json_object_get(step, "variables"), i, variable)
+        print_variable(variable);
+}
+
+static cairn_status dump_step(dump *job, cairn_subscriber *in, const cairn_step_info *step)
+{
+    json_t *variables = json_array();
+
+    for (size_t i = 0; i < step->variable_count; i++) {
+        cairn_variable variable;
+        cairn_status status = cairn_inquire_at(in, i, &variable);
+
+        if (status == CAIRN_OK && dump_wants(job, variable.name))
+            status = add_variable(job, in, &variable, variables);
+        if (status != CAIRN_OK) {
+            json_decref(variables);
+            return status;
+        }
+    }
+    dump_item(job,
+              json_pack("{so so si so}", "step", count_of(step->number), "run",
+                        string_of("%s", step->run), "ranks", step->publisher_ranks, "variables",
+                        variables),
+              print_step);
+    return CAIRN_OK;
+}
+
+static cairn_status dump_steps(dump *job, cairn_subscriber *in)
+{
+    cairn_step_info step;
+    cairn_status status;
+
+    do {
+        status = cairn_next_step(in, CAIRN_WAIT);
+        if (status == CAIRN_OK)
+            status = cairn_inquire_step(in, &step);
+        if (status == CAIRN_OK && step.number >= job->first && step.number <= job->last)
+            status = dump_step(job, in, &step);
+    } while (status == CAIRN_OK && step.number < job->last);
+    return status == CAIRN_END ? CAIRN_OK : status;
+}
+
+int dump_channel(dump *job, const char *name)
+{
+    cairn_subscriber *in;
+
+    if (cairn_subscribe(name, NULL, "look=on", &in) != CAIRN_OK)
+        return complain("%s", cairn_last_error());
+    int result = dump_conclude(job, dump_steps(job, in), name, "step");
+
+    /* One who only looks has nothing to lose in closing. */
+    cairn_subscriber_close(in);
+    return result;
+}
