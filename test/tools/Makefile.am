@@ -1,2 +1,24 @@
-TESTS += test/tools/layers.sh
-EXTRA_DIST += test/tools/layers.sh
+COMMAND_TESTS = test/tools/test_calls test/tools/test_dump test/tools/test_manage
+check_PROGRAMS += $(COMMAND_TESTS)
+
+COMMAND_SUPPORT = test/tools/support.c test/tools/support.h
+COMMAND_TEST_LIBS = libcairn.la $(CMOCKA_LIBS) $(JANSSON_LIBS)
+AM_CPPFLAGS += $(JANSSON_CFLAGS)
+
+test_tools_test_calls_SOURCES = test/tools/test_calls.c $(COMMAND_SUPPORT)
+test_tools_test_calls_LDADD = $(COMMAND_TEST_LIBS)
+test_tools_test_dump_SOURCES = test/tools/test_dump.c $(COMMAND_SUPPORT)
+test_tools_test_dump_LDADD = $(COMMAND_TEST_LIBS)
+test_tools_test_manage_SOURCES = test/tools/test_manage.c $(COMMAND_SUPPORT)
+test_tools_test_manage_LDADD = $(COMMAND_TEST_LIBS)
+
+PROJECT_TESTS = test/tools/layers.sh test/tools/symbols.sh
+DEMO_TESTS = test/tools/demo_boxes.sh test/tools/demo_crack.sh test/tools/demo_scripts.sh
+
+TESTS += $(COMMAND_TESTS) $(PROJECT_TESTS)
+if HAVE_LAMMPS
+if HAVE_MPI
+TESTS += $(DEMO_TESTS)
+endif
+endif
+EXTRA_DIST += $(PROJECT_TESTS) $(DEMO_TESTS) test/tools/demo_support.sh
