@@ -4,6 +4,7 @@ libcore_la_SOURCES += \
 	cm/base/array.c cm/base/array.h \
 	cm/base/clock.h cm/base/copy.h cm/base/counters.h cm/base/list.h cm/base/sigpipe.h \
 	cm/base/fd.c cm/base/fd.h \
+	cm/base/lock.c cm/base/lock.h \
 	cm/base/log.c cm/base/log.h \
 	cm/base/map.c cm/base/map.h \
 	cm/base/path.c cm/base/path.h \

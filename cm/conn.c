@@ -133,6 +133,7 @@ cairn_status cm_conn_receive(cm_conn *conn, const char *frame, size_t size)
         return cm_fault_raise(&conn->fault);
     if (size < sizeof header)
         return cm_fail(CAIRN_CORRUPT, "it sent a frame of only %zu bytes", size);
+    conn->manager->loop.counters.bytes_received += size;
     memcpy(&header, frame, sizeof header);
     if (header.kind == CM_FRAME_RETURN)
         return cm_loans_receive_returns(conn, frame + sizeof header, size - sizeof header);

@@ -65,7 +65,9 @@ bool cm_address_is_loopback(const cm_address *address)
 {
     if (address->any.sa_family == AF_INET)
         return ntohl(address->v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
-    return IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
+    return IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr) ||
+           (IN6_IS_ADDR_V4MAPPED(&address->v6.sin6_addr) &&
+            address->v6.sin6_addr.s6_addr[12] == IN_LOOPBACKNET);
 }
 
 static bool usable(const struct ifaddrs *entry, cm_address *address)

@@ -11,10 +11,12 @@
 enum {
     EVENTS_PER_TURN = 32,
     TASKS_PER_TURN = 64,
+    LARGE_GULP = 16 << 10, /* bytes */
 };
 
 /* Sockets that only bring news of connections can wait this long while memory is being polled. */
 #define QUIET_SOCKET_INTERVAL (50 * CM_MICROSECOND)
+#define SECOND_LOOK (10 * CM_MILLISECOND)
 #define LINGER (200 * CM_MICROSECOND)
 /* A spinning thread offers its core after this long: the peer may be waiting for that core. */
 #define YIELD_AFTER (2 * CM_MICROSECOND)
@@ -110,6 +112,17 @@ void cm_loop_linger(cm_loop *loop, cm_task *flush)
         cm_timer_start(loop, &loop->linger_timer, cm_now() + LINGER);
 }
 
+/* Firing has woken someone, who polls. */
+static void only_wake(cm_timer *timer)
+{
+    (void)timer;
+}
+
+void cm_loop_look_again(cm_loop *loop)
+{
+    cm_timer_start(loop, &loop->second_look, loop->now + SECOND_LOOK);
+}
+
 cairn_status cm_loop_watch(cm_loop *loop, cm_watch *watch, uint32_t events)
 {
     struct epoll_event event = {.events = events, .data.ptr = watch};
@@ -157,6 +170,7 @@ static bool poll_sockets(cm_loop *loop)
 
 bool cm_loop_turn(cm_loop *loop)
 {
+    uint64_t received = loop->counters.bytes_received;
     bool worked = false;
 
     loop->now = cm_now();
@@ -171,6 +185,7 @@ bool cm_loop_turn(cm_loop *loop)
     }
     if (loop->busy_sockets || loop->now - loop->sockets_polled >= QUIET_SOCKET_INTERVAL)
         worked |= poll_sockets(loop);
+    loop->gorged = loop->counters.bytes_received - received >= LARGE_GULP;
     worked |= cm_loop_run_tasks(loop);
     worked |= run_all(&loop->flushes);
     if (worked)
@@ -180,13 +195,13 @@ bool cm_loop_turn(cm_loop *loop)
 
 void cm_loop_relax(cm_loop *loop, cm_time idle)
 {
-    if (idle < YIELD_AFTER && !atomic_load_explicit(&loop->contenders, memory_order_relaxed))
+    if (idle < YIELD_AFTER && !cm_lock_is_wanted(&loop->lock))
         return;
-    pthread_mutex_unlock(&loop->lock);
+    cm_lock_let_go(&loop->lock);
     sched_yield();
-    for (int i = 0; i < 100 && atomic_load_explicit(&loop->contenders, memory_order_relaxed); i++)
+    for (int i = 0; i < 100 && cm_lock_is_wanted(&loop->lock); i++)
         sched_yield();
-    pthread_mutex_lock(&loop->lock);
+    cm_loop_lock(loop);
 }
 
 bool cm_loop_doze(cm_loop *loop, bool asleep)
@@ -224,7 +239,7 @@ void cm_loop_sleep(cm_loop *loop, cm_sleeper *sleeper, cm_time until)
     if (!cm_loop_doze(loop, true)) {
         loop->counters.sleeps++;
         sleeper->watching = true;
-        pthread_mutex_unlock(&loop->lock);
+        cm_lock_let_go(&loop->lock);
         ppoll(fds, CM_COUNT(fds), until == CM_FOREVER ? NULL : &span, NULL);
         cm_loop_lock(loop);
         sleeper->watching = false;
@@ -239,15 +254,7 @@ void cm_loop_wake_waiters(cm_loop *loop)
 {
     if (loop->leader.watching)
         cm_sleeper_ring(&loop->leader);
-    if (loop->followers)
-        pthread_cond_broadcast(&loop->changed);
-}
-
-void cm_loop_contend(cm_loop *loop)
-{
-    atomic_fetch_add(&loop->contenders, 1);
-    pthread_mutex_lock(&loop->lock);
-    atomic_fetch_sub(&loop->contenders, 1);
+    cm_condition_broadcast(&loop->followers);
 }
 
 static bool keeper_is_needed(const cm_loop *loop)
@@ -265,7 +272,7 @@ void cm_loop_unlock(cm_loop *loop)
         cm_loop_wake_waiters(loop);
     if (keeper_is_needed(loop))
         cm_sleeper_ring(&loop->keeper);
-    pthread_mutex_unlock(&loop->lock);
+    cm_lock_let_go(&loop->lock);
 }
 
 cairn_status cm_loop_return_failure(cm_loop *loop, cairn_status status)
@@ -307,14 +314,13 @@ static cairn_status start_keeper(cm_loop *loop, bool manual)
 cairn_status cm_loop_init(cm_loop *loop, const cm_node_settings *settings)
 {
     *loop = (cm_loop){
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
         .generation = cm_fork_generation,
         .now = cm_now(),
         .spin = settings->spin,
         .alarm.ready = fire_timers,
         .alarm_due = CM_FOREVER,
         .linger_timer.fire = end_lingering,
+        .second_look.fire = only_wake,
     };
     cm_list_init(&loop->flushes);
     cm_list_init(&loop->tasks);
@@ -337,6 +343,4 @@ void cm_loop_destroy(cm_loop *loop)
     cm_fd_close(loop->alarm.fd);
     cm_fd_close(loop->leader.bell);
     cm_fd_close(loop->keeper.bell);
-    pthread_cond_destroy(&loop->changed);
-    pthread_mutex_destroy(&loop->lock);
 }

@@ -9,6 +9,7 @@
 #include "cm/base/counters.h"
 #include "cm/base/fd.h"
 #include "cm/base/list.h"
+#include "cm/base/lock.h"
 #include "cm/base/settings.h"
 #include "cm/base/status.h"
 
@@ -48,12 +49,12 @@ typedef struct cm_sleeper {
     int bell;
     bool watching; /* it is asleep, and the loop's descriptors wake it */
     bool rung;
+
 } cm_sleeper;
 
 typedef struct cm_loop {
-    pthread_mutex_t lock;
-    atomic_uint contenders; /* threads that are waiting for the lock */
-    atomic_uint visits;     /* counts the times that callers have done the loop's work */
+    cm_lock lock;
+    atomic_uint visits; /* counts the times that callers have done the loop's work */
     unsigned generation;
 
     cm_list flushes, tasks, lingering, pollers, timers;
@@ -62,6 +63,7 @@ typedef struct cm_loop {
     cm_time sockets_polled;
     unsigned busy_sockets; /* how many watches carry data, and so are polled on every turn */
     uint64_t sent_at_news; /* the count of messages sent, when some last came */
+    bool gorged;           /* the last turn took in so much that more is likely to be there */
     bool streaming;        /* they came twice running with none sent between */
     bool stirred;          /* peers may no longer know that the progress thread is asleep */
 
@@ -70,11 +72,11 @@ typedef struct cm_loop {
     int batch_count;
     cm_watch alarm; /* a timerfd */
     cm_time alarm_due;
-    cm_timer linger_timer;
+    cm_timer linger_timer, second_look;
 
-    unsigned waiters, followers; /* waiters sleep as the one leader, or else as followers */
+    unsigned waiters; /* they sleep as the one leader, or else as followers */
     cm_sleeper leader;
-    pthread_cond_t changed;
+    cm_condition followers;
 
     bool threaded, parked;
     atomic_bool stopping;
@@ -105,12 +107,9 @@ cairn_status cm_loop_init(cm_loop *loop, const cm_node_settings *settings);
 void cm_loop_stop(cm_loop *loop);
 void cm_loop_destroy(cm_loop *loop);
 
-void cm_loop_contend(cm_loop *loop);
-
 static inline void cm_loop_lock(cm_loop *loop)
 {
-    if (pthread_mutex_trylock(&loop->lock) != 0)
-        cm_loop_contend(loop);
+    cm_lock_take(&loop->lock);
 }
 
 /* Fails in a forked child, which must touch nothing of its parent's. */
@@ -156,6 +155,10 @@ cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait);
 
 /* The same, unhurried and in silence, for a wait that need not succeed. Returns whether it did. */
 bool cm_loop_pause(cm_loop *loop, bool (*done)(void *arg), void *arg, cm_time span);
+
+/* For a poller that has just told its peer that we sleep. The peer does not fence between leaving
+ * work and looking at that, so each could miss the other; this makes sure of one more poll. */
+void cm_loop_look_again(cm_loop *loop);
 
 /* Starts, changes or (with no events) ends a watch. */
 cairn_status cm_loop_watch(cm_loop *loop, cm_watch *watch, uint32_t events);

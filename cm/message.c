@@ -1,6 +1,8 @@
 /* Messages as frames, and the choice of how each piece of bulk data crosses. */
 #include "cm/conn.h"
 
+#include "cm/base/copy.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -71,7 +73,7 @@ static cairn_status write_frame(cm_stream *stream, cm_frame header, const cm_sli
 
         if (entries[i].means == CM_BULK_INLINE && span > 0) {
             memset(out + span - 8, 0, 8);
-            memcpy(out, cm_slice_data(bulk[i]), bulk[i].size);
+            cm_copy_out(out, cm_slice_data(bulk[i]), bulk[i].size);
             out += span;
         }
     }
@@ -227,6 +229,8 @@ cairn_status cm_conn_landing(cm_conn *conn, size_t size, cm_slice *slice)
 cairn_status cm_conn_landed(cm_conn *conn, cm_slice slice)
 {
     cairn_status status = cm_queue_push(&conn->landed, slice.buffer);
+
+    conn->manager->loop.counters.bytes_received += slice.size;
 
     if (status != CAIRN_OK)
         cm_buffer_release(slice.buffer);

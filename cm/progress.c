@@ -40,7 +40,7 @@ static void stand_back(cm_loop *loop, tally *seen)
 {
     struct timespec tick = cm_timespec(TICK);
 
-    pthread_mutex_unlock(&loop->lock);
+    cm_lock_let_go(&loop->lock);
     do
         await_bell(loop, &tick);
     while (!atomic_load(&loop->stopping) && callers_are_busy(loop, seen));
@@ -51,7 +51,7 @@ static void stand_back(cm_loop *loop, tally *seen)
 static void park(cm_loop *loop)
 {
     loop->parked = true;
-    pthread_mutex_unlock(&loop->lock);
+    cm_lock_let_go(&loop->lock);
     await_bell(loop, NULL);
     cm_loop_lock(loop);
     loop->parked = false;
@@ -80,7 +80,7 @@ static void *serve(void *arg)
             cm_loop_sleep(loop, &loop->keeper, CM_FOREVER);
         }
     }
-    pthread_mutex_unlock(&loop->lock);
+    cm_lock_let_go(&loop->lock);
     return NULL;
 }
 
@@ -107,6 +107,6 @@ void cm_loop_stop(cm_loop *loop)
     cm_loop_lock(loop);
     atomic_store(&loop->stopping, true);
     cm_sleeper_ring(&loop->keeper);
-    pthread_mutex_unlock(&loop->lock);
+    cm_lock_let_go(&loop->lock);
     pthread_join(loop->thread, NULL);
 }

@@ -121,6 +121,8 @@ static void set_option(int fd, int level, int name, int value)
 
 cairn_status cm_socket_create(int fd, bool local, cm_socket **socket)
 {
+    cm_address own = {.size = sizeof own.local};
+
     *socket = calloc(1, sizeof **socket);
     if (!*socket) {
         cm_fd_close(fd);
@@ -134,6 +136,9 @@ cairn_status cm_socket_create(int fd, bool local, cm_socket **socket)
         set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_INTERVAL);
         set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
     }
+    /* Loopback has no congestion, and an algorithm that paces packets halves its speed. */
+    if (!local && getsockname(fd, &own.any, &own.size) == 0 && cm_address_is_loopback(&own))
+        setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
     return CAIRN_OK;
 }
 

@@ -4,7 +4,7 @@
 
 /* Each look at a ring takes a cache line from the peer that is writing it, and stalls that peer. So
  * a stream is read in gulps, this far apart; only a caller that may await a reply looks at once. */
-#define GULP_INTERVAL (4 * CM_MICROSECOND)
+#define GULP_INTERVAL (3 * CM_MICROSECOND)
 #define ATTEND_INTERVAL (20 * CM_MICROSECOND)
 
 static void count_visit(cm_loop *loop)
@@ -63,17 +63,13 @@ static cairn_status time_out(const cm_wait *wait)
 
 static void sleep_until(cm_loop *loop, cm_time until)
 {
-    struct timespec when = cm_timespec(until);
-
     if (!loop->leader.watching) {
         cm_loop_sleep(loop, &loop->leader, until);
         return;
     }
     if (!cm_list_empty(&loop->flushes) || !cm_list_empty(&loop->tasks))
         return;
-    loop->followers++;
-    pthread_cond_clockwait(&loop->changed, &loop->lock, CLOCK_MONOTONIC, &when);
-    loop->followers--;
+    cm_condition_wait(&loop->followers, &loop->lock, until);
 }
 
 static bool is_only_listening(const cm_loop *loop)
@@ -84,8 +80,7 @@ static bool is_only_listening(const cm_loop *loop)
 static void let_input_gather(cm_loop *loop)
 {
     cm_loop_flush(loop);
-    while (cm_now() - loop->now < GULP_INTERVAL &&
-           !atomic_load_explicit(&loop->contenders, memory_order_relaxed))
+    while (cm_now() - loop->now < GULP_INTERVAL && !cm_lock_is_wanted(&loop->lock))
         continue;
 }
 
@@ -94,7 +89,7 @@ static cairn_status work_until_done(cm_loop *loop, cm_wait *wait)
     cm_time last_work = 0;
 
     for (;;) {
-        if (wait->timeout > 0 && (wait->unhurried || is_only_listening(loop)))
+        if (wait->timeout > 0 && !loop->gorged && (wait->unhurried || is_only_listening(loop)))
             let_input_gather(loop);
 
         bool worked = cm_loop_turn(loop);

@@ -1,5 +1,6 @@
 #include "ffs/codec.h"
 
+#include "cm/base/copy.h"
 #include "cm/base/status.h"
 
 #include <inttypes.h>
@@ -136,7 +137,7 @@ static char *put_piece(char *at, const void *data, size_t bytes)
     char *next = at + ffs_padded(bytes);
 
     memset(next - FFS_WORD, 0, FFS_WORD);
-    memcpy(at, data, bytes);
+    cm_copy_out(at, data, bytes);
     return next;
 }
 

@@ -18,4 +18,13 @@ static inline void cm_copy_out(void *to, const void *from, size_t size)
     memcpy(to, from, size);
 }
 
+static inline void cm_prefetch_for_write(const void *line)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 #endif

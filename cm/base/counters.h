@@ -10,6 +10,7 @@
     X(messages_sent)                                                                               \
     X(messages_received)                                                                           \
     X(bytes_sent)                                                                                  \
+    X(bytes_received)                                                                              \
     X(bytes_lent)                                                                                  \
     X(types_sent)                                                                                  \
     X(types_received)                                                                              \

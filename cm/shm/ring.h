@@ -4,6 +4,7 @@
 #define CM_SHM_RING_H
 
 #include "cm/base/array.h"
+#include "cm/base/copy.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -12,6 +13,7 @@ enum {
     RING_SEGMENT = 192 << 10,
     RING_BYTES = 128 << 10,
     RING_MAX_FRAME = RING_BYTES / 4,
+    RING_AHEAD = 1024,
     RING_LINE = 128, /* two cache lines, since processors fetch them in pairs */
 };
 
@@ -65,6 +67,11 @@ static inline void ring_commit(ring *out, size_t size)
 {
     atomic_store_explicit(ring_word(out, out->head), size, memory_order_relaxed);
     out->head += ring_span(size);
+    /* The reader has these lines from the last lap; claiming them now saves a stall later. */
+    if (out->head + RING_AHEAD + RING_LINE - out->tail <= RING_BYTES) {
+        cm_prefetch_for_write((void *)ring_word(out, out->head + RING_AHEAD));
+        cm_prefetch_for_write((void *)ring_word(out, out->head + RING_AHEAD + RING_LINE / 2));
+    }
 }
 
 /* Takes the next frame before `in->head`, or gives NULL. It stays in place until the tail is

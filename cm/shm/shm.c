@@ -24,7 +24,7 @@ static void check(shm_link *shm, cairn_status status)
 }
 
 /* The peer says that it is asleep before it looks for work, and we leave work before we look at
- * that, so one of us sees the other. */
+ * that. So one of us sees the other, or else the peer does when it looks again. */
 static void wake_peer(shm_link *shm)
 {
     atomic_uint *asleep = shm->in.memory ? &shm->in.memory->writer_asleep : NULL;
@@ -82,7 +82,8 @@ static bool shm_doze(cm_poller *poller, bool asleep)
 {
     shm_link *shm = CM_OWNER(poller, shm_link, poller);
 
-    atomic_store(&shm->out.memory->writer_asleep, asleep);
+    if (atomic_exchange(&shm->out.memory->writer_asleep, asleep) < asleep)
+        cm_loop_look_again(shm->base.loop);
     return has_frames(shm) || has_new_room(shm);
 }
 
@@ -138,7 +139,7 @@ static void shm_flush(cm_link *link, bool urgent)
     if (shm->published == shm->out.head)
         return;
     shm->published = shm->out.head;
-    atomic_store(&shm->out.memory->head, shm->published);
+    atomic_store_explicit(&shm->out.memory->head, shm->published, memory_order_release);
     wake_peer(shm);
 }
 

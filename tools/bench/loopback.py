@@ -3,6 +3,7 @@
 Peers bring default servers and name look-ups with them, and none of that may leave the host.
 """
 
+import contextlib
 import ctypes
 import fcntl
 import os
@@ -39,3 +40,6 @@ def enter() -> None:
         unshare_as_user()
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+    # An algorithm that paces packets halves the speed of loopback, so no contender is given one.
+    with contextlib.suppress(OSError):
+        Path("/proc/sys/net/ipv4/tcp_congestion_control").write_text("reno")
