@@ -58,8 +58,13 @@ cairn_status cm_buffer_alloc(cm_pool *pool, size_t size, cm_slice *slice);
 /* The same, in a segment however small it is. */
 cairn_status cm_buffer_alloc_shared(cm_pool *pool, size_t size, cm_slice *slice);
 
-/* A peer may go on reading this buffer and will never say when it has stopped, so its memory is
- * never written to again. */
+/* Gives a buffer that shows the caller's own memory, to be pushed and never lent. Stepping out
+ * releases it, and first makes it a true copy if anyone else still holds it. */
+cairn_status cm_buffer_stand_in(cm_pool *pool, const void *data, size_t size, cm_slice *slice);
+void cm_buffer_step_out(cm_slice slice);
+
+/* A peer, or the kernel for it, may go on reading this buffer and will never say when it has
+ * stopped, so its memory is never written to again. */
 void cm_buffer_write_off(cm_buffer *buffer);
 
 #endif

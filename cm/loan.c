@@ -182,7 +182,7 @@ void cm_loans_end(cm_conn *conn)
     for (size_t i = 0; i < conn->loans.count; i++) {
         cm_buffer *lent = conn->loans.at[i].slice.buffer;
 
-        if (lent && (conn->transport->capabilities & CM_MAPS))
+        if (lent)
             cm_buffer_write_off(lent);
         cm_buffer_release(lent);
     }

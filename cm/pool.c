@@ -4,6 +4,7 @@
 #include "cm/buffer.h"
 #include "cm/manager.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #define FIRST_SEGMENT ((size_t)16 << 20)
@@ -28,6 +29,7 @@ typedef struct block {
     cm_list by_size; /* while it is free; warm blocks come first */
     cm_list by_age;  /* while it is free and warm */
     bool written_off;
+    char *own_data; /* while it stands in for other memory */
 } block;
 
 typedef struct private_block {
@@ -256,6 +258,24 @@ cairn_status cm_buffer_alloc(cm_pool *pool, size_t size, cm_slice *slice)
                                .destroy = free_private};
     *slice = (cm_slice){&made->buffer, 0, size};
     return CAIRN_OK;
+}
+
+cairn_status cm_buffer_stand_in(cm_pool *pool, const void *data, size_t size, cm_slice *slice)
+{
+    CM_TRY(cm_buffer_alloc_shared(pool, size, slice));
+    CM_OWNER(slice->buffer, block, buffer)->own_data = slice->buffer->data;
+    slice->buffer->data = (char *)data;
+    return CAIRN_OK;
+}
+
+void cm_buffer_step_out(cm_slice slice)
+{
+    char *own_data = CM_OWNER(slice.buffer, block, buffer)->own_data;
+
+    if (slice.buffer->references > 1)
+        memcpy(own_data, slice.buffer->data, slice.size);
+    slice.buffer->data = own_data;
+    cm_buffer_release(slice.buffer);
 }
 
 void cm_buffer_write_off(cm_buffer *buffer)

@@ -1,6 +1,7 @@
 #include "cm/socket.h"
 
 #include "cm/base/fd.h"
+#include "cm/base/sigpipe.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -9,6 +10,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/sendfile.h>
 
 #define IDENTITY "cairn"
 
@@ -265,6 +267,19 @@ cairn_status cm_socket_write(cm_socket *socket, const struct iovec *parts, size_
         }
     }
     return CAIRN_OK;
+}
+
+cairn_status cm_socket_write_file(cm_socket *socket, int fd, size_t offset, size_t size,
+                                  size_t *moved)
+{
+    cm_sigpipe guard;
+
+    cm_sigpipe_hold(&guard);
+
+    ssize_t sent = sendfile(socket->fd, fd, &(off_t){(off_t)offset}, size);
+
+    cm_sigpipe_release(&guard, sent != (ssize_t)size);
+    return plain_outcome(sent, moved);
 }
 
 bool cm_socket_has_input(const cm_socket *socket)

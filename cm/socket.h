@@ -34,6 +34,11 @@ cairn_status cm_socket_read(cm_socket *socket, void *data, size_t size, size_t *
 cairn_status cm_socket_write(cm_socket *socket, const struct iovec *parts, size_t count,
                              size_t *moved);
 
+/* The same for a socket with no TLS, without a copy: the kernel reads the file's pages until the
+ * peer has received them, so they must not change before then. */
+cairn_status cm_socket_write_file(cm_socket *socket, int fd, size_t offset, size_t size,
+                                  size_t *moved);
+
 /* Whether input has left the kernel but has not been read, so that epoll will not tell of it. */
 bool cm_socket_has_input(const cm_socket *socket);
 

@@ -79,7 +79,6 @@ static bool is_only_listening(const cm_loop *loop)
 
 static void let_input_gather(cm_loop *loop)
 {
-    cm_loop_flush(loop);
     while (cm_now() - loop->now < GULP_INTERVAL && !cm_lock_is_wanted(&loop->lock))
         continue;
 }
@@ -122,6 +121,9 @@ cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait)
     if (wait->done(wait->arg))
         return CAIRN_OK;
     count_visit(loop);
+    cm_loop_flush(loop);
+    if (wait->done(wait->arg))
+        return CAIRN_OK;
     if (wait->timeout == 0)
         loop->sockets_polled = 0;
     loop->waiters++;

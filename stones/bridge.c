@@ -19,6 +19,9 @@ enum {
     DESCRIPTION = 0
 };
 
+#define SHORTEST_PUSH (100 * CM_MICROSECOND)
+#define PUSHED_PER_NANOSECOND 2 /* bytes */
+
 typedef struct bridge {
     cairn_stone stone;
     cm_stream *stream;
@@ -95,6 +98,49 @@ static cairn_status send_by_reference(bridge *self, const cairn_event *owned)
     return send_encoded(self, owned, &extent, bulk, extent.detached_count + attachments);
 }
 
+typedef struct stand_ins {
+    cm_slice slices[FFS_MAX_DETACHED];
+    size_t count;
+} stand_ins;
+
+static bool all_pushed(void *arg)
+{
+    const stand_ins *arrays = arg;
+
+    for (size_t i = 0; i < arrays->count; i++) {
+        if (arrays->slices[i].buffer->references > 1)
+            return false;
+    }
+    return true;
+}
+
+/* A transport that pushes copies the bytes anyway, so it is given the submitter's own arrays. Only
+ * what it has not taken in a time that a fast link needs is copied, so that the call can return. */
+static cairn_status send_in_place(bridge *self, const cairn_event *event, const ffs_extent *extent)
+{
+    cm_manager *manager = &self->stone.node->manager;
+    cairn_status status = CAIRN_OK;
+    stand_ins arrays = {.count = 0};
+    size_t bytes = 0;
+
+    while (status == CAIRN_OK && arrays.count < extent->detached_count) {
+        ffs_span array = extent->detached[arrays.count];
+
+        status =
+            cm_buffer_stand_in(manager->pool, array.data, array.size, &arrays.slices[arrays.count]);
+        arrays.count += status == CAIRN_OK;
+        bytes += array.size;
+    }
+    if (status == CAIRN_OK)
+        status = send_encoded(self, event, extent, arrays.slices, arrays.count);
+    if (status == CAIRN_OK)
+        cm_loop_pause(&manager->loop, all_pushed, &arrays,
+                      SHORTEST_PUSH + (cm_time)(bytes / PUSHED_PER_NANOSECOND));
+    for (size_t i = 0; i < arrays.count; i++)
+        cm_buffer_step_out(arrays.slices[i]);
+    return status;
+}
+
 static cairn_status take(cairn_stone *stone, cairn_event *event)
 {
     bridge *self = (bridge *)stone;
@@ -105,6 +151,8 @@ static cairn_status take(cairn_stone *stone, cairn_event *event)
     if (extent.detached_count == 0)
         return send_encoded(self, event, &extent, event_attachments(event),
                             event_attachment_count(event));
+    if (self->transport->push && event->may_unlock && !event->body && !stone_acting(stone->node))
+        return send_in_place(self, event, &extent);
     CM_TRY(event_retain(event, &owned));
 
     cairn_status status = send_by_reference(self, owned);

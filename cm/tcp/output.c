@@ -54,6 +54,8 @@ static void gather_pending(tcp_output *out, gathering *all)
 
         gather(all, out->batch + position, insert->position - position);
         gather(all, (char *)&insert->lead, insert->lead_size);
+        if (insert->from_file)
+            return;
         if (insert->slice.buffer)
             gather(all, cm_slice_data(insert->slice), insert->slice.size);
         position = insert->position;
@@ -84,16 +86,33 @@ static void advance(tcp_output *out, size_t moved)
         out->used = out->sent = 0;
 }
 
-void tcp_write(tcp_link *tcp)
+static cairn_status write_some(tcp_link *tcp, size_t *moved)
 {
     tcp_output *out = &tcp->out;
     gathering all;
+
+    gather_pending(out, &all);
+    if (all.count > 0)
+        return cm_socket_write(tcp->base.socket, all.parts, all.count, moved);
+    if (out->inserts.count == 0)
+        return CAIRN_OK;
+
+    const tcp_insert *insert = &out->inserts.at[out->next_insert];
+    const cm_segment *segment = insert->slice.buffer->segment;
+    size_t done = out->insert_sent - insert->lead_size;
+
+    return cm_socket_write_file(tcp->base.socket, segment->fd,
+                                (size_t)(cm_slice_data(insert->slice) - segment->base) + done,
+                                CM_MIN(insert->slice.size - done, BYTES_PER_WRITE), moved);
+}
+
+void tcp_write(tcp_link *tcp)
+{
+    tcp_output *out = &tcp->out;
     size_t moved = 0;
 
     cm_task_cancel(&out->write_later);
-    gather_pending(out, &all);
-    if (all.count > 0 && !out->broken)
-        out->broken = cm_socket_write(tcp->base.socket, all.parts, all.count, &moved) != CAIRN_OK;
+    out->broken = out->broken || write_some(tcp, &moved) != CAIRN_OK;
     if (out->broken)
         tcp_output_discard(out);
     else
@@ -149,9 +168,11 @@ void tcp_commit(cm_link *link, size_t size)
     out->used += span_of(size);
 }
 
-static cairn_status insert_bulk(tcp_output *out, tcp_record_kind kind, cm_slice slice)
+static cairn_status insert_bulk(tcp_output *out, tcp_record_kind kind, cm_slice slice,
+                                bool from_file)
 {
-    tcp_insert insert = {out->used, {.header = {slice.size, kind}}, sizeof(tcp_header), slice};
+    tcp_insert insert = {
+        out->used, {.header = {slice.size, kind}}, sizeof(tcp_header), slice, from_file};
 
     CM_TRY(CM_PUSH(&out->inserts, insert));
     cm_buffer_hold(slice.buffer);
@@ -160,7 +181,7 @@ static cairn_status insert_bulk(tcp_output *out, tcp_record_kind kind, cm_slice 
 
 cairn_status tcp_push(cm_link *link, cm_slice slice)
 {
-    return insert_bulk(&tcp_of(link)->out, TCP_PUSH, slice);
+    return insert_bulk(&tcp_of(link)->out, TCP_PUSH, slice, false);
 }
 
 cairn_status tcp_get(cm_link *link, const cm_token *token, cm_get *get)
@@ -180,7 +201,8 @@ cairn_status tcp_answer(tcp_link *tcp, const tcp_request *request)
 
     CM_TRY(
         cm_conn_find_loan(tcp->base.conn, request->loan, request->offset, request->size, &slice));
-    CM_TRY(insert_bulk(&tcp->out, TCP_ANSWER, slice));
+    /* A loan is not returned until its gets are complete, so its pages stay as they are. */
+    CM_TRY(insert_bulk(&tcp->out, TCP_ANSWER, slice, !tcp->base.socket->tls && slice.size > 0));
     cm_task_cancel(&tcp->out.write_later);
     cm_loop_flush_soon(tcp->base.loop, &tcp->out.write_later);
     return CAIRN_OK;

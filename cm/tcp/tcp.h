@@ -37,6 +37,7 @@ typedef struct tcp_insert {
     } lead;
     size_t lead_size;
     cm_slice slice;
+    bool from_file; /* the kernel takes the slice from its segment, with no copy */
 } tcp_insert;
 
 typedef struct tcp_output {
