@@ -1,1 +1,5 @@
+# make expands the pattern, so a new page needs no line here.
+EXTRA_DIST += $(srcdir)/doc/*.md
+
+include doc/examples/channels/Makefile.am
 include doc/examples/lammps/Makefile.am

@@ -1,0 +1,15 @@
+TESTS += doc/examples/channels/listings.sh
+EXTRA_DIST += doc/examples/channels/listings.sh doc/examples/channels/run.sh \
+	doc/examples/channels/output.txt
+
+if HAVE_MPI
+check_PROGRAMS += doc/examples/channels/publisher doc/examples/channels/subscriber
+TESTS += doc/examples/channels/run.sh
+
+doc_examples_channels_publisher_SOURCES = doc/examples/channels/publisher.c
+doc_examples_channels_publisher_CFLAGS = $(AM_CFLAGS) $(MPI_CFLAGS)
+doc_examples_channels_publisher_LDADD = libcairn-mpi.la libcairn.la $(MPI_LIBS)
+doc_examples_channels_subscriber_SOURCES = doc/examples/channels/subscriber.c
+doc_examples_channels_subscriber_CFLAGS = $(AM_CFLAGS) $(MPI_CFLAGS)
+doc_examples_channels_subscriber_LDADD = libcairn-mpi.la libcairn.la $(MPI_LIBS)
+endif
