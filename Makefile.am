@@ -4,7 +4,7 @@ PUBLIC_INCLUDES = -I$(srcdir)/cm/include -I$(srcdir)/ffs/include -I$(srcdir)/sto
 	-I$(srcdir)/flexpath/include -I$(srcdir)/flexpath/mpi/include
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PUBLIC_INCLUDES) $(CORE_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(WERROR)
-LIBRARY_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition
+LIBRARY_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition -fno-plt
 
 # Every layer adds to libcore. libcairn exports its public calls; unit tests link all of it.
 noinst_LTLIBRARIES = libcore.la

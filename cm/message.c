@@ -93,6 +93,19 @@ static cairn_status start_frame(cm_stream *stream, cm_frame_kind kind, const cm_
     return status;
 }
 
+static cairn_status start_plain_frame(cm_stream *stream, size_t size, void **head)
+{
+    cm_conn *conn = stream->conn;
+    cm_frame header = {.kind = CM_FRAME_MESSAGE, .stream = stream->id};
+    char *out;
+
+    CM_TRY(cm_conn_reserve(conn, sizeof header + size, &out));
+    conn->draft.bytes = size;
+    conn->draft.frame_size = sizeof header + size;
+    *head = mempcpy(out, &header, sizeof header);
+    return CAIRN_OK;
+}
+
 cairn_status cm_stream_begin(cm_stream *stream, size_t size, const cm_slice *bulk,
                              size_t bulk_count, size_t needed, void **head)
 {
@@ -102,6 +115,8 @@ cairn_status cm_stream_begin(cm_stream *stream, size_t size, const cm_slice *bul
     CM_TRY(cm_fault_raise(&conn->fault));
     if (!stream->accepted || stream->ended)
         return cm_fail(CAIRN_PEER_LOST, "the stream to %s is not open", conn->peer);
+    if (bulk_count == 0 && entries_size(0) + size <= conn->transport->max_frame)
+        return start_plain_frame(stream, size, head);
     if (bulk_count > CM_MAX_BULK)
         return cm_fail(CAIRN_LIMIT, "a message carries at most %d arrays", CM_MAX_BULK);
     if (entries_size(bulk_count) + size <= conn->transport->max_frame)

@@ -22,6 +22,11 @@ void ffs_file_abandon(cairn_record_writer *writer);
 /* Opens `path` relative to the directory `dir`, which may be AT_FDCWD. */
 cairn_status ffs_file_open_at(int dir, const char *path, cairn_record_reader **reader);
 
+/* For a process with more readers than descriptors: gives up the reader's, and takes one again.
+ * `dir` is what it was opened with. Resuming a reader that is not resting does nothing. */
+void ffs_file_rest(cairn_record_reader *reader);
+cairn_status ffs_file_resume(cairn_record_reader *reader, int dir);
+
 /* These describe the record that cairn_record_read last gave. It reads no attachment, but gives
  * a record only if the file is long enough to hold them all. After CAIRN_END it may be called
  * again, and then sees what has been appended since. */

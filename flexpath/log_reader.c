@@ -11,6 +11,10 @@
 
 #define POSITION_PREFIX "cairn-position-1 "
 
+enum {
+    OPEN_RANKS = 32 /* whose files stay open between steps; a run may have thousands */
+};
+
 static void forget_files(fp_log *log)
 {
     for (uint64_t rank = 0; log->spools && rank < log->card.ranks; rank++)
@@ -166,14 +170,14 @@ static cairn_status check_part(const cairn_event *part)
     return fp_entries_check(attributes.data, attributes.size, true);
 }
 
-static cairn_status check_heritage(const cairn_event *heritage)
+static cairn_status check_entries(const cairn_event *part)
 {
-    CM_TRY(check_part(heritage));
+    CM_TRY(check_part(part));
 
-    ffs_span layout = fp_part_attachment(heritage, FP_PART_LAYOUT);
+    ffs_span layout = fp_part_attachment(part, FP_PART_LAYOUT);
 
     CM_TRY(fp_entries_check(layout.data, layout.size, false));
-    return fp_entries_check(fp_part_of(heritage)->values, fp_part_of(heritage)->values_size, true);
+    return fp_entries_check(fp_part_of(part)->values, fp_part_of(part)->values_size, true);
 }
 
 /* Replaces `*part` with one that has the rank's heritage too, if it left one. */
@@ -184,6 +188,7 @@ static cairn_status inherit_from_file(fp_log *log, int rank, cairn_event **part)
     cairn_record_reader *reader;
     char name[32];
 
+    CM_TRY(check_entries(*part));
     snprintf(name, sizeof name, "%d.once", rank);
 
     cairn_status status = ffs_file_open_at(log->dir, name, &reader);
@@ -192,7 +197,7 @@ static cairn_status inherit_from_file(fp_log *log, int rank, cairn_event **part)
         return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
     status = spool_read_event(reader, node, node->manager.pool, SIZE_MAX, &heritage);
     cairn_record_reader_close(reader);
-    if (status == CAIRN_OK && (status = check_heritage(heritage)) == CAIRN_OK)
+    if (status == CAIRN_OK && (status = check_entries(heritage)) == CAIRN_OK)
         status = fp_part_inherit(*part, heritage, node->manager.pool, &merged);
     event_release(heritage);
     CM_TRY(status);
@@ -206,8 +211,12 @@ static cairn_status read_part(fp_log *log, spool_cursor *cursor, int rank, uint6
 {
     if (!log->spools || !log->spools[rank].path)
         return cm_fail(CAIRN_END, "rank %d has no file", rank);
-    return spool_read(cursor, &log->spools[rank], step, node, node->manager.pool,
-                      blocks ? SIZE_MAX : FP_PART_CHUNKS, part);
+    cairn_status status = spool_read(cursor, &log->spools[rank], step, node, node->manager.pool,
+                                     blocks ? SIZE_MAX : FP_PART_CHUNKS, part);
+
+    if (cursor->reader && rank >= OPEN_RANKS)
+        ffs_file_rest(cursor->reader);
+    return status;
 }
 
 cairn_status fp_log_read(fp_log *log, spool_cursor *cursor, int rank, uint64_t step, bool inherit,

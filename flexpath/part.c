@@ -43,11 +43,13 @@ static cairn_status merge_entries(const cairn_event *part, const cairn_event *he
 {
     const fp_part *own = fp_part_of(part), *old = fp_part_of(heritage);
     ffs_span own_layout = fp_part_attachment(part, FP_PART_LAYOUT);
-    size_t count, total = 0;
-    const cm_slice *chunks = fp_part_chunks(part, &count);
+    size_t at = 0, total = 0;
 
-    for (size_t i = 0; i < count; i++)
-        total += chunks[i].size;
+    /* The layout tells where the chunks end, even of a part that was read without them. */
+    for (const fp_entry *entry; (entry = fp_next_entry(own_layout.data, own_layout.size, &at));) {
+        if (fp_entry_is_block(entry))
+            total = entry->offset + cm_round_up(entry->bytes, FP_ALIGNMENT);
+    }
     CM_TRY(fp_append(layout, own_layout.data, own_layout.size));
     CM_TRY(append_older(layout, fp_part_attachment(heritage, FP_PART_LAYOUT), own->step, total));
     CM_TRY(fp_append(values, own->values, own->values_size));

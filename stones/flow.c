@@ -17,15 +17,10 @@ typedef struct hold {
     cm_list in_holder, in_target;
 } hold;
 
-static _Thread_local struct {
-    cairn_stone *acting;
-    unsigned depth;
-} this_thread;
+static _Thread_local cairn_stone *acting;
 
 cairn_stone *stone_acting(const cairn_node *node)
 {
-    cairn_stone *acting = this_thread.acting;
-
     return acting && acting->node == node ? acting : NULL;
 }
 
@@ -34,9 +29,9 @@ cairn_stone *stone_begin_action(cairn_stone *stone)
     if (stone->trusted)
         return NULL;
 
-    cairn_stone *outer = this_thread.acting;
+    cairn_stone *outer = acting;
 
-    this_thread.acting = stone;
+    acting = stone;
     cm_loop_unlock(node_loop(stone->node));
     return outer;
 }
@@ -46,7 +41,7 @@ void stone_end_action(cairn_stone *stone, cairn_stone *outer)
     if (stone->trusted)
         return;
     cm_loop_lock(node_loop(stone->node));
-    this_thread.acting = outer;
+    acting = outer;
     stone->node->actions++;
 }
 
@@ -83,8 +78,7 @@ cairn_status stone_admits(cairn_stone *stone, const cairn_stone *from, const cai
 {
     const stone_kind *kind = stone->kind;
 
-    if (stone->fault.status != CAIRN_OK)
-        return cm_fault_raise(&stone->fault);
+    CM_TRY(cm_fault_raise(&stone->fault));
     CM_TRY(ready(stone));
     if (kind->buffers ? stone->queued_bytes >= stone->node->settings.node.window
                       : stone->first || is_held(stone))
@@ -239,12 +233,12 @@ static cairn_status pass_in(cairn_stone *stone, cairn_event *event)
 {
     cairn_event *owned;
 
-    if (!stone->first && this_thread.depth < MAX_DEPTH && can_act(stone)) {
-        this_thread.depth++;
+    if (!stone->first && stone->node->depth < MAX_DEPTH && can_act(stone)) {
+        stone->node->depth++;
 
         cairn_status status = act(stone, event);
 
-        this_thread.depth--;
+        stone->node->depth--;
         if (stone->first || !cm_list_empty(&stone->holders))
             stone_schedule(stone);
         return status;
@@ -262,8 +256,7 @@ cairn_status stone_deliver(cairn_stone *stone, cairn_event *event, cairn_stone *
 {
     const cairn_stone *earlier = event->from;
 
-    if (stone->fault.status != CAIRN_OK)
-        return cm_fault_raise(&stone->fault);
+    CM_TRY(cm_fault_raise(&stone->fault));
     event->from = from;
     stone_hold(stone);
 

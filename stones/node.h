@@ -22,6 +22,7 @@ struct cairn_node {
 
     uint64_t actions; /* counts calls of users' code */
     unsigned submits;
+    unsigned depth;   /* of the events that are passing straight through stones, on any thread */
     cm_fault trouble; /* for the next drain */
 };
 

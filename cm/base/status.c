@@ -65,13 +65,6 @@ void cm_fault_keep(cm_fault *fault, cairn_status status)
     fault->text = strdup(last_error);
 }
 
-cairn_status cm_fault_raise(const cm_fault *fault)
-{
-    if (fault->status != CAIRN_OK)
-        cm_set_error("%s", fault->text ? fault->text : cairn_status_text(fault->status));
-    return fault->status;
-}
-
 void cm_fault_clear(cm_fault *fault)
 {
     free(fault->text);

@@ -48,7 +48,13 @@ typedef struct cm_fault {
 /* Keeps `status` with this thread's last error. CAIRN_OK keeps nothing. */
 void cm_fault_keep(cm_fault *fault, cairn_status status);
 /* Makes the kept failure this thread's last error, and returns it; CAIRN_OK if there is none. */
-cairn_status cm_fault_raise(const cm_fault *fault);
+static inline cairn_status cm_fault_raise(const cm_fault *fault)
+{
+    if (fault->status != CAIRN_OK)
+        cm_set_error("%s", fault->text ? fault->text : cairn_status_text(fault->status));
+    return fault->status;
+}
+
 void cm_fault_clear(cm_fault *fault);
 /* Raises it, and clears it. */
 cairn_status cm_fault_hand_over(cm_fault *fault);

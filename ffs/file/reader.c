@@ -1,5 +1,6 @@
 #include "ffs/file.h"
 
+#include "cm/base/fd.h"
 #include "cm/base/status.h"
 #include "ffs/file/catalog.h"
 #include "ffs/file/format.h"
@@ -259,6 +260,22 @@ cairn_status ffs_file_open_at(int dir, const char *path, cairn_record_reader **o
 cairn_status cairn_record_reader_open(const char *path, cairn_record_reader **reader)
 {
     return ffs_file_open_at(AT_FDCWD, path, reader);
+}
+
+void ffs_file_rest(cairn_record_reader *reader)
+{
+    cm_fd_close(reader->input.file.fd);
+    reader->input.file.fd = -1;
+}
+
+cairn_status ffs_file_resume(cairn_record_reader *reader, int dir)
+{
+    ffs_handle *file = &reader->input.file;
+
+    if (file->fd < 0)
+        file->fd =
+            CM_FD_OPEN(openat(dir, file->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
+    return file->fd >= 0 ? CAIRN_OK : ffs_handle_fail(file, "open");
 }
 
 void cairn_record_reader_close(cairn_record_reader *reader)

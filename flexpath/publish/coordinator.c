@@ -227,6 +227,7 @@ cairn_status fp_publisher_start(fp_member *member)
 
     steps->hooks = (store_hooks){prepare_log, fp_publisher_remark, on_cut_off, publisher};
     steps->noun = "step";
+    steps->spool.sharers = (uint64_t)member->size;
     steps->retaining = member->settings.subscribers > 0;
     snprintf(steps->label, sizeof steps->label, "channel \"%.140s\"", member->name);
     cm_pool_release(steps->pool);

@@ -177,11 +177,14 @@ static cairn_status give_up(fp_source *source, cairn_status from_log)
 {
     cairn_subscriber *subscriber = source->subscriber;
     cairn_status status = from_log == CAIRN_END ? cm_fault_raise(&source->lost) : from_log;
-    bool died = status == CAIRN_PEER_LOST || status == CAIRN_NOT_FOUND;
+    bool died = from_log == CAIRN_END && (status == CAIRN_PEER_LOST || status == CAIRN_NOT_FOUND);
 
     subscriber->loss.stuck_at = subscriber->step;
     cm_set_error("publisher rank %d of channel \"%s\" %s (%s)", source->rank,
-                 subscriber->member.name, died ? "has died" : "has died, or cannot be read from",
+                 subscriber->member.name,
+                 from_log != CAIRN_END ? "left a log that cannot be read"
+                 : died                ? "has died"
+                                       : "has died, or cannot be reached",
                  cairn_last_error());
     return fp_loss_report(subscriber, died ? CAIRN_PEER_LOST : status, source->rank);
 }

@@ -68,13 +68,14 @@ cairn_status spool_check_room(spool *self, uint64_t size, uint64_t limit, uint64
         return CAIRN_OK;
 
     uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
-    uint64_t kept = reserve + CM_MIN(disk.f_blocks / SPARE_SHARE * disk.f_frsize, SPARE_BYTES);
+    uint64_t kept =
+        reserve * self->sharers + CM_MIN(disk.f_blocks / SPARE_SHARE * disk.f_frsize, SPARE_BYTES);
 
-    if (available < kept + size)
+    if (available < kept + size * self->sharers)
         return cm_fail(CAIRN_LIMIT,
                        "the disk of the log %s.* is nearly full (%" PRIu64 " bytes left)",
                        self->path, available);
-    self->disk_allowance = CM_MIN(available - kept, LOOK_INTERVAL);
+    self->disk_allowance = CM_MIN((available - kept) / self->sharers, LOOK_INTERVAL);
     return CAIRN_OK;
 }
 
@@ -223,6 +224,7 @@ cairn_status spool_seek(spool_cursor *cursor, const spool *self, uint64_t number
         CM_TRY(ffs_file_open_at(self->dir, path, &cursor->reader));
         cursor->file = cursor->next = first;
     }
+    CM_TRY(ffs_file_resume(cursor->reader, self->dir));
     for (; cursor->next < number; cursor->next++) {
         const cairn_type *type;
         const void *record;

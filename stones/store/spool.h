@@ -19,6 +19,7 @@ typedef struct spool {
     uint64_t end; /* the number after the last event that was written */
     uint64_t bytes;
     cairn_record_writer *writer; /* of the last file */
+    uint64_t sharers;            /* how many spools, like this one, write to its disk */
     uint64_t disk_allowance;     /* what may be written before the disk is looked at again */
 } spool;
 
@@ -28,8 +29,8 @@ cairn_status spool_check_unused(const char *path);
 /* Splits a file's name into the length of the spool's name and its first number. */
 bool spool_parse_name(const char *name, size_t *length, uint64_t *first);
 
-/* CAIRN_LIMIT unless `size` more bytes stay within `limit`, and leave the disk with `reserve`
- * bytes and a little more. */
+/* CAIRN_LIMIT unless `size` more bytes stay within `limit`, and leave the disk with `reserve` bytes
+ * for each sharer, and a little more. */
 cairn_status spool_check_room(spool *self, uint64_t size, uint64_t limit, uint64_t reserve);
 /* Writes the event under its number, starting a new file if the last has `file_size` bytes. */
 cairn_status spool_append(spool *self, const cairn_event *event, uint64_t file_size);

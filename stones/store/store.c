@@ -339,7 +339,7 @@ cairn_status store_create(cairn_node *node, const char *name, const char *path,
     self->log_limit = settings->log_limit;
     self->patience = settings->patience;
     self->pool = cm_pool_hold(node->manager.pool);
-    self->spool = (spool){.dir = AT_FDCWD, .path = absolute};
+    self->spool = (spool){.dir = AT_FDCWD, .path = absolute, .sharers = 1};
     self->timer.fire = on_timer;
     cm_list_init(&self->readers);
     return CAIRN_OK;
