@@ -1,7 +1,33 @@
 # Tests of several processes add $(SCENE_LIBS) as their LDADD.
 check_LTLIBRARIES += test/support/libscene.la
-test_support_libscene_la_SOURCES = test/support/ranks.c test/support/ranks.h \
-	test/support/scene.c test/support/scene.h
+test_support_libscene_la_SOURCES = test/support/disk.c test/support/disk.h test/support/ranks.c \
+	test/support/ranks.h test/support/scene.c test/support/scene.h
 SCENE_LIBS = test/support/libscene.la $(LDADD)
+
+check_LTLIBRARIES += test/flexpath/libside.la
+test_flexpath_libside_la_SOURCES = test/flexpath/outside.c test/flexpath/side.c \
+	test/flexpath/side.h test/flexpath/stream.c
+SIDE_LIBS = test/flexpath/libside.la $(SCENE_LIBS)
+
+CHANNEL_TESTS = test/flexpath/test_deaths test/flexpath/test_joining \
+	test/flexpath/test_logs test/flexpath/test_names test/flexpath/test_reopening \
+	test/flexpath/test_room test/flexpath/test_sample test/flexpath/test_stalls \
+	test/flexpath/test_stones test/flexpath/test_waiting
+check_PROGRAMS += $(CHANNEL_TESTS)
+TESTS += $(CHANNEL_TESTS)
+
+test_flexpath_test_deaths_LDADD = $(SIDE_LIBS)
+test_flexpath_test_joining_LDADD = $(SIDE_LIBS)
+test_flexpath_test_logs_LDADD = $(SIDE_LIBS)
+test_flexpath_test_names_LDADD = $(SIDE_LIBS)
+test_flexpath_test_reopening_LDADD = $(SIDE_LIBS)
+test_flexpath_test_room_LDADD = $(SIDE_LIBS)
+test_flexpath_test_room_LDFLAGS = -Wl,--wrap=statvfs
+test_flexpath_test_sample_LDADD = $(SIDE_LIBS)
+test_flexpath_test_stalls_LDADD = $(SIDE_LIBS)
+test_flexpath_test_stones_LDADD = $(SIDE_LIBS)
+test_flexpath_test_waiting_LDADD = $(SIDE_LIBS)
+
+EXTRA_DIST += test/flexpath/samples
 
 include test/flexpath/data/Makefile.am

@@ -1,0 +1,123 @@
+/* A log that version 1 of the format wrote must stay readable. Never rewrite the sample.
+ *
+ * Two ranks published it. Steps 0 and 1 were read live, so it holds steps 2 to 4, and "mesh", from
+ * step 0, only as something written once. */
+#include "test/flexpath/side.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static char sample[PATH_MAX];
+
+static void copy_sample(void)
+{
+    static const char *const files[] = {"run", "0.2", "0.once", "1.2", "1.once"};
+    char from[PATH_MAX + 16], to[32];
+
+    assert_int_equal(mkdir("old.cairnlog", S_IRWXU), 0);
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        snprintf(from, sizeof from, "%s/%s", sample, files[i]);
+        snprintf(to, sizeof to, "old.cairnlog/%s", files[i]);
+        copy_file(from, to);
+    }
+}
+
+static void check_inherited(cairn_subscriber *sub)
+{
+    cairn_variable variable;
+    float mesh[4];
+
+    assert_ok(cairn_inquire(sub, "mesh", &variable));
+    assert_int_equal(variable.step, 0);
+    assert_ok(cairn_get(sub, "mesh", CAIRN_FLOAT32, 1, NULL, NULL, mesh));
+    assert_memory_equal(mesh, ((float[]){0, 0.5F, 1, 1.5F}), sizeof mesh);
+}
+
+static void check_arrays(cairn_subscriber *sub, int step)
+{
+    double heat[4][3];
+    int32_t ids[2];
+    cairn_block block;
+
+    assert_ok(cairn_get(sub, "T", CAIRN_FLOAT64, 2, NULL, NULL, heat));
+    for (int row = 0; row < 4; row++) {
+        for (int column = 0; column < 3; column++)
+            assert_true(heat[row][column] == 100 * step + 10 * row + column);
+    }
+    for (int rank = 0; rank < 2; rank++) {
+        assert_ok(cairn_inquire_block(sub, "ids", (size_t)rank, &block));
+        assert_int_equal(block.rank, rank);
+        assert_int_equal(block.elements, rank + 1);
+        assert_ok(cairn_get_block(sub, "ids", CAIRN_INT32, (size_t)rank, ids));
+        for (int i = 0; i <= rank; i++)
+            assert_int_equal(ids[i], -(100 * step + 10 * rank + i));
+    }
+}
+
+static void check_values(cairn_subscriber *sub, int step)
+{
+    cairn_variable spacing;
+    const char *text;
+    double time;
+
+    assert_ok(cairn_get_value(sub, "time", CAIRN_FLOAT64, &time));
+    assert_true(time == 0.25 * step);
+    assert_ok(cairn_get_string(sub, "stage", &text));
+    assert_string_equal(text, step < 4 ? "heating" : "cooling");
+    assert_ok(cairn_get_string(sub, "units", &text));
+    assert_string_equal(text, "kelvin");
+    assert_ok(cairn_inquire(sub, "spacing", &spacing));
+    assert_int_equal(spacing.form, CAIRN_ATTRIBUTE);
+    assert_int_equal(spacing.shape[0], 2);
+    assert_memory_equal(spacing.value, ((double[]){0.5, 2}), 2 * sizeof(double));
+}
+
+static void read_sample(player *self)
+{
+    cairn_step_info info;
+
+    for (int step = 2; step < 5; step++) {
+        assert_ok(cairn_next_step(self->subscriber, DEADLINE));
+        assert_ok(cairn_inquire_step(self->subscriber, &info));
+        assert_int_equal(info.number, step);
+        assert_int_equal(info.missed, step == 2 ? 2 : 0);
+        assert_int_equal(info.variable_count, step == 2 ? 7 : 6);
+        if (step == 2)
+            check_inherited(self->subscriber);
+        check_arrays(self->subscriber, step);
+        check_values(self->subscriber, step);
+    }
+}
+
+static void a_version_1_log_is_read_whole(SCENE_STATE)
+{
+    copy_sample();
+
+    cairn_channel_info info = inspect("old");
+    side *sub = subscriber("old", 1, NULL);
+
+    assert_int_equal(info.state, CAIRN_CHANNEL_UNREAD);
+    assert_string_equal(info.host, "example");
+    assert_int_equal(info.ranks, 2);
+    assert_int_equal(info.first_step, 2);
+    assert_int_equal(info.end_step, 5);
+    perform(sub, read_sample);
+    read_to_end(sub, 5, 5);
+    assert_int_equal(inspect("old").state, CAIRN_CHANNEL_READ);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {SCENE(a_version_1_log_is_read_whole)};
+    const char *top = getenv("srcdir"); /* "make check" sets it */
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/test/flexpath/samples/version-1", top ? top : "..");
+    if (!realpath(path, sample)) {
+        perror(path);
+        return 1;
+    }
+    return RUN_SCENES(tests, argc, argv);
+}
