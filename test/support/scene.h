@@ -24,7 +24,7 @@ int scene_setup_shm(void **state);
 int scene_setup_tcp(void **state);
 
 /* The parameter that CMocka gives a test, for which scenes have no use. */
-#define SCENE_STATE __attribute__((unused)) void **state
+#define SCENE_STATE __attribute__((unused)) void **state /* NOLINT(bugprone-macro-parentheses) */
 
 #define SCENE(test) cmocka_unit_test_setup_teardown(test, scene_setup, scene_teardown)
 #define SCENE_OVER(transport, test)                                                                \
