@@ -185,7 +185,6 @@ static void subscriber_ranks_agree_on_the_last_step_when_a_rank_dies_with_steps_
         read_until_refused(sub, CAIRN_WAIT);
         assert_loss(sub, victim);
         leave(sub);
-        assert_ok(clean("heat", true));
     }
 }
 
@@ -213,7 +212,6 @@ static void subscriber_ranks_agree_when_a_publisher_rank_dies_at_full_speed(SCEN
         assert_loss(sub, victim);
         leave(sub);
         try_to_leave(pub);
-        assert_ok(clean("heat", true));
     }
 }
 

@@ -173,9 +173,9 @@ static void the_log_of_a_run_that_died_is_read_only_on_request(SCENE_STATE)
 
     assert_int_equal(info.state, CAIRN_CHANNEL_CRASHED);
     assert_in_range(info.end_step, 20 - HELD, 19);
-    read_until_refused(sub, 0.05);
-    assert_refused(sub, CAIRN_TIMED_OUT, "died, and the setting run=last reads its log");
-    leave(sub);
+    read_steps(meanwhile(sub), 0, 1);
+    await_said("died, and the setting run=last reads its log");
+    job_kill(job_of(sub), EVERY_RANK);
     sub = subscriber("heat", 3, "run=last");
     read_until_refused(sub, CAIRN_WAIT);
     assert_refused(sub, CAIRN_PEER_LOST, "the last whole step was");

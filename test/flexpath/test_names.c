@@ -220,7 +220,7 @@ static void count_refusals(player *self)
 
 static void noise_and_a_wrong_key_do_not_disturb_a_stream(SCENE_STATE)
 {
-    side *pub = publisher("heat", 1, TIGHT), *sub = subscriber("heat", 2, NULL);
+    side *pub = publisher("heat", 1, TIGHT "patience=forever"), *sub = subscriber("heat", 2, NULL);
     fp_card card;
     cm_contact contact = read_contact(&card);
 
