@@ -245,9 +245,9 @@ void cm_loop_sleep(cm_loop *loop, cm_sleeper *sleeper, cm_time until)
         sleeper->watching = false;
         cm_sleeper_reset(sleeper);
         loop->sockets_polled = 0;
-    }
-    if (!loop->leader.watching && !loop->keeper.watching)
+    } else if (!loop->leader.watching && !loop->keeper.watching) {
         cm_loop_doze(loop, false);
+    }
 }
 
 void cm_loop_wake_waiters(cm_loop *loop)

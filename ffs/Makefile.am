@@ -1,7 +1,7 @@
 pkginclude_HEADERS += ffs/include/cairn/records.h ffs/include/cairn/types.h
 
 libcore_la_SOURCES += \
-	ffs/box.c ffs/box.h ffs/box_copy.c ffs/box_gap.c \
+	ffs/box.c ffs/box.h ffs/box_copy.c ffs/box_gap.c ffs/box_tree.c ffs/box_tree.h \
 	ffs/codec.h ffs/decode.c ffs/encode.c \
 	ffs/description.c ffs/description.h ffs/parse.c \
 	ffs/hash.c ffs/hash.h \

@@ -13,6 +13,7 @@ libcore_la_SOURCES += \
 	flexpath/publish/heritage.c flexpath/publish/heritage.h flexpath/publish/tap.c \
 	flexpath/subscriber.c flexpath/subscribe/subscriber.h \
 	flexpath/subscribe/catalog.c flexpath/subscribe/catalog.h \
+	flexpath/subscribe/finder.c flexpath/subscribe/finder.h \
 	flexpath/subscribe/coordinator.c flexpath/subscribe/inquire.c flexpath/subscribe/loss.c \
 	flexpath/subscribe/read.c flexpath/subscribe/replay.c flexpath/subscribe/search.c \
 	flexpath/subscribe/select.c flexpath/subscribe/select.h flexpath/subscribe/source.c \

@@ -1,6 +1,7 @@
 #include "flexpath/layout.h"
 
 #include <stdio.h>
+#include <xxhash.h>
 
 cairn_status fp_append(fp_bytes *bytes, const void *data, size_t size)
 {
@@ -10,6 +11,11 @@ cairn_status fp_append(fp_bytes *bytes, const void *data, size_t size)
     memcpy(bytes->at + bytes->count, data, size);
     bytes->count += size;
     return CAIRN_OK;
+}
+
+uint64_t fp_key_hash(const uint64_t *key, size_t words)
+{
+    return XXH3_64bits(key, words * sizeof *key);
 }
 
 cairn_status fp_append_words(fp_words *words, const uint64_t *data, size_t count)

@@ -127,6 +127,8 @@ static inline ffs_box fp_key_box(const uint64_t *key, const fp_entry *block)
                  : fp_entry_box(block);
 }
 
+uint64_t fp_key_hash(const uint64_t *key, size_t words);
+
 cairn_status fp_append_words(fp_words *words, const uint64_t *data, size_t count);
 
 #endif

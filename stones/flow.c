@@ -189,7 +189,9 @@ static cairn_status act(cairn_stone *stone, cairn_event *event)
     stone->runner = pthread_self();
     if (event->type) {
         stone->events_in++;
+        stone->current = event;
         status = stone->kind->take(stone, event);
+        stone->current = NULL;
     } else {
         hang_up(stone, event);
     }

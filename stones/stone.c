@@ -86,6 +86,9 @@ cairn_status stone_destroy(cairn_stone *stone)
     cm_list_remove(&stone->in_feeders);
     if (stone->name)
         cm_map_remove_name(&stone->node->names, stone->name);
+    /* An action that destroys its own stone has dealt with its event, and the sender must know. */
+    if (stone->current)
+        event_pay(stone->current);
     while (!cm_list_empty(&stone->feeders))
         stone_destroy(CM_OWNER(stone->feeders.next, cairn_stone, in_feeders));
     if (stone->kind->close)

@@ -47,7 +47,8 @@ struct cairn_stone {
     size_t queued_bytes;
     cm_task task;
     bool busy;
-    pthread_t runner; /* while it is busy with the lock let go */
+    cairn_event *current; /* what its action has been given */
+    pthread_t runner;     /* while it is busy with the lock let go */
 
     CM_ARRAY(cairn_stone *) outputs;
     cm_list holds;   /* what it waits for */

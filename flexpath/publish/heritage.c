@@ -2,7 +2,8 @@
 
 typedef struct variable {
     uint64_t step; /* the first that had it */
-    bool repeated;
+    uint64_t last_step;
+    cm_list in_repeated;
     fp_bytes blocks; /* entries, whose offsets are into `data` */
     fp_bytes data;
     fp_bytes value;
@@ -11,12 +12,14 @@ typedef struct variable {
 } variable;
 
 enum {
-    NAME_COST = 256 /* what remembering a name is charged, beside its length */
+    NAME_COST = 256,      /* what remembering a name is charged, beside its length */
+    MOST_NAMES = 1 << 15, /* past this, those that are no longer put are forgotten */
 };
 
 void fp_heritage_init(fp_heritage *heritage)
 {
     cm_list_init(&heritage->kept);
+    cm_list_init(&heritage->repeated);
 }
 
 static size_t cost_of(const variable *kept)
@@ -43,10 +46,13 @@ static cairn_status note_name(fp_heritage *heritage, const char *name, uint64_t 
     variable *known = cm_map_get_name(&heritage->variables, name);
 
     if (known) {
-        if (known->step != step && !known->repeated) {
-            known->repeated = true;
+        if (known->step == step)
+            return CAIRN_OK;
+        if (!cm_listed(&known->in_repeated))
             let_go(heritage, known);
-        }
+        known->last_step = step;
+        cm_list_remove(&known->in_repeated);
+        cm_list_append(&heritage->repeated, &known->in_repeated);
         return CAIRN_OK;
     }
     known = calloc(1, sizeof *known + strlen(name) + 1);
@@ -92,7 +98,7 @@ static cairn_status copy_survivors(fp_heritage *heritage, const cairn_event *par
     for (const fp_entry *entry; (entry = fp_next_entry(entries.data, entries.size, &at));) {
         variable *into = cm_map_get_name(&heritage->variables, fp_entry_name(entry));
 
-        if (!into || into->repeated || fp_entry_is_block(entry) != blocks)
+        if (!into || cm_listed(&into->in_repeated) || fp_entry_is_block(entry) != blocks)
             continue;
         if (cm_listed(&into->in_kept))
             heritage->later_bytes -= cost_of(into);
@@ -128,6 +134,18 @@ static cairn_status keep_survivors(fp_heritage *heritage, size_t limit)
     return CAIRN_OK;
 }
 
+static void forget_old_names(fp_heritage *heritage, uint64_t step)
+{
+    cm_list_each (at, &heritage->repeated) {
+        variable *oldest = CM_OWNER(at, variable, in_repeated);
+
+        if (heritage->variables.count <= MOST_NAMES || oldest->last_step == step)
+            break;
+        cm_list_remove(at);
+        free(cm_map_remove_name(&heritage->variables, oldest->name));
+    }
+}
+
 cairn_status fp_heritage_note(fp_heritage *heritage, cairn_event *part, size_t limit)
 {
     const fp_part *record = fp_part_of(part);
@@ -142,6 +160,7 @@ cairn_status fp_heritage_note(fp_heritage *heritage, cairn_event *part, size_t l
     heritage->layout_version = record->layout_version;
     if (heritage->newest)
         CM_TRY(keep_survivors(heritage, limit));
+    forget_old_names(heritage, record->step);
     event_release(heritage->newest);
     heritage->newest = NULL;
     return has_new ? event_retain(part, &heritage->newest) : CAIRN_OK;

@@ -75,10 +75,17 @@ static cairn_status each_block(fp_catalog *catalog, cairn_status (*visit)(fp_cat
     return CAIRN_OK;
 }
 
+static void forget_trees(fp_catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->arrays.count; i++)
+        ffs_box_tree_free(&catalog->arrays.at[i].tree);
+}
+
 static cairn_status index_arrays(fp_catalog *catalog)
 {
     size_t total = 0;
 
+    forget_trees(catalog);
     cm_map_clear(&catalog->array_names);
     catalog->arrays.count = 0;
     CM_TRY(each_block(catalog, count_block));
@@ -198,6 +205,7 @@ const fp_entry *fp_catalog_at(const fp_catalog *catalog, size_t index)
 
 void fp_catalog_free(fp_catalog *catalog)
 {
+    forget_trees(catalog);
     for (size_t rank = 0; rank < catalog->ranks; rank++)
         free(catalog->layouts[rank].at);
     for (size_t i = 0; i < catalog->arrays.capacity; i++)

@@ -3,6 +3,7 @@
 #define FLEXPATH_CATALOG_H
 
 #include "cm/base/map.h"
+#include "ffs/box_tree.h"
 #include "flexpath/layout.h"
 #include "flexpath/wire.h"
 
@@ -20,6 +21,8 @@ typedef struct fp_array {
      * it: for each, its place in the catalog and then a key. */
     fp_words selection;
     bool overlapping;
+    unsigned plans;    /* how many boxes have been selected under this layout */
+    ffs_box_tree tree; /* of its blocks, once that is worth having */
 } fp_array;
 
 typedef struct fp_catalog {

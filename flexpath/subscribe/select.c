@@ -2,6 +2,11 @@
 
 #include <inttypes.h>
 
+enum {
+    FEW_BLOCKS = 32,
+    FEW_PLANS = 16,
+};
+
 static const size_t origin[FFS_MAX_DIMS];
 
 /* Fills in a box that was left out, and checks it against the array. */
@@ -41,10 +46,36 @@ static cairn_status add_piece(fp_words *plan, size_t place, const fp_block *bloc
     return fp_append_words(plan, piece.count, lead[2]);
 }
 
-typedef CM_ARRAY(ffs_box) box_list;
+/* Lists blocks of the array, in order, among which are all that meet the box. Looking at each is
+ * quickest, unless there are many and they are searched often. */
+static cairn_status find_candidates(const fp_catalog *catalog, fp_array *array, ffs_box box,
+                                    ffs_indexes *found)
+{
+    if (array->count <= FEW_BLOCKS || box.ndims == 0 || ++array->plans <= FEW_PLANS) {
+        CM_TRY(CM_RESERVE(found, array->count));
+        for (; found->count < array->count; found->count++)
+            found->at[found->count] = found->count;
+        return CAIRN_OK;
+    }
+    if (!array->tree.boxes) {
+        ffs_box *boxes = calloc(array->count, sizeof *boxes);
+
+        if (!boxes)
+            return cm_fail_memory();
+        for (size_t i = 0; i < array->count; i++)
+            boxes[i] = fp_entry_box(catalog->blocks.at[array->start + i].entry);
+        CM_TRY(ffs_box_tree_build(&array->tree, boxes, array->count));
+    }
+    return ffs_box_tree_search(&array->tree, box, found);
+}
+
+typedef struct scratch {
+    ffs_indexes candidates;
+    CM_ARRAY(ffs_box) met;
+} scratch;
 
 static cairn_status plan_pieces(const cairn_subscriber *subscriber, fp_array *array,
-                                const fp_selection *selection, box_list *met)
+                                const fp_selection *selection, scratch *lists)
 {
     ffs_box box = selection->box, piece;
     ffs_box_space space;
@@ -53,17 +84,19 @@ static cairn_status plan_pieces(const cairn_subscriber *subscriber, fp_array *ar
 
     CM_TRY(fp_append_words(&array->selection, box.start, box.ndims));
     CM_TRY(fp_append_words(&array->selection, box.count, box.ndims));
-    for (size_t place = array->start; place < array->start + array->count; place++) {
+    CM_TRY(find_candidates(&subscriber->catalog, array, box, &lists->candidates));
+    for (size_t i = 0; i < lists->candidates.count; i++) {
+        size_t place = array->start + lists->candidates.at[i];
         const fp_block *block = &subscriber->catalog.blocks.at[place];
 
         if (!ffs_box_intersect(box, fp_entry_box(block->entry), &space, &piece))
             continue;
         CM_TRY(add_piece(&array->selection, place, block, piece));
-        CM_TRY(CM_PUSH(met, fp_entry_box(block->entry)));
+        CM_TRY(CM_PUSH(&lists->met, fp_entry_box(block->entry)));
         ffs_box_bytes(piece, selection->element, &bytes);
         covered += bytes;
     }
-    if (ffs_box_find_gap(box, met->at, met->count, &space, &piece))
+    if (ffs_box_find_gap(box, lists->met.at, lists->met.count, &space, &piece))
         return cm_fail(CAIRN_NOT_FOUND,
                        "no block of \"%s\" in step %" PRIu64 " covers the region %s",
                        fp_entry_name(array->first.entry), subscriber->step,
@@ -98,13 +131,14 @@ cairn_status fp_select_box(cairn_subscriber *subscriber, const char *name, cairn
     if (selection->bytes == 0)
         return CAIRN_OK;
     if (!is_planned(array, box)) {
-        box_list met = {0};
+        scratch lists = {0};
 
         array->selection.count = 0;
 
-        cairn_status status = plan_pieces(subscriber, array, selection, &met);
+        cairn_status status = plan_pieces(subscriber, array, selection, &lists);
 
-        free(met.at);
+        free(lists.candidates.at);
+        free(lists.met.at);
         if (status != CAIRN_OK) {
             array->selection.count = 0;
             return status;

@@ -1,5 +1,6 @@
 /* Sources: the publisher ranks that this rank reads from, each over a bridge while that lasts and
  * from the log after that. */
+#include "flexpath/subscribe/finder.h"
 #include "flexpath/subscribe/subscriber.h"
 #include "flexpath/subscribe/wants.h"
 
@@ -15,8 +16,7 @@ struct fp_source {
     bool streaming;               /* every part comes whole, unasked */
     cm_queue pushed;              /* parcels, by step */
     cairn_event *answer, *logged; /* for the current step: the last parcel asked for; the part */
-    size_t hint,
-        answer_hint; /* where the last piece found ended, in a pushed parcel or the answer */
+    fp_finder in_pushed, in_answer;
     spool_cursor cursor;
     fp_wants wants;
     fp_words asking;
@@ -84,7 +84,7 @@ cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *event)
     if (!(parcel->flags & FP_PARCEL_PUSHED)) {
         event_release(source->answer);
         source->answer = kept;
-        source->answer_hint = 0;
+        fp_finder_reset(&source->in_answer);
     } else if (cm_queue_push(&source->pushed, kept) != CAIRN_OK) {
         event_release(kept);
         return CAIRN_NO_MEMORY;
@@ -119,30 +119,19 @@ static bool take_data(const fp_source *source, fp_need *need, const cm_slice *sl
     return true;
 }
 
-/* Pieces are usually wanted in the order that they came, so the search starts at `*hint`. */
-static bool find_in_parcel(const fp_source *source, const cairn_event *event, size_t *hint,
+static bool find_in_parcel(const fp_source *source, const cairn_event *event, fp_finder *finder,
                            fp_need *need)
 {
     const fp_parcel *parcel = parcel_of(event);
     const cm_slice *slices = event_attachments(event);
-    size_t count = event_attachment_count(event), words, at = *hint;
+    size_t count = event_attachment_count(event);
     const fp_entry *entry = need->block->entry;
+    uint64_t offset;
 
     if (parcel->flags & FP_PARCEL_WHOLE)
         return take_data(source, need, slices, count, entry->offset, fp_entry_box(entry));
-    for (size_t seen = 0; seen < parcel->piece_words; seen += words + 1, at += words + 1) {
-        at = at < parcel->piece_words ? at : 0;
-        words = fp_key_words(parcel->pieces + at, parcel->piece_words - at - 1);
-        if (words == 0)
-            return false;
-        if (words == fp_key_words(need->key, FP_KEY_MAX) &&
-            memcmp(parcel->pieces + at, need->key, words * sizeof *need->key) == 0) {
-            *hint = at + words + 1;
-            return take_data(source, need, slices, count, parcel->pieces[at + words],
-                             fp_key_box(need->key, entry));
-        }
-    }
-    return false;
+    return fp_finder_find(finder, parcel, need->key, &offset) &&
+           take_data(source, need, slices, count, offset, fp_key_box(need->key, entry));
 }
 
 static cairn_status find_in_log(fp_source *source, fp_need *need)
@@ -196,9 +185,9 @@ static cairn_status pursue(fp_source *source, fp_need *need)
     const cairn_event *pushed = cm_queue_at(&source->pushed, 0);
 
     pushed = pushed && parcel_of(pushed)->step == step ? pushed : NULL;
-    if ((pushed && find_in_parcel(source, pushed, &source->hint, need)) ||
+    if ((pushed && find_in_parcel(source, pushed, &source->in_pushed, need)) ||
         (source->answer && parcel_of(source->answer)->step == step &&
-         find_in_parcel(source, source->answer, &source->answer_hint, need)))
+         find_in_parcel(source, source->answer, &source->in_answer, need)))
         return CAIRN_OK;
     if (!source->bridge) {
         cairn_status status = find_in_log(source, need);
@@ -292,7 +281,8 @@ static void drop_parcels(fp_source *source, uint64_t before)
     event_release(source->answer);
     event_release(source->logged);
     source->answer = source->logged = NULL;
-    source->hint = 0;
+    fp_finder_reset(&source->in_pushed);
+    fp_finder_reset(&source->in_answer);
 }
 
 cairn_status fp_sources_finish_step(cairn_subscriber *subscriber)

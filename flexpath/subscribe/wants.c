@@ -2,8 +2,6 @@
 
 #include "cm/base/map.h"
 
-#include <xxhash.h>
-
 static bool same(const fp_words *a, const fp_words *b)
 {
     return a->count == b->count &&
@@ -13,7 +11,7 @@ static bool same(const fp_words *a, const fp_words *b)
 static uint64_t next_hash(const fp_words *keys, size_t at, size_t *words)
 {
     *words = fp_key_words(keys->at + at, keys->count - at);
-    return XXH3_64bits(keys->at + at, *words * sizeof *keys->at);
+    return fp_key_hash(keys->at + at, *words);
 }
 
 /* The keys of `now`, in its order and once each, that are in `before` too. */

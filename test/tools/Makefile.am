@@ -12,7 +12,7 @@ test_tools_test_dump_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_manage_SOURCES = test/tools/test_manage.c $(COMMAND_SUPPORT)
 test_tools_test_manage_LDADD = $(COMMAND_TEST_LIBS)
 
-PROJECT_TESTS = test/tools/layers.sh test/tools/symbols.sh
+PROJECT_TESTS = test/tools/layers.sh test/tools/settings_page.sh test/tools/symbols.sh
 DEMO_TESTS = test/tools/demo_boxes.sh test/tools/demo_crack.sh test/tools/demo_scripts.sh
 
 TESTS += $(COMMAND_TESTS) $(PROJECT_TESTS)
