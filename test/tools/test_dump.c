@@ -36,7 +36,7 @@ static void looking_consumes_nothing(void **state UNUSED)
     for (int look = 0; look < 4; look++) {
         if (look == 2)
             assert_ok(cairn_publisher_close(live));
-        CAIRN(0, "dump", "heat");
+        CAIRN(0, "dump", (const char *[]){"heat", "heat.cairn", "heat", "heat.cairnlog"}[look]);
         assert_contains(out, "step 0 of run ");
         assert_contains(out, "\n  n: int32 value = 2\n");
         assert_contains(out, "\n  a: int32 global array [3], blocks 1 = [2, 3, 4]\n");

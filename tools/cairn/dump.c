@@ -121,26 +121,32 @@ int dump_conclude(const dump *job, cairn_status status, const char *source, cons
     return result;
 }
 
+static int dump_file(dump *job, const char *path)
+{
+    cairn_record_reader *reader;
+
+    if (cairn_record_reader_open(path, &reader) != CAIRN_OK)
+        return complain("%s", cairn_last_error());
+    int result = dump_records(job, reader, path);
+
+    cairn_record_reader_close(reader);
+    return result;
+}
+
+/* A contact record is a record file too, but it stands for its channel, and it holds the key. */
 static int dump_source(dump *job, const char *source)
 {
-    struct stat file;
-    bool is_file = stat(source, &file) == 0 && S_ISREG(file.st_mode);
-    cairn_record_reader *reader;
-    int result;
-
-    if (is_file && cairn_record_reader_open(source, &reader) == CAIRN_OK) {
-        result = dump_records(job, reader, source);
-        cairn_record_reader_close(reader);
-        return result;
-    }
-    char *file_problem = is_file ? format_text("%s", cairn_last_error()) : NULL, *name;
+    char *name;
     cairn_channel_info info;
+    struct stat file;
+    int result;
 
     if (find_channel(source, &name, &info) == CAIRN_OK)
         result = dump_channel(job, name);
+    else if (stat(source, &file) == 0 && S_ISREG(file.st_mode))
+        result = dump_file(job, source);
     else
-        result = complain("%s", file_problem ? file_problem : cairn_last_error());
-    free(file_problem);
+        result = complain("%s", cairn_last_error());
     free(name);
     return result;
 }

@@ -7,7 +7,7 @@
 
 /* The centre of an atom's neighbours is 3/8 of the cutoff away on a flat face, and near the atom
  * inside a solid or a liquid. This fraction of the cutoff tells them apart. */
-#define LOPSIDED 0.12
+#define LOPSIDED 0.15
 
 /* Cell lists. Cells are hashed to buckets, so that empty space costs nothing. */
 typedef struct grid {
