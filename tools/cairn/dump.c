@@ -109,6 +109,8 @@ int dump_conclude(const dump *job, cairn_status status, const char *source, cons
         return complain("%s", cairn_last_error());
     if (job->printed == 0 && job->range)
         return complain("%s holds no %s %s", source, item, job->range);
+    if (job->printed == 0 && job->name_count > 0)
+        return complain("%s holds no %s", source, item);
     if (job->printed == 0 && !job->how.json)
         print_line("%s holds no %s", source, item);
 
