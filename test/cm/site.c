@@ -15,6 +15,14 @@ static bool is_open(const site *place)
     return place->manager.pool != NULL;
 }
 
+static void free_letter(letter *message)
+{
+    for (size_t i = 0; i < message->bulk_count; i++)
+        cm_buffer_release(message->bulk[i].buffer);
+    free(message->head);
+    free(message);
+}
+
 static cairn_status on_message(void *owner, const cm_message *message)
 {
     end *side = owner;
@@ -31,7 +39,12 @@ static cairn_status on_message(void *owner, const cm_message *message)
         copy->bulk[i] = message->bulk[i];
         cm_buffer_hold(copy->bulk[i].buffer);
     }
-    return cm_queue_push(&side->inbox, copy);
+
+    cairn_status status = cm_queue_push(&side->inbox, copy);
+
+    if (status != CAIRN_OK)
+        free_letter(copy);
+    return status;
 }
 
 static void on_ready(void *owner)
@@ -177,14 +190,6 @@ pair join_new(const char *settings)
 site *site_of(const end *side)
 {
     return CM_OWNER(side->stream->conn->manager, site, manager);
-}
-
-static void free_letter(letter *message)
-{
-    for (size_t i = 0; i < message->bulk_count; i++)
-        cm_buffer_release(message->bulk[i].buffer);
-    free(message->head);
-    free(message);
 }
 
 void hang_up(end *side)

@@ -1,0 +1,6 @@
+check_PROGRAMS += doc/examples/stones/monitor doc/examples/stones/sensor
+doc_examples_stones_monitor_LDADD = libcairn.la
+doc_examples_stones_sensor_LDADD = libcairn.la
+
+TESTS += doc/examples/stones/check.sh
+EXTRA_DIST += doc/examples/stones/check.sh doc/examples/stones/reading.h

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Runs the example over each transport, from the top of the build directory.
+set -euo pipefail
+export CAIRN_INTERFACE=lo CAIRN_TIMEOUT=60
+
+for transport in shm tcp; do
+    export CAIRN_TRANSPORT=$transport
+    { doc/examples/stones/monitor | doc/examples/stones/sensor; } 2>&1 |
+        sed '/^cairn: waiting/d' | diff - <(printf 'step %d: mean %d\n' 0 2 1 3 2 4)
+done
