@@ -78,9 +78,9 @@ static int by_rank(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
-static void draw_blocks(model *array, dice cup, int ranks)
+static void draw_blocks(model *array, dice cup, int ranks, size_t most)
 {
-    size_t cuts = roll(&cup, roll(&cup, 2) ? 4 : MODEL_BLOCKS - MOST_EMPTY - 2);
+    size_t cuts = roll(&cup, roll(&cup, 2) ? 4 : most - MOST_EMPTY - 2);
     bool in_slabs = roll(&cup, 3) == 0, ghosts = roll(&cup, 5) == 0;
 
     array->blocks[array->block_count++].box = array->whole;
@@ -98,12 +98,12 @@ static void draw_blocks(model *array, dice cup, int ranks)
     qsort(array->blocks, array->block_count, sizeof *array->blocks, by_rank);
 }
 
-model model_draw(uint64_t seed, uint64_t step, int ranks, size_t bytes)
+model model_draw(uint64_t seed, uint64_t step, int ranks, size_t bytes, size_t blocks)
 {
     model array = {.contents = dice_for(seed, FOR_CONTENTS + step).state};
 
     draw_shape(&array, dice_for_a_while(seed, FOR_SHAPE, step / 2), bytes);
-    draw_blocks(&array, dice_for_a_while(seed, FOR_BLOCKS, step), ranks);
+    draw_blocks(&array, dice_for_a_while(seed, FOR_BLOCKS, step), ranks, blocks);
     return array;
 }
 

@@ -7,7 +7,7 @@
 
 enum {
     MODEL_DIMS = 5,
-    MODEL_BLOCKS = 32
+    MODEL_BLOCKS = 256
 };
 
 typedef struct dice {
@@ -35,8 +35,9 @@ typedef struct model {
     uint64_t contents;      /* the seed of the blocks' bytes */
 } model;
 
-/* The array has about `bytes` bytes. Its shape and its blocks change now and then. */
-model model_draw(uint64_t seed, uint64_t step, int ranks, size_t bytes);
+/* The array has about `bytes` bytes, in at most `blocks` blocks. Its shape and its blocks change
+ * now and then. */
+model model_draw(uint64_t seed, uint64_t step, int ranks, size_t bytes, size_t blocks);
 region model_draw_region(const model *array, dice *cup);
 
 size_t model_elements(const model *array, const region *box);

@@ -6,7 +6,8 @@
 
 enum {
     VARIABLES = 3,
-    MOST_SELECTIONS = 4,
+    BLOCKS = 32,
+    SELECTIONS = 4,
     GUARD = 0x5a, /* fills a get's memory, and the bytes after it */
     GUARD_BYTES = 64,
 };
@@ -21,7 +22,8 @@ enum {
 typedef struct premise {
     uint64_t seed;
     int publishers;
-    size_t variables, bytes; /* the first variable's; each next one has a quarter as many */
+    size_t variables, bytes;   /* the first variable's; each next one has a quarter as many */
+    size_t blocks, selections; /* the most, for a variable in a step */
 } premise;
 
 static uint64_t seed_of(const premise *given, size_t variable)
@@ -36,7 +38,8 @@ static bool draw(turn now, size_t variable, model *array)
     uint64_t seed = seed_of(given, variable);
     dice cup = dice_for_a_while(seed, FOR_PRESENCE, now.step);
 
-    *array = model_draw(seed, now.step, given->publishers, given->bytes >> 2 * variable);
+    *array =
+        model_draw(seed, now.step, given->publishers, given->bytes >> 2 * variable, given->blocks);
     return variable < given->variables && (given->variables == 1 || roll(&cup, 5) > 0);
 }
 
@@ -133,13 +136,14 @@ static void check_selection(cairn_subscriber *in, const char *name, const model 
 
 static void read_step(cairn_subscriber *in, turn now)
 {
+    const premise *given = now.arg;
     size_t present = 0;
     cairn_variable absent;
     model array;
 
     for (size_t variable = 0; variable < VARIABLES; variable++) {
         const char *name = numbered("v", variable);
-        uint64_t seed = seed_of(now.arg, variable) + (uint64_t)now.rank;
+        uint64_t seed = seed_of(given, variable) + (uint64_t)now.rank;
 
         if (!draw(now, variable, &array)) {
             assert_status(cairn_inquire(in, name, &absent), CAIRN_NOT_FOUND);
@@ -151,7 +155,7 @@ static void read_step(cairn_subscriber *in, turn now)
         plain whole = plain_make(&array);
 
         /* Each selection lasts for its own while, so some are pushed as others are asked for. */
-        for (size_t i = 0; i < MOST_SELECTIONS; i++) {
+        for (size_t i = 0; i < given->selections; i++) {
             dice cup = dice_for_a_while(seed, FOR_SELECTIONS + i, now.step);
 
             if (roll(&cup, 3))
@@ -189,7 +193,7 @@ static void random_selections_match(void **state)
     static const size_t sizes[] = {100, 10 << 10, 40 << 10, 150 << 10, 400 << 10};
 
     for (uint64_t seed = first_seed(); seed < first_seed() + 16; seed++) {
-        premise given = {seed, 1 + (int)(seed % 8), VARIABLES, sizes[seed % 5]};
+        premise given = {seed, 1 + (int)(seed % 8), VARIABLES, sizes[seed % 5], BLOCKS, SELECTIONS};
 
         play(*state, story_of(&given, 1 + (int)((3 * seed + seed / 8) % 8), 24));
     }
@@ -199,9 +203,19 @@ static void random_selections_match(void **state)
 static void large_random_selections_match(void **state)
 {
     for (uint64_t seed = first_seed(); seed < first_seed() + 3; seed++) {
-        premise given = {seed, 1 + (int)(seed % 2), 1, 9 << 20};
+        premise given = {seed, 1 + (int)(seed % 2), 1, 9 << 20, BLOCKS, SELECTIONS};
 
         play(*state, story_of(&given, 2 - (int)(seed % 2), 6));
+    }
+}
+
+/* A subscriber indexes blocks that are many and often searched, and pieces that it skips among. */
+static void many_selections_among_many_blocks_match(void **state)
+{
+    for (uint64_t seed = first_seed(); seed < first_seed() + 3; seed++) {
+        premise given = {seed, 2, VARIABLES, 60 << 10, MODEL_BLOCKS, 50};
+
+        play(*state, story_of(&given, 1, 16));
     }
 }
 
@@ -211,7 +225,7 @@ static void subscribers_on_different_transports_see_the_same(void **state)
 
     (void)state;
     for (uint64_t seed = first_seed(); seed < first_seed() + 3; seed++) {
-        premise given = {seed, 3, VARIABLES, 300 << 10};
+        premise given = {seed, 3, VARIABLES, 300 << 10, BLOCKS, SELECTIONS};
         story plot = story_of(&given, 2, 24);
 
         plot.guests[0].how = &way_tcp;
@@ -228,6 +242,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         EVERY_WAY(random_selections_match),
         EVERY_WAY(large_random_selections_match),
+        OVER_BOTH(many_selections_among_many_blocks_match),
         SCENE(subscribers_on_different_transports_see_the_same),
     };
 
