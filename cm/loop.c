@@ -20,6 +20,10 @@ enum {
 #define LINGER (200 * CM_MICROSECOND)
 /* A spinning thread offers its core after this long: the peer may be waiting for that core. */
 #define YIELD_AFTER (2 * CM_MICROSECOND)
+/* If the offer is taken for this long, sleeping is quicker: a thread that wakes gets its core back.
+ */
+#define LONG_YIELD (500 * CM_MICROSECOND)
+#define CROWDED_SPELL (20 * CM_MILLISECOND)
 
 static bool run_all(cm_list *list)
 {
@@ -193,15 +197,28 @@ bool cm_loop_turn(cm_loop *loop)
     return worked;
 }
 
+bool cm_loop_may_spin(const cm_loop *loop, cm_time idle, cm_time span)
+{
+    return idle < (loop->now < loop->crowded_until ? CM_MIN(span, YIELD_AFTER) : span);
+}
+
 void cm_loop_relax(cm_loop *loop, cm_time idle)
 {
     if (idle < YIELD_AFTER && !cm_lock_is_wanted(&loop->lock))
         return;
     cm_lock_let_go(&loop->lock);
+
+    cm_time before = cm_now();
+
     sched_yield();
     for (int i = 0; i < 100 && cm_lock_is_wanted(&loop->lock); i++)
         sched_yield();
+
+    cm_time after = cm_now();
+
     cm_loop_lock(loop);
+    if (after - before > LONG_YIELD)
+        loop->crowded_until = after + CROWDED_SPELL;
 }
 
 bool cm_loop_doze(cm_loop *loop, bool asleep)

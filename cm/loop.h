@@ -60,6 +60,7 @@ typedef struct cm_loop {
     cm_list flushes, tasks, lingering, pollers, timers;
     cm_time now; /* as of the last poll */
     cm_time spin;
+    cm_time crowded_until; /* other threads want this core, so there is no spinning before then */
     cm_time sockets_polled;
     unsigned busy_sockets; /* how many watches carry data, and so are polled on every turn */
     uint64_t sent_at_news; /* the count of messages sent, when some last came */

@@ -73,7 +73,7 @@ static void *serve(void *arg)
         } else if (cm_loop_turn(loop)) {
             last_work = loop->now;
             cm_loop_relax(loop, 0);
-        } else if (loop->now - last_work < loop->spin / SPIN_SHARE) {
+        } else if (cm_loop_may_spin(loop, loop->now - last_work, loop->spin / SPIN_SHARE)) {
             cm_loop_relax(loop, loop->now - last_work);
         } else {
             loop->stirred = false;

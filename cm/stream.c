@@ -135,6 +135,11 @@ void cm_stream_close(cm_stream *stream)
         send_close(stream, CAIRN_END, "");
 }
 
+void cm_stream_set_owner(cm_stream *stream, void *owner)
+{
+    stream->owner = owner;
+}
+
 void cm_stream_set_pool(cm_stream *stream, cm_pool *pool)
 {
     cm_pool_hold(pool);

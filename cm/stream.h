@@ -39,6 +39,7 @@ typedef struct cm_stream_handlers {
 cairn_status cm_stream_open(cm_manager *manager, const char *contact, const char *target,
                             const cm_stream_handlers *handlers, void *owner, cm_stream **stream);
 void cm_stream_accept(cm_stream *stream, const cm_stream_handlers *handlers, void *owner);
+void cm_stream_set_owner(cm_stream *stream, void *owner);
 /* Frees a stream; no handler is called after this. What was sent is still delivered. */
 void cm_stream_close(cm_stream *stream);
 

@@ -12,6 +12,9 @@ void cm_loop_flush(cm_loop *loop);
 /* Sends what was lingering, and returns whether there was anything. */
 bool cm_loop_hurry(cm_loop *loop);
 
+/* Whether to poll on, `idle` after the last turn that had work, for at most `span`. */
+bool cm_loop_may_spin(const cm_loop *loop, cm_time idle, cm_time span);
+
 /* Passes a moment between turns, `idle` after the last one that had work. */
 void cm_loop_relax(cm_loop *loop, cm_time idle);
 

@@ -107,7 +107,7 @@ static cairn_status work_until_done(cm_loop *loop, cm_wait *wait)
             return time_out(wait);
         if (loop->now >= next_remark(wait))
             remark(loop, wait);
-        if (worked || loop->now - last_work < loop->spin)
+        if (worked || cm_loop_may_spin(loop, loop->now - last_work, loop->spin))
             cm_loop_relax(loop, loop->now - last_work);
         else
             sleep_until(loop, CM_MIN(deadline, next_remark(wait)));

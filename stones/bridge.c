@@ -29,6 +29,7 @@ typedef struct bridge {
     char target[CM_MAX_TARGET]; /* empty at the end that accepted */
     cm_map described;
     uint64_t last_described;
+    bool is_heir; /* it only sees the events of a destroyed bridge through, and then goes */
 } bridge;
 
 static const stone_kind kind;
@@ -196,6 +197,27 @@ static void credit(cairn_stone *stone, uint64_t amount)
         cm_stream_consume(self->stream, amount);
 }
 
+/* Events that are on their way could be lost unnoticed if the stream closed now. An heir keeps it
+ * open until they have been dealt with, and draining the node waits for that. */
+static bool leave_to_heir(bridge *self)
+{
+    cairn_node *node = self->stone.node;
+    cairn_stone *stone;
+
+    if (node->quiet || self->is_heir || !self->target[0] || cm_stream_settle(self->stream) ||
+        stone_create(node, &kind, NULL, &stone) != CAIRN_OK)
+        return false;
+
+    bridge *heir = (bridge *)stone;
+
+    heir->is_heir = true;
+    heir->stream = self->stream;
+    heir->transport = self->transport;
+    memcpy(heir->target, self->target, sizeof heir->target);
+    cm_stream_set_owner(heir->stream, heir);
+    return true;
+}
+
 static cairn_status close_bridge(cairn_stone *stone)
 {
     bridge *self = (bridge *)stone;
@@ -208,7 +230,7 @@ static cairn_status close_bridge(cairn_stone *stone)
             stone_undeliverable(stone, status, 1);
         event_release(event);
     }
-    if (self->stream)
+    if (self->stream && !leave_to_heir(self))
         cm_stream_close(self->stream);
     self->stream = NULL;
     cm_map_free(&self->described);
@@ -295,7 +317,9 @@ static void on_ready(void *owner)
     bridge *self = owner;
 
     self->transport = cm_stream_transport(self->stream);
-    if (self->stone.first || !cm_list_empty(&self->stone.holders))
+    if (self->is_heir && cm_stream_settle(self->stream))
+        stone_destroy(&self->stone);
+    else if (self->stone.first || !cm_list_empty(&self->stone.holders))
         stone_schedule(&self->stone);
 }
 
@@ -316,7 +340,10 @@ static void on_ended(void *owner, cairn_status status)
     }
     cm_stream_close(self->stream);
     self->stream = NULL;
-    stone_schedule(stone);
+    if (self->is_heir)
+        stone_destroy(stone);
+    else
+        stone_schedule(stone);
 }
 
 static const cm_stream_handlers handlers = {on_message, on_ready, on_ended};

@@ -12,9 +12,12 @@ typedef struct cm_list {
 #define CM_OWNER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 /* The body may remove `at`, and no other link. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `at` is declared here
 #define cm_list_each(at, list)                                                                     \
     for (cm_list *at = (list)->next, *at##_next = at->next; at != (list);                          \
          at = at##_next, at##_next = at->next)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void cm_list_init(cm_list *list)
 {

@@ -5,8 +5,9 @@
 #include "flexpath/publish/publisher.h"
 
 enum {
-    SMALL_PART = 8 << 10, /* it costs less to send this much whole than to be asked again */
-    LARGE_RUN = 32 << 10, /* a piece of this size that is one run of memory is not packed */
+    SMALL_PART = 8 << 10,  /* it costs less to send this much whole than to be asked again */
+    ROUND_TRIP = 32 << 10, /* and each further request for one step is worth this much more */
+    LARGE_RUN = 32 << 10,  /* a piece of this size that is one run of memory is not packed */
     MAX_RUNS = CM_MAX_BULK - FFS_MAX_DETACHED - 1,
 };
 
@@ -25,6 +26,8 @@ typedef struct tap {
     bool streaming;
     fp_words standing, asked;
     uint64_t next; /* the first step that has not been pushed */
+    uint64_t asked_step;
+    size_t repeats; /* requests for that step, after the first */
 
     /* The entries of the layout that was last used, which is held, by index. */
     cm_buffer *layout;
@@ -133,6 +136,14 @@ static cairn_status send_planned(tap *self, fp_parcel parcel, cm_slice packed)
     return fp_send(self->bridge, fp_types.parcel, &parcel, attachments, count);
 }
 
+/* It is of use whole only if it is pushed, since what is lent costs a round trip for each get. */
+static size_t worth_sending_whole(const tap *self, uint64_t flags)
+{
+    size_t repeats = flags & FP_PARCEL_PUSHED ? 0 : self->repeats;
+
+    return CM_MIN(SMALL_PART + repeats * ROUND_TRIP, bridge_transport(self->bridge)->push_limit);
+}
+
 static cairn_status send_parcel(tap *self, uint64_t step, const fp_words *keys, uint64_t flags)
 {
     const cairn_event *part = fp_feed_part(self->feed, step);
@@ -147,7 +158,7 @@ static cairn_status send_parcel(tap *self, uint64_t step, const fp_words *keys, 
 
     for (size_t i = 0; i < count; i++)
         total += chunks[i].size;
-    if (self->streaming || total <= SMALL_PART) {
+    if (self->streaming || total <= worth_sending_whole(self, flags)) {
         parcel.flags |= FP_PARCEL_WHOLE | (self->streaming ? FP_PARCEL_STREAMING : 0);
         return fp_send(self->bridge, fp_types.parcel, &parcel, chunks, count);
     }
@@ -191,7 +202,8 @@ static cairn_status open_tap(fp_feed *feed, cairn_stone *bridge, uint64_t step)
     *self = (tap){.feed = feed,
                   .bridge = stone_hold(bridge),
                   .streaming = bridge_transport(bridge)->capabilities & CM_MAPS,
-                  .next = step};
+                  .next = step,
+                  .asked_step = FP_NO_END};
     bridge->context = self;
     cm_list_append(&feed->taps, &self->in_feed);
     if (bridge_stream(bridge))
@@ -213,8 +225,11 @@ cairn_status fp_tap_request(fp_feed *feed, cairn_stone *bridge, const fp_request
         return push(self);
     keys->count = 0;
     CM_TRY(fp_append_words(keys, request->keys, request->key_words));
-    if (!request->standing)
+    if (!request->standing) {
+        self->repeats = self->asked_step == request->step ? self->repeats + 1 : 0;
+        self->asked_step = request->step;
         return send_parcel(self, request->step, keys, 0);
+    }
     self->next = CM_MAX(self->next, request->step);
     return push(self);
 }

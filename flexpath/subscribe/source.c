@@ -169,6 +169,14 @@ static cairn_status give_up(fp_source *source, cairn_status from_log)
     bool died = from_log == CAIRN_END && (status == CAIRN_PEER_LOST || status == CAIRN_NOT_FOUND);
 
     subscriber->loss.stuck_at = subscriber->step;
+    if (died && subscriber->member.settings.look && subscriber->welcome->contacts)
+        return fp_loss_report(
+            subscriber,
+            cm_fail(CAIRN_NOT_FOUND,
+                    "step %" PRIu64
+                    " of channel \"%s\" is no longer held, since looking keeps nothing back",
+                    subscriber->step, subscriber->member.name),
+            source->rank);
     cm_set_error("publisher rank %d of channel \"%s\" %s (%s)", source->rank,
                  subscriber->member.name,
                  from_log != CAIRN_END ? "left a log that cannot be read"

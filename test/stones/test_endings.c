@@ -20,6 +20,23 @@ static void a_hangup_follows_the_last_event_and_frees_the_bridge(void)
     span_close(&link);
 }
 
+static void a_drain_waits_for_the_events_of_a_destroyed_bridge(void)
+{
+    span link = {.end.blocked = true};
+    cairn_stone_info info;
+
+    span_open(&link, NULL);
+    submit_samples(link.bridge, 0, 3, 100);
+    assert_ok(cairn_stone_destroy(link.bridge));
+    assert_status(cairn_node_drain(link.near, 0.02), CAIRN_TIMED_OUT);
+    assert_error_holds("\"end\"");
+    link.end.blocked = false;
+    assert_ok(cairn_node_drain(link.near, CAIRN_WAIT));
+    assert_int_equal(link.end.count, 3);
+    assert_false(cairn_node_stone_at(link.near, 0, &info));
+    span_close(&link);
+}
+
 static void a_wrong_name_fails_submits_with_a_hint(void)
 {
     span link = {0};
@@ -226,6 +243,7 @@ int main(int argc, char **argv)
 {
     const solo tests[] = {
         SOLO(a_hangup_follows_the_last_event_and_frees_the_bridge),
+        SOLO(a_drain_waits_for_the_events_of_a_destroyed_bridge),
         SOLO(a_wrong_name_fails_submits_with_a_hint),
         SOLO(events_for_a_bridge_that_never_connects_are_all_counted),
         SOLO(a_wrong_type_is_undeliverable_where_it_arrives),
