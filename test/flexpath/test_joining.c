@@ -196,7 +196,11 @@ static void a_stopped_looker_slows_nobody(SCENE_STATE)
     assert_left("");
     job_continue(job_of(looker), EVERY_RANK);
     read_until_refused(looker, CAIRN_WAIT);
-    assert_in_range(player_of(looker, 0)->next, 1, 2);
+    /* The second step may have reached it before it was stopped. */
+    if (player_of(looker, 0)->next == 2)
+        assert_refused(looker, CAIRN_END, "has ended");
+    else
+        assert_holds(player_of(looker, 0)->error, "step 1 of channel \"heat\" is no longer held");
     leave(looker);
 }
 
