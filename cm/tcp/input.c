@@ -6,7 +6,7 @@
 enum {
     BULK_PER_TURN = 1 << 20,
     /* Frames are acted on a bufferful at a time, while they are in cache. */
-    FRAMES_PER_TURN = TCP_BUFFER / 2,
+    FRAMES_PER_TURN = TCP_INPUT / 2,
     /* Bulk data tends to follow bulk data, and what is read with the frames is copied twice. */
     READ_AFTER_BULK = 4 << 10,
 };
@@ -91,7 +91,7 @@ static cairn_status parse_all(tcp_link *tcp)
 
     for (size_t used = 1; used > 0 && in->start < in->end; in->start += used)
         CM_TRY(parse(tcp, in->bytes + in->start, in->end - in->start, &used));
-    if (in->start == in->end || in->start + sizeof(tcp_header) + TCP_MAX_FRAME > TCP_BUFFER) {
+    if (in->start == in->end || in->start + sizeof(tcp_header) + TCP_MAX_FRAME > TCP_INPUT) {
         memmove(in->bytes, in->bytes + in->start, in->end - in->start);
         in->end -= in->start;
         in->start = 0;
@@ -110,7 +110,7 @@ static cairn_status read_once(tcp_link *tcp, size_t *asked, size_t *moved)
         CM_TRY(cm_socket_read(tcp->base.socket, destination, *asked, moved));
         return count_bulk(tcp, *moved);
     }
-    *asked = CM_MIN(TCP_BUFFER - in->end, in->follows_bulk ? READ_AFTER_BULK : TCP_BUFFER);
+    *asked = CM_MIN(TCP_INPUT - in->end, in->follows_bulk ? READ_AFTER_BULK : TCP_INPUT);
     CM_TRY(cm_socket_read(tcp->base.socket, in->bytes + in->end, *asked, moved));
     in->follows_bulk &= *moved < *asked;
     in->end += *moved;

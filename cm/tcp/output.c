@@ -8,9 +8,9 @@
 #define BUSY_GAP (10 * CM_MICROSECOND)
 
 enum {
-    FULL_BATCH = TCP_BUFFER / 2,
+    FULL_BATCH = TCP_BATCH / 2,
     PARTS_PER_WRITE = 64,
-    BYTES_PER_WRITE = (4 << 20) + TCP_BUFFER, /* so that the lock is not held for long */
+    BYTES_PER_WRITE = (4 << 20) + TCP_BATCH, /* so that the lock is not held for long */
 };
 
 bool tcp_output_is_empty(const tcp_output *out)
@@ -153,7 +153,7 @@ void *tcp_reserve(cm_link *link, size_t size)
     tcp_output *out = &tcp_of(link)->out;
     size_t span = span_of(size);
 
-    if (out->used + span > TCP_BUFFER)
+    if (out->used + span > TCP_BATCH)
         return NULL;
     memset(out->batch + out->used + span - 8, 0, 8);
     return out->batch + out->used + sizeof(tcp_header);

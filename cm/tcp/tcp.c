@@ -66,8 +66,8 @@ static cairn_status tcp_open(const cm_link *base, cm_link **link)
         return cm_fail_memory();
     *tcp = (tcp_link){.base = *base,
                       .watch = {on_socket, base->socket->fd, 0},
-                      .out = {.batch = malloc(TCP_BUFFER), .write_later.run = write_now},
-                      .in.bytes = malloc(TCP_BUFFER)};
+                      .out = {.batch = malloc(TCP_BATCH), .write_later.run = write_now},
+                      .in.bytes = malloc(TCP_INPUT)};
     base->loop->busy_sockets++;
 
     cairn_status status = tcp->out.batch && tcp->in.bytes

@@ -9,7 +9,9 @@
 enum {
     TCP_INLINE_LIMIT = 64 << 10,
     TCP_MAX_FRAME = TCP_INLINE_LIMIT + (8 << 10),
-    TCP_BUFFER = 256 << 10, /* for frames, each way */
+    /* For frames. Only a busy link touches much of these. */
+    TCP_INPUT = 256 << 10,
+    TCP_BATCH = 1 << 20,
 };
 
 typedef enum tcp_record_kind {
