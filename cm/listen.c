@@ -112,6 +112,7 @@ static bool make_room(cm_listener *listener)
 
     stranger *oldest = CM_OWNER(listener->strangers.next, stranger, link);
 
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a stranger leaves the list before it is freed
     if (listener->manager->loop.now < oldest->limit.due - HANDSHAKE_LIMIT + CROWDED_LIMIT)
         return false;
     dismiss(oldest, true);

@@ -29,7 +29,7 @@ static cairn_status create(cm_conn *conn, uint32_t id, cm_stream **stream)
 
     if (id / 2 >= MAX_STREAMS)
         return cm_fail(CAIRN_LIMIT, "a connection carries at most %d streams", MAX_STREAMS);
-    while (table->count <= id / 2)
+    while (!table->at || table->count <= id / 2)
         CM_TRY(CM_PUSH(table, NULL));
     *stream = calloc(1, sizeof **stream);
     if (!*stream)

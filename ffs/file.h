@@ -20,7 +20,7 @@ uint64_t ffs_file_size(const cairn_record_writer *writer);
 void ffs_file_abandon(cairn_record_writer *writer);
 
 /* Opens `path` relative to the directory `dir`, which may be AT_FDCWD. */
-cairn_status ffs_file_open_at(int dir, const char *path, cairn_record_reader **reader);
+cairn_status ffs_file_open_at(int dir, const char *path, cairn_record_reader **opened);
 
 /* For a process with more readers than descriptors: gives up the reader's, and takes one again.
  * `dir` is what it was opened with. Resuming a reader that is not resting does nothing. */

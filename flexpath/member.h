@@ -15,6 +15,9 @@ enum {
     FP_NO_CHILD = -1,
 };
 
+/* A subscriber that is waiting for a run looks for it at least this often. */
+#define FP_LONGEST_PAUSE (100 * CM_MILLISECOND)
+
 typedef struct fp_member fp_member;
 
 /* What a side does. These keep the node's lock, and never block. */

@@ -10,10 +10,10 @@ cairn_status multiqueue_create(cairn_node *node, const char *name, const cairn_q
                                cairn_stone **stone);
 
 /* Gives a trusted stone a borrowed event for one queue, whatever that matches. */
-cairn_status multiqueue_add(cairn_stone *stone, size_t queue, cairn_event *event);
+cairn_status multiqueue_add(cairn_stone *stone, size_t index, cairn_event *event);
 
-/* NULL if there is no such event. */
-cairn_event *multiqueue_peek(cairn_stone *stone, size_t queue, size_t index);
-void multiqueue_discard(cairn_stone *stone, size_t queue, size_t index);
+/* `index` is the queue's. Peeking gives NULL if there is no such event. */
+cairn_event *multiqueue_peek(cairn_stone *stone, size_t index, size_t position);
+void multiqueue_discard(cairn_stone *stone, size_t index, size_t position);
 
 #endif

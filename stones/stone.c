@@ -173,7 +173,7 @@ cairn_status cairn_stone_destroy(cairn_stone *stone)
 
     cairn_status status = stone_destroy(stone);
 
-    stone_release(stone);
+    stone_release(stone); // NOLINT(clang-analyzer-unix.Malloc): the wait holds a reference
     return cm_loop_return(node_loop(node), status);
 }
 

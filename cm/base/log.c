@@ -24,6 +24,11 @@ void cm_say(const char *format, ...)
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
 
+    /* Names come from users and peers, and must not forge a line or drive a terminal. */
+    for (char *c = message; *c; c++) {
+        if ((unsigned char)*c < ' ' || *c == '\x7f')
+            *c = '?';
+    }
     if (user_handler) {
         user_handler(message, user_arg);
         return;

@@ -16,8 +16,7 @@ typedef struct cm_map {
 } cm_map;
 
 /* For a map whose values are numbers other than 0. */
-#define CM_AS_POINTER(number) ((void *)(uintptr_t)(number)) /* NOLINT(performance-no-int-to-ptr)   \
-                                                             */
+#define CM_AS_POINTER(number) ((void *)(uintptr_t)(number))
 
 /* A put replaces what the key held. The value is not NULL, and a name must outlive its entry. */
 cairn_status cm_map_put(cm_map *map, uint64_t key, void *value);

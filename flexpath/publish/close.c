@@ -147,6 +147,13 @@ static void describe_subscriber(void *arg, char *out, size_t size)
              feed ? feed->reader->acked : 0, publisher->closing.fewest);
 }
 
+static bool has_been_joined(void *arg)
+{
+    const cairn_publisher *publisher = arg;
+
+    return publisher->joined > 0;
+}
+
 static cairn_status agree_on_unread(cairn_publisher *publisher)
 {
     fp_member *member = &publisher->member;
@@ -162,6 +169,10 @@ static cairn_status agree_on_unread(cairn_publisher *publisher)
             (fp_signal){.kind = FP_CLOSED, .step = closing->fewest, .count = closing->most}));
         return await((stage){publisher, NULL, FP_SAVING, "close, and its subscribers to finish"});
     }
+    /* A run with no steps leaves no log, so this is a waiting subscriber's one chance to hear of
+     * it. */
+    if (closing->fewest == 0)
+        cm_loop_pause(fp_loop(member), has_been_joined, publisher, 3 * FP_LONGEST_PAUSE / 2);
     /* After a timeout, what subscribers have not finished is simply unread. */
     (void)fp_member_wait(member, subscribers_are_done, describe_subscriber, publisher, CAIRN_WAIT);
     CM_TRY(cm_fault_raise(&member->fault));

@@ -71,8 +71,8 @@ typedef struct fp_feed {
 extern const fp_role fp_publisher_role;
 /* Makes the store. */
 cairn_status fp_publisher_start(fp_member *member);
-/* Says something once, on the root, however many ranks have it to say. */
-void fp_publisher_remark(void *publisher, uint64_t topic, const char *text);
+/* Says something once, on the root, however many ranks have it to say. `arg` is the publisher. */
+void fp_publisher_remark(void *arg, uint64_t topic, const char *text);
 
 /* feed.c */
 

@@ -177,9 +177,10 @@ static cairn_status find_memory(cairn_subscriber *subscriber, const fp_selection
 
     CM_TRY(fp_sources_gather(subscriber, subscriber->needs.at, subscriber->needs.count));
 
-    const fp_need *only = subscriber->needs.count == 1 ? subscriber->needs.at : NULL;
+    const fp_need *only = subscriber->needs.at;
 
-    if (only && only->data.buffer->data && ffs_box_is_run(only->held, selection->box, &first)) {
+    if (subscriber->needs.count == 1 && only->data.buffer->data &&
+        ffs_box_is_run(only->held, selection->box, &first)) {
         *memory = (cm_slice){cm_buffer_hold(only->data.buffer),
                              only->data.offset + first * selection->element, selection->bytes};
         return CAIRN_OK;

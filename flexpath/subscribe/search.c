@@ -9,7 +9,6 @@
 #include <stdio.h>
 
 #define SHORTEST_PAUSE (250 * CM_MICROSECOND)
-#define LONGEST_PAUSE (100 * CM_MILLISECOND)
 #define PAUSE_SHARE 16 /* of the time waited so far */
 
 static cairn_status call(cairn_subscriber *subscriber)
@@ -108,7 +107,7 @@ static void look_after(cairn_subscriber *subscriber, cm_time pause)
 static cm_time usual_pause(const fp_search *search)
 {
     return CM_MIN(CM_MAX((cm_now() - search->started) / PAUSE_SHARE, SHORTEST_PAUSE),
-                  LONGEST_PAUSE);
+                  FP_LONGEST_PAUSE);
 }
 
 static void on_timer(cm_timer *timer)
@@ -122,7 +121,7 @@ static void on_timer(cm_timer *timer)
                                        member->name, cairn_last_error()));
     else if (!subscriber->welcome)
         look_after(subscriber,
-                   subscriber->publisher ? LONGEST_PAUSE : usual_pause(&subscriber->search));
+                   subscriber->publisher ? FP_LONGEST_PAUSE : usual_pause(&subscriber->search));
 }
 
 void fp_search_start(cairn_subscriber *subscriber)
@@ -148,7 +147,7 @@ void fp_search_hangup(cairn_subscriber *subscriber, cairn_status status)
                               search->card.pid, search->card.host, cairn_last_error()));
     search->stale = !closing && !locked;
     fp_drop(&subscriber->publisher);
-    look_after(subscriber, search->stale ? 0 : closing ? usual_pause(search) : LONGEST_PAUSE);
+    look_after(subscriber, search->stale ? 0 : closing ? usual_pause(search) : FP_LONGEST_PAUSE);
 }
 
 void fp_search_describe(const cairn_subscriber *subscriber, char *out, size_t size)

@@ -127,7 +127,7 @@ cairn_status fp_loss_raise(const cairn_subscriber *subscriber);
 cairn_status fp_sources_gather(cairn_subscriber *subscriber, fp_need *needs, size_t count);
 /* Has a publisher rank send its parts ahead, if it can lend them. */
 cairn_status fp_source_prime(cairn_subscriber *subscriber, int rank);
-cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *parcel);
+cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *event);
 void fp_source_hangup(cairn_stone *bridge, cairn_status status);
 /* The current step is finished: drops its parcels, and asks ahead for what repeats. */
 cairn_status fp_sources_finish_step(cairn_subscriber *subscriber);

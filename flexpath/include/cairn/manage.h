@@ -34,8 +34,8 @@ typedef struct cairn_channel_info {
  * two seconds to answer. To read steps without consuming them, subscribe with `look=on`. */
 CAIRN_API cairn_status cairn_channel_inspect(const char *name, cairn_channel_info *info);
 
-/* Calls `visit` with the name of each channel in `directory`, in order. A log that was set aside
- * is a channel named NAME.RUN. */
+/* Calls `visit` with the name of each channel in `directory`, in order, as a path that starts with
+ * `directory` unless that is ".". A log that was set aside is a channel named NAME.RUN. */
 typedef void cairn_channel_visitor(const char *name, void *arg);
 CAIRN_API cairn_status cairn_channel_list(const char *directory, cairn_channel_visitor *visit,
                                           void *arg);

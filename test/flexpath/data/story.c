@@ -70,7 +70,7 @@ void play(const way *how, story plot)
 {
     atomic_size_t *steps_read = scene_share(sizeof *steps_read * MAX_RANKS * (1 + MAX_GUESTS));
     part role = {&plot, how, 1, 0, steps_read};
-    job *jobs[1 + MAX_GUESTS];
+    job *jobs[1 + MAX_GUESTS] = {NULL};
 
     if (how == &way_log)
         job_run(plot.publishers, publish, &role);

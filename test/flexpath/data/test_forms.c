@@ -335,8 +335,8 @@ static void thousands_of_attributes_change_apart(void **state)
 
 static void write_complex(cairn_publisher *out, turn now)
 {
-    double complex column[] = {CMPLX(now.rank, 0.5), CMPLX(-1.25, now.rank)};
-    float complex narrow[] = {CMPLXF(1, -2), CMPLXF(3, -4)};
+    double complex column[] = {(now.rank + 0.5 * I), (-1.25 + now.rank * I)};
+    float complex narrow[] = {(1 - 2 * I), (3 - 4 * I)};
 
     assert_ok(cairn_put(out, "psi", CAIRN_COMPLEX128, 2, SIZES(2, 2), SIZES(0, (size_t)now.rank),
                         SIZES(2, 1), column));
@@ -351,8 +351,8 @@ static void read_complex(cairn_subscriber *in, turn now)
     (void)now;
     assert_ok(cairn_get(in, "psi", CAIRN_COMPLEX128, 2, NULL, NULL, psi));
     for (int rank = 0; rank < 2; rank++)
-        assert_true(psi[0][rank] == CMPLX(rank, 0.5) && psi[1][rank] == CMPLX(-1.25, rank));
-    assert_true(poles[0] == CMPLXF(1, -2) && poles[1] == CMPLXF(3, -4));
+        assert_true(psi[0][rank] == (rank + 0.5 * I) && psi[1][rank] == (-1.25 + rank * I));
+    assert_true(poles[0] == (1 - 2 * I) && poles[1] == (3 - 4 * I));
 }
 
 static void complex_numbers_keep_both_parts(void **state)

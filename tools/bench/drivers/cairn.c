@@ -17,7 +17,7 @@ static void mail(bench_rank *rank, int sender, const char *from, char *to, size_
 
     for (size_t at = 0; at < size; at += sizeof seat->mail) {
         size_t part = size - at < sizeof seat->mail ? size - at : sizeof seat->mail;
-        if (rank->index == sender)
+        if (rank->index == sender && from)
             memcpy(seat->mail, from + at, part);
         bench_meet_side(rank);
         if (to)

@@ -77,7 +77,8 @@ static void dial_subscribers(bench_rank *rank)
     bench_post(rank, "%s", "");
     for (int turn = 0; turn < ranks; turn++) {
         for (int s = 0; turn == rank->index && s < ranks; s++) {
-            struct sockaddr_in address = loopback(atoi(bench_posted_across(rank, s)));
+            struct sockaddr_in address =
+                loopback((int)strtol(bench_posted_across(rank, s), NULL, 10));
             int fd = connections[s].socket = new_socket();
             bench_require(connect(fd, (struct sockaddr *)&address, sizeof address) == 0,
                           "connect over the loopback interface");

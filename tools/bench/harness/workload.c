@@ -88,9 +88,11 @@ static size_t next_stamp(const bench_case *test, const bench_box *box, size_t fr
     return (stamp > last && column <= last ? last : stamp) - box->start[BENCH_COLUMN];
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared here
 #define for_each_stamp(i, test, box)                                                               \
     for (size_t i = next_stamp(test, box, 0); i < (box)->count[BENCH_COLUMN];                      \
          i = next_stamp(test, box, i + 1))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void write_all(const bench_case *test, uint64_t step, const bench_box *box, uint64_t *data)
 {

@@ -5,9 +5,9 @@
 bench_trial bench_peer_trial(int argc, char **argv)
 {
     const bench_case *test = argc >= 4 ? bench_find_case(argv[1], argv[2]) : NULL;
-    if (!test || !(atof(argv[3]) > 0))
+    if (!test || !(strtod(argv[3], NULL) > 0))
         bench_fail("usage: %s SUITE CASE SECONDS [WORD]...", argv[0]);
-    return (bench_trial){test, &bench_peer, argv + 4, atof(argv[3])};
+    return (bench_trial){test, &bench_peer, argv + 4, strtod(argv[3], NULL)};
 }
 
 const char *bench_peer_word(const bench_rank *rank, size_t index)

@@ -18,7 +18,7 @@ static bench_counter returned;
 
 static void open_socket(bench_rank *rank)
 {
-    int mark = atoi(bench_peer_word(rank, 0));
+    int mark = (int)strtol(bench_peer_word(rank, 0), NULL, 10);
     char endpoint[256] = "";
 
     bench_require((context = zmq_ctx_new()) &&
