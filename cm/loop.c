@@ -339,6 +339,7 @@ cairn_status cm_loop_init(cm_loop *loop, const cm_node_settings *settings)
         .linger_timer.fire = end_lingering,
         .second_look.fire = only_wake,
     };
+    cm_lock_init(&loop->lock);
     cm_list_init(&loop->flushes);
     cm_list_init(&loop->tasks);
     cm_list_init(&loop->lingering);

@@ -102,7 +102,8 @@ static cairn_status start_plain_frame(cm_stream *stream, size_t size, void **hea
     CM_TRY(cm_conn_reserve(conn, sizeof header + size, &out));
     conn->draft.bytes = size;
     conn->draft.frame_size = sizeof header + size;
-    *head = mempcpy(out, &header, sizeof header);
+    memcpy(out, &header, sizeof header);
+    *head = out + sizeof header;
     return CAIRN_OK;
 }
 

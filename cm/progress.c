@@ -12,7 +12,8 @@
 
 enum {
     BUSY_VISITS_PER_TICK = 8,
-    SPIN_SHARE = 10, /* it spins for this fraction of what a waiting caller does */
+    STEADY_TICKS = 4, /* of standing back, after which the stream is taken to be a long one */
+    SPIN_SHARE = 10,  /* it spins for this fraction of what a waiting caller does */
 };
 
 typedef struct tally {
@@ -41,9 +42,13 @@ static void stand_back(cm_loop *loop, tally *seen)
     struct timespec tick = cm_timespec(TICK);
 
     cm_lock_let_go(&loop->lock);
-    do
+    for (unsigned ticks = 1;; ticks++) {
         await_bell(loop, &tick);
-    while (!atomic_load(&loop->stopping) && callers_are_busy(loop, seen));
+        if (atomic_load(&loop->stopping) || !callers_are_busy(loop, seen))
+            break;
+        if (ticks == STEADY_TICKS)
+            cm_lock_allow_favour(&loop->lock);
+    }
     cm_loop_lock(loop);
 }
 

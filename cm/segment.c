@@ -83,7 +83,7 @@ void cm_segment_warm(char *data, size_t size)
     size_t huge = size > lead ? (size - lead) / CM_HUGE_PAGE * CM_HUGE_PAGE : 0;
 
     for (size_t at = 0; at < huge; at += CM_HUGE_PAGE)
-        data[lead + at] = 0;
+        (void)*(volatile char *)(data + lead + at);
     if (huge)
         madvise(data + lead, huge, MADV_COLLAPSE);
     madvise(data, size, MADV_POPULATE_WRITE);

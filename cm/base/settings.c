@@ -120,7 +120,8 @@ static bool parse_size(const setting *row, const char *text, void *value)
 static bool parse_time(const setting *row, const char *text, void *value)
 {
     static const unit units[] = {
-        {"", 1e9}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"min", 60e9}, {"h", 3600e9}, {NULL, 0},
+        {"", 1e9},   {"us", 1e3},   {"ms", 1e6},   {"s", 1e9},
+        {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {NULL, 0},
     };
 
     (void)row;

@@ -24,8 +24,8 @@
     X(budget, size, NULL, "256MiB", "Memory for the steps that each publisher rank keeps.")        \
     X(log_limit, size, NULL, "64GiB", "The largest log that each publisher rank spills.")          \
     X(subscribers, count, NULL, "1", "Steps are kept until this many subscribers have joined.")    \
-    X(run, choice, "next|last", "next",                                                            \
-      "With last, a subscriber reads a run's log even if it was read, or crashed.")                \
+    X(run, choice, "unread|next|last", "unread",                                                   \
+      "Which log a subscriber reads: an unread one, none that is there already, or any.")          \
     X(look, flag, NULL, "off",                                                                     \
       "The subscriber consumes nothing, slows nobody, and ends after the steps now held.")
 
@@ -49,7 +49,8 @@ enum {
     CM_TRANSPORT_AUTO = 0,
     CM_PROGRESS_THREAD = 0,
     CM_PROGRESS_MANUAL = 1,
-    CM_RUN_LAST = 1,
+    CM_RUN_NEXT = 1,
+    CM_RUN_LAST = 2,
 };
 
 /* Takes the defaults, then the environment, then `text`, which may be NULL. */

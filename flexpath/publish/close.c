@@ -100,8 +100,9 @@ static void describe_stage(void *arg, char *out, size_t size)
 {
     const stage *now = arg;
 
-    snprintf(out, size, "publisher rank %d of channel \"%s\", or a rank that it leads, to %s",
-             awaited_rank(now), now->publisher->member.name, now->deed);
+    snprintf(out, size, "publisher rank %d of channel \"%s\"%s to %s", awaited_rank(now),
+             now->publisher->member.name, now->children ? ", or a rank that it leads," : "",
+             now->deed);
 }
 
 /* The root may spend a whole timeout on other ranks and one more on subscribers. */
@@ -123,7 +124,7 @@ static const fp_feed *unfinished_feed(cairn_publisher *publisher)
         const fp_feed *feed = CM_OWNER(at, fp_feed, in_publisher);
 
         if (feed->reader->acked < publisher->closing.fewest
-                ? store_waits_for(feed->reader, "it closes, and leaves the rest in")
+                ? store_waits_for(feed->reader, "the publisher closes, and leaves the rest in")
                 : !feed->joined_end && !feed->reader->observer)
             found = feed;
     }
@@ -167,7 +168,8 @@ static cairn_status agree_on_unread(cairn_publisher *publisher)
         CM_TRY(fp_signal_to(
             member->parent,
             (fp_signal){.kind = FP_CLOSED, .step = closing->fewest, .count = closing->most}));
-        return await((stage){publisher, NULL, FP_SAVING, "close, and its subscribers to finish"});
+        return await((stage){publisher, NULL, FP_SAVING,
+                             "see every rank closed and every subscriber finished"});
     }
     /* A run with no steps leaves no log, so this is a waiting subscriber's one chance to hear of
      * it. */

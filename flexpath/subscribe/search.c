@@ -7,9 +7,11 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define SHORTEST_PAUSE (250 * CM_MICROSECOND)
-#define PAUSE_SHARE 16 /* of the time waited so far */
+#define LOOK_LIMIT (5 * CM_SECOND) /* one that only looks does not wait on for an answer */
+#define PAUSE_SHARE 16             /* of the time waited so far */
 
 static cairn_status call(cairn_subscriber *subscriber)
 {
@@ -34,7 +36,7 @@ static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
         welcome.first = fp_log_resume(log, welcome.first);
     if (!member->settings.look)
         cm_say("channel \"%s\" has no live publisher, so this reads the log of run %s, from step "
-               "%" PRIu64,
+               "%" PRIu64 "; the setting run=next would wait for a new one",
                member->name, card->run, welcome.first);
     CM_TRY(fp_subscriber_take(subscriber, fp_types.welcome, &welcome));
     fp_replay_start(subscriber,
@@ -42,6 +44,17 @@ static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
                             card->run, member->name),
                     0);
     return CAIRN_OK;
+}
+
+static const char *hint_without_log(const cairn_subscriber *subscriber)
+{
+    char directory[PATH_MAX];
+
+    if (subscriber->search.stale)
+        return "; the contact record there is left from a run that died";
+    if (access(cm_path_parent(subscriber->member.path, directory), F_OK) < 0)
+        return "; that directory does not exist";
+    return "; \"cairn ls\" lists the channels that there are";
 }
 
 static cairn_status try_log(cairn_subscriber *subscriber)
@@ -52,19 +65,24 @@ static cairn_status try_log(cairn_subscriber *subscriber)
     cairn_status status = fp_log_open(member->path, NULL, &log);
 
     if (status == CAIRN_NOT_FOUND && member->settings.look)
-        return cm_fail(CAIRN_NOT_FOUND, "it has no live publisher, and no log");
+        return cm_fail(CAIRN_NOT_FOUND, "it has no live publisher, and no log%s",
+                       search->stale ? "; its last run died with its steps in memory" : "");
     if (status == CAIRN_NOT_FOUND) {
-        snprintf(search->hint, sizeof search->hint, "%s",
-                 search->stale ? "; the contact record there is left from a run that died" : "");
+        snprintf(search->hint, sizeof search->hint, "%s", hint_without_log(subscriber));
         return CAIRN_OK;
     }
     CM_TRY(status);
+
+    bool earlier = strcmp(log->card.run, search->passed_over) == 0;
+
     if (member->settings.look || member->settings.run == CM_RUN_LAST ||
-        (log->card.closed && !fp_log_is_read(log)))
+        (log->card.closed && !earlier && !fp_log_is_read(log)))
         return read_from_log(subscriber, log);
     snprintf(search->hint, sizeof search->hint,
              "; run %s %s, and the setting run=last reads its log", log->card.run,
-             log->card.closed ? "has been read already" : "died");
+             earlier            ? "had finished already"
+             : log->card.closed ? "has been read already"
+                                : "died");
     fp_log_close(log);
     return CAIRN_OK;
 }
@@ -94,6 +112,12 @@ static cairn_status look_around(cairn_subscriber *subscriber)
         search->stale = true;
     }
     search->stale &= found;
+    if (subscriber->publisher && member->settings.look &&
+        cm_now() - search->started > CM_MAX(member->settings.patience, LOOK_LIMIT))
+        return cm_fail(CAIRN_UNREACHABLE,
+                       "its publisher, process %" PRId64
+                       " on %s, does not answer; it may be stopped",
+                       search->card.pid, search->card.host);
     if (found && !search->stale)
         return subscriber->publisher ? CAIRN_OK : call(subscriber);
     return subscriber->publisher ? CAIRN_OK : try_log(subscriber);
@@ -126,6 +150,12 @@ static void on_timer(cm_timer *timer)
 
 void fp_search_start(cairn_subscriber *subscriber)
 {
+    fp_log *log = NULL;
+
+    if (subscriber->member.settings.run == CM_RUN_NEXT &&
+        fp_log_open(subscriber->member.path, NULL, &log) == CAIRN_OK && log->card.closed)
+        memcpy(subscriber->search.passed_over, log->card.run, sizeof log->card.run);
+    fp_log_close(log);
     subscriber->search.started = cm_now();
     subscriber->search.timer.fire = on_timer;
     if (subscriber->member.fault.status == CAIRN_OK)
@@ -155,7 +185,10 @@ void fp_search_describe(const cairn_subscriber *subscriber, char *out, size_t si
     const fp_member *member = &subscriber->member;
     const fp_search *search = &subscriber->search;
 
-    if (subscriber->publisher)
+    if (member->rank > 0)
+        snprintf(out, size, "subscriber rank 0 to find a publisher of channel \"%s\"",
+                 member->name);
+    else if (subscriber->publisher)
         snprintf(out, size,
                  "the publisher of channel \"%s\", process %" PRId64 " on %s, to answer; it may be "
                  "stopped, or behind a firewall",

@@ -14,10 +14,11 @@
 typedef struct fp_search {
     cm_timer timer;
     cm_time started;
-    fp_card card;       /* of the run that is being tried, or was last */
-    bool stale;         /* that run is dead */
-    cm_fault unreached; /* why it did not answer, though it seemed alive */
-    char hint[256];     /* what there is in place of a run to read */
+    fp_card card;         /* of the run that is being tried, or was last */
+    bool stale;           /* that run is dead */
+    cm_fault unreached;   /* why it did not answer, though it seemed alive */
+    char passed_over[32]; /* with run=next: the run that had closed before the search began */
+    char hint[256];       /* what there is in place of a run to read */
 } fp_search;
 
 /* The root's making of notices from the log. */

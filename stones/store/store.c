@@ -189,7 +189,7 @@ static cairn_status make_room(store *self)
 
         watched |= !reader->observer;
         if (pace_of(reader) <= self->first_in_memory)
-            waits |= store_waits_for(reader, "it goes on, and spills to");
+            waits |= store_waits_for(reader, "the writer goes on, and spills to");
     }
     if (waits || (watched && self->full.status != CAIRN_OK))
         return CAIRN_TIMED_OUT;

@@ -3,7 +3,7 @@ test_cm_libsolo_la_SOURCES = test/cm/site.c test/cm/site.h test/cm/solo.c test/c
 SOLO_LIBS = test/cm/libsolo.la $(SCENE_LIBS)
 
 CM_TESTS = test/cm/test_base test/cm/test_connections test/cm/test_loop test/cm/test_pool \
-	test/cm/test_transports
+	test/cm/test_lock test/cm/test_transports
 check_PROGRAMS += $(CM_TESTS)
 TESTS += $(CM_TESTS)
 

@@ -118,6 +118,22 @@ static void an_unread_log_is_read_through_the_same_calls(SCENE_STATE)
     assert_left("heat.cairnlog");
 }
 
+static void run_next_passes_over_a_log_that_was_there_already(SCENE_STATE)
+{
+    leave_a_log(2, 3);
+
+    side *sub = subscriber("heat", 1, HASTY "run=next");
+
+    read_steps(meanwhile(sub), 0, 5);
+    await_said("had finished already");
+
+    side *pub = publisher("heat", 2, NULL);
+
+    write_steps(pub, 5);
+    end_together(pub, sub, 5, 5);
+    assert_int_equal(player_of(sub, 0)->author, player_of(pub, 0)->author);
+}
+
 static void a_log_that_was_read_is_passed_over_unless_asked_for(SCENE_STATE)
 {
     leave_a_log(2, 5);
@@ -215,6 +231,7 @@ int main(int argc, char **argv)
         SCENE(a_publisher_of_no_steps_leaves_nothing),
         SCENE(the_contact_record_and_the_log_are_private),
         SCENE(an_unread_log_is_read_through_the_same_calls),
+        SCENE(run_next_passes_over_a_log_that_was_there_already),
         SCENE(a_log_that_was_read_is_passed_over_unless_asked_for),
         SCENE(an_unread_log_is_set_aside_by_the_next_run),
         SCENE(the_log_of_a_run_that_died_is_read_only_on_request),

@@ -16,7 +16,8 @@ static void a_stopped_subscriber_is_named_once_and_catches_up(SCENE_STATE)
     read_steps(sub, 2, 30);
     await_consumed("heat", 30);
     end_together(pub, sub, 30, 30);
-    assert_said("has made no progress for 0.1 s, at step 2; it goes on, and spills to /", 1);
+    assert_said("has made no progress for 0.1 s, at step 2; the writer goes on, and spills to /",
+                1);
     assert_left("");
 }
 
@@ -98,7 +99,9 @@ static void one_that_has_fetched_nothing_reads_all_after_the_publisher_has_exite
     write_steps(pub, 5);
     enter_step(sub, 0);
     leave(pub);
-    assert_said("has made no progress for 0.1 s, at step 0; it closes, and leaves the rest in", 1);
+    assert_said(
+        "has made no progress for 0.1 s, at step 0; the publisher closes, and leaves the rest in",
+        1);
     read_current(sub);
     read_to_end(sub, 1, 5);
     assert_int_equal(inspect("heat").state, CAIRN_CHANNEL_READ);

@@ -16,6 +16,7 @@ Row = dict[str, Any]
 
 OUTCLASSED = 1.3  # a setting that is this far behind the best of its role is not run again
 CLOSE = 0.1  # a figure this near its target gets enough rounds for a confidence interval
+PEER_FAILURES = 3
 CLOSE_ROUNDS = 6
 
 
@@ -37,11 +38,16 @@ class Contender:
     parse: Callable[[str], float]
     environment: dict[str, str] = field(default_factory=dict)
     figures: list[float] = field(default_factory=list)
-    failed: bool = False
+    failures: int = 0
 
     @property
     def median(self) -> float:
         return statistics.median(self.figures)
+
+    @property
+    def failed(self) -> bool:
+        """A peer that crashes now and then is judged by the trials that it finishes."""
+        return self.failures >= (PEER_FAILURES if self.role == "peer" else 1)
 
     def run(self, case: Case) -> None:
         """Runs one trial. The harness ends a trial that hangs."""
@@ -60,7 +66,7 @@ class Contender:
             done.check_returncode()
             self.figures.append(self.parse(done.stdout))
         except (subprocess.CalledProcessError, ValueError, LookupError):
-            self.failed = True
+            self.failures += 1
             said = done.stderr.strip() or done.stdout.strip() or f"exit status {done.returncode}"
             print(f"{self.name} failed in {case.name}:\n{said}", file=sys.stderr)
 
@@ -134,7 +140,7 @@ class Race:
     def absent(self) -> list[str]:
         """The peers without which this row cannot count as met."""
         entered = {c.family for c in self.contenders if c.role == "peer"}
-        finished = {c.family for c in self.contenders if not c.failed}
+        finished = {c.family for c in self.contenders if c.figures and not c.failed}
         return self.missing + sorted(entered - finished)
 
     def row(self) -> Row:
