@@ -11,9 +11,10 @@
 #define TICK CM_MILLISECOND
 
 enum {
-    BUSY_VISITS_PER_TICK = 8,
-    STEADY_TICKS = 4, /* of standing back, after which the stream is taken to be a long one */
-    SPIN_SHARE = 10,  /* it spins for this fraction of what a waiting caller does */
+    BUSY_VISITS_PER_TICK = 3,
+    STEADY_TICKS =
+        10, /* of standing back or being parked, after which the stream is taken to be a long one */
+    SPIN_SHARE = 10, /* it spins for this fraction of what a waiting caller does */
 };
 
 typedef struct tally {
@@ -32,9 +33,9 @@ static bool callers_are_busy(cm_loop *loop, tally *seen)
     return busy;
 }
 
-static void await_bell(cm_loop *loop, const struct timespec *span)
+static bool await_bell(cm_loop *loop, const struct timespec *span)
 {
-    ppoll(&(struct pollfd){loop->keeper.bell, POLLIN, 0}, 1, span, NULL);
+    return ppoll(&(struct pollfd){loop->keeper.bell, POLLIN, 0}, 1, span, NULL) > 0;
 }
 
 static void stand_back(cm_loop *loop, tally *seen)
@@ -55,8 +56,12 @@ static void stand_back(cm_loop *loop, tally *seen)
 /* A caller is waiting, and will ring when it leaves. */
 static void park(cm_loop *loop)
 {
+    struct timespec steady = cm_timespec(STEADY_TICKS * TICK);
+
     loop->parked = true;
     cm_lock_let_go(&loop->lock);
+    if (!loop->lock.may_favour && !await_bell(loop, &steady))
+        cm_lock_allow_favour(&loop->lock);
     await_bell(loop, NULL);
     cm_loop_lock(loop);
     loop->parked = false;
