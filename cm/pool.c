@@ -204,21 +204,6 @@ static block *take_warm(cm_pool *pool, unsigned class)
     return NULL;
 }
 
-/* In a pool that is in real use, a new small block takes the rest of its huge page with it: the
- * next blocks will be carved from that. */
-static void warm(const cm_pool *pool, const block *fresh, size_t size, bool is_new)
-{
-    char *start = fresh->buffer.data, *base = fresh->buffer.segment->base;
-    size_t offset = (size_t)(start - base),
-           end = cm_round_up(offset + size, (size_t)1 << pool->page_bits);
-    size_t huge_end = cm_round_up(end, CM_HUGE_PAGE);
-
-    if (is_new && size < CM_HUGE_PAGE && pool->warm >= CM_HUGE_PAGE / 4 &&
-        huge_end <= fresh->buffer.segment->size)
-        cm_segment_warm(base + huge_end - CM_HUGE_PAGE, CM_HUGE_PAGE);
-    cm_segment_warm(start, end - offset);
-}
-
 cairn_status cm_buffer_alloc_shared(cm_pool *pool, size_t size, cm_slice *slice)
 {
     if (size > CM_MAX_BUFFER)
@@ -237,7 +222,7 @@ cairn_status cm_buffer_alloc_shared(cm_pool *pool, size_t size, cm_slice *slice)
             CM_TRY(carve(pool, capacity, &found));
         make_room(pool, capacity);
         pool->warm += capacity;
-        warm(pool, found, size, !cold);
+        cm_segment_warm(found->buffer.data, cm_round_up(size, (size_t)1 << pool->page_bits));
     }
     found->buffer.references = 1;
     cm_pool_hold(pool);

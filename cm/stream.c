@@ -29,8 +29,10 @@ static cairn_status create(cm_conn *conn, uint32_t id, cm_stream **stream)
 
     if (id / 2 >= MAX_STREAMS)
         return cm_fail(CAIRN_LIMIT, "a connection carries at most %d streams", MAX_STREAMS);
-    while (!table->at || table->count <= id / 2)
-        CM_TRY(CM_PUSH(table, NULL));
+    if (table->count <= id / 2) {
+        CM_TRY(cm_array_grow(&table->at, &table->capacity, id / 2 + 1, sizeof(cm_stream *)));
+        table->count = table->capacity;
+    }
     *stream = calloc(1, sizeof **stream);
     if (!*stream)
         return cm_fail_memory();

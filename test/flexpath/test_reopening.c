@@ -15,6 +15,13 @@ typedef struct holdings {
     int descriptors, threads, segments, mappings;
 } holdings;
 
+/* AddressSanitizer keeps freed blocks mapped, by default for 256 MB, which would look like growth.
+ */
+const char *__asan_default_options(void)
+{
+    return "quarantine_size_mb=16";
+}
+
 static holdings take_stock(void)
 {
     holdings now = {entry_count("/proc/self/fd"), entry_count("/proc/self/task"), 0, 0};
