@@ -29,7 +29,7 @@ static cairn_status create(cm_conn *conn, uint32_t id, cm_stream **stream)
 
     if (id / 2 >= MAX_STREAMS)
         return cm_fail(CAIRN_LIMIT, "a connection carries at most %d streams", MAX_STREAMS);
-    if (table->count <= id / 2) {
+    if (!table->at || table->count <= id / 2) {
         CM_TRY(cm_array_grow(&table->at, &table->capacity, id / 2 + 1, sizeof(cm_stream *)));
         table->count = table->capacity;
     }
@@ -37,7 +37,7 @@ static cairn_status create(cm_conn *conn, uint32_t id, cm_stream **stream)
     if (!*stream)
         return cm_fail_memory();
     **stream = (cm_stream){.conn = conn, .id = id, .pool = cm_pool_hold(conn->manager->pool)};
-    table->at[id / 2] = *stream;
+    *slot_of(conn, id) = *stream;
     conn->references++;
     return CAIRN_OK;
 }

@@ -124,7 +124,7 @@ static cairn_status share(const cairn_event *event, ffs_span array, cm_slice *sl
     CM_TRY(cm_buffer_alloc(manager->pool, array.size, slice));
     if (unlock)
         cm_loop_unlock(&manager->loop);
-    cm_copy_out(cm_slice_data(*slice), array.data, array.size);
+    cm_copy_to_buffer(cm_slice_data(*slice), array.data, array.size);
     if (unlock)
         cm_loop_lock(&manager->loop);
     return CAIRN_OK;

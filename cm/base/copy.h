@@ -3,6 +3,9 @@
 #define CM_COPY_H
 
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 /* Ordinary stores first fetch each cache line from the reader's core. The string instruction
  * overwrites whole lines without that, which is up to four times as fast between distant cores;
@@ -16,6 +19,21 @@ static inline void cm_copy_out(void *to, const void *from, size_t size)
     }
 #endif
     memcpy(to, from, size);
+}
+
+/* The same, to the start of a buffer. What is too large to stay in cache is written past it. */
+static inline void cm_copy_to_buffer(char *to, const char *from, size_t size)
+{
+    size_t done = 0;
+
+#ifdef __SSE2__
+    if (size >= (size_t)8 << 20) {
+        for (; done < size / 16 * 16; done += 16)
+            _mm_stream_si128((void *)(to + done), _mm_loadu_si128((const void *)(from + done)));
+        _mm_sfence();
+    }
+#endif
+    cm_copy_out(to + done, from + done, size - done);
 }
 
 static inline void cm_prefetch_for_write(const void *line)
