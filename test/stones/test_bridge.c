@@ -6,7 +6,7 @@
 
 static void events_of_every_size_cross_in_order(void)
 {
-    static const size_t edges[] = {1, 8 * KIB, 32 * KIB, 64 * KIB, 256 * KIB, 4 * MIB};
+    static const size_t edges[] = {1, 8 * KIB, 32 * KIB, 64 * KIB, 256 * KIB, 4 * MIB, 8 * MIB};
     span link = {0};
     size_t sent = 0;
 
