@@ -138,7 +138,7 @@ cairn_status cm_socket_create(int fd, bool local, cm_socket **socket)
         set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_INTERVAL);
         set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
     }
-    /* Loopback has no congestion, and an algorithm that paces packets halves its speed. */
+    /* Loopback has no congestion, and an algorithm that paces packets nearly halves its speed. */
     if (!local && getsockname(fd, &own.any, &own.size) == 0 && cm_address_is_loopback(&own))
         setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
     return CAIRN_OK;

@@ -60,8 +60,8 @@ struct fp_member {
 };
 
 /* These are collective, are called without the lock, and give every rank the same status.
- * After opening, whatever
- * the status, the member must be closed. `start` is called with the lock, before any event. */
+ * After opening, whatever the status, the member must be closed. `start`, unless NULL, is called
+ * with the lock before any event comes. */
 cairn_status fp_member_open(fp_member *member, const fp_role *role, const char *name,
                             const cairn_group *group, const char *settings, bool listen,
                             cairn_status (*start)(fp_member *member));

@@ -13,7 +13,7 @@ typedef enum fp_signal_kind {
     FP_CLOSED,    /* up: this subtree has closed, after from `step` to `count` steps */
 
     /* From a subscriber's root to the publisher's. */
-    FP_JOIN,  /* `text` names it; `count` is 1 if it only looks */
+    FP_JOIN,  /* `count` is 1 if it only looks */
     FP_QUERY, /* asks for a welcome, and joins nothing */
 
     /* In the publisher's tree. */

@@ -1,10 +1,10 @@
 /* The lock that every call takes, and a condition to wait for under it.
  *
  * A fenced instruction waits for the cache lines that were just written for a peer, and the two in
- * a mutex double the cost of a small event. So letting go is a plain store; a wake-up can then in
- * principle be missed, and a contender never sleeps for long. And once the thread that made the
- * lock has taken it many times running, it is favoured: it takes it with plain stores too, until
- * another thread comes, and has the kernel run the fence for it. */
+ * a mutex are a third of the cost of a small event. So letting go is a plain store; a wake-up can
+ * then in principle be missed, and a contender never sleeps for long. And once the thread that made
+ * the lock has taken it many times running, it is favoured: it takes it with plain stores too,
+ * until another thread comes, and has the kernel run the fence for it. */
 #ifndef CM_LOCK_H
 #define CM_LOCK_H
 
