@@ -250,12 +250,14 @@ static const char *mark_name(uint64_t index, char out[32])
     return out;
 }
 
+/* A log that is being removed loses its card and then its marks, and must not seem unread then. */
 bool fp_log_is_read(const fp_log *log)
 {
     char name[32];
 
     return log->card.closed &&
-           faccessat(log->dir, mark_name(log->card.readers, name), F_OK, 0) == 0;
+           (faccessat(log->dir, mark_name(log->card.readers, name), F_OK, 0) == 0 ||
+            faccessat(log->dir, "run", F_OK, 0) < 0);
 }
 
 uint64_t fp_log_resume(fp_log *log, uint64_t first)

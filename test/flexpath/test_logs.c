@@ -1,6 +1,8 @@
 /* What is kept for subscribers that are not there yet, and what becomes of it. */
 #include "test/flexpath/side.h"
 
+#include "flexpath/log.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -118,6 +120,23 @@ static void an_unread_log_is_read_through_the_same_calls(SCENE_STATE)
     assert_left("heat.cairnlog");
 }
 
+/* A waiting subscriber may have the old log open just as the next run removes it. */
+static void a_log_that_is_being_replaced_does_not_seem_unread(SCENE_STATE)
+{
+    fp_log *log;
+
+    leave_a_log(2, 3);
+    read_to_end(subscriber("heat", 1, NULL), 0, 3);
+    assert_ok(fp_log_open("heat", NULL, &log));
+
+    side *pub = publisher("heat", 1, NULL);
+
+    assert_left("heat.cairn");
+    assert_true(fp_log_is_read(log));
+    fp_log_close(log);
+    leave(pub);
+}
+
 static void run_next_passes_over_a_log_that_was_there_already(SCENE_STATE)
 {
     leave_a_log(2, 3);
@@ -231,6 +250,7 @@ int main(int argc, char **argv)
         SCENE(a_publisher_of_no_steps_leaves_nothing),
         SCENE(the_contact_record_and_the_log_are_private),
         SCENE(an_unread_log_is_read_through_the_same_calls),
+        SCENE(a_log_that_is_being_replaced_does_not_seem_unread),
         SCENE(run_next_passes_over_a_log_that_was_there_already),
         SCENE(a_log_that_was_read_is_passed_over_unless_asked_for),
         SCENE(an_unread_log_is_set_aside_by_the_next_run),
