@@ -84,7 +84,6 @@ job *job_of(const side *ranks);
 cairn_status play_write(player *self, double timeout);
 cairn_status play_read(player *self, double timeout);
 cairn_status play_check(player *self); /* reads the current step */
-uint64_t counter_of(cairn_node *node, const char *name);
 
 /* Looking and cleaning, in a process of their own. */
 cairn_channel_info inspect(const char *name);

@@ -111,16 +111,3 @@ cairn_status play_read(player *self, double timeout)
         status = play_check(self);
     return status == CAIRN_OK ? cairn_finish_step(self->subscriber) : status;
 }
-
-uint64_t counter_of(cairn_node *node, const char *name)
-{
-    const char *found;
-    uint64_t value;
-
-    for (size_t i = 0; cairn_node_counter_at(node, i, &found, &value); i++) {
-        if (strcmp(found, name) == 0)
-            return value;
-    }
-    fail_msg("There is no counter %s.", name);
-    return 0;
-}

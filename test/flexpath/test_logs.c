@@ -22,7 +22,7 @@ static void check_silence(player *self)
                                            "bytes_sent"};
 
     for (size_t i = 0; i < sizeof counters / sizeof *counters; i++)
-        assert_int_equal(counter_of(cairn_publisher_node(self->publisher), counters[i]), 0);
+        assert_int_equal(counter(cairn_publisher_node(self->publisher), counters[i]), 0);
 }
 
 static void write_without_waiting(player *self)

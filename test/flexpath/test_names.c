@@ -215,7 +215,7 @@ static void make_noise(const cm_contact *contact)
 
 static void count_refusals(player *self)
 {
-    AWAIT(counter_of(cairn_publisher_node(self->publisher), "connections_refused") > NOISES);
+    AWAIT(counter(cairn_publisher_node(self->publisher), "connections_refused") > NOISES);
 }
 
 static void noise_and_a_wrong_key_do_not_disturb_a_stream(SCENE_STATE)

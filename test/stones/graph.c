@@ -64,16 +64,6 @@ cairn_stone *new_bridge(cairn_node *from, cairn_node *to, const char *target)
     return stone;
 }
 
-uint64_t counter(cairn_node *node, const char *name)
-{
-    const char *found = "";
-    uint64_t value = 0;
-
-    for (size_t i = 0; strcmp(found, name) != 0; i++)
-        assert_true(cairn_node_counter_at(node, i, &found, &value));
-    return value;
-}
-
 cairn_stone_info inspect(cairn_stone *stone)
 {
     cairn_stone_info info;

@@ -30,7 +30,6 @@ cairn_node *open_node(const char *settings);
 const char *contact_of(cairn_node *node);
 cairn_stone *new_split(cairn_node *node, const char *name);
 cairn_stone *new_bridge(cairn_node *from, cairn_node *to, const char *target);
-uint64_t counter(cairn_node *node, const char *name);
 cairn_stone_info inspect(cairn_stone *stone);
 
 cairn_status try_sample(cairn_stone *stone, size_t source, size_t index, size_t size,

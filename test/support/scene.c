@@ -204,3 +204,16 @@ void check_said(const char *words, int times, const char *file, int line)
     print_messages();
     _assert_true(false, words, file, line);
 }
+
+uint64_t counter(cairn_node *node, const char *name)
+{
+    const char *found;
+    uint64_t value;
+
+    for (size_t i = 0; cairn_node_counter_at(node, i, &found, &value); i++) {
+        if (strcmp(found, name) == 0)
+            return value;
+    }
+    fail_msg("There is no counter %s.", name);
+    return 0;
+}

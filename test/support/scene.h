@@ -6,7 +6,7 @@
 #ifndef TEST_SUPPORT_SCENE_H
 #define TEST_SUPPORT_SCENE_H
 
-#include <cairn/base.h>
+#include <cairn/stones.h>
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -69,5 +69,8 @@ void check_status(cairn_status got, cairn_status expected, const char *call, con
                   int line);
 void check_holds(const char *text, const char *words, const char *file, int line);
 void check_said(const char *words, int times, const char *file, int line);
+
+/* Reads a node's counter by its name. */
+uint64_t counter(cairn_node *node, const char *name);
 
 #endif

@@ -131,19 +131,6 @@ void run_solo(const way *how, void (*body)(const way *how))
     job_run(1, perform, &(solo){how, body});
 }
 
-uint64_t counter(cairn_node *node, const char *name)
-{
-    const char *found;
-    uint64_t value;
-
-    for (size_t i = 0; cairn_node_counter_at(node, i, &found, &value); i++) {
-        if (strcmp(found, name) == 0)
-            return value;
-    }
-    fail_msg("There is no counter %s.", name);
-    return 0;
-}
-
 cairn_variable variable_of(cairn_subscriber *in, const char *name)
 {
     cairn_variable variable;

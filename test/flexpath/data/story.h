@@ -79,7 +79,6 @@ void run_solo(const way *how, void (*body)(const way *how));
 
 #define SIZES(...) ((const size_t[]){__VA_ARGS__})
 
-uint64_t counter(cairn_node *node, const char *name);
 cairn_variable variable_of(cairn_subscriber *in, const char *name);
 size_t variable_count(cairn_subscriber *in);
 
