@@ -1,6 +1,7 @@
 ACLOCAL_AMFLAGS = -I .m4
 
-PUBLIC_INCLUDES = -I$(srcdir)/cm/include -I$(srcdir)/ffs/include -I$(srcdir)/stones/include \
+PUBLIC_INCLUDES = -I$(srcdir)/cm/include -I$(srcdir)/ffs/include -I$(srcdir)/cod/include \
+	-I$(srcdir)/stones/include \
 	-I$(srcdir)/flexpath/include -I$(srcdir)/flexpath/mpi/include
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PUBLIC_INCLUDES) $(CORE_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes $(WERROR)

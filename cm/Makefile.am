@@ -1,6 +1,7 @@
 pkginclude_HEADERS += cm/include/cairn/base.h
 
 libcore_la_SOURCES += \
+	cm/base/arena.c cm/base/arena.h \
 	cm/base/array.c cm/base/array.h \
 	cm/base/clock.h cm/base/copy.h cm/base/counters.h cm/base/list.h cm/base/sigpipe.h \
 	cm/base/fd.c cm/base/fd.h \

@@ -27,7 +27,8 @@ extern "C" {
     X(CAIRN_DENIED, "the key was refused")                                                         \
     X(CAIRN_UNREACHABLE, "the peer cannot be reached")                                             \
     X(CAIRN_PEER_LOST, "the peer was lost")                                                        \
-    X(CAIRN_UNSUPPORTED, "not supported")
+    X(CAIRN_UNSUPPORTED, "not supported")                                                          \
+    X(CAIRN_FAULT, "a snippet failed")
 
 typedef enum cairn_status {
 #define CAIRN_STATUS_ENUM(name, text) name,
