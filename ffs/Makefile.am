@@ -9,6 +9,7 @@ libcore_la_SOURCES += \
 	ffs/layout.c ffs/layout.h \
 	ffs/plan.c ffs/plan.h \
 	ffs/type.c ffs/type.h \
+	ffs/text/scanner.c ffs/text/scanner.h ffs/text/source.c ffs/text/tokens.c ffs/text/tokens.h \
 	ffs/file.h \
 	ffs/file/catalog.c ffs/file/catalog.h \
 	ffs/file/format.c ffs/file/format.h \

@@ -8,6 +8,7 @@
 #include <cairn/types.h>
 
 #include <stdarg.h>
+#include <string.h>
 
 enum {
     FFS_MAX_SOURCE = 4 << 20, /* bytes */
@@ -18,6 +19,11 @@ typedef struct ffs_source {
     const char *name;
     const char *text;
 } ffs_source;
+
+static inline size_t ffs_bom_size(const char *text)
+{
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
 
 /* Sets the error "name:line:column: error: ...", followed by the line of byte `at` and a caret. */
 void ffs_source_error(const ffs_source *source, size_t at, const char *format, ...) CM_PRINTF(3, 4);
