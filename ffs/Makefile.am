@@ -10,6 +10,7 @@ libcore_la_SOURCES += \
 	ffs/plan.c ffs/plan.h \
 	ffs/type.c ffs/type.h \
 	ffs/text/scanner.c ffs/text/scanner.h ffs/text/source.c ffs/text/tokens.c ffs/text/tokens.h \
+	ffs/attributes.c ffs/attributes.h \
 	ffs/file.h \
 	ffs/file/catalog.c ffs/file/catalog.h \
 	ffs/file/format.c ffs/file/format.h \
@@ -19,3 +20,5 @@ libcore_la_SOURCES += \
 	ffs/file/reader.c \
 	ffs/file/scratch.c ffs/file/scratch.h \
 	ffs/file/writer.c
+
+pkginclude_HEADERS += ffs/include/cairn/attributes.h

@@ -1,11 +1,13 @@
 FFS_TESTS = test/ffs/test_box test/ffs/test_codec test/ffs/test_damage test/ffs/test_description \
 	test/ffs/test_file test/ffs/test_file_io test/ffs/test_sample test/ffs/test_type
+FFS_TESTS += test/ffs/test_attributes
 check_PROGRAMS += $(FFS_TESTS)
 TESTS += $(FFS_TESTS)
 
 FFS_SUPPORT = test/ffs/support.c test/ffs/support.h test/ffs/values.c test/ffs/values.h
 FFS_FILE_SUPPORT = $(FFS_SUPPORT) test/ffs/files.c test/ffs/files.h
 
+test_ffs_test_attributes_SOURCES = test/ffs/test_attributes.c $(FFS_SUPPORT)
 test_ffs_test_box_SOURCES = test/ffs/test_box.c $(FFS_SUPPORT)
 test_ffs_test_box_LDFLAGS = -Wl,--wrap=malloc
 test_ffs_test_codec_SOURCES = test/ffs/test_codec.c $(FFS_SUPPORT)

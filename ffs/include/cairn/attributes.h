@@ -8,6 +8,12 @@
 extern "C" {
 #endif
 
+enum {
+    CAIRN_MAX_ATTRIBUTES = 256,           /* in one list */
+    CAIRN_MAX_ATTRIBUTE_NAME = 255,       /* bytes */
+    CAIRN_MAX_ATTRIBUTE_BYTES = 64 << 10, /* of a list: its names and values, and 3 for each */
+};
+
 /* Any number of threads may read a list that none changes. To the calls that read, NULL is an empty
  * list. */
 typedef struct cairn_attributes cairn_attributes;
@@ -28,14 +34,16 @@ CAIRN_API void cairn_attributes_free(cairn_attributes *attributes);
 CAIRN_API cairn_status cairn_attributes_assign(cairn_attributes *attributes,
                                                const cairn_attributes *like);
 
-/* These copy what they are given, and replace an attribute of the same name. */
+/* These copy what they are given, and replace an attribute of the same name. One that fails leaves
+ * the list as it was. */
 CAIRN_API cairn_status cairn_attributes_set_integer(cairn_attributes *attributes, const char *name,
                                                     int64_t value);
 CAIRN_API cairn_status cairn_attributes_set_real(cairn_attributes *attributes, const char *name,
                                                  double value);
 CAIRN_API cairn_status cairn_attributes_set_text(cairn_attributes *attributes, const char *name,
                                                  const char *value);
-/* These return false if there is no such attribute. Texts are valid until the list changes. */
+/* These return false if there is no such attribute. Texts are valid until the list changes.
+ * Indexes count from 0, in the order of the names' bytes. */
 CAIRN_API bool cairn_attributes_remove(cairn_attributes *attributes, const char *name);
 CAIRN_API bool cairn_attributes_find(const cairn_attributes *attributes, const char *name,
                                      cairn_attribute *attribute);
