@@ -5,6 +5,7 @@ libcore_la_SOURCES += \
 	ffs/codec.h ffs/decode.c ffs/encode.c \
 	ffs/description.c ffs/description.h ffs/parse.c \
 	ffs/hash.c ffs/hash.h \
+	ffs/kernels.c ffs/kernels.h ffs/vectors.h \
 	ffs/kind.c ffs/kind.h \
 	ffs/layout.c ffs/layout.h \
 	ffs/plan.c ffs/plan.h \

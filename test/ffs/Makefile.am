@@ -1,6 +1,7 @@
 FFS_TESTS = test/ffs/test_box test/ffs/test_codec test/ffs/test_damage test/ffs/test_description \
 	test/ffs/test_file test/ffs/test_file_io test/ffs/test_sample test/ffs/test_type
 FFS_TESTS += test/ffs/test_attributes
+FFS_TESTS += test/ffs/test_kernels
 check_PROGRAMS += $(FFS_TESTS)
 TESTS += $(FFS_TESTS)
 
@@ -16,6 +17,7 @@ test_ffs_test_description_SOURCES = test/ffs/test_description.c $(FFS_SUPPORT)
 test_ffs_test_file_SOURCES = test/ffs/test_file.c $(FFS_FILE_SUPPORT)
 test_ffs_test_file_io_SOURCES = test/ffs/test_file_io.c $(FFS_FILE_SUPPORT)
 test_ffs_test_file_io_LDFLAGS = -Wl,--wrap=pwritev,--wrap=pread,--wrap=ftruncate
+test_ffs_test_kernels_SOURCES = test/ffs/test_kernels.c $(FFS_SUPPORT)
 test_ffs_test_sample_SOURCES = test/ffs/test_sample.c $(FFS_FILE_SUPPORT)
 test_ffs_test_type_SOURCES = test/ffs/test_type.c $(FFS_SUPPORT)
 
