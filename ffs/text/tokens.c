@@ -29,26 +29,26 @@ static bool spells(const ffs_token *token, const char *text)
     return token->form != FFS_TOKEN_STRING && strcmp(token->text, text) == 0;
 }
 
-static cairn_status add(tokenizer *t, ffs_token token, size_t depth)
+static cairn_status add(tokenizer *t, const ffs_token *token, size_t depth)
 {
-    macro *found = token.form == FFS_TOKEN_NAME ? cm_map_get_name(&t->macros, token.text) : NULL;
+    macro *found = token->form == FFS_TOKEN_NAME ? cm_map_get_name(&t->macros, token->text) : NULL;
 
-    t->string_bytes += token.form == FFS_TOKEN_STRING ? token.size : 0;
+    t->string_bytes += token->form == FFS_TOKEN_STRING ? token->size : 0;
     if (++t->met > FFS_MAX_TOKENS || t->string_bytes > FFS_MAX_SOURCE)
-        return refuse(t, CAIRN_LIMIT, &token,
+        return refuse(t, CAIRN_LIMIT, token,
                       "the text has more than %d tokens or %d MiB of strings", FFS_MAX_TOKENS,
                       FFS_MAX_SOURCE >> 20);
     if (!found || found->expanding)
-        return CM_PUSH(t->tokens, token);
+        return CM_PUSH(t->tokens, *token);
     if (depth == MAX_MACRO_DEPTH)
-        return refuse(t, CAIRN_LIMIT, &token, "macros nest more than %d deep", MAX_MACRO_DEPTH);
+        return refuse(t, CAIRN_LIMIT, token, "macros nest more than %d deep", MAX_MACRO_DEPTH);
     found->expanding = true;
     for (size_t i = 0; i < found->count; i++) {
         ffs_token next = t->bodies.at[found->first + i];
 
-        next.at = token.at;
-        next.end = token.end;
-        CM_TRY(add(t, next, depth + 1));
+        next.at = token->at;
+        next.end = token->end;
+        CM_TRY(add(t, &next, depth + 1));
     }
     found->expanding = false;
     return CAIRN_OK;
@@ -98,7 +98,7 @@ static cairn_status read_all(tokenizer *t)
 
     do {
         CM_TRY(ffs_scan(&t->scanner, false, &token));
-        CM_TRY(spells(&token, "#") ? obey_directive(t, &token) : add(t, token, 0));
+        CM_TRY(spells(&token, "#") ? obey_directive(t, &token) : add(t, &token, 0));
     } while (token.form != FFS_TOKEN_END);
     return CAIRN_OK;
 }
