@@ -1,5 +1,6 @@
 #include "cm/handshake.h"
 
+#include <byteswap.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,7 +11,7 @@
 #define MAGIC "cairn"
 
 enum {
-    PROTOCOL_VERSION = 1
+    PROTOCOL_VERSION = 2
 };
 
 void cm_handshake_cancel(cm_handshake *handshake)
@@ -70,9 +71,15 @@ static cairn_status agree(cm_handshake *handshake, cm_agreement *agreement)
     const cm_hello *theirs = &handshake->theirs;
     cm_socket *socket = handshake->socket;
 
-    if (memcmp(theirs->magic, MAGIC, sizeof MAGIC) != 0 || theirs->version != PROTOCOL_VERSION)
+    if (memcmp(theirs->magic, MAGIC, sizeof MAGIC) != 0)
+        return cm_fail(CAIRN_UNSUPPORTED, "the peer does not speak Cairn's protocol");
+    if (theirs->version > bswap_16(theirs->version))
+        return cm_fail(CAIRN_UNSUPPORTED, "the peer has the other byte order; records can cross "
+                                          "between such machines in a record file");
+    if (theirs->version != PROTOCOL_VERSION)
         return cm_fail(CAIRN_UNSUPPORTED,
-                       "the peer has another version of Cairn's protocol, or another byte order");
+                       "the peer has version %d of Cairn's protocol, and this process has %d",
+                       theirs->version, PROTOCOL_VERSION);
     if (theirs->window < 1024)
         return cm_fail(CAIRN_CORRUPT, "the peer offered no window");
     agreement->transport =

@@ -19,6 +19,12 @@ static inline ffs_span ffs_attributes_encoding(const cairn_attributes *attribute
     return attributes ? (ffs_span){attributes->bytes, attributes->size} : (ffs_span){NULL, 0};
 }
 
+/* NULL if the list is empty. */
+static inline const cairn_attributes *ffs_attributes_if_any(const cairn_attributes *attributes)
+{
+    return attributes && attributes->size ? attributes : NULL;
+}
+
 /* Checks an encoding that is not trusted, and makes `view` show it where it lies. */
 cairn_status ffs_attributes_decode(ffs_span encoding, cairn_attributes *view);
 

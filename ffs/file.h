@@ -8,13 +8,14 @@
 #include <cairn/records.h>
 
 enum {
-    FFS_MAX_ATTACHMENTS = 64
+    FFS_MAX_ATTACHMENTS = 64 /* of which attributes take one */
 };
 
 /* Appends a record with attachments. When it returns, the kernel has the bytes. If it fails, the
  * file is as it was, and the call may be repeated; a full disk or quota is CAIRN_LIMIT. */
 cairn_status ffs_file_append(cairn_record_writer *writer, const cairn_type *type,
-                             const void *record, const ffs_span *attachments, size_t count);
+                             const void *record, const cairn_attributes *attributes,
+                             const ffs_span *attachments, size_t count);
 uint64_t ffs_file_size(const cairn_record_writer *writer);
 /* Frees the writer without syncing. */
 void ffs_file_abandon(cairn_record_writer *writer);

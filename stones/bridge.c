@@ -19,6 +19,10 @@ enum {
     DESCRIPTION = 0
 };
 
+/* In an envelope's number, it says that attributes come ahead of the record: their size in a word,
+ * and then their encoding, padded to a word. */
+#define HAS_ATTRIBUTES (UINT64_C(1) << 63)
+
 #define SHORTEST_PUSH (100 * CM_MICROSECOND)
 #define PUSHED_PER_NANOSECOND 2 /* bytes */
 
@@ -61,20 +65,52 @@ static cairn_status describe_type(bridge *self, const cairn_type *type)
     return CAIRN_OK;
 }
 
+static size_t room_for_attributes(uint64_t size)
+{
+    return sizeof size + cm_round_up(size, sizeof size);
+}
+
+static void put_attributes(char *out, const cairn_attributes *attributes)
+{
+    uint64_t size = attributes->size;
+
+    memset(out + room_for_attributes(size) - sizeof size, 0, sizeof size);
+    memcpy(mempcpy(out, &size, sizeof size), attributes->bytes, size);
+}
+
+/* Takes them, still unchecked, off the front of `body`. */
+static cairn_status take_attributes(ffs_span *body, cairn_attributes *attributes)
+{
+    uint64_t size = 0;
+
+    if (body->size >= sizeof size)
+        memcpy(&size, body->data, sizeof size);
+    if (size == 0 || size > body->size || room_for_attributes(size) > body->size)
+        return cm_fail(CAIRN_CORRUPT, "it sent attributes that do not fit their event");
+    *attributes = (cairn_attributes){(char *)body->data + sizeof size, size, 0};
+    *body = (ffs_span){(char *)body->data + room_for_attributes(size),
+                       body->size - room_for_attributes(size)};
+    return CAIRN_OK;
+}
+
 static cairn_status send_encoded(bridge *self, const cairn_event *event, const ffs_extent *extent,
                                  const cm_slice *bulk, size_t bulk_count)
 {
-    envelope lead = {event->type->id, event->number};
+    const cairn_attributes *attributes = event->attributes;
+    envelope lead = {event->type->id, event->number | (attributes ? HAS_ATTRIBUTES : 0)};
+    size_t record_at = sizeof lead + (attributes ? room_for_attributes(attributes->size) : 0);
     char *head;
 
     if (!self->stream)
         return cm_fault_raise(&self->stone.fault);
     if (self->last_described != lead.type)
         CM_TRY(describe_type(self, event->type));
-    CM_TRY(cm_stream_begin(self->stream, sizeof lead + extent->size, bulk, bulk_count,
+    CM_TRY(cm_stream_begin(self->stream, record_at + extent->size, bulk, bulk_count,
                            extent->detached_count, (void **)&head));
     memcpy(head, &lead, sizeof lead);
-    ffs_encode(event->type, event->record, extent, head + sizeof lead);
+    if (attributes)
+        put_attributes(head + sizeof lead, attributes);
+    ffs_encode(event->type, event->record, extent, head + record_at);
     return cm_stream_send(self->stream);
 }
 
@@ -274,6 +310,28 @@ static cairn_stone *live_output(const cairn_stone *stone)
     return stone->outputs.count && !stone->outputs.at[0]->destroyed ? stone->outputs.at[0] : NULL;
 }
 
+static cairn_status unpack(cairn_stone *stone, const cm_message *message, envelope lead,
+                           ffs_span body, cairn_event **event)
+{
+    const cairn_type *type = node_find_type(stone->node, lead.type);
+    cairn_attributes attributes;
+
+    if (!type)
+        return cm_fail(CAIRN_CORRUPT, "it sent an event of a type that it had not described");
+    if (lead.number & HAS_ATTRIBUTES)
+        CM_TRY(take_attributes(&body, &attributes));
+
+    cairn_event encoded = {.node = stone->node,
+                           .type = type,
+                           .record = body.data,
+                           .attributes = lead.number & HAS_ATTRIBUTES ? &attributes : NULL,
+                           .slices = message->bulk,
+                           .array_count = (uint16_t)message->needed,
+                           .slice_count = (uint16_t)message->bulk_count};
+
+    return event_decode(&encoded, body.size, event);
+}
+
 static cairn_status on_message(void *owner, const cm_message *message)
 {
     cairn_stone *stone = owner, *output = live_output(stone);
@@ -290,14 +348,8 @@ static cairn_status on_message(void *owner, const cm_message *message)
         credit(stone, message->cost);
         return learn_type(stone->node, body);
     }
-
-    const cairn_type *type = node_find_type(stone->node, lead.type);
-
-    if (!type)
-        return cm_fail(CAIRN_CORRUPT, "it sent an event of a type that it had not described");
-    CM_TRY(event_decode(stone->node, type, body, message->bulk, message->needed,
-                        message->bulk_count, &event));
-    event->number = lead.number;
+    CM_TRY(unpack(stone, message, lead, body, &event));
+    event->number = lead.number & ~HAS_ATTRIBUTES;
     event->from = event->origin = stone_hold(stone);
     event->credit = message->cost;
     stone->events_out++;

@@ -10,13 +10,29 @@ enum {
     UNLOCKED_COPY = 256 << 10, /* bytes; a shorter copy is not worth letting go of the lock */
 };
 
-/* A body is the event, then its slices, then `size` bytes for its record. */
-static cairn_status make_body(cairn_node *node, const cairn_type *type, size_t size,
-                              const cm_slice *slices, size_t array_count, size_t slice_count,
-                              cairn_event **body)
+static size_t room_for(const cairn_attributes *attributes)
 {
-    size_t lead = cm_round_up(sizeof **body + slice_count * sizeof *slices, FFS_ALIGNMENT);
-    cairn_event *made = cm_heap_alloc(&node->manager.heap, lead + size);
+    return attributes ? sizeof *attributes + attributes->size : 0;
+}
+
+static const cairn_attributes *place_attributes(void *room, const cairn_attributes *attributes)
+{
+    cairn_attributes *copy = room;
+
+    if (!attributes)
+        return NULL;
+    *copy = (cairn_attributes){memcpy(copy + 1, attributes->bytes, attributes->size),
+                               attributes->size, 0};
+    return copy;
+}
+
+/* A body is the event, the slices and attributes of `like`, and `size` bytes for its record. */
+static cairn_status make_body(const cairn_event *like, size_t size, cairn_event **body)
+{
+    size_t lead = cm_round_up(sizeof **body + like->slice_count * sizeof(cm_slice) +
+                                  room_for(like->attributes),
+                              FFS_ALIGNMENT);
+    cairn_event *made = cm_heap_alloc(&like->node->manager.heap, lead + size);
 
     if (!made)
         return cm_fail_memory();
@@ -24,20 +40,22 @@ static cairn_status make_body(cairn_node *node, const cairn_type *type, size_t s
     cm_slice *held = (cm_slice *)(made + 1);
     size_t total = cm_heap_footprint(lead + size);
 
-    for (size_t i = 0; i < slice_count; i++) {
-        held[i] = slices[i];
-        total += cm_buffer_hold(slices[i].buffer)->capacity + CM_BUFFER_OVERHEAD;
+    for (size_t i = 0; i < like->slice_count; i++) {
+        held[i] = like->slices[i];
+        total += cm_buffer_hold(held[i].buffer)->capacity + CM_BUFFER_OVERHEAD;
     }
-    *made = (cairn_event){.node = node,
-                          .type = type,
-                          .record = (char *)made + lead,
-                          .slices = held,
-                          .array_count = (uint16_t)array_count,
-                          .slice_count = (uint16_t)slice_count,
-                          .body = made,
-                          .references = 1,
-                          .block = lead + size,
-                          .size = total};
+    *made =
+        (cairn_event){.node = like->node,
+                      .type = like->type,
+                      .record = (char *)made + lead,
+                      .attributes = place_attributes(held + like->slice_count, like->attributes),
+                      .slices = held,
+                      .array_count = like->array_count,
+                      .slice_count = like->slice_count,
+                      .body = made,
+                      .references = 1,
+                      .block = lead + size,
+                      .size = total};
     *body = made;
     return CAIRN_OK;
 }
@@ -48,6 +66,8 @@ static void release_body(cairn_event *body)
         return;
     for (size_t i = 0; i < body->slice_count; i++)
         cm_buffer_release(body->slices[i].buffer);
+    if (body->source)
+        event_release(body->source);
     cm_heap_free(&body->node->manager.heap, body, body->block);
 }
 
@@ -67,22 +87,27 @@ static cairn_status open_body(cairn_event *body, size_t size)
     return status;
 }
 
-cairn_status event_decode(cairn_node *node, const cairn_type *type, ffs_span encoded,
-                          const cm_slice *slices, size_t array_count, size_t slice_count,
-                          cairn_event **event)
+cairn_status event_decode(const cairn_event *encoded, size_t size, cairn_event **event)
 {
-    if (array_count > FFS_MAX_DETACHED)
+    cairn_attributes checked;
+
+    if (encoded->array_count > FFS_MAX_DETACHED)
         return cm_fail(CAIRN_CORRUPT, "an event came with too many arrays");
-    CM_TRY(make_body(node, type, encoded.size, slices, array_count, slice_count, event));
-    memcpy((void *)(*event)->record, encoded.data, encoded.size);
-    return open_body(*event, encoded.size);
+    CM_TRY(make_body(encoded, size, event));
+    if (encoded->attributes && ffs_attributes_decode(ffs_attributes_encoding((*event)->attributes),
+                                                     &checked) != CAIRN_OK) {
+        release_body(*event);
+        return CAIRN_CORRUPT;
+    }
+    memcpy((void *)(*event)->record, encoded->record, size);
+    return open_body(*event, size);
 }
 
 cairn_status event_hangup(cairn_stone *bridge, cairn_status status, cairn_event **event)
 {
     size_t length = strlen(cairn_last_error()) + 1;
 
-    CM_TRY(make_body(bridge->node, NULL, sizeof(cm_fault) + length, NULL, 0, 0, event));
+    CM_TRY(make_body(&(cairn_event){.node = bridge->node}, sizeof(cm_fault) + length, event));
 
     cm_fault *fault = (cm_fault *)(*event)->record;
 
@@ -147,32 +172,69 @@ static cairn_status copy_to_body(cairn_event *event)
     for (size_t i = 0; i < attachments; i++)
         slices[shared + i] = event_attachments(event)[i];
     if (status == CAIRN_OK)
-        status =
-            make_body(event->node, type, extent.size, slices, shared, shared + attachments, &body);
+        status = make_body(&(cairn_event){.node = event->node,
+                                          .type = type,
+                                          .attributes = event->attributes,
+                                          .slices = slices,
+                                          .array_count = (uint16_t)shared,
+                                          .slice_count = (uint16_t)(shared + attachments)},
+                           extent.size, &body);
     for (size_t i = 0; i < shared; i++)
         cm_buffer_release(slices[i].buffer);
     CM_TRY(status);
     ffs_encode(type, event->record, &extent, (void *)body->record);
     CM_TRY(open_body(body, extent.size));
     event->body = body;
+    event->attributes = body->attributes;
+    return CAIRN_OK;
+}
+
+static cairn_status share_body(cairn_event *body, cairn_event **owned)
+{
+    *owned = cm_heap_alloc(&body->node->manager.heap, sizeof **owned);
+    if (!*owned)
+        return cm_fail_memory();
+    **owned = *body;
+    (*owned)->origin = NULL;
+    (*owned)->block = sizeof **owned;
+    (*owned)->credit = 0;
+    body->references++;
+    return CAIRN_OK;
+}
+
+/* Moves a borrowed event to a body with its own attributes, which shares the record. */
+static cairn_status relabel(cairn_event *event)
+{
+    cairn_event *old = event->body, *holder = old->source ? old->source->body : old, *body;
+    cairn_event like = *holder;
+
+    like.attributes = event->attributes;
+    CM_TRY(make_body(&like, 0, &body));
+
+    cairn_status status = share_body(holder, &body->source);
+
+    if (status != CAIRN_OK) {
+        release_body(body);
+        return status;
+    }
+    body->record = holder->record;
+    body->size = holder->size + cm_heap_footprint(body->block);
+    event->body = body;
+    event->attributes = body->attributes;
+    release_body(old);
     return CAIRN_OK;
 }
 
 cairn_status event_retain(cairn_event *event, cairn_event **owned)
 {
-    /* A new body serves as the first owned event; the borrowed one has a reference too. */
-    if (!event->body) {
-        CM_TRY(copy_to_body(event));
-        *owned = event->body;
+    if (event->body && event->attributes == event->body->attributes) {
+        CM_TRY(share_body(event->body, owned));
     } else {
-        *owned = cm_heap_alloc(&event->node->manager.heap, sizeof **owned);
-        if (!*owned)
-            return cm_fail_memory();
-        **owned = *event->body;
-        (*owned)->block = sizeof **owned;
-        (*owned)->credit = 0;
+        /* A new body serves as the first owned event; the borrowed one has a reference too. */
+        CM_TRY(event->body ? relabel(event) : copy_to_body(event));
+        *owned = event->body;
+        event->body->references++;
     }
-    event->body->references++;
     (*owned)->number = event->number;
     (*owned)->from = event->from;
     (*owned)->origin = event->origin ? stone_hold(event->origin) : NULL;
@@ -202,6 +264,16 @@ void event_release(cairn_event *event)
     release_body(body);
 }
 
+cairn_event event_borrow(const cairn_event *event)
+{
+    cairn_event borrowed = *event;
+
+    borrowed.credit = 0;
+    if (borrowed.body)
+        borrowed.body->references++;
+    return borrowed;
+}
+
 void event_return(cairn_event *borrowed)
 {
     if (borrowed->body)
@@ -216,6 +288,11 @@ const void *cairn_event_record(const cairn_event *event)
 const cairn_type *cairn_event_type(const cairn_event *event)
 {
     return event->type;
+}
+
+const cairn_attributes *cairn_event_attributes(const cairn_event *event)
+{
+    return event->attributes;
 }
 
 uint64_t cairn_event_number(const cairn_event *event)

@@ -6,6 +6,7 @@
 #ifndef STONES_EVENT_H
 #define STONES_EVENT_H
 
+#include "ffs/attributes.h"
 #include "ffs/codec.h"
 #include "stones/node.h"
 
@@ -13,6 +14,7 @@ struct cairn_event {
     cairn_node *node;
     const cairn_type *type; /* NULL for a hangup, whose record is a cm_fault */
     const void *record;
+    const cairn_attributes *attributes; /* NULL, and never empty, if it has none */
     uint64_t number;
     cairn_stone *origin;     /* an owned event holds a reference to it */
     const cairn_stone *from; /* only compared, never followed */
@@ -24,11 +26,15 @@ struct cairn_event {
     bool may_unlock; /* its submitter holds no pointers into the node, so copies need no lock */
 
     cairn_event *body;
-    size_t references; /* of a body */
-    size_t block;      /* the size of an owned event's allocation */
-    size_t size;       /* all the memory that its body holds */
-    uint64_t credit;   /* that its origin is owed once it has been dealt with */
-    cairn_event *next;
+    cairn_event *source; /* an owned event that holds the record, if the body does not */
+    size_t references;   /* of a body */
+    size_t block;        /* the size of an owned event's allocation */
+    size_t size;         /* all the memory that its body holds */
+    uint64_t credit;     /* that its origin is owed once it has been dealt with */
+    union {
+        cairn_event *next; /* in a stone's queue */
+        uint64_t arrival;  /* in a multiqueue */
+    };
 };
 
 static inline size_t event_attachment_count(const cairn_event *event)
@@ -41,11 +47,9 @@ static inline const cm_slice *event_attachments(const cairn_event *event)
     return event->slices + event->array_count;
 }
 
-/* Makes an owned event from an encoding that is not trusted. It takes references to `slices`,
- * of which the first `array_count` are the detached arrays. */
-cairn_status event_decode(cairn_node *node, const cairn_type *type, ffs_span encoded,
-                          const cm_slice *slices, size_t array_count, size_t slice_count,
-                          cairn_event **event);
+/* Makes an owned event from a borrowed one that is not trusted: its attributes are unchecked, and
+ * its record is an encoding of `size` bytes. */
+cairn_status event_decode(const cairn_event *encoded, size_t size, cairn_event **event);
 /* Makes the event that says that `bridge` has ended, from this thread's last error. */
 cairn_status event_hangup(cairn_stone *bridge, cairn_status status, cairn_event **event);
 
@@ -54,6 +58,8 @@ cairn_status event_retain(cairn_event *event, cairn_event **owned);
 /* Frees an owned event, and pays its credit. NULL is ignored. */
 void event_release(cairn_event *event);
 void event_pay(cairn_event *event);
+/* Gives a borrowed event with which to pass any event on. Its attributes may then be replaced. */
+cairn_event event_borrow(const cairn_event *event);
 /* Ends a borrowed event. */
 void event_return(cairn_event *borrowed);
 

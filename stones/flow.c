@@ -288,6 +288,23 @@ cairn_status stone_send(cairn_stone *stone, const cairn_type *type, const void *
     return status;
 }
 
+cairn_status stone_emit_to(cairn_stone *stone, size_t port, cairn_event *event)
+{
+    char label[128];
+
+    if (port >= stone->outputs.count)
+        return cm_fail(CAIRN_NOT_FOUND, "%s has no output %zu: it is linked to %zu",
+                       stone_label(stone, label), port, stone->outputs.count);
+
+    cairn_stone *output = stone_hold(stone->outputs.at[port]);
+    cairn_status status = stone_deliver(output, event, stone);
+
+    if (status != CAIRN_OK)
+        stone_undeliverable(output, status, 1);
+    stone_release(output);
+    return CAIRN_OK;
+}
+
 void stone_emit(cairn_stone *stone, cairn_event *event)
 {
     char label[128];
@@ -296,14 +313,8 @@ void stone_emit(cairn_stone *stone, cairn_event *event)
         stone_undeliverable(
             stone, cm_fail(CAIRN_NOT_FOUND, "%s is linked to nothing", stone_label(stone, label)),
             1);
-    for (size_t i = 0; i < stone->outputs.count; i++) {
-        cairn_stone *output = stone_hold(stone->outputs.at[i]);
-        cairn_status status = stone_deliver(output, event, stone);
-
-        if (status != CAIRN_OK)
-            stone_undeliverable(output, status, 1);
-        stone_release(output);
-    }
+    for (size_t port = 0; port < stone->outputs.count; port++)
+        stone_emit_to(stone, port, event);
 }
 
 bool stone_settle(cairn_stone *stone)

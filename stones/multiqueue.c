@@ -15,6 +15,7 @@ typedef struct multiqueue {
     cairn_stone stone;
     queue *queues;
     size_t count;
+    uint64_t arrivals;
     cairn_multiqueue_action *action;
     void *arg;
 } multiqueue;
@@ -57,6 +58,7 @@ static cairn_status add(multiqueue *self, size_t index, cairn_event *event)
         event_release(owned);
         return status;
     }
+    owned->arrival = self->arrivals++;
     into->bytes += owned->size;
     if (is_full(self, into)) {
         owned->credit = event->credit;
@@ -114,6 +116,13 @@ cairn_event *multiqueue_peek(cairn_stone *stone, size_t index, size_t position)
     const queue *from = queue_at(stone, index);
 
     return from ? cm_queue_at(&from->events, position) : NULL;
+}
+
+uint64_t multiqueue_arrival(cairn_stone *stone, size_t index, size_t position)
+{
+    const cairn_event *event = multiqueue_peek(stone, index, position);
+
+    return event ? event->arrival : UINT64_MAX;
 }
 
 void multiqueue_discard(cairn_stone *stone, size_t index, size_t position)

@@ -14,6 +14,9 @@ cairn_status multiqueue_add(cairn_stone *stone, size_t index, cairn_event *event
 
 /* `index` is the queue's. Peeking gives NULL if there is no such event. */
 cairn_event *multiqueue_peek(cairn_stone *stone, size_t index, size_t position);
+/* How many events the stone had queued, in any queue, before this one. UINT64_MAX if there is no
+ * such event. */
+uint64_t multiqueue_arrival(cairn_stone *stone, size_t index, size_t position);
 void multiqueue_discard(cairn_stone *stone, size_t index, size_t position);
 
 #endif

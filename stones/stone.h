@@ -99,6 +99,9 @@ cairn_status stone_send(cairn_stone *stone, const cairn_type *type, const void *
                         const cm_slice *attachments, size_t count);
 /* Delivers to every output. One that fails does not stop the others. */
 void stone_emit(cairn_stone *stone, cairn_event *event);
+/* Delivers to one output; they count from 0, in the order of linking. It fails, and counts nothing,
+ * only if there is no such output. What the output refuses is undeliverable. */
+cairn_status stone_emit_to(cairn_stone *stone, size_t port, cairn_event *event);
 /* Takes over an owned event, to be acted on later. */
 void stone_enqueue(cairn_stone *stone, cairn_event *event);
 /* Takes the oldest queued event, or gives NULL. */

@@ -73,38 +73,61 @@ static cairn_status submit(cairn_stone *stone, cairn_event *event, double timeou
     return CAIRN_OK;
 }
 
+static cairn_event event_for(cairn_stone *stone, const cairn_type *type, const void *record,
+                             const cairn_attributes *attributes)
+{
+    return (cairn_event){.node = stone->node,
+                         .type = type,
+                         .record = record,
+                         .attributes = ffs_attributes_if_any(attributes),
+                         .may_unlock = true};
+}
+
+cairn_status cairn_submit_with(cairn_stone *stone, const cairn_type *type, const void *record,
+                               const cairn_attributes *attributes, double timeout)
+{
+    CM_NEED(stone && type && record);
+    CM_TRY(cm_loop_enter(node_loop(stone->node)));
+
+    cairn_event event = event_for(stone, type, record, attributes);
+
+    return submit(stone, &event, timeout);
+}
+
 cairn_status cairn_submit(cairn_stone *stone, const cairn_type *type, const void *record,
                           double timeout)
 {
     CM_NEED(stone && type && record);
+    return cairn_submit_with(stone, type, record, NULL, timeout);
+}
+
+cairn_status cairn_forward_with(cairn_stone *stone, cairn_event *event,
+                                const cairn_attributes *attributes, double timeout)
+{
+    CM_NEED(stone && event);
+    if (event->node != stone->node)
+        return cairn_submit_with(stone, event->type, event->record, attributes, timeout);
     CM_TRY(cm_loop_enter(node_loop(stone->node)));
-    return submit(
-        stone,
-        &(cairn_event){.node = stone->node, .type = type, .record = record, .may_unlock = true},
-        timeout);
+
+    /* The event may be a kept one that other threads are forwarding too. */
+    cairn_event borrowed = event_borrow(event);
+
+    borrowed.attributes = ffs_attributes_if_any(attributes);
+    return submit(stone, &borrowed, timeout);
 }
 
 cairn_status cairn_forward(cairn_stone *stone, cairn_event *event, double timeout)
 {
     CM_NEED(stone && event);
-    if (event->node != stone->node)
-        return cairn_submit(stone, event->type, event->record, timeout);
-    CM_TRY(cm_loop_enter(node_loop(stone->node)));
-
-    /* The event may be a kept one that other threads are forwarding too. */
-    cairn_event borrowed = *event;
-
-    borrowed.credit = 0;
-    if (borrowed.body)
-        borrowed.body->references++;
-    return submit(stone, &borrowed, timeout);
+    return cairn_forward_with(stone, event, event->attributes, timeout);
 }
 
-cairn_status cairn_emit(cairn_stone *stone, const cairn_type *type, const void *record)
+cairn_status cairn_emit_with(cairn_stone *stone, const cairn_type *type, const void *record,
+                             const cairn_attributes *attributes)
 {
     CM_NEED(stone && type && record);
 
-    cairn_event event = {.node = stone->node, .type = type, .record = record, .may_unlock = true};
+    cairn_event event = event_for(stone, type, record, attributes);
     ffs_extent unused;
 
     if (stone_acting(stone->node) != stone)
@@ -114,4 +137,10 @@ cairn_status cairn_emit(cairn_stone *stone, const cairn_type *type, const void *
     stone_emit(stone, &event);
     event_return(&event);
     return cm_loop_return(node_loop(stone->node), CAIRN_OK);
+}
+
+cairn_status cairn_emit(cairn_stone *stone, const cairn_type *type, const void *record)
+{
+    CM_NEED(stone && type && record);
+    return cairn_emit_with(stone, type, record, NULL);
 }

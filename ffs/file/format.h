@@ -22,6 +22,10 @@ enum {
     FFS_FRAME_OPTIONAL = 128, /* a reader passes over unknown kinds from here up */
 };
 
+enum {
+    FFS_HAS_ATTRIBUTES = 1 /* a record's flag: its last attachment is its attribute list */
+};
+
 /* A run of bytes with a checksum of its own. */
 typedef struct ffs_part {
     uint64_t size;
@@ -31,7 +35,7 @@ typedef struct ffs_part {
 /* In the file: the header, a table of the parts if there are any, the body, and the parts. */
 typedef struct ffs_frame {
     uint8_t kind;
-    uint8_t flags; /* none is defined, and a reader refuses those that it does not know */
+    uint8_t flags; /* a reader refuses those that it does not know */
     uint8_t array_count;
     uint8_t attachment_count;
     uint64_t type_id;

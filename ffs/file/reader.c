@@ -2,6 +2,7 @@
 
 #include "cm/base/fd.h"
 #include "cm/base/status.h"
+#include "ffs/attributes.h"
 #include "ffs/file/catalog.h"
 #include "ffs/file/format.h"
 #include "ffs/file/input.h"
@@ -17,6 +18,8 @@ struct cairn_record_reader {
     uint64_t next;
     ffs_catalog types;
     ffs_scratch record;
+    ffs_scratch attribute_bytes;
+    cairn_attributes attributes;
     bool has_record;
 
     /* The frame being read, and afterwards that of the record given. */
@@ -130,6 +133,24 @@ static uint64_t room_for(ffs_part part)
     return (part.size + FFS_ALIGNMENT - 1) / FFS_ALIGNMENT * FFS_ALIGNMENT;
 }
 
+static cairn_status read_attributes(cairn_record_reader *reader)
+{
+    const ffs_frame *frame = &reader->frame;
+    size_t last = ffs_frame_part_count(frame) - 1;
+
+    reader->attributes = (cairn_attributes){0};
+    if (!(frame->flags & FFS_HAS_ATTRIBUTES))
+        return CAIRN_OK;
+    if (!frame->attachment_count)
+        return damaged(reader, reader->start, "a record lacks the attributes that it claims");
+    CM_TRY(ffs_scratch_fit(&reader->attribute_bytes, frame->parts[last].size));
+    CM_TRY(read_part(reader, reader->part_at[last], frame->parts[last],
+                     reader->attribute_bytes.data, "attributes fail their checksum"));
+    return locate(reader, ffs_attributes_decode(
+                              (ffs_span){reader->attribute_bytes.data, frame->parts[last].size},
+                              &reader->attributes));
+}
+
 static cairn_status read_record(cairn_record_reader *reader, const cairn_type **type)
 {
     const ffs_frame *frame = &reader->frame;
@@ -152,6 +173,7 @@ static cairn_status read_record(cairn_record_reader *reader, const cairn_type **
         arrays[i] = (ffs_span){next, frame->parts[i].size};
         next += room_for(frame->parts[i]);
     }
+    CM_TRY(read_attributes(reader));
     return locate(reader, ffs_decode(*type, record, frame->body.size, arrays, frame->array_count));
 }
 
@@ -163,7 +185,7 @@ static cairn_status read_up_to_record(cairn_record_reader *reader, const cairn_t
         CM_TRY(read_file_header(reader));
     for (reader->start = reader->next;; reader->start = reader->end) {
         CM_TRY(read_outline(reader));
-        if (frame->kind == FFS_FRAME_RECORD && !frame->flags)
+        if (frame->kind == FFS_FRAME_RECORD && !(frame->flags & ~FFS_HAS_ATTRIBUTES))
             return read_record(reader, type);
         if (frame->kind == FFS_FRAME_TYPE && !frame->flags)
             CM_TRY(read_type(reader));
@@ -202,9 +224,16 @@ cairn_status cairn_record_read(cairn_record_reader *reader, const cairn_type **t
     return status;
 }
 
+const cairn_attributes *cairn_record_attributes(const cairn_record_reader *reader)
+{
+    return reader && reader->has_record ? ffs_attributes_if_any(&reader->attributes) : NULL;
+}
+
 size_t ffs_file_attachment_count(const cairn_record_reader *reader)
 {
-    return reader->has_record ? reader->frame.attachment_count : 0;
+    return reader->has_record
+               ? reader->frame.attachment_count - (reader->frame.flags & FFS_HAS_ATTRIBUTES)
+               : 0;
 }
 
 size_t ffs_file_attachment_size(const cairn_record_reader *reader, size_t index)
@@ -285,5 +314,6 @@ void cairn_record_reader_close(cairn_record_reader *reader)
     ffs_handle_close(&reader->input.file);
     ffs_catalog_clear(&reader->types);
     ffs_scratch_clear(&reader->record);
+    ffs_scratch_clear(&reader->attribute_bytes);
     free(reader);
 }

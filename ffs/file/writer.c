@@ -1,6 +1,7 @@
 #include "ffs/file.h"
 
 #include "cm/base/status.h"
+#include "ffs/attributes.h"
 #include "ffs/file/catalog.h"
 #include "ffs/file/format.h"
 #include "ffs/file/output.h"
@@ -34,13 +35,14 @@ static void add_piece(batch *b, ffs_span bytes)
         b->pieces[b->count++] = (struct iovec){(void *)bytes.data, bytes.size};
 }
 
-static void add_frame(batch *b, uint8_t *header, uint8_t kind, const cairn_type *type,
-                      ffs_span body, const ffs_span *parts, size_t arrays, size_t attachments)
+static void add_frame(batch *b, uint8_t *header, uint8_t kind, uint8_t flags,
+                      const cairn_type *type, ffs_span body, const ffs_span *parts, size_t arrays,
+                      size_t attachments)
 {
     ffs_frame frame;
 
     frame.kind = kind;
-    frame.flags = 0;
+    frame.flags = flags;
     frame.array_count = (uint8_t)arrays;
     frame.attachment_count = (uint8_t)attachments;
     frame.type_id = type->id;
@@ -54,7 +56,8 @@ static void add_frame(batch *b, uint8_t *header, uint8_t kind, const cairn_type 
 }
 
 static cairn_status add_record(cairn_record_writer *writer, batch *b, const cairn_type *type,
-                               const void *record, const ffs_span *attachments, size_t count)
+                               const void *record, const cairn_attributes *attributes,
+                               const ffs_span *attachments, size_t count)
 {
     ffs_span parts[FFS_MAX_PARTS];
     ffs_extent extent;
@@ -72,17 +75,21 @@ static cairn_status add_record(cairn_record_writer *writer, batch *b, const cair
                            attachments[i].size);
         parts[extent.detached_count + i] = attachments[i];
     }
-    add_frame(b, b->record_header, FFS_FRAME_RECORD, type, (ffs_span){record, extent.size}, parts,
-              extent.detached_count, count);
+    if (attributes)
+        parts[extent.detached_count + count++] = ffs_attributes_encoding(attributes);
+    add_frame(b, b->record_header, FFS_FRAME_RECORD, attributes ? FFS_HAS_ATTRIBUTES : 0, type,
+              (ffs_span){record, extent.size}, parts, extent.detached_count, count);
     return CAIRN_OK;
 }
 
 cairn_status ffs_file_append(cairn_record_writer *writer, const cairn_type *type,
-                             const void *record, const ffs_span *attachments, size_t count)
+                             const void *record, const cairn_attributes *attributes,
+                             const ffs_span *attachments, size_t count)
 {
     if (!writer || !type)
         return cm_fail(CAIRN_INVALID, "writing a record takes a writer and a type, not NULL");
-    if (count > FFS_MAX_ATTACHMENTS)
+    attributes = ffs_attributes_if_any(attributes);
+    if (count + (attributes != NULL) > FFS_MAX_ATTACHMENTS)
         return cm_fail(CAIRN_INVALID, "a record has %zu attachments, and the limit is %d", count,
                        FFS_MAX_ATTACHMENTS);
 
@@ -91,8 +98,8 @@ cairn_status ffs_file_append(cairn_record_writer *writer, const cairn_type *type
 
     b.count = 0;
     if (is_new)
-        add_frame(&b, b.type_header, FFS_FRAME_TYPE, type, type->description, NULL, 0, 0);
-    CM_TRY(add_record(writer, &b, type, record, attachments, count));
+        add_frame(&b, b.type_header, FFS_FRAME_TYPE, 0, type, type->description, NULL, 0, 0);
+    CM_TRY(add_record(writer, &b, type, record, attributes, attachments, count));
     if (is_new)
         CM_TRY(ffs_catalog_add(&writer->described, type));
 
@@ -106,7 +113,13 @@ cairn_status ffs_file_append(cairn_record_writer *writer, const cairn_type *type
 cairn_status cairn_record_write(cairn_record_writer *writer, const cairn_type *type,
                                 const void *record)
 {
-    return ffs_file_append(writer, type, record, NULL, 0);
+    return ffs_file_append(writer, type, record, NULL, NULL, 0);
+}
+
+cairn_status cairn_record_write_with(cairn_record_writer *writer, const cairn_type *type,
+                                     const void *record, const cairn_attributes *attributes)
+{
+    return ffs_file_append(writer, type, record, attributes, NULL, 0);
 }
 
 uint64_t ffs_file_size(const cairn_record_writer *writer)

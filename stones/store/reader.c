@@ -73,9 +73,8 @@ static void cut_off(cairn_store_reader *reader, cairn_status status)
  * its own. An event that its target refuses stays unacknowledged. */
 static void send_newest(cairn_store_reader *reader)
 {
-    cairn_event borrowed = *store_sent_event(reader, reader->sent - 1);
+    cairn_event borrowed = event_borrow(store_sent_event(reader, reader->sent - 1));
 
-    borrowed.body->references++;
     borrowed.origin = NULL;
     stone_emit(&reader->stone, &borrowed);
     event_return(&borrowed);

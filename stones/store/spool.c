@@ -91,7 +91,8 @@ cairn_status spool_write_event(cairn_record_writer *writer, const cairn_event *e
 
         attachments[i] = (ffs_span){cm_slice_data(slice), slice.size};
     }
-    return ffs_file_append(writer, event->type, event->record, attachments, count);
+    return ffs_file_append(writer, event->type, event->record, event->attributes, attachments,
+                           count);
 }
 
 static void stop_writing(spool *self)
@@ -182,6 +183,7 @@ cairn_status spool_read_event(cairn_record_reader *reader, cairn_node *node, cm_
     cairn_status status = CAIRN_OK;
 
     CM_TRY(cairn_record_read(reader, &read.type, &read.record));
+    read.attributes = cairn_record_attributes(reader);
 
     size_t count = CM_MIN(ffs_file_attachment_count(reader), max_attachments);
 

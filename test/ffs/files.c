@@ -62,7 +62,8 @@ cairn_record_reader *open_reader(void)
 
 cairn_status append(cairn_record_writer *writer, const entry *e)
 {
-    return ffs_file_append(writer, e->type, e->record, e->attachments, e->attachment_count);
+    return ffs_file_append(writer, e->type, e->record, e->attributes, e->attachments,
+                           e->attachment_count);
 }
 
 ffs_span write_entries(const entry *entries, size_t count, size_t *ends)

@@ -4,6 +4,7 @@
 
 #include "test/ffs/values.h"
 
+#include "ffs/attributes.h"
 #include "ffs/file.h"
 
 #define PATH "test.records"
@@ -19,6 +20,7 @@ typedef struct entry {
     const void *record;
     size_t attachment_count;
     ffs_span attachments[FFS_MAX_ATTACHMENTS];
+    const cairn_attributes *attributes;
 } entry;
 
 /* A record with one dynamic array of `size` random bytes. */

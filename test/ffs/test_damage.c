@@ -183,8 +183,8 @@ static void later_frames_are_passed_over_or_refused(void **state UNUSED)
 
     assert_ok(read_forged((ffs_frame){.kind = FFS_FRAME_OPTIONAL}, body));
     assert_fails(read_forged((ffs_frame){.kind = 3}, body), CAIRN_UNSUPPORTED, "kind 3");
-    assert_fails(read_forged((ffs_frame){FFS_FRAME_RECORD, .flags = 1}, body), CAIRN_UNSUPPORTED,
-                 "flags 1 needs a newer Cairn");
+    assert_fails(read_forged((ffs_frame){FFS_FRAME_RECORD, .flags = 2}, body), CAIRN_UNSUPPORTED,
+                 "flags 2 needs a newer Cairn");
     assert_fails(
         read_forged((ffs_frame){FFS_FRAME_TYPE, .type_id = ffs_part_of(body).checksum}, body),
         CAIRN_UNSUPPORTED, PATH ", at offset");

@@ -121,10 +121,11 @@ static void wrong_calls_change_nothing(void **state UNUSED)
     assert_fails(cairn_record_write(writer, NULL, e.record), CAIRN_INVALID, "NULL");
     assert_fails(cairn_record_write(writer, e.type, NULL), CAIRN_INVALID, "NULL");
     assert_fails(cairn_record_write(writer, e.type, null_array), CAIRN_INVALID, "'bytes' is NULL");
-    assert_fails(ffs_file_append(writer, e.type, e.record, &(ffs_span){NULL, 1}, 1), CAIRN_INVALID,
-                 "attachment 0 is NULL");
-    assert_fails(ffs_file_append(writer, e.type, e.record, e.attachments, FFS_MAX_ATTACHMENTS + 1),
-                 CAIRN_INVALID, "the limit is 64");
+    assert_fails(ffs_file_append(writer, e.type, e.record, NULL, &(ffs_span){NULL, 1}, 1),
+                 CAIRN_INVALID, "attachment 0 is NULL");
+    assert_fails(
+        ffs_file_append(writer, e.type, e.record, NULL, e.attachments, FFS_MAX_ATTACHMENTS + 1),
+        CAIRN_INVALID, "the limit is 64");
     assert_ok(append(writer, &e));
     assert_fails(cairn_record_read(reader, NULL, NULL), CAIRN_INVALID, "places");
     assert_ok(read_entry(reader, &e));

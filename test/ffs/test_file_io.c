@@ -107,7 +107,7 @@ static void large_things_are_written_from_where_they_lie(void **state UNUSED)
                           FIELD(cloud, points, CAIRN_RECORD, .length = "count", .type = point))),
          .record = &record},
         {make_type("flat", 120000, NULL, 0), .record = record.points},
-        {point, (char *)record.points + 12, 1, {{record.points, 120000}}},
+        {point, (char *)record.points + 12, 1, .attachments = {{record.points, 120000}}},
     };
 
     for (size_t i = 0; i < CM_COUNT(entries); i++) {

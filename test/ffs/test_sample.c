@@ -96,9 +96,9 @@ static void the_version_1_sample_is_read_whole(void **state UNUSED)
 
     entry entries[] = {
         {numbers_type(), .record = &extremes},
-        {survey_type(), &full, 3, {{"first", 5}, {NULL, 0}, {"third", 5}}},
+        {survey_type(), &full, 3, .attachments = {{"first", 5}, {NULL, 0}, {"third", 5}}},
         {survey_type(), .record = &empty},
-        {numbers_type(), &extremes, 1, {{"last", 4}}},
+        {numbers_type(), &extremes, 1, .attachments = {{"last", 4}}},
     };
 
     for (size_t i = 0; i < CM_COUNT(grid); i++)

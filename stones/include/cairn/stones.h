@@ -6,7 +6,7 @@
 #ifndef CAIRN_STONES_H
 #define CAIRN_STONES_H
 
-#include <cairn/types.h>
+#include <cairn/attributes.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -120,9 +120,21 @@ CAIRN_API cairn_status cairn_forward(cairn_stone *stone, cairn_event *event, dou
 /* From a multiqueue's action: gives a record to every stone that it is linked to. */
 CAIRN_API cairn_status cairn_emit(cairn_stone *stone, const cairn_type *type, const void *record);
 
+/* The same three, for an event with these attributes and no others. The list may be NULL, and is
+ * the caller's again when the call returns. */
+CAIRN_API cairn_status cairn_submit_with(cairn_stone *stone, const cairn_type *type,
+                                         const void *record, const cairn_attributes *attributes,
+                                         double timeout);
+CAIRN_API cairn_status cairn_forward_with(cairn_stone *stone, cairn_event *event,
+                                          const cairn_attributes *attributes, double timeout);
+CAIRN_API cairn_status cairn_emit_with(cairn_stone *stone, const cairn_type *type,
+                                       const void *record, const cairn_attributes *attributes);
+
 /* An event, and the record in it, are read-only, and valid until the action returns. */
 CAIRN_API const void *cairn_event_record(const cairn_event *event);
 CAIRN_API const cairn_type *cairn_event_type(const cairn_event *event);
+/* NULL if it has none. */
+CAIRN_API const cairn_attributes *cairn_event_attributes(const cairn_event *event);
 /* The number that a store gave it. */
 CAIRN_API uint64_t cairn_event_number(const cairn_event *event);
 /* The bridge that it came over, to which a reply can be submitted; NULL if it is from this node.
