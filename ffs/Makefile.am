@@ -15,11 +15,14 @@ libcore_la_SOURCES += \
 	ffs/file.h \
 	ffs/file/catalog.c ffs/file/catalog.h \
 	ffs/file/format.c ffs/file/format.h \
+	ffs/file/frames.c ffs/file/frames.h \
 	ffs/file/handle.c ffs/file/handle.h \
+	ffs/file/index.c ffs/file/index.h \
 	ffs/file/input.c ffs/file/input.h \
 	ffs/file/output.c ffs/file/output.h \
 	ffs/file/reader.c \
 	ffs/file/scratch.c ffs/file/scratch.h \
+	ffs/file/survey.c ffs/file/survey.h \
 	ffs/file/writer.c
 
 pkginclude_HEADERS += ffs/include/cairn/attributes.h

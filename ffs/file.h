@@ -33,7 +33,7 @@ cairn_status ffs_file_resume(cairn_record_reader *reader, int dir);
  * again, and then sees what has been appended since. */
 size_t ffs_file_attachment_count(const cairn_record_reader *reader);
 size_t ffs_file_attachment_size(const cairn_record_reader *reader, size_t index);
-/* Reads a whole attachment into `out`, and verifies it. */
+/* Reads a whole attachment into `out`, and verifies it. CAIRN_END if a power cut zeroed it. */
 cairn_status ffs_file_read_attachment(cairn_record_reader *reader, size_t index, void *out);
 
 #endif

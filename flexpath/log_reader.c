@@ -127,21 +127,11 @@ cairn_status fp_log_list(fp_log *log)
     return status;
 }
 
-static uint64_t scan_to_end(const spool *files)
-{
-    spool_cursor cursor = {0};
-
-    if (files->files.count)
-        (void)spool_seek(&cursor, files, UINT64_MAX);
-    spool_cursor_close(&cursor);
-    return cursor.next;
-}
-
 uint64_t fp_log_rank_end(fp_log *log, int rank)
 {
     if (log->card.closed)
         return log->card.end;
-    return fp_log_list(log) == CAIRN_OK ? scan_to_end(&log->spools[rank]) : 0;
+    return fp_log_list(log) == CAIRN_OK ? spool_find_end(&log->spools[rank]) : 0;
 }
 
 cairn_status fp_log_extent(fp_log *log, uint64_t *first, uint64_t *end)
@@ -151,7 +141,7 @@ cairn_status fp_log_extent(fp_log *log, uint64_t *first, uint64_t *end)
     *end = log->card.closed ? log->card.end : UINT64_MAX;
     for (uint64_t rank = 0; !log->card.closed && rank < log->card.ranks; rank++) {
         const spool *files = &log->spools[rank];
-        uint64_t own_end = scan_to_end(files);
+        uint64_t own_end = spool_find_end(files);
 
         *first = CM_MAX(*first, files->files.count ? files->files.at[0].first : 0);
         *end = CM_MIN(*end, own_end);

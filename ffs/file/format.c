@@ -3,8 +3,6 @@
 #include "cm/base/status.h"
 #include "ffs/hash.h"
 
-#include <endian.h>
-
 /* The high bit and the line ending show a transfer as text. */
 static const uint8_t magic[8] = {0x89, 'C', 'A', 'I', 'R', 'N', '\r', '\n'};
 
@@ -12,29 +10,14 @@ enum {
     SEAL = 4 /* both kinds of header end with the low bytes of the hash of the rest */
 };
 
-static void store(uint8_t *out, uint64_t number, size_t size)
-{
-    uint64_t little = htole64(number);
-
-    memcpy(out, &little, size);
-}
-
-static uint64_t load(const uint8_t *in, size_t size)
-{
-    uint64_t little = 0;
-
-    memcpy(&little, in, size);
-    return le64toh(little);
-}
-
 static void seal(uint8_t *header, size_t size)
 {
-    store(header + size - SEAL, ffs_hash(header, size - SEAL), SEAL);
+    ffs_store(header + size - SEAL, ffs_hash(header, size - SEAL), SEAL);
 }
 
 static bool is_sealed(const uint8_t *header, size_t size)
 {
-    return load(header + size - SEAL, SEAL) == (uint32_t)ffs_hash(header, size - SEAL);
+    return ffs_load(header + size - SEAL, SEAL) == (uint32_t)ffs_hash(header, size - SEAL);
 }
 
 ffs_part ffs_part_of(ffs_span bytes)
@@ -45,7 +28,7 @@ ffs_part ffs_part_of(ffs_span bytes)
 void ffs_file_header_pack(uint8_t out[FFS_FILE_HEADER])
 {
     memcpy(out, magic, sizeof magic);
-    store(out + sizeof magic, FFS_FILE_VERSION, 4);
+    ffs_store(out + sizeof magic, FFS_FILE_VERSION, 4);
     seal(out, FFS_FILE_HEADER);
 }
 
@@ -59,7 +42,7 @@ cairn_status ffs_file_header_check(const uint8_t *in, size_t size, const char *p
     if (size < FFS_FILE_HEADER)
         return CAIRN_END;
 
-    uintmax_t version = load(in + sizeof magic, 4);
+    uintmax_t version = ffs_load(in + sizeof magic, 4);
 
     if (!is_sealed(in, FFS_FILE_HEADER) || version == 0)
         return cm_fail(CAIRN_CORRUPT, "%s is damaged at offset 0: its header fails its checksum",
@@ -81,13 +64,13 @@ size_t ffs_frame_table_size(const ffs_frame *frame)
 
 static void store_part(uint8_t *out, ffs_part part)
 {
-    store(out, part.size, 8);
-    store(out + 8, part.checksum, 8);
+    ffs_store(out, part.size, 8);
+    ffs_store(out + 8, part.checksum, 8);
 }
 
 static ffs_part load_part(const uint8_t *in)
 {
-    return (ffs_part){load(in, 8), load(in + 8, 8)};
+    return (ffs_part){ffs_load(in, 8), ffs_load(in + 8, 8)};
 }
 
 size_t ffs_frame_pack(const ffs_frame *frame, uint8_t *out)
@@ -99,13 +82,13 @@ size_t ffs_frame_pack(const ffs_frame *frame, uint8_t *out)
     out[1] = frame->flags;
     out[2] = frame->array_count;
     out[3] = frame->attachment_count;
-    store(out + 4, frame->type_id, 8);
+    ffs_store(out + 4, frame->type_id, 8);
     store_part(out + 12, frame->body);
     seal(out, FFS_FRAME_HEADER);
     for (size_t i = 0; i < count; i++)
         store_part(table + i * FFS_TABLE_ROW, frame->parts[i]);
     if (count)
-        store(table + rows, ffs_hash(table, rows), FFS_TABLE_CHECKSUM);
+        ffs_store(table + rows, ffs_hash(table, rows), FFS_TABLE_CHECKSUM);
     return FFS_FRAME_HEADER + ffs_frame_table_size(frame);
 }
 
@@ -115,7 +98,7 @@ bool ffs_frame_unpack_header(const uint8_t in[FFS_FRAME_HEADER], ffs_frame *fram
     frame->flags = in[1];
     frame->array_count = in[2];
     frame->attachment_count = in[3];
-    frame->type_id = load(in + 4, 8);
+    frame->type_id = ffs_load(in + 4, 8);
     frame->body = load_part(in + 12);
     return is_sealed(in, FFS_FRAME_HEADER) && frame->array_count <= FFS_MAX_DETACHED &&
            frame->attachment_count <= FFS_MAX_ATTACHMENTS;
@@ -127,5 +110,13 @@ bool ffs_frame_unpack_table(const uint8_t *in, ffs_frame *frame)
 
     for (size_t i = 0; i < count; i++)
         frame->parts[i] = load_part(in + i * FFS_TABLE_ROW);
-    return load(in + rows, FFS_TABLE_CHECKSUM) == ffs_hash(in, rows);
+    return ffs_load(in + rows, FFS_TABLE_CHECKSUM) == ffs_hash(in, rows);
+}
+
+void ffs_index_sign(uint8_t out[FFS_INDEX_SIGN], uint64_t salt)
+{
+    uint8_t header[FFS_FRAME_HEADER];
+
+    ffs_frame_pack(&(ffs_frame){.kind = FFS_FRAME_INDEX, .type_id = salt}, header);
+    memcpy(out, header, FFS_INDEX_SIGN);
 }

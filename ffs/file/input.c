@@ -18,21 +18,30 @@ static cairn_status examine(const ffs_input *input, struct stat *info)
     return fstat(input->file.fd, info) == 0 ? CAIRN_OK : ffs_handle_fail(&input->file, "examine");
 }
 
-cairn_status ffs_input_open(ffs_input *input, int dir, const char *path)
+cairn_status ffs_input_share(ffs_input *input, const ffs_handle *file)
 {
     struct stat info;
 
-    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
-    CM_TRY(ffs_handle_open(&input->file, dir, path, O_RDONLY | O_NONBLOCK));
+    input->file = *file;
     ffs_input_forget(input);
+    CM_TRY(examine(input, &info));
+    if (!S_ISREG(info.st_mode))
+        return cm_fail(CAIRN_INVALID, "%s is %s, not a record file", file->path,
+                       S_ISDIR(info.st_mode) ? "a directory" : "a pipe or device");
+    return CAIRN_OK;
+}
 
-    cairn_status status = examine(input, &info);
+cairn_status ffs_input_open(ffs_input *input, int dir, const char *path)
+{
+    ffs_handle file;
 
-    if (status == CAIRN_OK && !S_ISREG(info.st_mode))
-        status = cm_fail(CAIRN_INVALID, "%s is %s, not a record file", path,
-                         S_ISDIR(info.st_mode) ? "a directory" : "a pipe or device");
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+    CM_TRY(ffs_handle_open(&file, dir, path, O_RDONLY | O_NONBLOCK));
+
+    cairn_status status = ffs_input_share(input, &file);
+
     if (status != CAIRN_OK)
-        ffs_handle_close(&input->file);
+        ffs_handle_close(&file);
     return status;
 }
 
@@ -42,6 +51,7 @@ void ffs_input_forget(ffs_input *input)
     input->filled = 0;
     input->ahead = 0;
     input->file_size = 0;
+    input->tail = (ffs_tail){0};
 }
 
 /* Reads from `least` to `most` bytes. One call reads at most 2 GiB. */
@@ -93,6 +103,41 @@ cairn_status ffs_input_read(ffs_input *input, uint64_t offset, void *out, size_t
         return fetch(input, offset + had, rest, missing, missing, &got);
     CM_TRY(refill(input, offset + had, missing));
     memcpy(rest, input->window, missing);
+    return CAIRN_OK;
+}
+
+static size_t without_last_zeros(const char *bytes, size_t size)
+{
+    if (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0)
+        return 0;
+    while (bytes[size - 1] == 0)
+        size--;
+    return size;
+}
+
+cairn_status ffs_input_find_tail(ffs_input *input)
+{
+    char chunk[FFS_WINDOW];
+    struct stat info;
+
+    CM_TRY(examine(input, &info));
+
+    ffs_tail tail = {(uint64_t)info.st_size, (uint64_t)info.st_size};
+
+    for (size_t step = LEAST_AHEAD, kept = 0; tail.zeros_from && !kept; step = sizeof chunk) {
+        size_t size = CM_MIN(step, tail.zeros_from), got;
+        cairn_status status = fetch(input, tail.zeros_from - size, chunk, size, size, &got);
+
+        /* A writer has just cut the file back. */
+        if (status == CAIRN_END)
+            tail.size = tail.zeros_from - size + got;
+        else
+            CM_TRY(status);
+        kept = got ? without_last_zeros(chunk, got) : 0;
+        tail.zeros_from -= size - kept;
+    }
+    input->tail = tail;
+    input->file_size = input->filled ? input->file_size : tail.size;
     return CAIRN_OK;
 }
 

@@ -1,10 +1,34 @@
 #include "ffs/file/output.h"
 
+#include "cm/base/fd.h"
 #include "cm/base/status.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+static int set_lock(const ffs_output *output, short type)
+{
+    return fcntl(output->file.fd, F_OFD_SETLK, &(struct flock){.l_type = type});
+}
+
+cairn_status ffs_output_lock(ffs_output *output)
+{
+    if (set_lock(output, F_WRLCK) == 0)
+        return CAIRN_OK;
+    if (errno == EAGAIN || errno == EACCES)
+        return cm_fail(CAIRN_IN_USE, "%s is open for writing already", output->file.path);
+    return cm_fail_errno("cannot lock %s against other writers", output->file.path);
+}
+
+/* A child that is between fork() and closing its copy would keep the lock for that long. */
+void ffs_output_close(ffs_output *output)
+{
+    if (output->file.generation == cm_fork_generation)
+        set_lock(output, F_UNLCK);
+    ffs_handle_close(&output->file);
+}
 
 /* A write past the limit on file size would kill the process with SIGXFSZ. */
 static cairn_status check_size_limit(const ffs_output *output, uint64_t size)
@@ -46,6 +70,13 @@ static cairn_status write_all(const ffs_output *output, struct iovec *pieces, si
 static void cut_back(ffs_output *output)
 {
     output->torn = TEMP_FAILURE_RETRY(ftruncate(output->file.fd, (off_t)output->size)) != 0;
+}
+
+cairn_status ffs_output_cut(ffs_output *output, uint64_t size)
+{
+    output->size = size;
+    cut_back(output);
+    return output->torn ? ffs_handle_fail(&output->file, "cut") : ffs_output_sync(output);
 }
 
 static cairn_status make_ready(ffs_output *output)

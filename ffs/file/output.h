@@ -12,6 +12,12 @@ typedef struct ffs_output {
     bool torn; /* a failed append left bytes past `size` that could not yet be removed */
 } ffs_output;
 
+/* Makes this the file's one writer until it closes. CAIRN_IN_USE if it has another. */
+cairn_status ffs_output_lock(ffs_output *output);
+void ffs_output_close(ffs_output *output);
+
+/* Removes what follows the first `size` bytes, for good. */
+cairn_status ffs_output_cut(ffs_output *output, uint64_t size);
 /* Appends pieces, none of them empty, and uses up their table. */
 cairn_status ffs_output_append(ffs_output *output, struct iovec *pieces, size_t count);
 cairn_status ffs_output_sync(ffs_output *output);

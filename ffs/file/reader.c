@@ -1,226 +1,155 @@
 #include "ffs/file.h"
 
 #include "cm/base/fd.h"
-#include "cm/base/status.h"
 #include "ffs/attributes.h"
-#include "ffs/file/catalog.h"
-#include "ffs/file/format.h"
-#include "ffs/file/input.h"
-#include "ffs/file/scratch.h"
-#include "ffs/hash.h"
+#include "ffs/file/survey.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 
 struct cairn_record_reader {
-    /* Past the last record given, or 0 until the file header is whole. It moves a record at a
-     * time, since the frames before a record go with it if the writer takes its append back. */
-    uint64_t next;
-    ffs_catalog types;
-    ffs_scratch record;
-    ffs_scratch attribute_bytes;
-    cairn_attributes attributes;
+    /* Its offset is 0 until the file header is whole. It moves a record at a time, since the frames
+     * before a record go with it if the writer takes its append back. */
+    ffs_place next;
+    uint64_t torn;
+    ffs_survey survey;
+
     bool has_record;
+    ffs_outline outline; /* of the frame being read, and afterwards of the record given */
+    ffs_scratch record;
+    cairn_attributes attributes;
 
-    /* The frame being read, and afterwards that of the record given. */
-    ffs_frame frame;
-    uint64_t start;
-    uint64_t body_at;
-    uint64_t part_at[FFS_MAX_PARTS];
-    uint64_t end;
-
-    ffs_input input;
+    ffs_frames frames;
 };
-
-static cairn_status damaged(const cairn_record_reader *reader, uint64_t offset, const char *how)
-{
-    return cm_fail(CAIRN_CORRUPT, "%s is damaged at offset %ju: %s", reader->input.file.path,
-                   (uintmax_t)offset, how);
-}
-
-/* Says where the failure of another layer's call happened. */
-static cairn_status locate(const cairn_record_reader *reader, cairn_status status)
-{
-    if (status == CAIRN_OK)
-        return CAIRN_OK;
-    return cm_fail(status, "%s, at offset %ju: %s", reader->input.file.path,
-                   (uintmax_t)reader->start, cairn_last_error());
-}
-
-static cairn_status read_file_header(cairn_record_reader *reader)
-{
-    uint8_t header[FFS_FILE_HEADER];
-    size_t size = 0;
-
-    /* By the byte, so that a file shorter than a header is still told from a torn one. */
-    for (; size < sizeof header; size++) {
-        cairn_status status = ffs_input_read(&reader->input, size, &header[size], 1);
-
-        if (status == CAIRN_END)
-            break;
-        CM_TRY(status);
-    }
-    CM_TRY(ffs_file_header_check(header, size, reader->input.file.path));
-    reader->next = sizeof header;
-    return CAIRN_OK;
-}
-
-static bool advance(uint64_t *offset, uint64_t size)
-{
-    return !__builtin_add_overflow(*offset, size, offset) && *offset <= INT64_MAX;
-}
-
-/* Finds where the frame at reader->start has its parts. CAIRN_END unless the file has them all. */
-static cairn_status read_outline(cairn_record_reader *reader)
-{
-    ffs_frame *frame = &reader->frame;
-    uint64_t table_at = reader->start + FFS_FRAME_HEADER;
-    uint8_t bytes[FFS_MAX_TABLE];
-
-    CM_TRY(ffs_input_read(&reader->input, reader->start, bytes, FFS_FRAME_HEADER));
-    if (!ffs_frame_unpack_header(bytes, frame))
-        return damaged(reader, reader->start, "a frame's header fails its check");
-    reader->end = reader->body_at = table_at;
-    if (ffs_frame_part_count(frame)) {
-        CM_TRY(ffs_input_read(&reader->input, table_at, bytes, ffs_frame_table_size(frame)));
-        if (!ffs_frame_unpack_table(bytes, frame))
-            return damaged(reader, table_at, "a frame's table fails its checksum");
-        reader->end = reader->body_at += ffs_frame_table_size(frame);
-    }
-
-    bool possible = advance(&reader->end, frame->body.size);
-
-    for (size_t i = 0; i < ffs_frame_part_count(frame); i++) {
-        reader->part_at[i] = reader->end;
-        possible &= advance(&reader->end, frame->parts[i].size);
-    }
-    if (!possible)
-        return damaged(reader, reader->start, "a frame is larger than any file");
-    return ffs_input_reaches(&reader->input, reader->end) ? CAIRN_OK : CAIRN_END;
-}
-
-static cairn_status read_part(cairn_record_reader *reader, uint64_t offset, ffs_part part,
-                              void *out, const char *damage)
-{
-    CM_TRY(ffs_input_read(&reader->input, offset, out, part.size));
-    return ffs_hash(out, part.size) == part.checksum ? CAIRN_OK : damaged(reader, offset, damage);
-}
-
-static cairn_status read_type(cairn_record_reader *reader)
-{
-    const ffs_frame *frame = &reader->frame;
-    cairn_type *type;
-
-    /* An id is the hash of a description, and so is its checksum. */
-    if (frame->body.size > FFS_MAX_DESCRIPTION || frame->body.checksum != frame->type_id)
-        return damaged(reader, reader->start, "a type's frame does not describe that type");
-    CM_TRY(locate(reader, ffs_scratch_fit(&reader->record, frame->body.size)));
-    CM_TRY(read_part(reader, reader->body_at, frame->body, reader->record.data,
-                     "a type's description fails its checksum"));
-    if (ffs_catalog_find(&reader->types, frame->type_id))
-        return CAIRN_OK;
-    CM_TRY(
-        locate(reader, ffs_type_parse((ffs_span){reader->record.data, frame->body.size}, &type)));
-
-    cairn_status status = ffs_catalog_add(&reader->types, type);
-
-    cairn_type_release(type);
-    return status;
-}
 
 static uint64_t room_for(ffs_part part)
 {
     return (part.size + FFS_ALIGNMENT - 1) / FFS_ALIGNMENT * FFS_ALIGNMENT;
 }
 
-static cairn_status read_attributes(cairn_record_reader *reader)
+static cairn_status blame(const cairn_record_reader *reader, cairn_status status)
 {
-    const ffs_frame *frame = &reader->frame;
-    size_t last = ffs_frame_part_count(frame) - 1;
+    return ffs_frames_blame(&reader->frames, reader->outline.start, status);
+}
 
-    reader->attributes = (cairn_attributes){0};
-    if (!(frame->flags & FFS_HAS_ATTRIBUTES))
+static cairn_status read_part(cairn_record_reader *reader, size_t part, void *out,
+                              const char *damage)
+{
+    const ffs_outline *outline = &reader->outline;
+
+    return ffs_frames_read(&reader->frames, outline->part_at[part], outline->frame.parts[part], out,
+                           damage);
+}
+
+/* Reads the record's body, its arrays and its attributes, one after another into `record`. */
+static cairn_status read_pieces(cairn_record_reader *reader, ffs_span arrays[FFS_MAX_DETACHED])
+{
+    const ffs_frame *frame = &reader->outline.frame;
+    bool has_attributes = frame->flags & FFS_HAS_ATTRIBUTES;
+    size_t last = ffs_frame_part_count(frame) - 1;
+    uint64_t room = room_for(frame->body) + (has_attributes ? room_for(frame->parts[last]) : 0);
+
+    for (size_t i = 0; i < frame->array_count; i++)
+        room += room_for(frame->parts[i]);
+    CM_TRY(blame(reader, ffs_scratch_fit(&reader->record, room)));
+    CM_TRY(ffs_frames_read(&reader->frames, reader->outline.body_at, frame->body,
+                           reader->record.data, "a record fails its checksum"));
+
+    char *next = reader->record.data + room_for(frame->body);
+
+    for (size_t i = 0; i < frame->array_count; i++) {
+        CM_TRY(read_part(reader, i, next, "an array fails its checksum"));
+        arrays[i] = (ffs_span){next, frame->parts[i].size};
+        next += room_for(frame->parts[i]);
+    }
+    reader->attributes.size = 0;
+    if (!has_attributes)
         return CAIRN_OK;
-    if (!frame->attachment_count)
-        return damaged(reader, reader->start, "a record lacks the attributes that it claims");
-    CM_TRY(ffs_scratch_fit(&reader->attribute_bytes, frame->parts[last].size));
-    CM_TRY(read_part(reader, reader->part_at[last], frame->parts[last],
-                     reader->attribute_bytes.data, "attributes fail their checksum"));
-    return locate(reader, ffs_attributes_decode(
-                              (ffs_span){reader->attribute_bytes.data, frame->parts[last].size},
-                              &reader->attributes));
+    CM_TRY(read_part(reader, last, next, "a record's attributes fail their checksum"));
+    return blame(reader, ffs_attributes_decode((ffs_span){next, frame->parts[last].size},
+                                               &reader->attributes));
 }
 
 static cairn_status read_record(cairn_record_reader *reader, const cairn_type **type)
 {
-    const ffs_frame *frame = &reader->frame;
+    const ffs_frame *frame = &reader->outline.frame;
     ffs_span arrays[FFS_MAX_DETACHED];
-    uint64_t room = room_for(frame->body);
 
-    *type = ffs_catalog_find(&reader->types, frame->type_id);
-    if (!*type)
-        return damaged(reader, reader->start, "a record has a type that was not described");
-    for (size_t i = 0; i < frame->array_count; i++)
-        room += room_for(frame->parts[i]);
-    CM_TRY(locate(reader, ffs_scratch_fit(&reader->record, room)));
-
-    char *record = reader->record.data, *next = record + room_for(frame->body);
-
-    CM_TRY(read_part(reader, reader->body_at, frame->body, record, "a record fails its checksum"));
-    for (size_t i = 0; i < frame->array_count; i++) {
-        CM_TRY(read_part(reader, reader->part_at[i], frame->parts[i], next,
-                         "an array fails its checksum"));
-        arrays[i] = (ffs_span){next, frame->parts[i].size};
-        next += room_for(frame->parts[i]);
+    *type = ffs_catalog_find(&reader->frames.types, frame->type_id);
+    if (!*type) {
+        CM_TRY(cm_fault_raise(&reader->survey.bad_type));
+        return ffs_frames_damaged(&reader->frames, reader->outline.start,
+                                  "a record has a type that was not described");
     }
-    CM_TRY(read_attributes(reader));
-    return locate(reader, ffs_decode(*type, record, frame->body.size, arrays, frame->array_count));
+    if (frame->flags & FFS_HAS_ATTRIBUTES && !frame->attachment_count)
+        return ffs_frames_damaged(&reader->frames, reader->outline.start,
+                                  "a record lacks the attributes that it claims");
+    CM_TRY(read_pieces(reader, arrays));
+    return blame(reader, ffs_decode(*type, reader->record.data, frame->body.size, arrays,
+                                    frame->array_count));
+}
+
+/* A damaged index costs no record, but a torn one is where the file ends. */
+static cairn_status pass_index(cairn_record_reader *reader)
+{
+    ffs_index index;
+    cairn_status status = ffs_frames_read_index(&reader->frames, &reader->outline, &index);
+
+    return status == CAIRN_CORRUPT ? CAIRN_OK : status;
 }
 
 static cairn_status read_up_to_record(cairn_record_reader *reader, const cairn_type **type)
 {
-    const ffs_frame *frame = &reader->frame;
+    ffs_outline *outline = &reader->outline;
 
-    if (reader->next == 0)
-        CM_TRY(read_file_header(reader));
-    for (reader->start = reader->next;; reader->start = reader->end) {
-        CM_TRY(read_outline(reader));
-        if (frame->kind == FFS_FRAME_RECORD && !(frame->flags & ~FFS_HAS_ATTRIBUTES))
-            return read_record(reader, type);
-        if (frame->kind == FFS_FRAME_TYPE && !frame->flags)
-            CM_TRY(read_type(reader));
-        else if (frame->kind < FFS_FRAME_OPTIONAL)
-            return locate(reader, cm_fail(CAIRN_UNSUPPORTED,
-                                          "a frame of kind %d with flags %d needs a newer Cairn",
-                                          frame->kind, frame->flags));
+    if (reader->next.offset == 0) {
+        outline->start = 0;
+        CM_TRY(ffs_frames_check_header(&reader->frames));
+        reader->next.offset = FFS_FILE_HEADER;
     }
+    for (uint64_t at = reader->next.offset;; at = outline->end) {
+        CM_TRY(ffs_frames_outline(&reader->frames, at, outline));
+        if (outline->frame.kind == FFS_FRAME_RECORD)
+            return read_record(reader, type);
+        if (outline->frame.kind == FFS_FRAME_TYPE)
+            CM_TRY(ffs_frames_read_type(&reader->frames, outline));
+        else if (outline->frame.kind == FFS_FRAME_INDEX)
+            CM_TRY(pass_index(reader));
+    }
+}
+
+static void note_torn(cairn_record_reader *reader, uint64_t size, uint64_t whole)
+{
+    reader->torn = size - CM_MIN(size, whole);
 }
 
 cairn_status cairn_record_read(cairn_record_reader *reader, const cairn_type **type,
                                const void **record)
 {
-    const cairn_type *found = NULL;
-
     if (!reader || !type || !record)
         return cm_fail(CAIRN_INVALID,
                        "cairn_record_read needs a reader, and places for the type and the record");
 
+    ffs_input *input = &reader->frames.input;
+    const cairn_type *found = NULL;
     cairn_status status = read_up_to_record(reader, &found);
 
     /* The window may be out of date: it may end in an append that has since finished or failed. */
-    if (status == CAIRN_CORRUPT || (status == CAIRN_END && reader->input.filled)) {
-        ffs_input_forget(&reader->input);
+    if (status == CAIRN_CORRUPT || (status == CAIRN_END && (input->filled || input->tail.size))) {
+        ffs_input_forget(input);
         status = read_up_to_record(reader, &found);
     }
     reader->has_record = status == CAIRN_OK;
     *type = reader->has_record ? found : NULL;
     *record = reader->has_record ? reader->record.data : NULL;
-    if (reader->has_record)
-        reader->next = reader->end;
-    else
-        ffs_input_forget(&reader->input);
-    if (status == CAIRN_END)
-        cm_set_error("%s has no more whole records", reader->input.file.path);
+    if (reader->has_record) {
+        reader->next = (ffs_place){reader->outline.end, reader->next.number + 1};
+        return CAIRN_OK;
+    }
+    if (status == CAIRN_END) {
+        note_torn(reader, input->file_size, reader->outline.start);
+        cm_set_error("%s has no more whole records", input->file.path);
+    }
+    ffs_input_forget(input);
     return status;
 }
 
@@ -229,33 +158,83 @@ const cairn_attributes *cairn_record_attributes(const cairn_record_reader *reade
     return reader && reader->has_record ? ffs_attributes_if_any(&reader->attributes) : NULL;
 }
 
+cairn_status cairn_record_count(cairn_record_reader *reader, uint64_t *count)
+{
+    CM_NEED(reader && count);
+
+    cairn_status status = ffs_survey_extend(&reader->survey, &reader->frames, UINT64_MAX);
+
+    *count = reader->survey.end.number;
+    note_torn(reader, status == CAIRN_OK ? reader->frames.input.tail.size : 0,
+              reader->survey.whole);
+    return status;
+}
+
+cairn_status cairn_record_seek(cairn_record_reader *reader, uint64_t number)
+{
+    CM_NEED(reader);
+
+    const ffs_place *end = &reader->survey.end;
+    cairn_status status = number < end->number
+                              ? CAIRN_OK
+                              : ffs_survey_extend(&reader->survey, &reader->frames, number);
+    ffs_place place = *end;
+
+    if (number > end->number) {
+        CM_TRY(status);
+        return cm_fail(CAIRN_END, "%s has no record %ju: it has %ju whole records",
+                       reader->frames.input.file.path, (uintmax_t)number, (uintmax_t)end->number);
+    }
+    if (number < end->number)
+        CM_TRY(ffs_survey_locate(&reader->survey, &reader->frames, number, reader->next, &place));
+    reader->next = place;
+    reader->has_record = false;
+    return CAIRN_OK;
+}
+
+uint64_t cairn_record_position(const cairn_record_reader *reader)
+{
+    return reader ? reader->next.number : 0;
+}
+
+uint64_t cairn_record_torn(const cairn_record_reader *reader)
+{
+    return reader ? reader->torn : 0;
+}
+
 size_t ffs_file_attachment_count(const cairn_record_reader *reader)
 {
-    return reader->has_record
-               ? reader->frame.attachment_count - (reader->frame.flags & FFS_HAS_ATTRIBUTES)
-               : 0;
+    const ffs_frame *frame = &reader->outline.frame;
+
+    if (!reader->has_record)
+        return 0;
+    return (size_t)frame->attachment_count - (frame->flags & FFS_HAS_ATTRIBUTES ? 1 : 0);
 }
 
 size_t ffs_file_attachment_size(const cairn_record_reader *reader, size_t index)
 {
     if (index >= ffs_file_attachment_count(reader))
         return 0;
-    return reader->frame.parts[reader->frame.array_count + index].size;
+    return reader->outline.frame.parts[reader->outline.frame.array_count + index].size;
 }
 
 cairn_status ffs_file_read_attachment(cairn_record_reader *reader, size_t index, void *out)
 {
+    const char *path = reader->frames.input.file.path;
+
     if (index >= ffs_file_attachment_count(reader))
-        return cm_fail(CAIRN_INVALID, "%s: there is no attachment %zu; the record has %zu",
-                       reader->input.file.path, index, ffs_file_attachment_count(reader));
+        return cm_fail(CAIRN_INVALID, "%s: there is no attachment %zu; the record has %zu", path,
+                       index, ffs_file_attachment_count(reader));
 
-    size_t part = reader->frame.array_count + index;
-    cairn_status status = read_part(reader, reader->part_at[part], reader->frame.parts[part], out,
-                                    "an attachment fails its checksum");
+    size_t part = reader->outline.frame.array_count + index;
+    cairn_status status = read_part(reader, part, out, "an attachment fails its checksum");
 
-    if (status == CAIRN_END)
-        return damaged(reader, reader->part_at[part], "it was cut short within an attachment");
-    return status;
+    if (status != CAIRN_END)
+        return status;
+    if (reader->outline.end <= reader->frames.input.tail.size)
+        return cm_fail(CAIRN_END, "%s ends in zeros, within an attachment", path);
+    return ffs_frames_damaged(&reader->frames, reader->outline.part_at[part],
+                              "it was cut short within an attachment");
 }
 
 cairn_status ffs_file_open_at(int dir, const char *path, cairn_record_reader **opened)
@@ -269,19 +248,20 @@ cairn_status ffs_file_open_at(int dir, const char *path, cairn_record_reader **o
     if (!reader)
         return cm_fail_memory();
     /* The window's pages are touched only as they are needed. */
-    memset(reader, 0, offsetof(cairn_record_reader, input.window));
+    memset(reader, 0, offsetof(cairn_record_reader, frames.input.window));
 
-    cairn_status status = ffs_input_open(&reader->input, dir, path);
+    cairn_status status = ffs_input_open(&reader->frames.input, dir, path);
 
     if (status != CAIRN_OK) {
         free(reader);
         return status;
     }
-    status = read_file_header(reader);
+    status = ffs_frames_check_header(&reader->frames);
     if (status != CAIRN_OK && status != CAIRN_END) {
         cairn_record_reader_close(reader);
         return status;
     }
+    reader->next.offset = status == CAIRN_OK ? FFS_FILE_HEADER : 0;
     *opened = reader;
     return CAIRN_OK;
 }
@@ -293,13 +273,13 @@ cairn_status cairn_record_reader_open(const char *path, cairn_record_reader **re
 
 void ffs_file_rest(cairn_record_reader *reader)
 {
-    cm_fd_close(reader->input.file.fd);
-    reader->input.file.fd = -1;
+    cm_fd_close(reader->frames.input.file.fd);
+    reader->frames.input.file.fd = -1;
 }
 
 cairn_status ffs_file_resume(cairn_record_reader *reader, int dir)
 {
-    ffs_handle *file = &reader->input.file;
+    ffs_handle *file = &reader->frames.input.file;
 
     if (file->fd < 0)
         file->fd =
@@ -311,9 +291,9 @@ void cairn_record_reader_close(cairn_record_reader *reader)
 {
     if (!reader)
         return;
-    ffs_handle_close(&reader->input.file);
-    ffs_catalog_clear(&reader->types);
+    ffs_handle_close(&reader->frames.input.file);
+    ffs_frames_clear(&reader->frames);
+    ffs_survey_clear(&reader->survey);
     ffs_scratch_clear(&reader->record);
-    ffs_scratch_clear(&reader->attribute_bytes);
     free(reader);
 }

@@ -208,7 +208,8 @@ void spool_cursor_close(spool_cursor *cursor)
     cursor->reader = NULL;
 }
 
-cairn_status spool_seek(spool_cursor *cursor, const spool *self, uint64_t number)
+/* Moves to where event `number` is read next. CAIRN_END if the files stop short of that. */
+static cairn_status seek(spool_cursor *cursor, const spool *self, uint64_t number)
 {
     size_t after = self->files.count;
     char path[PATH_MAX];
@@ -220,31 +221,40 @@ cairn_status spool_seek(spool_cursor *cursor, const spool *self, uint64_t number
 
     uint64_t first = self->files.at[after - 1].first;
 
-    if (!cursor->reader || cursor->file != first || cursor->next > number) {
+    if (!cursor->reader || cursor->file != first) {
         spool_cursor_close(cursor);
         CM_TRY(file_path(self, first, path));
         CM_TRY(ffs_file_open_at(self->dir, path, &cursor->reader));
-        cursor->file = cursor->next = first;
+        cursor->file = first;
     }
     CM_TRY(ffs_file_resume(cursor->reader, self->dir));
-    for (; cursor->next < number; cursor->next++) {
-        const cairn_type *type;
-        const void *record;
+    if (cairn_record_position(cursor->reader) == number - first)
+        return CAIRN_OK;
+    return cairn_record_seek(cursor->reader, number - first);
+}
 
-        CM_TRY(cairn_record_read(cursor->reader, &type, &record));
-    }
-    return CAIRN_OK;
+uint64_t spool_find_end(const spool *self)
+{
+    spool_cursor cursor = {0};
+    uint64_t count = 0;
+
+    if (!self->files.count ||
+        seek(&cursor, self, self->files.at[self->files.count - 1].first) != CAIRN_OK)
+        return 0;
+    (void)cairn_record_count(cursor.reader, &count);
+    spool_cursor_close(&cursor);
+    return cursor.file + count;
 }
 
 cairn_status spool_read(spool_cursor *cursor, const spool *self, uint64_t number, cairn_node *node,
                         cm_pool *pool, size_t max_attachments, cairn_event **event)
 {
-    CM_TRY(spool_seek(cursor, self, number));
+    CM_TRY(seek(cursor, self, number));
 
     cairn_status status = spool_read_event(cursor->reader, node, pool, max_attachments, event);
 
     if (status == CAIRN_OK)
-        (*event)->number = cursor->next++;
+        (*event)->number = number;
     else if (status != CAIRN_END)
         spool_cursor_close(cursor);
     return status;

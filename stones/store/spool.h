@@ -51,11 +51,10 @@ cairn_status spool_read_event(cairn_record_reader *reader, cairn_node *node, cm_
 typedef struct spool_cursor {
     cairn_record_reader *reader;
     uint64_t file; /* the first number in its file */
-    uint64_t next;
 } spool_cursor;
 
-/* Moves to where event `number` is read next. CAIRN_END if the files stop short of that. */
-cairn_status spool_seek(spool_cursor *cursor, const spool *self, uint64_t number);
+/* The number after the last whole event in its files; 0 if it has none that can be opened. */
+uint64_t spool_find_end(const spool *self);
 /* Reads event `number` as spool_read_event does; CAIRN_END if it is not there, or not whole. */
 cairn_status spool_read(spool_cursor *cursor, const spool *self, uint64_t number, cairn_node *node,
                         cm_pool *pool, size_t max_attachments, cairn_event **event);

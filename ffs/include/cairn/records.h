@@ -15,8 +15,8 @@ typedef struct cairn_record_reader cairn_record_reader;
 /* Creates a file that only its owner can read. CAIRN_IN_USE if the path exists. */
 CAIRN_API cairn_status cairn_record_writer_open(const char *path, cairn_record_writer **writer);
 /* Goes on after a file's last whole record, or creates the file. It removes a torn end, and says
- * so. CAIRN_IN_USE if the file has a writer; CAIRN_CORRUPT, changing nothing, if damage hides where
- * its records end. */
+ * so. CAIRN_IN_USE if the file has a writer; CAIRN_CORRUPT, changing nothing, if it is damaged
+ * after its last index. */
 CAIRN_API cairn_status cairn_record_writer_append(const char *path, cairn_record_writer **writer);
 /* Appends one record. If that fails, the file still holds every earlier one. */
 CAIRN_API cairn_status cairn_record_write(cairn_record_writer *writer, const cairn_type *type,
