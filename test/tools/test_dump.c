@@ -201,14 +201,15 @@ static void a_record_file_is_shown_field_by_field(void **state UNUSED)
 
 static void a_damaged_file_gives_its_whole_records_and_then_fails(void **state UNUSED)
 {
-    struct stat whole;
+    char bytes[4096];
 
     write_tracks("tracks");
-    assert_int_equal(stat("tracks", &whole), 0);
+
     FILE *file = fopen("tracks", "r+");
 
     assert_non_null(file);
-    fseek(file, whole.st_size - 40, SEEK_SET);
+    fseek(file, (char *)memmem(bytes, fread(bytes, 1, sizeof bytes, file), "long", 4) - bytes,
+          SEEK_SET);
     fputs("damage", file);
     fflush(file);
     CAIRN(1, "dump", "--json", "tracks");
