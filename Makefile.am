@@ -17,7 +17,7 @@ lib_LTLIBRARIES = libcairn.la
 libcairn_la_SOURCES =
 libcairn_la_LIBADD = libcore.la
 libcairn_la_LDFLAGS = -pthread -no-undefined -Wl,--version-script=$(srcdir)/tools/libcairn.map \
-	-Wl,-z,nodelete
+	-Wl,-z,nodelete -version-info 1:0:0
 
 pkginclude_HEADERS =
 pkgconfig_DATA =

@@ -1,15 +1,18 @@
+pkginclude_HEADERS += ffs/include/cairn/codec.h
 pkginclude_HEADERS += ffs/include/cairn/records.h ffs/include/cairn/types.h
 
 libcore_la_SOURCES += \
 	ffs/box.c ffs/box.h ffs/box_copy.c ffs/box_gap.c ffs/box_tree.c ffs/box_tree.h \
-	ffs/codec.h ffs/decode.c ffs/encode.c \
-	ffs/description.c ffs/description.h ffs/parse.c \
+	ffs/codec.h ffs/codec/decode.c ffs/codec/encode.c ffs/codec/plan.c ffs/codec/plan.h \
+	ffs/convert.h \
 	ffs/hash.c ffs/hash.h \
 	ffs/kernels.c ffs/kernels.h ffs/vectors.h \
 	ffs/kind.c ffs/kind.h \
-	ffs/layout.c ffs/layout.h \
-	ffs/plan.c ffs/plan.h \
-	ffs/type.c ffs/type.h \
+	ffs/number.c ffs/number.h \
+	ffs/type.c ffs/type.h ffs/type/build.h ffs/type/cell.h \
+	ffs/type/description.c ffs/type/description.h ffs/type/parse.c \
+	ffs/type/enum.c ffs/type/fallback.c ffs/type/family.c ffs/type/layout.c ffs/type/native.c \
+	ffs/type/set.c ffs/type/shape.c ffs/type/targets.c ffs/type/targets.h \
 	ffs/text/scanner.c ffs/text/scanner.h ffs/text/source.c ffs/text/tokens.c ffs/text/tokens.h \
 	ffs/attributes.c ffs/attributes.h \
 	ffs/file.h \

@@ -28,6 +28,9 @@ static const kind_info kinds[] = {
     [CAIRN_COMPLEX128] = {"complex128", AS(double _Complex), 0},
     [CAIRN_STRING] = {"string", AS(char *), 0},
     [CAIRN_RECORD] = {"record", 0, 0, 0},
+    [CAIRN_BOOL] = {"bool", AS(bool), 0},
+    [CAIRN_CHAR] = {"char", AS(char), 0},
+    [CAIRN_ENUM] = {"enum", 0, 0, 0},
 };
 
 /* Row 0 is empty, and stands for every unknown kind. */
@@ -43,7 +46,12 @@ const char *cairn_kind_name(cairn_kind kind)
 
 size_t cairn_kind_size(cairn_kind kind)
 {
-    return kind == CAIRN_STRING ? 0 : info(kind)->size;
+    return kind >= CAIRN_STRING ? 0 : info(kind)->size;
+}
+
+size_t ffs_kind_bytes(cairn_kind kind)
+{
+    return info(kind)->size;
 }
 
 uint64_t ffs_kind_maximum(cairn_kind kind)
@@ -59,4 +67,9 @@ size_t ffs_element_size(const cairn_field *field)
 size_t ffs_element_alignment(const cairn_field *field)
 {
     return field->type ? field->type->alignment : info(field->kind)->alignment;
+}
+
+size_t cairn_element_size(const cairn_field *field)
+{
+    return ffs_element_size(field);
 }

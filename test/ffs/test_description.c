@@ -1,8 +1,8 @@
 #include "test/ffs/values.h"
 
-#include "ffs/description.h"
+#include "ffs/type/description.h"
 
-#define HEADING FFS_DESCRIPTION_VERSION, FFS_BYTE_ORDER, sizeof(void *)
+#define HEADING FFS_DESCRIBES_STRUCTURE, FFS_BYTE_ORDER, sizeof(void *)
 #define BYTES(...) ((ffs_span){(uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__})})
 
 static cairn_status try_parse(ffs_span description)
@@ -68,16 +68,12 @@ static void random_types_survive_their_descriptions(void **state)
     }
 }
 
-static void other_machines_and_releases_are_unsupported(void **state UNUSED)
+static void unknown_machines_and_releases_are_unsupported(void **state UNUSED)
 {
-    uint8_t other_order = FFS_LITTLE_ENDIAN + FFS_BIG_ENDIAN - FFS_BYTE_ORDER;
-
     assert_ok(try_parse(BYTES(HEADING, 't', 0, 8, 0, 0)));
-    assert_fails(try_parse(BYTES(1, other_order, sizeof(void *), 't', 0, 8, 0, 0)),
-                 CAIRN_UNSUPPORTED, "the other byte order");
-    assert_fails(try_parse(BYTES(1, FFS_BYTE_ORDER, 12 - sizeof(void *), 't', 0, 8, 0, 0)),
-                 CAIRN_UNSUPPORTED, "type 't' is from a machine with a word size");
-    assert_fails(try_parse(BYTES(2, 0, 0)), CAIRN_UNSUPPORTED, "version 2, which needs a newer");
+    assert_fails(try_parse(BYTES(1, FFS_BYTE_ORDER, 2, 't', 0, 8, 0, 0)), CAIRN_UNSUPPORTED,
+                 "type 't' is from a machine with a word size of 2");
+    assert_fails(try_parse(BYTES(3, 0, 0)), CAIRN_UNSUPPORTED, "form 3, which needs a newer");
     assert_fails(try_parse(BYTES(HEADING, 't', 0, 8, 0, 1, 'a', 0, 0, 99, 0)), CAIRN_UNSUPPORTED,
                  "field 'a' has the kind 99");
     assert_fails(try_parse(BYTES(HEADING, 't', 0, 8, 0, 1, 'a', 0, 0, 1, 9)), CAIRN_UNSUPPORTED,
@@ -156,7 +152,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_description_has_the_documented_bytes),
         TEST(random_types_survive_their_descriptions),
-        TEST(other_machines_and_releases_are_unsupported),
+        TEST(unknown_machines_and_releases_are_unsupported),
         TEST(malformed_descriptions_are_refused),
         TEST(endless_nesting_is_refused),
         TEST(cut_descriptions_are_refused),

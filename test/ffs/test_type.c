@@ -20,7 +20,7 @@ static void kinds_have_names_and_sizes(void **state UNUSED)
     assert_string_equal(cairn_kind_name(CAIRN_FLOAT64), "float64");
     assert_string_equal(cairn_kind_name(CAIRN_RECORD), "record");
     assert_null(cairn_kind_name(0));
-    assert_null(cairn_kind_name(CAIRN_RECORD + 1));
+    assert_null(cairn_kind_name(CAIRN_ENUM + 1));
     assert_null(cairn_kind_name((cairn_kind)-1));
     assert_int_equal(cairn_kind_size(CAIRN_UINT16), 2);
     assert_int_equal(cairn_kind_size(CAIRN_LONG_DOUBLE), sizeof(long double));

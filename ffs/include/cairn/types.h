@@ -32,7 +32,7 @@ typedef enum cairn_kind {
 
 /* A name such as "float64", or NULL if `kind` is none of the above. */
 CAIRN_API const char *cairn_kind_name(cairn_kind kind);
-/* The bytes in one number of this kind, or 0 if it is not a numeric kind. */
+/* The bytes in one number of this kind, or 0 for CAIRN_STRING and the kinds after it. */
 CAIRN_API size_t cairn_kind_size(cairn_kind kind);
 
 /* A type never changes, and any number of threads may use it. */
@@ -105,6 +105,8 @@ typedef struct cairn_shape {
 
 /* The shape of one of the type's own fields, however it was given. */
 CAIRN_API const cairn_shape *cairn_field_shape(const cairn_type *type, const cairn_field *field);
+/* The bytes in one of a field's elements, whatever their kind. */
+CAIRN_API size_t cairn_element_size(const cairn_field *field);
 
 #ifdef __cplusplus
 }

@@ -72,7 +72,7 @@ static inline size_t measure_array(ffs_extent *extent, const ffs_slot *slot, con
         return size;
     }
     size = grow(size + (size & slot->wide), bytes);
-    return slot->elements ? measure_elements(extent, slot, data, length, size) : size;
+    return slot->pointers ? measure_elements(extent, slot, data, length, size) : size;
 }
 
 static inline size_t measure_record(ffs_extent *extent, const ffs_plan *plan, const char *record,
@@ -83,7 +83,7 @@ static inline size_t measure_record(ffs_extent *extent, const ffs_plan *plan, co
             size = measure_array(extent, slot, record, size);
         else if (slot->form == FFS_SLOT_EMBEDDED)
             size = measure_elements(extent, slot, record + slot->offset, slot->count, size);
-        else if (pointer_at(slot, record))
+        else if (slot->form == FFS_SLOT_STRING && pointer_at(slot, record))
             size = grow(size, strlen(pointer_at(slot, record)) + 1);
     }
     return size;
@@ -102,6 +102,8 @@ static inline cairn_status measure(const cairn_type *type, const void *record, s
 {
     if (!record)
         return cm_fail(CAIRN_INVALID, "a record of type '%s' is NULL", type->name);
+    if (!type->planned)
+        return cm_fail(CAIRN_UNSUPPORTED, "records of type '%s' cannot be encoded", type->name);
     extent->detach_from = detach_from;
     extent->detach_records = detach_records;
     extent->detached_count = 0;
@@ -178,7 +180,7 @@ static inline char *put_array(encoder *e, const ffs_slot *slot, const char *reco
     const char *data = pointer_at(slot, record);
     char *next = put_piece(at, data, bytes);
 
-    return slot->elements ? put_elements(e, slot, data, length, at, next) : next;
+    return slot->pointers ? put_elements(e, slot, data, length, at, next) : next;
 }
 
 static inline char *put_record(encoder *e, const ffs_plan *plan, const char *record, char *copy,
@@ -189,7 +191,7 @@ static inline char *put_record(encoder *e, const ffs_plan *plan, const char *rec
             at = put_array(e, slot, record, copy, at);
         else if (slot->form == FFS_SLOT_STRING)
             at = put_string(slot, record, copy, at);
-        else
+        else if (slot->form == FFS_SLOT_EMBEDDED)
             at = put_elements(e, slot, record + slot->offset, slot->count, copy + slot->offset, at);
     }
     return at;

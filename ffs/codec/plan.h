@@ -1,10 +1,11 @@
-/* A plan lists where the pointers of a structure lie, so that the encoder and the decoder visit
- * nothing else. Both follow it in order, depth first. So an encoding needs no offsets, and two
- * pointers in it cannot be made to share a target. doc/record-files.md has the format. */
-#ifndef FFS_PLAN_H
-#define FFS_PLAN_H
+/* The short way for the commonest types, whose pointers are all strings and arrays with one length.
+ * A plan lists where the pointers and bools of a structure lie, so that the encoder and the decoder
+ * visit nothing else. Both follow it in order, depth first. So an encoding needs no offsets, and
+ * two pointers in it cannot be made to share a target. doc/encoding.md has the format. */
+#ifndef FFS_CODEC_PLAN_H
+#define FFS_CODEC_PLAN_H
 
-#include "ffs/layout.h"
+#include <cairn/types.h>
 
 #include <string.h>
 
@@ -26,6 +27,7 @@ typedef enum ffs_slot_form {
     FFS_SLOT_STRING,
     FFS_SLOT_ARRAY,    /* a pointer to as many elements as another field says */
     FFS_SLOT_EMBEDDED, /* `count` elements that hold pointers, within the structure itself */
+    FFS_SLOT_BOOLS,    /* `count` elements that hold bools but no pointer, likewise */
 } ffs_slot_form;
 
 typedef struct ffs_plan ffs_plan;
@@ -33,14 +35,15 @@ typedef struct ffs_plan ffs_plan;
 typedef struct ffs_slot {
     ffs_slot_form form;
     uint8_t length_size;
-    uint8_t wide;   /* FFS_WORD if the array starts at a multiple of two words, and else 0 */
+    uint8_t wide;   /* see ffs_wide */
     bool numbers;   /* the elements are numbers */
     bool is_signed; /* the length is */
+    bool pointers;  /* the elements hold some */
     size_t offset;
     size_t length_offset;
     size_t count; /* for an array, the most there can be; a negative length reads as more */
     size_t element_size;
-    const ffs_plan *elements; /* NULL if they hold no pointer */
+    const ffs_plan *elements; /* NULL if they hold no pointer and no bool */
     const char *name;         /* NULL for one string of an array of them */
 } ffs_slot;
 
@@ -49,13 +52,31 @@ struct ffs_plan {
     const ffs_slot *end;
 };
 
-/* The plan refers to the names and types of `fields`, which is a lasting copy of the layout's. */
-cairn_status ffs_plan_build(const ffs_layout *layout, const cairn_field *fields, ffs_plan *plan);
-void ffs_plan_clear(ffs_plan *plan);
+/* The plan of a lone bool, which has no slots. */
+extern const ffs_plan ffs_bool_plan;
+
+/* Sets `planned` and `plan`, if a plan can cover the type. */
+cairn_status ffs_plan_build(cairn_type *type);
 
 static inline size_t ffs_padded(size_t size)
 {
     return (size + FFS_WORD - 1) & ~(size_t)(FFS_WORD - 1);
+}
+
+/* FFS_WORD if an array of such elements starts at a multiple of two words, and else 0. It goes by
+ * size, which every machine agrees on, and which also covers _Alignas(16). */
+static inline uint8_t ffs_wide(size_t element_size)
+{
+    return element_size % (2 * FFS_WORD) == 0 ? FFS_WORD : 0;
+}
+
+/* Any byte but 0 is true. Valid bools are not written to. */
+static inline void ffs_tidy_bools(char *first, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if ((uint8_t)first[i] > 1)
+            first[i] = 1;
+    }
 }
 
 /* The bits of an array's length field, taken as unsigned. */

@@ -108,6 +108,10 @@ static inline char *take_record(decoder *d, const ffs_plan *plan, char *record, 
 
 static char *take_elements(decoder *d, const ffs_slot *slot, char *first, size_t count, char *at)
 {
+    if (slot->elements == &ffs_bool_plan) {
+        ffs_tidy_bools(first, count);
+        return at;
+    }
     for (size_t i = 0; i < count; i++) {
         at = take_record(d, slot->elements, first + i * slot->element_size, at);
         if (!at)
@@ -122,16 +126,19 @@ static char *take_elements(decoder *d, const ffs_slot *slot, char *first, size_t
 cairn_status ffs_decode(const cairn_type *type, void *encoded, size_t size,
                         const ffs_span *detached, size_t detached_count)
 {
+    if (!type->planned)
+        return cm_fail(CAIRN_UNSUPPORTED, "records of type '%s' cannot be decoded", type->name);
     if (!aligned(encoded))
         return cm_fail(CAIRN_INVALID, "a record of type '%s' is not aligned to %d bytes",
                        type->name, FFS_ALIGNMENT);
     if (type->flat ? size != type->size : size < type->size || size % FFS_WORD)
         return malformed(type, "a structure of %zu bytes is never encoded in %zu", type->size,
                          size);
-    if (!type->flat) {
+    if (!type->inert) {
         char *record = encoded;
         decoder d = {.end = record + size, .detached = detached, .detached_left = detached_count};
-        char *at = take_record(&d, &type->plan, record, record + ffs_padded(type->size));
+        char *at = take_record(&d, &type->plan, record,
+                               record + (type->flat ? size : ffs_padded(type->size)));
 
         if (!at)
             return malformed(type, "field '%s' %s", d.field, d.problem);
