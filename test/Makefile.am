@@ -1,3 +1,5 @@
+EXTRA_DIST += test/fuzz
+
 if HAVE_CMOCKA
 # A test program needs only its sources: these are the defaults for all of them.
 AM_CPPFLAGS += $(CMOCKA_CFLAGS)
