@@ -1,6 +1,6 @@
 FFS_TESTS = test/ffs/test_box test/ffs/test_codec test/ffs/test_damage test/ffs/test_description \
 	test/ffs/test_file test/ffs/test_file_io test/ffs/test_sample test/ffs/test_type
-FFS_TESTS += test/ffs/test_attributes
+FFS_TESTS += test/ffs/test_attributes test/ffs/test_index
 FFS_TESTS += test/ffs/test_kernels
 check_PROGRAMS += $(FFS_TESTS)
 TESTS += $(FFS_TESTS)
@@ -18,7 +18,8 @@ test_ffs_test_file_SOURCES = test/ffs/test_file.c $(FFS_FILE_SUPPORT)
 test_ffs_test_file_io_SOURCES = test/ffs/test_file_io.c $(FFS_FILE_SUPPORT)
 test_ffs_test_file_io_LDFLAGS = -Wl,--wrap=pwritev,--wrap=pread,--wrap=ftruncate
 test_ffs_test_kernels_SOURCES = test/ffs/test_kernels.c $(FFS_SUPPORT)
+test_ffs_test_index_SOURCES = test/ffs/test_index.c $(FFS_FILE_SUPPORT)
 test_ffs_test_sample_SOURCES = test/ffs/test_sample.c $(FFS_FILE_SUPPORT)
 test_ffs_test_type_SOURCES = test/ffs/test_type.c $(FFS_SUPPORT)
 
-EXTRA_DIST += test/ffs/samples/version-1.records
+EXTRA_DIST += test/ffs/samples/version-1.records test/ffs/samples/indexed.records

@@ -79,6 +79,13 @@ ffs_span write_entries(const entry *entries, size_t count, size_t *ends)
     return load_file(PATH);
 }
 
+static void assert_same_attributes(const cairn_attributes *got, const cairn_attributes *wanted)
+{
+    assert_int_equal(got ? got->size : 0, wanted ? wanted->size : 0);
+    if (got && wanted)
+        assert_memory_equal(got->bytes, wanted->bytes, wanted->size);
+}
+
 cairn_status read_entry(cairn_record_reader *reader, const entry *e)
 {
     const cairn_type *type;
@@ -86,6 +93,7 @@ cairn_status read_entry(cairn_record_reader *reader, const entry *e)
 
     CM_TRY(cairn_record_read(reader, &type, &record));
     assert_int_equal(cairn_type_id(type), cairn_type_id(e->type));
+    assert_same_attributes(cairn_record_attributes(reader), e->attributes);
     assert_int_equal(ffs_file_attachment_count(reader), e->attachment_count);
     for (size_t i = e->attachment_count; i-- > 0;) {
         void *bytes = make_memory(e->attachments[i].size);

@@ -14,14 +14,17 @@ enum {
 static entry entries[COUNT];
 static size_t ends[COUNT];
 
-/* It has every part of the format: two types, a table, attachments and a detached array. */
+/* It has every part of the format: two types, a table, attachments, attributes and an array. */
 static ffs_span write_specimen(void)
 {
+    static const cairn_attributes attributes = {"\4n\0\2", 4, 0};
+
     entries[0] = bytes_entry(5);
     entries[1] = with_attachment(with_attachment(with_attachment(bytes_entry(0), 20), 0), 7);
     entries[2] = (entry){make_type("flat", 3, NULL, 0), .record = "ab"};
     entries[3] = with_attachment(bytes_entry(16 << 10), 3);
     entries[4] = with_attachment(bytes_entry(1), 9);
+    entries[2].attributes = entries[3].attributes = &attributes;
     return write_entries(entries, COUNT, ends);
 }
 
@@ -179,7 +182,7 @@ static cairn_status read_forged(ffs_frame frame, ffs_span body)
 
 static void later_frames_are_passed_over_or_refused(void **state UNUSED)
 {
-    ffs_span body = {"\2 from a later release", 22};
+    ffs_span body = {"\77 from a later release", 22};
 
     assert_ok(read_forged((ffs_frame){.kind = FFS_FRAME_OPTIONAL}, body));
     assert_fails(read_forged((ffs_frame){.kind = 3}, body), CAIRN_UNSUPPORTED, "kind 3");

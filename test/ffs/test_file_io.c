@@ -134,6 +134,75 @@ static void skipped_attachments_are_not_read(void **state UNUSED)
     cairn_record_reader_close(reader);
 }
 
+static void check_tick(cairn_record_reader *reader, uint64_t number)
+{
+    const cairn_type *type;
+    const void *record;
+
+    assert_ok(cairn_record_seek(reader, number));
+    assert_ok(cairn_record_read(reader, &type, &record));
+    assert_int_equal(*(const uint64_t *)record, number);
+}
+
+/* The file has 18 MB. It is looked at while it grows, once it is closed, and after it is cut. */
+static void seeking_reads_little_of_a_long_file(void **state UNUSED)
+{
+    const cairn_type *tick = make_type("tick", 8, NULL, 0);
+    cairn_record_writer *writer = open_writer();
+    uint64_t written = 0, count;
+
+    for (; written < 400000; written++)
+        assert_ok(cairn_record_write(writer, tick, &written));
+
+    uint64_t size = ffs_file_size(writer);
+
+    for (int phase = 0; phase < 3; phase++) {
+        if (phase == 1)
+            assert_ok(cairn_record_writer_close(writer));
+        if (phase == 2)
+            assert_int_equal(truncate(PATH, (off_t)size / 2), 0);
+        disk.bytes_read = 0;
+
+        cairn_record_reader *reader = open_reader();
+
+        assert_ok(cairn_record_count(reader, &count));
+        assert_in_range(count, phase < 2 ? written : written * 49 / 100, written);
+        assert_in_range(disk.bytes_read, 1, 100000);
+        for (int i = 0; i < 200; i++) {
+            disk.bytes_read = 0;
+            check_tick(reader, i ? random_below(count) : count - 1);
+            assert_in_range(disk.bytes_read, 0, 64000);
+        }
+        cairn_record_reader_close(reader);
+    }
+    disk.bytes_read = 0;
+    assert_ok(cairn_record_writer_append(PATH, &writer));
+    assert_in_range(disk.bytes_read, 1, 100000);
+    ffs_file_abandon(writer);
+}
+
+static void an_index_that_a_full_disk_took_back_is_written_again(void **state UNUSED)
+{
+    const cairn_type *tick = make_type("tick", 8, NULL, 0);
+    cairn_record_writer *writer = open_writer();
+    cairn_record_reader *reader = open_reader();
+
+    for (uint64_t number = 0; number < 600; number++) {
+        disk.capacity = (off_t)(ffs_file_size(writer) + (number % 256 || !number ? 39 : 1120));
+        assert_fails(cairn_record_write(writer, tick, &number), CAIRN_LIMIT, "No space left");
+        disk.capacity = 0;
+        assert_ok(cairn_record_write(writer, tick, &number));
+        check_tick(reader, number);
+        check_tick(reader, number / 2);
+    }
+    disk.capacity = (off_t)ffs_file_size(writer) + 10;
+    assert_ok(cairn_record_writer_close(writer));
+    check_tick(reader, 599);
+    assert_int_equal(read_any(reader), CAIRN_END);
+    assert_int_equal(cairn_record_torn(reader), 0);
+    cairn_record_reader_close(reader);
+}
+
 /* The kernel does this to every transfer of more than 2 GiB. */
 static void short_and_interrupted_transfers_are_continued(void **state UNUSED)
 {
@@ -240,6 +309,8 @@ int main(void)
         DISK_TEST(small_records_take_one_write_each_and_few_reads),
         DISK_TEST(large_things_are_written_from_where_they_lie),
         DISK_TEST(skipped_attachments_are_not_read),
+        DISK_TEST(seeking_reads_little_of_a_long_file),
+        DISK_TEST(an_index_that_a_full_disk_took_back_is_written_again),
         DISK_TEST(short_and_interrupted_transfers_are_continued),
         DISK_TEST(a_full_disk_leaves_the_file_as_it_was),
         DISK_TEST(nothing_is_appended_over_a_torn_end),

@@ -1,5 +1,5 @@
-/* A file that version 1 of the format wrote on x86-64. Every later release must read it, so the
- * sample is never written again: a new version adds a sample of its own. */
+/* Files that were written on x86-64. Every later release must read them, so a sample is never
+ * written again: what the format gains gets a sample of its own. */
 #include "test/ffs/files.h"
 
 #include <complex.h>
@@ -107,22 +107,58 @@ static void the_version_1_sample_is_read_whole(void **state UNUSED)
     assert_file_holds(entries, CM_COUNT(entries));
 }
 
+/* Four writers in turn each added three ticks and an index. The odd ticks have attributes. */
+static void the_indexed_sample_is_read_by_its_index(void **state UNUSED)
+{
+    static const cairn_attributes attributes = {
+        "\12dt\0\0\0\0\0\0\0\370\77\4step\0\327\4\16unit\0K", 28, 0};
+    const cairn_type *tick = make_type("tick", 4, FIELDS({"n", CAIRN_UINT32, .offset = 0}));
+    uint32_t ticks[12];
+    entry entries[12];
+    uint64_t count;
+
+    if (sizeof(void *) != 8 || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+        skip();
+    for (uint32_t i = 0; i < 12; i++) {
+        ticks[i] = i;
+        entries[i] = (entry){tick, &ticks[i], .attributes = i % 2 ? &attributes : NULL};
+    }
+    patch_file(0, sample.data, sample.size);
+    assert_file_holds(entries, 12);
+
+    /* With the first record's header gone, only the indexes lead to the others. */
+    patch_file(16 + 32 + 32 + tick->description.size, "damage", 6);
+
+    cairn_record_reader *reader = open_reader();
+
+    assert_ok(cairn_record_count(reader, &count));
+    assert_int_equal(count, 12);
+    while (count-- > 0) {
+        assert_ok(cairn_record_seek(reader, count));
+        assert_int_equal(read_entry(reader, &entries[count]), count ? CAIRN_OK : CAIRN_CORRUPT);
+    }
+    cairn_record_reader_close(reader);
+}
+
 static int load_sample(void **state)
 {
     char path[PATH_MAX];
 
     /* "make check" sets srcdir. */
-    snprintf(path, sizeof path, "%s/test/ffs/samples/version-1.records",
-             getenv("srcdir") ? getenv("srcdir") : "..");
+    snprintf(path, sizeof path, "%s/test/ffs/samples/%s",
+             getenv("srcdir") ? getenv("srcdir") : "..", (const char *)*state);
     sample = load_file(path);
     return enter_directory(state);
 }
 
+#define SAMPLE_TEST(function, name)                                                                \
+    cmocka_unit_test_prestate_setup_teardown(function, load_sample, leave_directory, name)
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(the_version_1_sample_is_read_whole, load_sample,
-                                        leave_directory),
+        SAMPLE_TEST(the_version_1_sample_is_read_whole, "version-1.records"),
+        SAMPLE_TEST(the_indexed_sample_is_read_by_its_index, "indexed.records"),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
