@@ -29,3 +29,5 @@ libcore_la_SOURCES += \
 	ffs/file/writer.c
 
 pkginclude_HEADERS += ffs/include/cairn/attributes.h
+
+include ffs/text/Makefile.am

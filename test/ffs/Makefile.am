@@ -23,3 +23,6 @@ test_ffs_test_sample_SOURCES = test/ffs/test_sample.c $(FFS_FILE_SUPPORT)
 test_ffs_test_type_SOURCES = test/ffs/test_type.c $(FFS_SUPPORT)
 
 EXTRA_DIST += test/ffs/samples/version-1.records test/ffs/samples/indexed.records
+EXTRA_DIST += test/ffs/samples/version-1.records
+
+include test/ffs/text/Makefile.am
