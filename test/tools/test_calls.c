@@ -40,6 +40,7 @@ static void a_wrong_call_says_what_is_wrong(void **state UNUSED)
         {{"cairn", "dump"}, "one channel or record file"},
         {{"cairn", "dump", "a", "b"}, "one channel or record file"},
         {{"cairn", "dump", "a", "--all", "--list"}, "choose one"},
+        {{"cairn", "dump", "a", "--csv", "--json"}, "--csv does not go with"},
         {{"cairn", "dump", "a", "--step"}, "--step needs a value"},
         {{"cairn", "dump", "a", "--step=-1"}, "not \"-1\""},
         {{"cairn", "dump", "a", "--step=3-2"}, "not \"3-2\""},

@@ -137,7 +137,39 @@ static void every_value_makes_valid_json_and_loses_nothing(void **state UNUSED)
     assert_contains(out, " = [NaN, Infinity, -Infinity, 0.30000000000000004]\n");
     assert_contains(out, " = [9223372036854775807, 18446744073709551615]\n");
     assert_contains(out, "  float: float32 value = 0.1\n");
-    assert_contains(out, "  odd\\x1b\\xff: string value = \"a\"\\x0a\\xfe\"\n");
+    assert_contains(out, "  odd\\x1b\\xff: string value = \"a\\\"\\x0a\\xfe\"\n");
+}
+
+static void a_misspelt_variable_gets_a_hint_and_no_steps(void **state UNUSED)
+{
+    cairn_publisher *publisher = begin_one_step();
+
+    assert_ok(cairn_put_string(publisher, "title", "x"));
+    end_one_step(publisher);
+    CAIRN(1, "dump", "--var", "titel", "heat");
+    assert_string_equal(out, "");
+    assert_contains(err, "has \"titel\"; did you mean \"title\"?\n");
+}
+
+static void a_step_in_csv_has_a_row_for_each_element(void **state UNUSED)
+{
+    cairn_publisher *publisher = begin_one_step();
+
+    assert_ok(cairn_put(publisher, "a", CAIRN_INT8, 1, (size_t[]){9}, NULL, NULL,
+                        (int8_t[9]){-1, [8] = 5}));
+    assert_ok(cairn_put(publisher, "own", CAIRN_COMPLEX64, 1, NULL, NULL, (size_t[]){1},
+                        &(float complex){1 - 2 * I}));
+    assert_ok(cairn_put_string(publisher, "=s", "@x"));
+    end_one_step(publisher);
+
+    CAIRN(0, "dump", "--csv", "heat");
+    assert_ptr_equal(strstr(out, "step,variable,block,index,value,imaginary\n"), out);
+    assert_contains(out, "\n0,\"a\",,0,-1,\n");
+    assert_contains(out, "\n0,\"a\",,8,5,\n");
+    assert_contains(out, "\n0,\"own\",0,0,1,-2\n");
+    assert_contains(out, "\n0,\"'=s\",,,\"'@x\",\n");
+    CAIRN(1, "dump", "--types", "heat");
+    assert_contains(err, "only a record file has types");
 }
 
 static void a_crashed_log_gives_its_whole_steps_and_then_fails(void **state UNUSED)
@@ -231,6 +263,8 @@ int main(void)
         TEST(arrays_are_abbreviated_unless_all_is_asked_for),
         TEST(arrays_with_holes_or_no_shape_are_shown_by_block),
         TEST(every_value_makes_valid_json_and_loses_nothing),
+        TEST(a_misspelt_variable_gets_a_hint_and_no_steps),
+        TEST(a_step_in_csv_has_a_row_for_each_element),
         TEST(a_crashed_log_gives_its_whole_steps_and_then_fails),
         TEST(a_record_file_is_shown_field_by_field),
         TEST(a_damaged_file_gives_its_whole_records_and_then_fails),

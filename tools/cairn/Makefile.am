@@ -3,6 +3,8 @@ cairn_SOURCES = \
 	tools/cairn/main.c tools/cairn/command.c tools/cairn/command.h \
 	tools/cairn/clean.c tools/cairn/info.c tools/cairn/ls.c \
 	tools/cairn/dump.c tools/cairn/dump.h tools/cairn/dump_channel.c tools/cairn/dump_records.c \
+	tools/cairn/census.c tools/cairn/census.h tools/cairn/csv.c tools/cairn/csv.h \
+	tools/cairn/links.c tools/cairn/links.h tools/cairn/show.c tools/cairn/show.h \
 	tools/cairn/channels.c tools/cairn/channels.h \
 	tools/cairn/text.c tools/cairn/text.h tools/cairn/values.c tools/cairn/values.h
 cairn_CPPFLAGS = -D_GNU_SOURCE $(PUBLIC_INCLUDES) $(JANSSON_CFLAGS)

@@ -23,9 +23,12 @@ static const char help[] =
     "\n"
     "  --step RANGE  only these steps or records: N, FIRST-LAST or FIRST-\n"
     "  --var NAME    only this variable or field; may be repeated\n"
+    "  --type NAME   only the records whose type has this name or id\n"
     "  --all         show every element\n"
     "  --list        show names, types and shapes, and no values\n"
-    "  --json        report in JSON\n";
+    "  --types       show the records' types as C declarations, and no values\n"
+    "  --json        report in JSON\n"
+    "  --csv         report every element in CSV\n";
 
 bool dump_wants(dump *job, const char *name)
 {
@@ -37,16 +40,24 @@ bool dump_wants(dump *job, const char *name)
     return wanted;
 }
 
-/* The JSON list is written an item at a time, so that a long log needs no more memory. */
-void dump_item(dump *job, json_t *item, void (*print_text)(json_t *item))
+void dump_note_hint(wanted_name *wanted)
 {
-    if (job->how.json) {
+    const char *hint = strstr(cairn_last_error(), "; did you mean");
+
+    if (hint && !wanted->hint[0])
+        snprintf(wanted->hint, sizeof wanted->hint, "%s", hint);
+}
+
+static bool is_json_list(const dump *job)
+{
+    return job->how.json && !job->csv && !job->types_only;
+}
+
+/* The JSON list is written an item at a time, so that a long log needs no more memory. */
+void dump_begin_item(dump *job)
+{
+    if (is_json_list(job))
         putchar(job->printed ? ',' : '[');
-        print_json(item, 0);
-    } else {
-        print_text(item);
-        json_decref(item);
-    }
     job->printed++;
 }
 
@@ -76,10 +87,15 @@ static void parse_range(dump *job, char *text)
 
 static void parse_options(dump *job, int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"step", required_argument, NULL, 's'}, {"var", required_argument, NULL, 'v'},
-        {"all", no_argument, NULL, 'a'},        {"list", no_argument, NULL, 'l'},
-        {"json", no_argument, NULL, 'j'},       LAST_OPTIONS};
+    static const struct option options[] = {{"step", required_argument, NULL, 's'},
+                                            {"var", required_argument, NULL, 'v'},
+                                            {"all", no_argument, NULL, 'a'},
+                                            {"list", no_argument, NULL, 'l'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"csv", no_argument, NULL, 'c'},
+                                            {"type", required_argument, NULL, 't'},
+                                            {"types", no_argument, NULL, 'T'},
+                                            LAST_OPTIONS};
 
     for (int option; (option = next_option(argc, argv, options, help)) != -1;) {
         if (option == 's' && job->range)
@@ -92,34 +108,48 @@ static void parse_options(dump *job, int argc, char **argv)
             job->how.limit = SIZE_MAX;
         else if (option == 'l')
             job->list_only = true;
+        else if (option == 't' && job->type)
+            wrong_call("dump", "--type takes one name");
+        else if (option == 't')
+            job->type = optarg;
+        else if (option == 'T')
+            job->types_only = true;
+        else if (option == 'c')
+            job->csv = true;
         else
             job->how.json = true;
     }
+    if (job->csv && (job->how.json || job->list_only || job->types_only))
+        wrong_call("dump", "--csv does not go with --json, --list or --types");
+    if (job->types_only && job->list_only)
+        wrong_call("dump", "choose one of --list and --types");
     if (job->list_only && job->how.limit == SIZE_MAX)
         wrong_call("dump", "choose one of --all and --list");
     if (argc - optind != 1)
         wrong_call("dump", "dump takes one channel or record file");
+    if (job->csv)
+        job->how = (style){.json = true, .limit = SIZE_MAX};
 }
 
 int dump_conclude(const dump *job, cairn_status status, const char *source, const char *item)
 {
-    if (job->how.json)
+    if (is_json_list(job))
         puts(job->printed ? "]" : "[]");
     if (status != CAIRN_OK)
         return complain("%s", cairn_last_error());
-    if (job->printed == 0 && job->range)
+    if (job->read == 0 && job->range)
         return complain("%s holds no %s %s", source, item, job->range);
-    if (job->printed == 0 && job->name_count > 0)
+    if (job->read == 0 && (job->name_count > 0 || job->type))
         return complain("%s holds no %s", source, item);
-    if (job->printed == 0 && !job->how.json)
-        print_line("%s holds no %s", source, item);
+    if (job->read == 0 && !job->how.json)
+        print_line("%s%s holds no %s", job->types_only ? "// " : "", source, item);
 
     int result = EXIT_SUCCESS;
 
     for (size_t i = 0; i < job->name_count; i++)
         if (!job->names[i].seen)
-            result = complain("no %s that was read from %s has \"%s\"", item, source,
-                              job->names[i].name);
+            result = complain("no %s that was read from %s has \"%s\"%s", item, source,
+                              job->names[i].name, job->names[i].hint);
     return result;
 }
 

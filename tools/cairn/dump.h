@@ -9,22 +9,26 @@
 typedef struct wanted_name {
     const char *name;
     bool seen;
+    char hint[96]; /* at a name that it may be a misspelling of */
 } wanted_name;
 
 typedef struct dump {
-    style how;
-    bool list_only;
+    style how; /* CSV is made from JSON values */
+    bool csv, list_only, types_only;
+    const char *type;  /* a name or an id, or NULL for all */
     const char *range; /* as the user wrote it, or NULL for all items */
     uint64_t first, last;
     wanted_name *names; /* of variables or fields; with none, all are wanted */
     size_t name_count;
-    uint64_t printed;
+    uint64_t read, printed;
 } dump;
 
 bool dump_wants(dump *job, const char *name);
 
-/* Prints an item, as JSON or with `print_text`, and releases it. */
-void dump_item(dump *job, json_t *item, void (*print_text)(json_t *item));
+/* Keeps the library's suggestion, just after it has failed to find the name. */
+void dump_note_hint(wanted_name *wanted);
+
+void dump_begin_item(dump *job);
 
 /* Ends the output after reading gave `status`. It fails for that, or if something that was asked
  * for by number or by name was not there. It returns an exit status, as the next two do. */

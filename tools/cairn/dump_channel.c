@@ -5,6 +5,7 @@
 #include <cairn/channel.h>
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const form_names[] = {
     [CAIRN_GLOBAL_ARRAY] = "global array",
@@ -84,7 +85,7 @@ static json_t *read_data(const dump *job, cairn_subscriber *in, const cairn_vari
     if (variable->form == CAIRN_GLOBAL_ARRAY)
         return read_array(job, in, variable);
     if (variable->kind == CAIRN_STRING)
-        return text_of(&job->how, variable->value);
+        return text_of(&job->how, variable->value, variable->value ? strlen(variable->value) : 0);
     if (variable->ndims == 0)
         return number_of(variable->kind, variable->value);
     return numbers_of(&job->how, variable->kind, variable->value, variable->shape[0]);
@@ -157,6 +158,60 @@ static void print_step(json_t *step)
         print_variable(variable);
 }
 
+/* A row has one element, so that variables of any shapes share the columns. */
+static void print_rows(json_t *step, json_t *variable, const char *block, json_t *data)
+{
+    json_t *name = json_object_get(variable, "name"), *values = json_object_get(data, "values");
+    bool is_text = strcmp(json_string_value(json_object_get(variable, "kind")), "string") == 0;
+
+    for (size_t i = 0; i < (values ? json_array_size(values) : 1); i++) {
+        json_t *value = values ? json_array_get(values, i) : data;
+
+        write_value(stdout, json_object_get(step, "step"), false);
+        putchar(',');
+        print_cell(json_string_value(name), json_string_length(name));
+        printf(values ? ",%s,%zu," : ",%s,,", block, i);
+        if (is_text && json_is_string(value))
+            print_cell(json_string_value(value), json_string_length(value));
+        else if (!is_text)
+            write_value(stdout, json_is_array(value) ? json_array_get(value, 0) : value, false);
+        putchar(',');
+        if (json_is_array(value))
+            write_value(stdout, json_array_get(value, 1), false);
+        putchar('\n');
+    }
+}
+
+static void print_step_rows(json_t *step)
+{
+    json_t *variable, *block;
+    char number[24];
+    size_t i, b;
+
+    json_array_foreach (json_object_get(step, "variables"), i, variable) {
+        if (json_object_get(variable, "data"))
+            print_rows(step, variable, "", json_object_get(variable, "data"));
+        json_array_foreach (json_object_get(variable, "blocks"), b, block) {
+            snprintf(number, sizeof number, "%zu", b);
+            print_rows(step, variable, number, json_object_get(block, "data"));
+        }
+    }
+}
+
+static void print_item(dump *job, json_t *step)
+{
+    if (job->csv && job->printed == 0)
+        puts("step,variable,block,index,value,imaginary");
+    dump_begin_item(job);
+    if (job->csv)
+        print_step_rows(step);
+    else if (job->how.json)
+        print_json(json_incref(step), 0);
+    else
+        print_step(step);
+    json_decref(step);
+}
+
 static cairn_status dump_step(dump *job, cairn_subscriber *in, const cairn_step_info *step)
 {
     json_t *variables = json_array();
@@ -172,11 +227,16 @@ static cairn_status dump_step(dump *job, cairn_subscriber *in, const cairn_step_
             return status;
         }
     }
-    dump_item(job,
-              json_pack("{so so si so}", "step", count_of(step->number), "run",
-                        string_of("%s", step->run), "ranks", step->publisher_ranks, "variables",
-                        variables),
-              print_step);
+    job->read++;
+    for (wanted_name *wanted = job->names; wanted < job->names + job->name_count; wanted++) {
+        if (!wanted->seen && cairn_inquire(in, wanted->name, &(cairn_variable){0}) != CAIRN_OK)
+            dump_note_hint(wanted);
+    }
+    if (job->name_count == 0 || json_array_size(variables) > 0)
+        print_item(job, json_pack("{so so si sO}", "step", count_of(step->number), "run",
+                                  string_of("%s", step->run), "ranks", step->publisher_ranks,
+                                  "variables", variables));
+    json_decref(variables);
     return CAIRN_OK;
 }
 
@@ -199,6 +259,8 @@ int dump_channel(dump *job, const char *name)
 {
     cairn_subscriber *in;
 
+    if (job->type || job->types_only)
+        return complain("%s is a channel, and only a record file has types; try --list", name);
     if (cairn_subscribe(name, NULL, "look=on", &in) != CAIRN_OK)
         return complain("%s", cairn_last_error());
     int result = dump_conclude(job, dump_steps(job, in), name, "step");

@@ -14,7 +14,7 @@ enum {
     MAX_COLUMNS = 16
 };
 
-static _Noreturn void out_of_memory(void)
+_Noreturn void out_of_memory(void)
 {
     fputs("cairn: out of memory\n", stderr);
     exit(EXIT_FAILURE);
@@ -27,6 +27,29 @@ void *allocate(size_t size)
     if (!memory)
         out_of_memory();
     return memory;
+}
+
+void *reallocate(void *memory, size_t count, size_t size)
+{
+    memory = reallocarray(memory, count, size);
+    if (!memory)
+        out_of_memory();
+    return memory;
+}
+
+FILE *begin_text(char **text, size_t *size)
+{
+    FILE *out = open_memstream(text, size);
+
+    if (!out)
+        out_of_memory();
+    return out;
+}
+
+void end_text(FILE *out)
+{
+    if (ferror(out) || fclose(out) != 0)
+        out_of_memory();
 }
 
 void text_setup(void)
@@ -80,17 +103,24 @@ static bool is_printable(wchar_t character)
            !(character >= 0x2066 && character <= 0x2069);
 }
 
-/* Frees `text`, and returns a copy with \xNN for whatever is not a character to `keep`. */
-static char *escape(char *text, bool (*keep)(wchar_t))
+static bool is_cell_text(wchar_t character)
 {
-    size_t left = strlen(text);
+    return is_printable(character) || character == '\t' || character == '\n' || character == '\r';
+}
+
+/* A copy with \xNN for whatever is not a character to `keep`, and `mark` before each `special`. */
+static char *escape_bytes(const char *text, size_t left, bool (*keep)(wchar_t), const char *special,
+                          char mark)
+{
     char *escaped = allocate(4 * left + 1), *out = escaped;
 
     for (const char *at = text; left > 0;) {
         wchar_t character;
         size_t length = mbrtowc(&character, at, left, &(mbstate_t){0});
 
-        if (length <= left && keep(character)) {
+        if (length > 0 && length <= left && keep(character)) {
+            if (strchr(special, *at))
+                *out++ = mark;
             out = mempcpy(out, at, length);
         } else {
             length = 1;
@@ -100,8 +130,62 @@ static char *escape(char *text, bool (*keep)(wchar_t))
         left -= length;
     }
     *out = '\0';
+    return escaped;
+}
+
+/* Frees `text`. */
+static char *escape(char *text, bool (*keep)(wchar_t))
+{
+    char *escaped = escape_bytes(text, strlen(text), keep, "", 0);
+
     free(text);
     return escaped;
+}
+
+char *quote(const char *text, size_t size)
+{
+    char *escaped = escape_bytes(text, size, is_printable, "\"\\", '\\');
+    char *quoted = allocate(strlen(escaped) + 3);
+
+    stpcpy(stpcpy(stpcpy(quoted, "\""), escaped), "\"");
+    free(escaped);
+    return quoted;
+}
+
+char *quote_name(const char *name)
+{
+    char *quoted = quote(name, strlen(name));
+
+    if (strlen(quoted) > strlen(name) + 2 || strpbrk(name, " :=,#[]{}"))
+        return quoted;
+    free(quoted);
+    return format_text("%s", name);
+}
+
+/* A spreadsheet runs a cell that begins with one of these signs, quoted or not. */
+void print_cell(const char *text, size_t size)
+{
+    char *escaped = escape_bytes(text, size, is_cell_text, "\"", '"');
+    char first = escaped[strspn(escaped, " \t\r\n")];
+
+    fputs((first && strchr("=+-@", first)) || strspn(escaped, "\t\r") ? "\"'" : "\"", stdout);
+    fputs(escaped, stdout);
+    putchar('"');
+    free(escaped);
+}
+
+static bool is_message_text(wchar_t character)
+{
+    return is_printable(character) || character == '\t' || character == '\n';
+}
+
+void print_mistake(const char *message)
+{
+    char *text = escape_bytes(message, strlen(message), is_message_text, "", 0);
+
+    fflush(stdout);
+    fprintf(stderr, "%s\n", text);
+    free(text);
 }
 
 void print_line(const char *format, ...)
@@ -126,13 +210,21 @@ int complain(const char *format, ...)
     return EXIT_FAILURE;
 }
 
+json_t *string_of_bytes(const char *text, size_t size)
+{
+    char *escaped = escape_bytes(text, size, is_unicode, "", 0);
+    json_t *string = json_string(escaped);
+
+    free(escaped);
+    return string;
+}
+
 json_t *string_of(const char *format, ...)
 {
     char *text;
 
     FORMAT_ARGUMENTS(text, format);
-    text = escape(text, is_unicode);
-    json_t *string = json_string(text);
+    json_t *string = string_of_bytes(text, strlen(text));
 
     free(text);
     return string;
@@ -144,23 +236,27 @@ json_t *count_of(uint64_t count)
 }
 
 /* DEL is the one control character that Jansson does not escape. */
-static int write_json(const char *text, size_t size, void *arg)
+static int write_piece(const char *text, size_t size, void *out)
 {
-    (void)arg;
     for (size_t i = 0; i < size; i++) {
         if (text[i] == '\x7F')
-            fputs("\\u007F", stdout);
+            fputs("\\u007F", out);
         else
-            putchar_unlocked(text[i]);
+            putc_unlocked(text[i], out);
     }
     return 0;
 }
 
+void write_json(FILE *out, json_t *value, size_t flags)
+{
+    json_dump_callback(value, write_piece, out, flags | JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
+    json_decref(value);
+}
+
 void print_json(json_t *value, size_t flags)
 {
-    json_dump_callback(value, write_json, NULL, flags | JSON_ENSURE_ASCII);
+    write_json(stdout, value, flags);
     putchar('\n');
-    json_decref(value);
 }
 
 static char *printable_cell(const json_t *cell)

@@ -29,7 +29,7 @@ static json_t *float_of(float number)
 
     for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, number);
-        if (strtof(text, NULL) == number)
+        if (strtof(text, NULL) == number && (float)strtod(text, NULL) == number)
             break;
     }
     return real_of(strtod(text, NULL));
@@ -66,16 +66,24 @@ json_t *number_of(cairn_kind kind, const void *number)
         return json_pack("[oo]", float_of(LOAD(float, number)), float_of(LOAD(float, second_half)));
     case CAIRN_COMPLEX128:
         return json_pack("[oo]", real_of(LOAD(double, number)), real_of(LOAD(double, second_half)));
+    case CAIRN_BOOL:
+        return json_boolean(LOAD(uint8_t, number));
     default:
         return json_null();
     }
 }
 
-json_t *text_of(const style *how, const char *text)
+json_t *text_of(const style *how, const char *text, size_t size)
 {
     if (!text)
         return json_null();
-    return how->json ? string_of("%s", text) : string_of("\"%s\"", text);
+    if (how->json)
+        return string_of_bytes(text, size);
+    char *quoted = quote(text, size);
+    json_t *string = json_string(quoted);
+
+    free(quoted);
+    return string;
 }
 
 size_t shown_of(const style *how, size_t total)
@@ -102,8 +110,9 @@ json_t *numbers_of(const style *how, cairn_kind kind, const void *numbers, size_
     return list_of(how, values, total);
 }
 
-/* With no more digits than it takes to read back the same number. */
-static void write_real(FILE *out, double number)
+/* With no more digits than it takes to read back the same number. JSON's has a point or an
+ * exponent, without which -0 would be read as 0. */
+static void write_real(FILE *out, double number, bool json)
 {
     char text[32];
 
@@ -113,46 +122,40 @@ static void write_real(FILE *out, double number)
             break;
     }
     fputs(text, out);
+    if (json && !strpbrk(text, ".e"))
+        fputs(".0", out);
 }
 
-static void write_value(FILE *out, json_t *value)
+void write_value(FILE *out, json_t *value, bool json)
 {
-    const char *key;
     json_t *member;
-    size_t i = 0;
+    size_t i;
 
     if (json_is_array(value)) {
         fputc('[', out);
         json_array_foreach (value, i, member) {
             fputs(i ? ", " : "", out);
-            write_value(out, member);
+            write_value(out, member, json);
         }
         fputc(']', out);
-    } else if (json_is_object(value)) {
-        fputc('{', out);
-        json_object_foreach (value, key, member) {
-            fprintf(out, "%s%s = ", i++ ? ", " : "", key);
-            write_value(out, member);
-        }
-        fputc('}', out);
     } else if (json_is_real(value)) {
-        write_real(out, json_real_value(value));
+        write_real(out, json_real_value(value), json);
     } else if (json_is_integer(value)) {
         fprintf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    } else if (json_is_string(value) && !json) {
+        fputs(json_string_value(value), out);
     } else {
-        fputs(json_is_string(value) ? json_string_value(value) : "null", out);
+        write_json(out, json_incref(value), 0);
     }
 }
 
 char *render(json_t *value)
 {
-    char *text = NULL;
+    char *text;
     size_t size;
-    FILE *out = open_memstream(&text, &size);
+    FILE *out = begin_text(&text, &size);
 
-    if (out)
-        write_value(out, value);
-    if (!out || ferror(out) || fclose(out) != 0)
-        exit(complain("out of memory"));
+    write_value(out, value, false);
+    end_text(out);
     return text;
 }

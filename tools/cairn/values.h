@@ -14,7 +14,7 @@ typedef struct style {
 /* A number that JSON or Jansson cannot hold becomes a string. A complex one is a pair. */
 json_t *number_of(cairn_kind kind, const void *number);
 /* NULL becomes null. */
-json_t *text_of(const style *how, const char *text);
+json_t *text_of(const style *how, const char *text, size_t size);
 
 /* How many of `total` elements to show. */
 size_t shown_of(const style *how, size_t total);
@@ -22,6 +22,8 @@ size_t shown_of(const style *how, size_t total);
 json_t *list_of(const style *how, json_t *values, size_t total);
 json_t *numbers_of(const style *how, cairn_kind kind, const void *numbers, size_t total);
 
+/* Writes a value that these gave, as JSON or for people. */
+void write_value(FILE *out, json_t *value, bool json);
 /* A value on one line, for people. The caller frees it. */
 char *render(json_t *value);
 
