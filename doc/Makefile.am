@@ -1,5 +1,8 @@
 # make expands the pattern, so a new page needs no line here.
 EXTRA_DIST += $(srcdir)/doc/*.md
 
+TESTS += doc/examples/listings.sh
+EXTRA_DIST += doc/examples/listings.sh
+
 include doc/examples/channels/Makefile.am
 include doc/examples/lammps/Makefile.am

@@ -1,6 +1,4 @@
-TESTS += doc/examples/channels/listings.sh
-EXTRA_DIST += doc/examples/channels/listings.sh doc/examples/channels/run.sh \
-	doc/examples/channels/output.txt
+EXTRA_DIST += doc/examples/channels/run.sh doc/examples/channels/output.txt
 
 if HAVE_MPI
 check_PROGRAMS += doc/examples/channels/publisher doc/examples/channels/subscriber
