@@ -4,6 +4,9 @@ pkginclude_HEADERS += ffs/include/cairn/records.h ffs/include/cairn/types.h
 libcore_la_SOURCES += \
 	ffs/box.c ffs/box.h ffs/box_copy.c ffs/box_gap.c ffs/box_tree.c ffs/box_tree.h \
 	ffs/codec.h ffs/codec/decode.c ffs/codec/encode.c ffs/codec/plan.c ffs/codec/plan.h \
+	ffs/codec/general.h ffs/codec/general_decode.c ffs/codec/general_encode.c \
+	ffs/codec/survey.c ffs/codec/survey.h ffs/codec/walk.c ffs/codec/walk.h \
+	ffs/codec/workspace.c ffs/codec/workspace.h \
 	ffs/convert.h \
 	ffs/hash.c ffs/hash.h \
 	ffs/kernels.c ffs/kernels.h ffs/vectors.h \

@@ -43,7 +43,7 @@ struct cairn_type {
     bool planned; /* `plan` covers it, and the codec need not walk its members */
     bool graph;   /* at some depth it holds a pointer to one value, or a type that holds itself */
     bool cyclic;  /* it leads to itself */
-    bool foreign; /* it is not laid out as this machine would; flat, inert and planned are false */
+    bool foreign; /* it is not laid out as this machine would lay it out */
     ffs_machine machine;
     cairn_kind kind;
     ffs_plan plan;

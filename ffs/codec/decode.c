@@ -1,9 +1,9 @@
-/* Every pointer that is followed lies in bytes that no other piece has, so the work is linear in
- * the size of the encoding. Each function takes the place of its next piece, and returns the place
- * after its last, or NULL if the encoding is malformed. */
-#include "ffs/codec.h"
+/* Decoding by plan. Every pointer that is followed lies in bytes that no other piece has, so the
+ * work is linear in the size of the encoding. Each function takes the place of its next piece, and
+ * returns the place after its last, or NULL if the encoding is malformed. */
+#include "ffs/codec/general.h"
 
-#include "cm/base/status.h"
+#include <cairn/codec.h>
 
 typedef struct decoder {
     char *end; /* a whole number of words after every piece's start */
@@ -34,11 +34,6 @@ static void point(const ffs_slot *slot, char *record, const void *target)
     memcpy(record + slot->offset, &target, sizeof target);
 }
 
-static bool aligned(const void *pointer)
-{
-    return (uintptr_t)pointer % FFS_ALIGNMENT == 0;
-}
-
 static char *take_elements(decoder *d, const ffs_slot *slot, char *first, size_t count, char *at);
 
 static inline char *take_string(decoder *d, const ffs_slot *slot, char *record, char *at)
@@ -57,12 +52,11 @@ static char *take_detached(decoder *d, const ffs_slot *slot, char *record, size_
 {
     if (mark_at(slot, record) != FFS_ARRAY_DETACHED || slot->elements || bytes == 0)
         return refuse(d, slot, "has a wrong mark in place of its pointer");
-    if (d->detached_left == 0)
-        return refuse(d, slot, "is detached, but did not come with the record");
-    if (d->detached->size != bytes)
-        return refuse(d, slot, "has a length that is not that of its detached array");
-    if (!d->detached->data || !aligned(d->detached->data))
-        return refuse(d, slot, "has a detached array that is not aligned");
+
+    const char *problem = ffs_detached_problem(d->detached, d->detached_left, bytes);
+
+    if (problem)
+        return refuse(d, slot, problem);
     point(slot, record, d->detached->data);
     d->detached++;
     d->detached_left--;
@@ -120,33 +114,33 @@ static char *take_elements(decoder *d, const ffs_slot *slot, char *first, size_t
     return at;
 }
 
-#define malformed(type, format, ...)                                                               \
-    cm_fail(CAIRN_CORRUPT, "a record of type '%s' is malformed: " format, (type)->name, __VA_ARGS__)
+static cairn_status follow_plan(const cairn_type *type, char *record, size_t size,
+                                const ffs_span *detached, size_t detached_count)
+{
+    decoder d = {.end = record + size, .detached = detached, .detached_left = detached_count};
+    char *at =
+        take_record(&d, &type->plan, record, type->flat ? d.end : record + ffs_padded(type->size));
+
+    if (!at)
+        return ffs_malformed(type, "field '%s' %s", d.field, d.problem);
+    return ffs_check_leftovers(type, (size_t)(d.end - at), d.detached_left);
+}
 
 cairn_status ffs_decode(const cairn_type *type, void *encoded, size_t size,
                         const ffs_span *detached, size_t detached_count)
 {
-    if (!type->planned)
-        return cm_fail(CAIRN_UNSUPPORTED, "records of type '%s' cannot be decoded", type->name);
-    if (!aligned(encoded))
-        return cm_fail(CAIRN_INVALID, "a record of type '%s' is not aligned to %d bytes",
-                       type->name, FFS_ALIGNMENT);
-    if (type->flat ? size != type->size : size < type->size || size % FFS_WORD)
-        return malformed(type, "a structure of %zu bytes is never encoded in %zu", type->size,
-                         size);
-    if (!type->inert) {
-        char *record = encoded;
-        decoder d = {.end = record + size, .detached = detached, .detached_left = detached_count};
-        char *at = take_record(&d, &type->plan, record,
-                               record + (type->flat ? size : ffs_padded(type->size)));
-
-        if (!at)
-            return malformed(type, "field '%s' %s", d.field, d.problem);
-        if (at != d.end)
-            return malformed(type, "%zu bytes at its end belong to no field", (size_t)(d.end - at));
-        detached_count = d.detached_left;
+    if (!type->planned) {
+        CM_TRY(ffs_check_record_type(type));
+        return ffs_general_decode(type, encoded, size, detached, detached_count);
     }
-    if (detached_count)
-        return malformed(type, "%zu of its detached arrays belong to no field", detached_count);
-    return CAIRN_OK;
+    CM_TRY(ffs_check_encoding(type, encoded, size, type->flat));
+    if (type->inert)
+        return ffs_check_leftovers(type, 0, detached_count);
+    return follow_plan(type, encoded, size, detached, detached_count);
+}
+
+cairn_status cairn_decode(const cairn_type *type, void *buffer, size_t size)
+{
+    CM_NEED(type && buffer);
+    return ffs_decode(type, buffer, size, NULL, 0);
 }

@@ -1,7 +1,8 @@
-#include "ffs/codec.h"
-
+/* Encoding by plan, and the calls that choose between that and the general encoder. */
 #include "cm/base/copy.h"
-#include "cm/base/status.h"
+#include "ffs/codec/general.h"
+
+#include <cairn/codec.h>
 
 #include <inttypes.h>
 
@@ -24,8 +25,7 @@ static const char *pointer_at(const ffs_slot *slot, const char *record)
 
 static bool detaches(const ffs_extent *extent, size_t so_far, const ffs_slot *slot, size_t bytes)
 {
-    return bytes >= extent->detach_from && so_far < FFS_MAX_DETACHED &&
-           (slot->numbers || (extent->detach_records && !slot->elements));
+    return ffs_detaches(extent, so_far, slot->numbers, bytes) && !slot->elements;
 }
 
 static __attribute__((cold)) size_t refuse_array(const ffs_slot *slot, uint64_t length)
@@ -97,23 +97,41 @@ static size_t measure_elements(ffs_extent *extent, const ffs_slot *slot, const c
     return size;
 }
 
+cairn_status ffs_check_record_type(const cairn_type *type)
+{
+    if (type->kind != CAIRN_RECORD)
+        return cm_fail(CAIRN_INVALID, "type '%s' is an enum, which only a field can have",
+                       type->name);
+    if (type->foreign)
+        return cm_fail(CAIRN_UNSUPPORTED,
+                       "type '%s' is from another kind of machine, so its records must be "
+                       "converted from their encodings",
+                       type->name);
+    return CAIRN_OK;
+}
+
 static inline cairn_status measure(const cairn_type *type, const void *record, size_t detach_from,
                                    bool detach_records, ffs_extent *extent)
 {
+    cairn_status status;
+
     if (!record)
         return cm_fail(CAIRN_INVALID, "a record of type '%s' is NULL", type->name);
-    if (!type->planned)
-        return cm_fail(CAIRN_UNSUPPORTED, "records of type '%s' cannot be encoded", type->name);
     extent->detach_from = detach_from;
     extent->detach_records = detach_records;
     extent->detached_count = 0;
-    if (type->flat) {
+    if (!type->planned) {
+        CM_TRY(ffs_check_record_type(type));
+        status = ffs_general_measure(type, record, extent);
+    } else if (type->flat) {
         extent->size = type->size;
         return CAIRN_OK;
+    } else {
+        extent->size = measure_record(extent, &type->plan, record, ffs_padded(type->size));
+        status = extent->size == REFUSED ? CAIRN_INVALID : CAIRN_OK;
     }
-    extent->size = measure_record(extent, &type->plan, record, ffs_padded(type->size));
-    if (extent->size == REFUSED)
-        return cm_fail(CAIRN_INVALID, "a record of type '%s' cannot be encoded: %s", type->name,
+    if (status != CAIRN_OK)
+        return cm_fail(status, "a record of type '%s' cannot be encoded: %s", type->name,
                        cairn_last_error());
     return CAIRN_OK;
 }
@@ -205,12 +223,43 @@ static char *put_elements(encoder *e, const ffs_slot *slot, const char *first, s
     return at;
 }
 
-void ffs_encode(const cairn_type *type, const void *record, const ffs_extent *extent, void *out)
+cairn_status ffs_encode(const cairn_type *type, const void *record, const ffs_extent *extent,
+                        void *out)
 {
     encoder e = {.out = out, .extent = extent};
 
+    if (!type->planned)
+        return ffs_general_encode(type, record, extent, out);
     if (type->flat)
         memcpy(out, record, type->size);
     else
         put_record(&e, &type->plan, record, out, put_piece(out, record, type->size));
+    return CAIRN_OK;
+}
+
+static __attribute__((noinline)) cairn_status measure_and_encode(const cairn_type *type,
+                                                                 const void *record, void *buffer,
+                                                                 size_t capacity, size_t *size)
+{
+    ffs_extent extent;
+
+    *size = 0;
+    CM_TRY(measure(type, record, SIZE_MAX, false, &extent));
+    *size = extent.size;
+    if (extent.size > capacity || !buffer)
+        return cm_fail(CAIRN_LIMIT,
+                       "a record of type '%s' takes %zu bytes, but there is room for %zu",
+                       type->name, extent.size, buffer ? capacity : 0);
+    return ffs_encode(type, record, &extent, buffer);
+}
+
+cairn_status cairn_encode(const cairn_type *type, const void *record, void *buffer, size_t capacity,
+                          size_t *size)
+{
+    CM_NEED(type && size);
+    if (!type->planned || !type->flat || type->size > capacity || !record || !buffer)
+        return measure_and_encode(type, record, buffer, capacity, size);
+    *size = type->size;
+    memcpy(buffer, record, type->size);
+    return CAIRN_OK;
 }

@@ -109,7 +109,7 @@ static size_t share_traits(ffs_family *family)
 static cairn_status list_active(cairn_type *type)
 {
     size_t count = 0;
-    bool flat = !type->foreign;
+    bool flat = true;
 
     type->active = ffs_family_take(type->family, type->field_count + 1, sizeof *type->active);
     if (!type->active)
