@@ -11,10 +11,11 @@ typedef struct spelling {
     cairn_kind kind;
 } spelling;
 
-#define AS_IN_C(type)                                                                              \
+#define SPELLING(...)                                                                              \
     {                                                                                              \
-#type, CAIRN_KIND_OF(type)                                                                 \
+        __VA_ARGS__                                                                                \
     }
+#define AS_IN_C(...) SPELLING(#__VA_ARGS__, CAIRN_KIND_OF(__VA_ARGS__))
 #define OF_WIDTH(bits)                                                                             \
     AS_IN_C(int##bits##_t), AS_IN_C(uint##bits##_t), AS_IN_C(int_least##bits##_t),                 \
         AS_IN_C(uint_least##bits##_t), AS_IN_C(int_fast##bits##_t), AS_IN_C(uint_fast##bits##_t)
@@ -46,7 +47,8 @@ static const spelling library_names[] = {
 static const char *const keywords[] = {"signed", "unsigned", "short",    "long",  "char", "int",
                                        "float",  "double",   "_Complex", "_Bool", "void"};
 
-#define EITHER_SIGN(type) AS_IN_C(type), AS_IN_C(signed type), AS_IN_C(unsigned type)
+#define EITHER_SIGN(...)                                                                           \
+    AS_IN_C(__VA_ARGS__), AS_IN_C(signed __VA_ARGS__), AS_IN_C(unsigned __VA_ARGS__)
 
 static const spelling keyword_types[] = {
     EITHER_SIGN(char),        EITHER_SIGN(short),

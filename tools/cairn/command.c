@@ -34,3 +34,10 @@ int next_option(int argc, char **argv, const struct option *options, const char 
         wrong_call(argv[0], "%s has no option %s", argv[0], argv[optind - 1]);
     return option;
 }
+
+void take_once(const char **value, const char *command, const char *option)
+{
+    if (*value)
+        wrong_call(command, "--%s may be given once", option);
+    *value = optarg;
+}

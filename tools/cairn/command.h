@@ -28,6 +28,9 @@ int ls_command(int argc, char **argv);
  * It exits after printing `help` for --help, and after saying what is wrong with a bad option. */
 int next_option(int argc, char **argv, const struct option *options, const char *help);
 
+/* Keeps the value of the option just read, which may be given only once. */
+void take_once(const char **value, const char *command, const char *option);
+
 /* Says what is wrong with a call of `command`, which may be NULL, and exits. */
 _Noreturn void wrong_call(const char *command, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -73,6 +73,8 @@ static bool take_number(char **text, uint64_t *number)
 
 static void parse_range(dump *job, char *text)
 {
+    if (job->range)
+        wrong_call("dump", "--step takes one range");
     job->range = text;
     bool valid = take_number(&text, &job->first);
 
@@ -98,9 +100,7 @@ static void parse_options(dump *job, int argc, char **argv)
                                             LAST_OPTIONS};
 
     for (int option; (option = next_option(argc, argv, options, help)) != -1;) {
-        if (option == 's' && job->range)
-            wrong_call("dump", "--step takes one range");
-        else if (option == 's')
+        if (option == 's')
             parse_range(job, optarg);
         else if (option == 'v')
             job->names[job->name_count++] = (wanted_name){.name = optarg};
@@ -108,10 +108,8 @@ static void parse_options(dump *job, int argc, char **argv)
             job->how.limit = SIZE_MAX;
         else if (option == 'l')
             job->list_only = true;
-        else if (option == 't' && job->type)
-            wrong_call("dump", "--type takes one name");
         else if (option == 't')
-            job->type = optarg;
+            take_once(&job->type, "dump", "type");
         else if (option == 'T')
             job->types_only = true;
         else if (option == 'c')

@@ -79,8 +79,7 @@
     CAIRN_BRACES_(#m, CAIRN_HAS_TYPE_(a) && CAIRN_IS_INTEGER_(x) ? CAIRN_ENUM : CAIRN_KIND_(x),    \
                   offsetof(S, m) + CAIRN_NEED_ELEMENT_(x, a), count, length, CAIRN_TYPE_(a),       \
                   shape, CAIRN_KIND_(x) == CAIRN_RECORD ? CAIRN_TEXT_(a, CAIRN_NONE_) : NULL,      \
-                  CAIRN_KIND_(x) == CAIRN_RECORD ? CAIRN_TEXT_(b, CAIRN_NONE_)                     \
-                                                 : CAIRN_TEXT_(a, b))
+                  CAIRN_KIND_(x) == CAIRN_RECORD && CAIRN_HAS_TEXT_(a) ? NULL : CAIRN_TEXT_(a, b))
 #define CAIRN_NEED_ELEMENT_(x, a)                                                                  \
     (CAIRN_NEED_(CAIRN_KIND_(x) != 0 && !CAIRN_IS_ARRAY_(x),                                       \
                  "this member has more dimensions or stars than the macro, or has no kind") +      \
@@ -117,7 +116,8 @@
          _Static_assert(condition, message);                                                       \
          char unused;                                                                              \
      }))
-#define CAIRN_CLASS_(x, example) (__builtin_classify_type(x) == __builtin_classify_type(example))
+#define CAIRN_CLASS_(x, example)                                                                   \
+    (sizeof(char[1 + (__builtin_classify_type(x) == __builtin_classify_type(example))]) == 2)
 #define CAIRN_IS_ARRAY_(x) (!__builtin_types_compatible_p(__typeof__(x), __typeof__((void)0, (x))))
 #define CAIRN_IS_POINTER_(x) (CAIRN_CLASS_(x, CAIRN_NONE_) && !CAIRN_IS_ARRAY_(x))
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): nor can a type. */
@@ -142,6 +142,9 @@ extern "C++" {
 
 namespace cairn_fields_
 {
+__extension__ typedef float _Complex c_complex64;
+__extension__ typedef double _Complex c_complex128;
+
 template <cairn_kind K> using is = std::integral_constant<cairn_kind, K>;
 template <class T> using bare = typename std::remove_reference<T>::type;
 
@@ -156,12 +159,10 @@ template <class T> struct kind<T, true> : kind<typename std::underlying_type<T>:
 CAIRN_KINDS_(CAIRN_CASE_)
 CAIRN_CASE_(std::complex<float>, CAIRN_COMPLEX64)
 CAIRN_CASE_(std::complex<double>, CAIRN_COMPLEX128)
-__extension__ CAIRN_CASE_(float _Complex,
-                          CAIRN_COMPLEX64) __extension__ CAIRN_CASE_(double _Complex,
-                                                                     CAIRN_COMPLEX128)
+CAIRN_CASE_(c_complex64, CAIRN_COMPLEX64)
+CAIRN_CASE_(c_complex128, CAIRN_COMPLEX128)
 
-    template <bool Suits>
-    struct need : std::integral_constant<size_t, 0> {
+template <bool Suits> struct need : std::integral_constant<size_t, 0> {
     static_assert(Suits, "this macro, or its arguments, do not suit the member");
 };
 
