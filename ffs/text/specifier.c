@@ -182,7 +182,7 @@ static cairn_status parse_name(ffs_parser *p, ffs_ctype *ctype)
 
 cairn_status ffs_parse_specifier(ffs_parser *p, const ffs_ctype **ctype)
 {
-    ffs_ctype read = {FFS_CTYPE_ELEMENT};
+    ffs_ctype read = {.form = FFS_CTYPE_ELEMENT};
 
     CM_TRY(ffs_skip_qualifiers(p));
     if (ffs_spells(p->next, "union"))

@@ -1,4 +1,5 @@
 COMMAND_TESTS = test/tools/test_calls test/tools/test_dump test/tools/test_manage
+COMMAND_TESTS += test/tools/test_records
 check_PROGRAMS += $(COMMAND_TESTS)
 
 COMMAND_SUPPORT = test/tools/support.c test/tools/support.h
@@ -11,6 +12,8 @@ test_tools_test_dump_SOURCES = test/tools/test_dump.c $(COMMAND_SUPPORT)
 test_tools_test_dump_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_manage_SOURCES = test/tools/test_manage.c $(COMMAND_SUPPORT)
 test_tools_test_manage_LDADD = $(COMMAND_TEST_LIBS)
+test_tools_test_records_SOURCES = test/tools/test_records.c $(COMMAND_SUPPORT)
+test_tools_test_records_LDADD = $(COMMAND_TEST_LIBS)
 
 PROJECT_TESTS = test/tools/layers.sh test/tools/settings_page.sh test/tools/symbols.sh
 DEMO_TESTS = test/tools/demo_boxes.sh test/tools/demo_crack.sh test/tools/demo_scripts.sh

@@ -97,10 +97,10 @@ static void begin_record(record_dump *r)
     cairn_value value;
 
     dump_begin_item(r->job);
-    d->linked = !r->job->list_only && links_possible(&d->links, r->record.type);
+    d->linked = false;
     links_begin(&d->links, &r->record);
-    for (size_t i = 0; d->linked && next_field(r, &i, &value);)
-        links_survey(&d->links, &value);
+    for (size_t i = 0; !r->job->list_only && next_field(r, &i, &value);)
+        d->linked |= links_survey(&d->links, &value);
 }
 
 static json_t *declaration_of(const cairn_field *field)

@@ -33,8 +33,9 @@ static target *enter(void **tree, const cairn_value *value)
     return *found;
 }
 
-/* A type counts as having pointers until it is cleared, which finds those that hold themselves. */
-bool links_possible(links *l, const cairn_type *type)
+/* Whether a value of this type can hold a pointer, or nest without a limit. A type counts as having
+ * pointers until it is cleared, which finds those that hold themselves. */
+static bool links_possible(links *l, const cairn_type *type)
 {
     target *known = enter(&l->types, &(cairn_value){.type = type});
     size_t count;
@@ -86,15 +87,20 @@ static void survey_value(links *l, const cairn_value *value)
     }
 }
 
-static void survey_field(links *l, const cairn_value *field)
+static bool survey_field(links *l, const cairn_value *field)
 {
-    if (field->pointer || (field->kind == CAIRN_RECORD && links_possible(l, field->type)))
+    bool possible =
+        field->pointer || (field->kind == CAIRN_RECORD && links_possible(l, field->type));
+
+    if (possible)
         survey_value(l, field);
+    return possible;
 }
 
-void links_survey(links *l, const cairn_value *field)
+bool links_survey(links *l, const cairn_value *field)
 {
-    survey_field(l, field);
+    bool possible = survey_field(l, field);
+
     while (l->unsurveyed) {
         cairn_value structure = cairn_value_of(l->unsurveyed->type, l->unsurveyed->address), member;
         size_t count;
@@ -104,6 +110,7 @@ void links_survey(links *l, const cairn_value *field)
         for (size_t i = 0; i < count && cairn_value_field(&structure, i, &member) == CAIRN_OK; i++)
             survey_field(l, &member);
     }
+    return possible;
 }
 
 void links_free(links *l)

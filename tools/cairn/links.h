@@ -22,13 +22,11 @@ typedef struct links {
     target *shown, *last; /* in the list of those that have numbers, which the record leads */
 } links;
 
-/* Whether a value of this type can hold a pointer, or nest without a limit. */
-bool links_possible(links *l, const cairn_type *type);
-
 /* Forgets the record before. The new one has the number 0. */
 void links_begin(links *l, const cairn_value *record);
-/* Counts the pointers that can be reached from one of its fields. */
-void links_survey(links *l, const cairn_value *field);
+/* Counts the pointers that can be reached from one of its fields. Returns whether such a field
+ * can ever lead to a target. */
+bool links_survey(links *l, const cairn_value *field);
 void links_free(links *l);
 
 size_t links_pointers_to(links *l, const cairn_value *value);
