@@ -7,7 +7,10 @@ libcore_la_SOURCES += \
 	ffs/codec/general.h ffs/codec/general_decode.c ffs/codec/general_encode.c \
 	ffs/codec/survey.c ffs/codec/survey.h ffs/codec/walk.c ffs/codec/walk.h \
 	ffs/codec/workspace.c ffs/codec/workspace.h \
-	ffs/convert.h \
+	ffs/convert.h ffs/convert/converter.c ffs/convert/loops.c ffs/convert/loops.h \
+	ffs/convert/match.c ffs/convert/moves.c ffs/convert/rule.h ffs/convert/rules.c \
+	ffs/convert/arrays.c ffs/convert/graph.c ffs/convert/records.c ffs/convert/run.h \
+	ffs/convert/values.c \
 	ffs/hash.c ffs/hash.h \
 	ffs/kernels.c ffs/kernels.h ffs/vectors.h \
 	ffs/kind.c ffs/kind.h \

@@ -76,6 +76,10 @@ static ffs_number assemble(uint64_t top, uint64_t high, uint64_t low)
 
 static ffs_number load_long_double(const ffs_cell *cell, const char *at, bool swapped)
 {
+    ffs_number own = {0};
+
+    if (!swapped && cell->digits == LDBL_MANT_DIG)
+        return memcpy(&own.real, at, LONG_DOUBLE_BYTES), own;
     if (cell->digits == PLAIN_DOUBLE)
         return (ffs_number){.real = load_real(at, 8, swapped)};
     if (cell->digits == X87)

@@ -21,19 +21,35 @@ static inline void cm_copy_out(void *to, const void *from, size_t size)
     memcpy(to, from, size);
 }
 
-/* The same, to the start of a buffer. What is too large to stay in cache is written past it. */
-static inline void cm_copy_to_buffer(char *to, const char *from, size_t size)
+/* Writes past the cache, to an address that is aligned to 16 bytes. cm_copy_fence must follow. */
+static inline void cm_copy_past_cache(char *to, const char *from, size_t size)
 {
     size_t done = 0;
 
 #ifdef __SSE2__
-    if (size >= (size_t)8 << 20) {
-        for (; done < size / 16 * 16; done += 16)
-            _mm_stream_si128((void *)(to + done), _mm_loadu_si128((const void *)(from + done)));
-        _mm_sfence();
-    }
+    for (; done < size / 16 * 16; done += 16)
+        _mm_stream_si128((void *)(to + done), _mm_loadu_si128((const void *)(from + done)));
 #endif
-    cm_copy_out(to + done, from + done, size - done);
+    if (done < size)
+        memcpy(to + done, from + done, size - done);
+}
+
+static inline void cm_copy_fence(void)
+{
+#ifdef __SSE2__
+    _mm_sfence();
+#endif
+}
+
+/* cm_copy_out, to the start of a buffer. What is too large to stay in cache is written past it. */
+static inline void cm_copy_to_buffer(char *to, const char *from, size_t size)
+{
+    if (size < (size_t)8 << 20) {
+        cm_copy_out(to, from, size);
+        return;
+    }
+    cm_copy_past_cache(to, from, size);
+    cm_copy_fence();
 }
 
 static inline void cm_prefetch_for_write(const void *line)

@@ -131,3 +131,10 @@ void cm_map_free(cm_map *map)
     free(map->entries);
     *map = (cm_map){0};
 }
+
+void cm_map_recycle(cm_map *map)
+{
+    if (map->capacity > 16 * map->count + 64)
+        cm_map_free(map);
+    cm_map_clear(map);
+}

@@ -31,6 +31,8 @@ void *cm_map_remove_name(cm_map *map, const char *name);
 void *cm_map_next(const cm_map *map, size_t *cursor);
 
 void cm_map_clear(cm_map *map);
+/* Clears it, and keeps its memory unless that is far more than it was using. */
+void cm_map_recycle(cm_map *map);
 void cm_map_free(cm_map *map);
 
 #endif

@@ -194,10 +194,7 @@ cairn_status ffs_survey_graph(ffs_survey *survey, const cairn_type *type, const 
 {
     ffs_walk walk;
 
-    /* Clearing takes as long as the map is large, which must not be for long out of proportion. */
-    if (survey->by_address.capacity > 16 * survey->by_address.count + 64)
-        cm_map_free(&survey->by_address);
-    cm_map_clear(&survey->by_address);
+    cm_map_recycle(&survey->by_address);
     survey->ticket = survey->bytes = survey->regions.count = survey->hosts.count = 0;
     survey->root = ffs_record_cell(type);
     CM_TRY(note(survey, (ffs_region){(char *)record, .cell = &survey->root}));

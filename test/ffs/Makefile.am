@@ -2,10 +2,12 @@ FFS_TESTS = test/ffs/test_box test/ffs/test_codec test/ffs/test_damage test/ffs/
 	test/ffs/test_file test/ffs/test_file_io test/ffs/test_sample test/ffs/test_type
 FFS_TESTS += test/ffs/test_attributes test/ffs/test_index
 FFS_TESTS += test/ffs/test_kernels
+FFS_TESTS += test/ffs/test_model
 check_PROGRAMS += $(FFS_TESTS)
 TESTS += $(FFS_TESTS)
 
 FFS_SUPPORT = test/ffs/support.c test/ffs/support.h test/ffs/values.c test/ffs/values.h
+FFS_MODEL = $(FFS_SUPPORT) test/ffs/model.c test/ffs/model.h test/ffs/model_bytes.c
 FFS_FILE_SUPPORT = $(FFS_SUPPORT) test/ffs/files.c test/ffs/files.h
 
 test_ffs_test_attributes_SOURCES = test/ffs/test_attributes.c $(FFS_SUPPORT)
@@ -19,6 +21,7 @@ test_ffs_test_file_io_SOURCES = test/ffs/test_file_io.c $(FFS_FILE_SUPPORT)
 test_ffs_test_file_io_LDFLAGS = -Wl,--wrap=pwritev,--wrap=pread,--wrap=ftruncate
 test_ffs_test_kernels_SOURCES = test/ffs/test_kernels.c $(FFS_SUPPORT)
 test_ffs_test_index_SOURCES = test/ffs/test_index.c $(FFS_FILE_SUPPORT)
+test_ffs_test_model_SOURCES = test/ffs/test_model.c $(FFS_MODEL)
 test_ffs_test_sample_SOURCES = test/ffs/test_sample.c $(FFS_FILE_SUPPORT)
 test_ffs_test_type_SOURCES = test/ffs/test_type.c $(FFS_SUPPORT)
 

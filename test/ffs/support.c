@@ -6,6 +6,7 @@ typedef struct kept {
     struct kept *next;
     cairn_type *type;
     void *memory;
+    cairn_converter *converter;
 } kept;
 
 static kept *all_kept;
@@ -25,7 +26,7 @@ static void keep(cairn_type *type, void *memory)
     kept *entry = calloc(1, sizeof *entry);
 
     assert_non_null(entry);
-    *entry = (kept){all_kept, type, memory};
+    *entry = (kept){all_kept, type, memory, NULL};
     all_kept = entry;
 }
 
@@ -36,6 +37,7 @@ int free_kept(void **state UNUSED)
 
         all_kept = entry->next;
         cairn_type_release(entry->type);
+        cairn_converter_free(entry->converter);
         free(entry->memory);
         free(entry);
     }
@@ -49,6 +51,62 @@ cairn_type *make_type(const char *name, size_t size, const cairn_field *fields, 
     assert_ok(cairn_type_create(name, size, fields, count, &type));
     keep(type, NULL);
     return type;
+}
+
+cairn_type **make_types(const cairn_structure *structures, size_t count)
+{
+    cairn_type **types = make_memory(count * sizeof *types);
+
+    assert_ok(cairn_types_create(structures, count, types));
+    for (size_t i = 0; i < count; i++)
+        keep(types[i], NULL);
+    return types;
+}
+
+cairn_type *make_enum(const char *name, cairn_kind kind, const cairn_enumerator *enumerators,
+                      size_t count)
+{
+    cairn_type *type;
+
+    assert_ok(cairn_enum_create(name, kind, enumerators, count, &type));
+    keep(type, NULL);
+    return type;
+}
+
+cairn_type *make_parsed(ffs_span description)
+{
+    cairn_type *type;
+
+    assert_ok(cairn_type_from_description(description.data, description.size, &type));
+    keep(type, NULL);
+    return type;
+}
+
+cairn_converter *make_converter(const cairn_type *from, const cairn_type *to)
+{
+    keep(NULL, NULL);
+    assert_ok(cairn_converter_create(from, to, &all_kept->converter));
+    return all_kept->converter;
+}
+
+ffs_span make_encoding(const cairn_type *type, const void *record)
+{
+    size_t size;
+
+    assert_fails(cairn_encode(type, record, NULL, 0, &size), CAIRN_LIMIT, "there is room for 0");
+
+    void *buffer = memset(make_memory(size), 0xa5, size);
+
+    assert_ok(cairn_encode(type, record, buffer, size, &size));
+    return (ffs_span){buffer, size};
+}
+
+void *make_decoded(const cairn_type *type, const void *record)
+{
+    ffs_span encoding = make_encoding(type, record);
+
+    assert_ok(cairn_decode(type, (void *)encoding.data, encoding.size));
+    return (void *)encoding.data;
 }
 
 void *make_memory(size_t size)

@@ -5,6 +5,8 @@
 #include "cm/base/status.h"
 #include "ffs/type.h"
 
+#include <cairn/codec.h>
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -27,9 +29,20 @@ void check_status(cairn_status got, cairn_status wanted, const char *words, cons
         .name = #member, .offset = offsetof(structure, member), .kind = __VA_ARGS__                \
     }
 #define FIELDS(...) (cairn_field[]){__VA_ARGS__}, CM_COUNT(((cairn_field[]){__VA_ARGS__}))
+#define TYPE(structure, ...) make_type(#structure, sizeof(structure), FIELDS(__VA_ARGS__))
+#define STRUCTURE(structure, ...)                                                                  \
+    ((cairn_structure){#structure, sizeof(structure), FIELDS(__VA_ARGS__)})
 
 /* These last until free_kept, which every test has as its teardown. */
 cairn_type *make_type(const char *name, size_t size, const cairn_field *fields, size_t count);
+cairn_type **make_types(const cairn_structure *structures, size_t count);
+cairn_type *make_enum(const char *name, cairn_kind kind, const cairn_enumerator *enumerators,
+                      size_t count);
+cairn_type *make_parsed(ffs_span description);
+cairn_converter *make_converter(const cairn_type *from, const cairn_type *to);
+ffs_span make_encoding(const cairn_type *type, const void *record);
+/* The record, encoded and then decoded. */
+void *make_decoded(const cairn_type *type, const void *record);
 /* Exactly `size` bytes, so that ASan sees an overrun, aligned for the decoder. */
 void *make_memory(size_t size);
 void *make_copy(const void *data, size_t size);
