@@ -11,7 +11,7 @@ typedef struct scope {
     ffs_definition *structure;
     cm_map members;             /* by identifier */
     const ffs_cmember *integer; /* the first that could be a length, if any */
-    const ffs_cmember *counter; /* one that is named like a length, and is none */
+    const ffs_cmember *counter; /* the first that is named like a length */
 } scope;
 
 static bool is_integer(const ffs_cmember *member)
@@ -26,7 +26,7 @@ static bool is_char_pointer(const ffs_ctype *link)
 
 static cairn_status find_length(scope *s, const ffs_token *token, const char **name)
 {
-    ffs_cmember *length = cm_map_get_name(&s->members, token->text);
+    const ffs_cmember *length = cm_map_get_name(&s->members, token->text);
     cm_guess guess = {.typed = token->text};
     char hint[96];
 
@@ -39,7 +39,6 @@ static cairn_status find_length(scope *s, const ffs_token *token, const char **n
     if (!is_integer(length))
         return ffs_refuse(s->p, token, "'%.60s' is no single integer, so it cannot be a length",
                           token->text);
-    length->is_length = true;
     *name = length->field.name;
     return CAIRN_OK;
 }
@@ -112,17 +111,24 @@ static bool sounds_like_length(const char *name)
            strcasestr(name, "size");
 }
 
+/* Beside an integer that could be its length, a pointer to a structure must look like a link. */
+static bool is_link(const scope *s, const char *name, const ffs_definition *target)
+{
+    if (ffs_among(name, " next prev previous head tail first last root parent left right "))
+        return true;
+    if (ffs_sounds_plural(name))
+        return false;
+    return target == s->structure || (!s->counter && (!target->complete || target->linked));
+}
+
 /* Whether a pointer that would carry a fixed amount may be what C leaves unsaid: an array. */
 static bool may_be_array(const scope *s, const ffs_cmember *member, const ffs_ctype *pointer)
 {
     const ffs_ctype *target = pointer->of;
 
-    if (target->kind == CAIRN_RECORD) {
-        bool is_link = !target->definition->complete || target->definition->linked;
-
+    if (target->kind == CAIRN_RECORD)
         return pointer == member->ctype && s->integer &&
-               (ffs_sounds_plural(member->token->text) || (s->counter && !is_link));
-    }
+               !is_link(s, member->token->text, target->definition);
     if (member->field.kind == CAIRN_STRING && is_char_pointer(pointer))
         return false;
     while (target->form == FFS_CTYPE_ARRAY && target->count > 0)
@@ -187,7 +193,7 @@ static cairn_status lay_out(scope *s, ffs_cmember *first, const ffs_cmember *end
     for (const ffs_cmember *member = end; member-- > first;) {
         if (is_integer(member))
             s->integer = member;
-        if (is_integer(member) && !member->is_length && sounds_like_length(member->token->text))
+        if (is_integer(member) && sounds_like_length(member->token->text))
             s->counter = member;
     }
     for (const ffs_cmember *member = first; member < end; member++)

@@ -6,8 +6,6 @@
 #include "cm/base/spelling.h"
 #include "ffs/text/tokens.h"
 
-#include <string.h>
-
 enum {
     FFS_MAX_NESTING = 64,     /* of braces, parentheses and operators */
     FFS_MAX_DERIVATIONS = 64, /* dimensions and stars in one declaration, with its typedefs' */
@@ -47,7 +45,6 @@ typedef struct ffs_cmember {
     const ffs_token *token; /* its identifier */
     const ffs_ctype *ctype;
     bool single;
-    bool is_length;
     struct ffs_definition *definition; /* of its elements */
     cairn_field field;
 } ffs_cmember;
@@ -85,12 +82,6 @@ typedef struct ffs_parser {
     ffs_source_fail(CAIRN_INVALID, &(p)->source, (token)->at, __VA_ARGS__)
 
 /* parser.c: reading tokens. */
-
-static inline bool ffs_spells(const ffs_token *token, const char *text)
-{
-    return (token->form == FFS_TOKEN_NAME || token->form == FFS_TOKEN_SYMBOL) &&
-           strcmp(token->text, text) == 0;
-}
 
 /* Whether `word` is one of `words`, which each have a space before and after them. */
 bool ffs_among(const char *word, const char *words);

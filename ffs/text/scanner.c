@@ -219,3 +219,23 @@ cairn_status ffs_scan(ffs_scanner *scanner, bool within_line, ffs_token *token)
     token->end = (uint32_t)(scanner->at - scanner->source->text);
     return status;
 }
+
+cairn_status ffs_skip_line(ffs_scanner *scanner)
+{
+    char quote = '\0';
+
+    for (;;) {
+        if (!quote)
+            CM_TRY(skip_blanks(scanner, true));
+
+        const char *at = scanner->at;
+
+        if (!*at || among(*at, LINE_ENDS))
+            return CAIRN_OK;
+        if (quote ? *at == quote : among(*at, "\"'"))
+            quote = (char)(quote ? '\0' : *at);
+        if (quote && *at == '\\' && at[1])
+            scanner->at += at[1] == '\r' && at[2] == '\n' ? 2 : 1;
+        scanner->at++;
+    }
+}

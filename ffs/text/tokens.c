@@ -1,37 +1,25 @@
 /* What there is of a preprocessor. */
 #include "ffs/text/tokens.h"
 
-#include "cm/base/map.h"
-#include "ffs/text/scanner.h"
+#include "ffs/text/directives.h"
 
 enum {
     MAX_MACRO_DEPTH = 64
 };
 
-typedef struct macro {
-    size_t first, count; /* in `bodies` */
-    bool expanding;
-} macro;
-
 typedef struct tokenizer {
-    ffs_scanner scanner;
+    ffs_directives directives;
     ffs_tokens *tokens;
-    ffs_tokens bodies;
-    cm_map macros;
     size_t met, string_bytes; /* so far, which bounds what macros can multiply */
 } tokenizer;
 
 #define refuse(t, status, token, ...)                                                              \
-    ffs_source_fail(status, (t)->scanner.source, (token)->at, __VA_ARGS__)
-
-static bool spells(const ffs_token *token, const char *text)
-{
-    return token->form != FFS_TOKEN_STRING && strcmp(token->text, text) == 0;
-}
+    ffs_source_fail(status, (t)->directives.scanner.source, (token)->at, __VA_ARGS__)
 
 static cairn_status add(tokenizer *t, const ffs_token *token, size_t depth)
 {
-    macro *found = token->form == FFS_TOKEN_NAME ? cm_map_get_name(&t->macros, token->text) : NULL;
+    ffs_macro *found =
+        token->form == FFS_TOKEN_NAME ? cm_map_get_name(&t->directives.macros, token->text) : NULL;
 
     t->string_bytes += token->form == FFS_TOKEN_STRING ? token->size : 0;
     if (++t->met > FFS_MAX_TOKENS || t->string_bytes > FFS_MAX_SOURCE)
@@ -40,11 +28,13 @@ static cairn_status add(tokenizer *t, const ffs_token *token, size_t depth)
                       FFS_MAX_SOURCE >> 20);
     if (!found || found->expanding)
         return CM_PUSH(t->tokens, *token);
+    if (found->takes_arguments)
+        return refuse(t, CAIRN_INVALID, token, "a macro that takes arguments cannot be used");
     if (depth == MAX_MACRO_DEPTH)
         return refuse(t, CAIRN_LIMIT, token, "macros nest more than %d deep", MAX_MACRO_DEPTH);
     found->expanding = true;
     for (size_t i = 0; i < found->count; i++) {
-        ffs_token next = t->bodies.at[found->first + i];
+        ffs_token next = t->directives.bodies.at[found->first + i];
 
         next.at = token->at;
         next.end = token->end;
@@ -54,53 +44,15 @@ static cairn_status add(tokenizer *t, const ffs_token *token, size_t depth)
     return CAIRN_OK;
 }
 
-static cairn_status define(tokenizer *t)
-{
-    macro *made = cm_arena_take(t->scanner.arena, sizeof *made);
-    ffs_token name, next;
-
-    if (!made)
-        return cm_fail_memory();
-    CM_TRY(ffs_scan(&t->scanner, true, &name));
-    if (name.form != FFS_TOKEN_NAME)
-        return refuse(t, CAIRN_INVALID, &name, "#define needs a name");
-    if (*t->scanner.at == '(')
-        return refuse(t, CAIRN_INVALID, &name, "a macro cannot take arguments");
-    for (*made = (macro){.first = t->bodies.count};; made->count++) {
-        CM_TRY(ffs_scan(&t->scanner, true, &next));
-        if (next.form == FFS_TOKEN_END)
-            return cm_map_put_name(&t->macros, name.text, made);
-        CM_TRY(CM_PUSH(&t->bodies, next));
-    }
-}
-
-static cairn_status obey_directive(tokenizer *t, const ffs_token *hash)
-{
-    ffs_token word, next;
-
-    CM_TRY(ffs_scan(&t->scanner, true, &word));
-    if (spells(&word, "define"))
-        return define(t);
-    CM_TRY(ffs_scan(&t->scanner, true, &next));
-    if (spells(&word, "pragma") && spells(&next, "once"))
-        return CAIRN_OK;
-    if (!spells(&word, "include") || !spells(&next, "<"))
-        return refuse(t, CAIRN_INVALID, hash,
-                      "the only directives are #define, and #include <...>, which does nothing");
-    while (next.form != FFS_TOKEN_END && !spells(&next, ">"))
-        CM_TRY(ffs_scan(&t->scanner, true, &next));
-    return CAIRN_OK;
-}
-
 static cairn_status read_all(tokenizer *t)
 {
     ffs_token token;
 
     do {
-        CM_TRY(ffs_scan(&t->scanner, false, &token));
-        CM_TRY(spells(&token, "#") ? obey_directive(t, &token) : add(t, &token, 0));
+        CM_TRY(ffs_scan(&t->directives.scanner, false, &token));
+        CM_TRY(ffs_spells(&token, "#") ? ffs_obey_directive(&t->directives) : add(t, &token, 0));
     } while (token.form != FFS_TOKEN_END);
-    return CAIRN_OK;
+    return ffs_check_directives(&t->directives);
 }
 
 static cairn_status join(cm_arena *arena, ffs_token *first, const ffs_token *end)
@@ -142,7 +94,8 @@ static cairn_status join_strings(cm_arena *arena, ffs_tokens *tokens)
 
 cairn_status ffs_tokenize(const ffs_source *source, cm_arena *arena, ffs_tokens *tokens)
 {
-    tokenizer t = {{source, arena, source->text + ffs_bom_size(source->text)}, .tokens = tokens};
+    tokenizer t = {.directives.scanner = {source, arena, source->text + ffs_bom_size(source->text)},
+                   .tokens = tokens};
 
     *tokens = (ffs_tokens){0};
     if (strnlen(source->text, FFS_MAX_SOURCE + 1) > FFS_MAX_SOURCE)
@@ -150,7 +103,6 @@ cairn_status ffs_tokenize(const ffs_source *source, cm_arena *arena, ffs_tokens 
 
     cairn_status status = read_all(&t);
 
-    free(t.bodies.at);
-    cm_map_free(&t.macros);
+    ffs_directives_clear(&t.directives);
     return status == CAIRN_OK ? join_strings(arena, tokens) : status;
 }

@@ -19,6 +19,7 @@ void fuzz_make_seeds(void)
          "struct s { enum e x = B; char t[4] = \"ab\", c = 'x', *u; int v[2] = {1, (short)-2}; };");
     seed("struct b; struct a { single struct b *p; }; struct b named \"a b\" { a x; bool f = true;"
          " struct { double complex z = \"1+2i\"; long double w = -1.5e3L; } in; }; struct a;");
+    seed("#ifndef H\n#define H\n#undef U\n#if defined(U)\n'\n#elif !0\n#else\n#endif\n#endif\n");
     seed("extern \"C\" { static inline int f(int x) { return x; } void g(void (*)(int)); }");
 }
 

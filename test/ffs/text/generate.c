@@ -27,7 +27,8 @@ static void put_expression(size_t depth, size_t enumerators)
         "- ", "~", "!", "+ ", "(short)", "(unsigned char)", "(unsigned)"};
     static const char *const infixes[] = {" + ", " - ",  " * ",  " & ",  " | ",  " ^ ",  " < ",
                                           " > ", " <= ", " >= ", " == ", " != ", " && ", " || "};
-    static const char *const endings[] = {") / 3", ") % 5", ") / -2", ") % 7u", ") >> 3", ") << 2"};
+    static const char *const endings[] = {") / 3",  ") % 5",  ") / -2",
+                                          ") % 7u", ") >> 3", ") * 1ull << 2"};
     size_t form = depth == 0 ? random_below(2) : random_below(8),
            earlier = random_below(enumerators + 1);
 

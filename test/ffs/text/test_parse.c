@@ -32,6 +32,19 @@ static void a_pasted_header_is_read(void **state UNUSED)
                   "    char *note;\n    struct inner inner;\n    enum state state;\n};\n");
 }
 
+static void conditions_choose_lines(void **state UNUSED)
+{
+    assert_prints("#ifndef S_H /* guard */\r\n#define S_H\n#include \"other.h\"\n#undef SMALL\n"
+                  "#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
+                  "#define MAX(a, b) \\\n    ((a) > (b) ? a##x : b)\n#define WIDE 1\n"
+                  "#if 0\nit's @ junk\n/* \n#endif */ \"/*\"\n # if WHATEVER > 2\n#else\n#endif\n"
+                  "#elif defined(SMALL)\ntypedef float real;\n"
+                  "#elif !WIDE\ntypedef int real;\n#else\ntypedef double real;\n#endif\n"
+                  "#if !defined N\n#define N 2\n#endif\n"
+                  "struct s { real x[N]; };\n#endif // S_H",
+                  "struct s {\n    double x[2];\n};\n");
+}
+
 static void links_and_strings_need_no_further_word(void **state UNUSED)
 {
     assert_prints(
@@ -40,7 +53,8 @@ static void links_and_strings_need_no_further_word(void **state UNUSED)
         "    struct node *adj[count];\n    struct node *kids[2];\n"
         "    char *words[count];\n};\n");
     parse("struct node { int v; node *next; }; struct list { size_t length; node *head; };");
-    parse("struct vec { double x; }; struct body { int id; vec *force; };");
+    parse("struct vec { double x; }; struct body { double mass; vec *force; };");
+    parse("struct edge { int weight; struct node *to; }; struct node { int id; edge *out; };");
     assert_prints("struct s { single char *c, **text; single double *x; };",
                   "struct s {\n    single char *c;\n    single string *text;\n"
                   "    single double *x;\n};\n");
@@ -105,6 +119,8 @@ static void each_mistake_names_its_cause(void **state UNUSED)
         {"struct s { double **x; };", "'(*x[rows])[columns]'"},
         {"struct s { int argc; char **argv; };", "'argv[argc]'"},
         {"struct a { int i; }; struct s { int n; a *data; };", "'data[n]'"},
+        {"struct a { int i; }; struct s { int m; float w[m]; a *p; };", "'p[m]'"},
+        {"struct a { a *next; }; struct s { int size; a *pool; };", "'pool[size]'"},
         {"struct s { int degree; s *children; };", "'children[degree]'"},
         {"struct s { int n; double x[]; };", "flexible array"},
         {"struct s { union { int a; } u; };", "1:12: error: a union"},
@@ -136,6 +152,13 @@ static void each_mistake_names_its_cause(void **state UNUSED)
         {"struct { int a; };", "needs a tag"},
         {"struct s { struct { int a; }; };", "needs a member's name"},
         {"struct s { long float a; };", "'long float' is not a type"},
+        {"#ifdef USE_FLOAT\n#endif", "1:8: error: only your build knows whether 'USE_FLOAT'"},
+        {"#if 1 + 1\n#endif", "a condition can be only"},
+        {"#if 0\nstruct s { int a; };", "1:2: error: this has no #endif"},
+        {"#if 1\n#else\n#else\n#endif", "follows an #else"},
+        {"#endif", "has no #if"},
+        {"#pragma pack(1)", "the only directives"},
+        {"#define F(x) x\nstruct s { int a[F(1)]; };", "2:18: error: a macro that takes"},
         {"enum e { A, A };", "declared twice"},
         {"enum e : uint8_t { A = 255, B };", "'B' does not fit in uint8"},
         {"enum e { A = -1, B = ~0ull };", "no integer holds"},
@@ -215,6 +238,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEXT_TEST(a_pasted_header_is_read),
+        TEXT_TEST(conditions_choose_lines),
         TEXT_TEST(links_and_strings_need_no_further_word),
         TEXT_TEST(the_text_may_define_library_names),
         TEXT_TEST(defaults_become_a_field_tables_text),
