@@ -1,11 +1,14 @@
 COMMAND_TESTS = test/tools/test_calls test/tools/test_dump test/tools/test_manage
 COMMAND_TESTS += test/tools/test_records
+COMMAND_TESTS += test/tools/test_bench
 check_PROGRAMS += $(COMMAND_TESTS)
 
 COMMAND_SUPPORT = test/tools/support.c test/tools/support.h
 COMMAND_TEST_LIBS = libcairn.la $(CMOCKA_LIBS) $(JANSSON_LIBS)
 AM_CPPFLAGS += $(JANSSON_CFLAGS)
 
+test_tools_test_bench_SOURCES = test/tools/test_bench.c $(COMMAND_SUPPORT)
+test_tools_test_bench_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_calls_SOURCES = test/tools/test_calls.c $(COMMAND_SUPPORT)
 test_tools_test_calls_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_dump_SOURCES = test/tools/test_dump.c $(COMMAND_SUPPORT)

@@ -20,9 +20,10 @@ enum {
 };
 
 static const char usage[] =
-    "Usage: cairn bench [channel|events] [OPTION]...\n"
+    "Usage: cairn bench [channel|events|ffs|cod] [OPTION]...\n"
     "Measures Cairn on this host, beside the hardware's limit: the fastest of a few bare programs\n"
-    "that do only the copies and system calls of the case. With no suite, it runs both.\n"
+    "that do only the copies and system calls of the case, or for a snippet the same C under -O2.\n"
+    "With no suite, it runs them all.\n"
     "\n"
     "  --case PATTERN  run only the cases that match, such as shm-1MB or 'tcp-*'; may be repeated\n"
     "  --only PATTERN  run only the contenders that match, such as cairn or 'limit-*'\n"
@@ -100,6 +101,14 @@ static int take_option(options *chosen, int option, const char *word)
     }
 }
 
+static bool is_suite(const char *name)
+{
+    for (size_t c = 0; c < bench_case_count; c++)
+        if (strcmp(bench_suite(&bench_cases[c]), name) == 0)
+            return true;
+    return false;
+}
+
 /* Returns GO_ON, or the exit status. */
 static int parse(int argc, char **argv, options *chosen)
 {
@@ -119,8 +128,8 @@ static int parse(int argc, char **argv, options *chosen)
         chosen->suite = argv[optind++];
     if (optind < argc)
         return wrong_call("one suite may be named, which leaves out", argv[optind]);
-    if (chosen->suite && strcmp(chosen->suite, "channel") && strcmp(chosen->suite, "events"))
-        return wrong_call("the suites are channel and events, not", chosen->suite);
+    if (chosen->suite && !is_suite(chosen->suite))
+        return wrong_call("the suites are channel, events, ffs and cod, not", chosen->suite);
     return GO_ON;
 }
 
@@ -172,10 +181,16 @@ static json_t *describe(const options *chosen, const bench_case *test)
         if (runs(chosen, c, test))
             json_object_set_new(contenders, c->name,
                                 json_pack("{ss}", "role", role_names[c->role]));
-    return json_pack("{ss ss ss sb si sf so}", "suite", bench_suite(test), "case", test->name,
-                     "unit", meter->unit, "more_is_better", meter->more_is_better, "processes",
-                     2 * test->shape.ranks, test->ratio > 0 ? "target_ratio" : "target_ceiling",
-                     test->ratio > 0 ? test->ratio : test->ceiling, "contenders", contenders);
+    json_t *row = json_pack("{ss ss ss sb si so}", "suite", bench_suite(test), "case", test->name,
+                            "unit", meter->unit, "more_is_better", meter->more_is_better,
+                            "processes", bench_processes(test), "contenders", contenders);
+    if (test->ratio > 0) {
+        json_object_set_new(row, "target_ratio", json_real(test->ratio));
+        json_object_set_new(row, "target_basis", json_string(test->of_limit ? "limit" : "peer"));
+    } else if (test->ceiling > 0) {
+        json_object_set_new(row, "target_ceiling", json_real(test->ceiling));
+    }
+    return row;
 }
 
 /* Gives the row a contender's figure, and makes that its role's unless another's is better. */
@@ -230,7 +245,7 @@ static void print_figure(const json_t *figure)
 
 static void print_heading(const options *chosen)
 {
-    printf("%-8s %-15s %-11s", "suite", "case", "unit");
+    printf("%-8s %-18s %-11s", "suite", "case", "unit");
     for (size_t role = 0; !chosen->list && role < BENCH_ROLES; role++)
         printf(" %12s", role_names[role]);
     puts(chosen->list ? " contenders" : "");
@@ -238,7 +253,7 @@ static void print_heading(const options *chosen)
 
 static void print_row(const options *chosen, const bench_case *test, const json_t *row)
 {
-    printf("%-8s %-15s %-11s", bench_suite(test), test->name, bench_meter_of(test)->unit);
+    printf("%-8s %-18s %-11s", bench_suite(test), test->name, bench_meter_of(test)->unit);
     for (size_t role = 0; !chosen->list && role < BENCH_ROLES; role++)
         print_figure(json_object_get(row, role_names[role]));
     for (size_t i = 0; chosen->list && i < bench_contender_count; i++)

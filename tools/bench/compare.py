@@ -1,8 +1,8 @@
 """Measures Cairn, its peers and the hardware's limit side by side, and says which targets are met.
 
-ADIOS2 is taken from ADIOS2_PREFIX, or else installed with micromamba; EVPath from EVPATH_PREFIX;
-Open MPI and ZeroMQ through pkg-config. The exit status is 1 if a trial fails, and 2 for a wrong
-call; a target that is not met is only reported.
+ADIOS2 is taken from ADIOS2_PREFIX, or else installed with micromamba; EVPath, with its FFS and CoD,
+from EVPATH_PREFIX; Open MPI and ZeroMQ through pkg-config. The exit status is 1 if a trial fails,
+and 2 for a wrong call; a target that is not met is only reported.
 """
 
 import argparse
@@ -34,7 +34,7 @@ class Field:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="quickstart bench", description=__doc__)
-    parser.add_argument("suite", choices=["channel", "events"])
+    parser.add_argument("suite", choices=["channel", "events", "ffs", "cod"])
     parser.add_argument("--build", required=True, type=Path, help="where Cairn has been built")
     parser.add_argument("--json", action="store_true", help="print a list of rows in JSON")
     parser.add_argument(
@@ -77,6 +77,7 @@ def case_of(listed: dict[str, Any]) -> Case:
         processes=listed["processes"],
         ratio=listed.get("target_ratio"),
         ceiling=listed.get("target_ceiling"),
+        of_limit=listed.get("target_basis") == "limit",
     )
 
 
@@ -98,7 +99,10 @@ def prepare(needed: list[Peer], folder: Path) -> Field:
         )
         peers = Field(missing=peers.missing | dict.fromkeys(peers.ready, reason))
     for name, reason in peers.missing.items():
-        print(f"{name} is missing, so its rows cannot be met: {reason}", file=sys.stderr)
+        print(
+            f"{name} is missing, so no target that rests on it can be met: {reason}",
+            file=sys.stderr,
+        )
     return peers
 
 
@@ -151,14 +155,14 @@ def remarks(row: Row) -> str:
 
 
 def print_line(*cells: str) -> None:
-    line = "{:<15} {:<11} {:>10} {:>9} {:>11} {:>9} {:>6}  {:<4}  {}".format(*cells)
+    line = "{:<18} {:<11} {:>10} {:>9} {:>11} {:>9} {:>6}  {:<4}  {}".format(*cells)
     print(line.rstrip(), flush=True)
 
 
 def print_row(row: Row) -> None:
     figures = (number(row[key]) for key in ("cairn", "peer", "limit", "target"))
     ratio = row["cairn"] / row["peer"] if row["cairn"] is not None and row["peer"] else None
-    met = "yes*" if row["met_by_limit"] else "yes" if row["met"] else "no"
+    met = "yes*" if row["met_by_limit"] else {True: "yes", False: "no", None: "-"}[row["met"]]
     print_line(row["case"], row["unit"], *figures, number(ratio), met, remarks(row))
 
 

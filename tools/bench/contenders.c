@@ -19,7 +19,7 @@ static bool is_large(const bench_case *test)
 
 static bool shm_steps(const bench_case *test)
 {
-    return !test->events && !test->tcp;
+    return test->job == BENCH_STREAM && !test->events && !test->tcp;
 }
 
 static bool tcp_steps(const bench_case *test)
@@ -49,7 +49,7 @@ static bool round_trip(const bench_case *test)
 
 static bool shm_speed(const bench_case *test)
 {
-    return test->ratio > 0 && !test->tcp && !round_trip(test);
+    return test->job == BENCH_STREAM && test->ratio > 0 && !test->tcp && !round_trip(test);
 }
 
 static bool shm_large(const bench_case *test)
@@ -77,6 +77,23 @@ static bool tcp_large(const bench_case *test)
     return test->tcp && is_large(test);
 }
 
+static bool records(const bench_case *test)
+{
+    return test->sample;
+}
+
+/* A flat record can be decoded where it lies, without touching it. */
+static bool copied_records(const bench_case *test)
+{
+    return test->sample && !bench_uses_files(test) &&
+           (test->job != BENCH_DECODE || test->sample->changed > 0);
+}
+
+static bool snippet_calls(const bench_case *test)
+{
+    return test->program && test->job != BENCH_COMPILE;
+}
+
 #define PLAIN_TCP "transport=tcp,interface=lo,encrypt=off"
 #define ENCRYPTED_TCP "transport=tcp,interface=lo,encrypt=on"
 
@@ -97,6 +114,7 @@ const bench_contender bench_contenders[] = {
     {"cairn", BENCH_CAIRN, tcp_steps, &bench_cairn_channel, PLAIN_TCP},
     {"cairn", BENCH_CAIRN, shm_events, &bench_cairn_events, NULL},
     {"cairn", BENCH_CAIRN, tcp_events, &bench_cairn_events, PLAIN_TCP},
+    {"cairn", BENCH_CAIRN, records, &bench_cairn_records, NULL},
     {"cairn-encrypted", BENCH_ENCRYPTED, tcp_steps, &bench_cairn_channel, ENCRYPTED_TCP},
     {"cairn-encrypted", BENCH_ENCRYPTED, tcp_events, &bench_cairn_events, ENCRYPTED_TCP},
     {"memcpy", BENCH_MEMCPY, publisher_time, RING(.always_copies = true)},
@@ -114,6 +132,8 @@ const bench_contender bench_contenders[] = {
      SOCKET(.batch = 256 * KB, .in = BENCH_BY_STRING, .socket_buffer = 4 * MB)},
     {"limit-sendfile", BENCH_LIMIT, tcp_large,
      SOCKET(.ring = 4 * MB, .in = BENCH_BY_STREAM, .sendfile = true, .socket_buffer = 4 * MB)},
+    {"limit-memcpy", BENCH_LIMIT, copied_records, &bench_memcpy_limit, NULL},
+    {"limit-c", BENCH_LIMIT, snippet_calls, &bench_c_limit, NULL},
 };
 
 const size_t bench_contender_count = sizeof bench_contenders / sizeof *bench_contenders;

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 
 from verdict import Case
@@ -126,14 +127,18 @@ def find_zeromq() -> Installation:
     return Installation(package_flags("libzmq", "libzmq3-dev"))
 
 
-def find_evpath() -> Installation:
+def find_evpath(*libraries: str) -> Installation:
     prefix = prefix_from("EVPATH_PREFIX", "include/evpath.h")
     if not prefix:
         raise Missing(
             "it has no package: build atl, dill, ffs and EVPath from thirdparty/ in ADIOS2's"
             " source, into one prefix, and set EVPATH_PREFIX to that"
         )
-    return Installation(prefix_flags(prefix, "evpath", "atl"))
+    return Installation(prefix_flags(prefix, *libraries, "atl"))
+
+
+def find_ffs() -> Installation:
+    return Installation([str(HERE / "peers/evpath_formats.c"), *find_evpath("ffs").flags])
 
 
 def sst(cases: str, plane: str, queue: int, preload: str, *more: str) -> Setting:
@@ -192,12 +197,35 @@ ZEROMQ_SETTINGS = [
     zeromq("*MB", 4, "lend"),
 ]
 
+
+def ffs(cases: str, detail: str, decoding: str, generates_code: bool = True) -> Setting:
+    environment = {"FFS_CONVERSION_GENERATION": str(int(generates_code))}
+    return Setting("FFS", detail, cases, [decoding], environment)
+
+
+# Of the conversions, FFS can do only the nested record's in place.
+FFS_SETTINGS = [
+    ffs("*-encode*", "reused buffer", "in-place"),
+    ffs("*-decode* nested-convert", "in place", "in-place"),
+    ffs("flat-decode nested-decode *-convert int*", "to a buffer", "to-buffer"),
+    ffs("float-* double-*", "interpreted: its generated code gives wrong data", "to-buffer", False),
+    ffs("file-*", "indexed", "to-buffer"),
+]
+
 # Of a wider search, these are the settings that were fastest, or nearly, in some case.
 PEERS = [
     Peer("ADIOS2", "channel", "adios2", find_adios2, ADIOS2_SETTINGS),
     Peer("Open MPI", "events", "mpi", find_open_mpi, OPEN_MPI_SETTINGS),
     Peer("ZeroMQ", "events", "zeromq", find_zeromq, ZEROMQ_SETTINGS),
-    Peer("EVPath", "events", "evpath", find_evpath, [Setting("EVPath", "TCP", "shm-* tcp-*")]),
+    Peer(
+        "EVPath",
+        "events",
+        "evpath",
+        partial(find_evpath, "evpath"),
+        [Setting("EVPath", "TCP", "shm-* tcp-*")],
+    ),
+    Peer("FFS", "ffs", "evpath_ffs", find_ffs, FFS_SETTINGS),
+    Peer("CoD", "cod", "evpath_cod", find_ffs, [Setting("CoD", "plain loops", "*")]),
 ]
 
 
@@ -217,5 +245,6 @@ def build(peer: Peer, installation: Installation, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     names = ["peer", "launched" if installation.launcher else "forked", peer.program]
     sources = [*sorted((HERE / "harness").glob("*.c")), *(HERE / f"peers/{n}.c" for n in names)]
-    compile_c(["-o", peer.program, *sources, *installation.flags, "-lm"], folder)
+    headers = [f"-I{HERE.parent.parent / layer / 'include'}" for layer in ("cm", "ffs")]
+    compile_c(["-o", peer.program, *headers, *sources, *installation.flags, "-lm"], folder)
     return folder / peer.program

@@ -116,11 +116,11 @@ class Race:
         return bool(shares) and min(shares) < 1 + CLOSE and max(shares) > 1 - CLOSE
 
     def limit_beaten(self) -> bool:
-        limit = self.figure("limit")
+        limit = self.figure("limit") if self.case.needs_peer else None
         return any(beats_limit(self.case, self.figure(role), limit) for role in ("cairn", "peer"))
 
     def run(self, rounds: int) -> None:
-        if self.case.ratio is None:
+        if self.case.ceiling is not None:
             self.run_rounds(1, {"cairn"})  # memory and idleness hardly vary
             return
         self.run_rounds(rounds, {"cairn", "encrypted", "limit", "peer"})
@@ -138,7 +138,7 @@ class Race:
         return [ours / (target.factor * theirs) for ours, theirs in pairs]
 
     def absent(self) -> list[str]:
-        """The peers without which this row cannot count as met."""
+        """The peers that belong in this row, and have no figure."""
         entered = {c.family for c in self.contenders if c.role == "peer"}
         finished = {c.family for c in self.contenders if c.figures and not c.failed}
         return self.missing + sorted(entered - finished)
@@ -151,8 +151,8 @@ class Race:
             self.best("peer"),
         )
         reached = cairn is not None and bar is not None and self.case.lead(cairn, bar) >= 1
-        met = reached and not self.absent()
-        by_limit = target is not None and target.basis == "limit"
+        met = reached and not (self.case.needs_peer and self.absent())
+        by_limit = self.case.needs_peer and target is not None and target.basis == "limit"
         return {
             "case": self.case.name,
             "unit": self.case.unit,
@@ -161,7 +161,7 @@ class Race:
             "peer_name": peer.name if peer else None,
             "limit": self.figure("limit"),
             "target": bar,
-            "met": met,
+            "met": met if self.case.ratio or self.case.ceiling else None,
             "met_by_limit": met and by_limit and not self.reaches_ratio(),
             "target_basis": target.basis if target else None,
             "more_is_better": self.case.more_is_better,

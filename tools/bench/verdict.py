@@ -11,7 +11,7 @@ CONFIDENCE = 0.95
 
 @dataclass(frozen=True)
 class Case:
-    """One row, as `cairn bench --list` describes it. It has a ratio or a ceiling."""
+    """One row, as `cairn bench --list` describes it. It has a ratio, a ceiling or no target."""
 
     suite: str
     name: str
@@ -20,6 +20,11 @@ class Case:
     processes: int
     ratio: float | None
     ceiling: float | None
+    of_limit: bool = False  # the ratio is to the limit, and a peer is only shown beside it
+
+    @property
+    def needs_peer(self) -> bool:
+        return self.ratio is not None and not self.of_limit
 
     def lead(self, figure: float, other: float) -> float:
         """How many times better `figure` is than `other`."""
@@ -43,6 +48,8 @@ def choose_target(
     case: Case, cairn: float | None, peer: float | None, limit: float | None
 ) -> Target | None:
     """The stated ratio, unless that lies beyond a limit which nobody has beaten."""
+    if case.ratio is not None and case.of_limit:
+        return Target("limit", case.ratio)
     if case.ratio is None or peer is None:
         return None
     if (

@@ -2,11 +2,13 @@
 #ifndef BENCH_CAIRN_H
 #define BENCH_CAIRN_H
 
+#include "../harness/samples.h"
 #include "../harness/trial.h"
 
 #include <cairn/channel.h>
 
 extern const bench_driver bench_cairn_channel, bench_cairn_events;
+extern const bench_driver bench_cairn_records, bench_cairn_snippets;
 
 static inline void bench_must(cairn_status status)
 {
@@ -16,6 +18,9 @@ static inline void bench_must(cairn_status status)
 
 /* Fails unless the data took the transport that the case is about. */
 void bench_expect_transport(const bench_rank *rank, const char *transport);
+
+/* It lasts as long as the process. */
+cairn_type *bench_type(const bench_layout layout);
 
 /* The ranks of this rank's side. */
 cairn_group bench_group(bench_rank *rank);

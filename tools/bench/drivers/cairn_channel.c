@@ -91,4 +91,5 @@ static void close_channel(bench_rank *rank)
     bench_must(cairn_subscriber_close(subscriber));
 }
 
-const bench_driver bench_cairn_channel = {open_channel, begin, send_step, receive, close_channel};
+const bench_driver bench_cairn_channel = {open_channel, begin,         send_step,
+                                          receive,      close_channel, NULL};

@@ -116,4 +116,4 @@ static void close_node(bench_rank *rank)
     cairn_type_release(type);
 }
 
-const bench_driver bench_cairn_events = {open_node, NULL, submit, receive, close_node};
+const bench_driver bench_cairn_events = {open_node, NULL, submit, receive, close_node, NULL};

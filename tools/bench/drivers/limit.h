@@ -27,6 +27,7 @@ typedef struct bench_limit_tuning {
 } bench_limit_tuning;
 
 extern const bench_driver bench_ring_limit, bench_socket_limit, bench_echo_limit;
+extern const bench_driver bench_memcpy_limit, bench_c_limit;
 
 /* Keeps the rank on one processor. */
 void bench_pin(const bench_rank *rank);

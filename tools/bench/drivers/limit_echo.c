@@ -37,4 +37,4 @@ static void answer(bench_rank *rank)
     bench_consume(rank, &word);
 }
 
-const bench_driver bench_echo_limit = {open_line, NULL, send_and_await, answer, bench_meet};
+const bench_driver bench_echo_limit = {open_line, NULL, send_and_await, answer, bench_meet, NULL};

@@ -100,4 +100,4 @@ static void close_rings(bench_rank *rank)
     bench_meet(rank);
 }
 
-const bench_driver bench_ring_limit = {open_rings, begin, send_step, receive, close_rings};
+const bench_driver bench_ring_limit = {open_rings, begin, send_step, receive, close_rings, NULL};

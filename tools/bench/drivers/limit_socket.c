@@ -214,5 +214,5 @@ static void close_connections(bench_rank *rank)
     bench_meet(rank);
 }
 
-const bench_driver bench_socket_limit = {open_connections, NULL, send_step, receive,
-                                         close_connections};
+const bench_driver bench_socket_limit = {open_connections,  NULL, send_step, receive,
+                                         close_connections, NULL};

@@ -1,5 +1,7 @@
 #include "cases.h"
 
+#include "programs.h"
+
 #include <string.h>
 
 #define KB ((size_t)1024)
@@ -37,6 +39,33 @@
 #define MEMORY_GROWTH .measure = BENCH_MEMORY_GROWTH, .ceiling = 1, .steps = 1000000
 #define IDLE_CPU      .measure = BENCH_IDLE_CPU, .ceiling = 0.1
 
+#define TASK(job_, measure_) .job = BENCH_##job_, .measure = BENCH_##measure_
+
+#define RECORD(prefix, ...) \
+    {prefix "encode",  TASK(ENCODE, SHORT_TIME),  __VA_ARGS__}, \
+    {prefix "decode",  TASK(DECODE, SHORT_TIME),  __VA_ARGS__}, \
+    {prefix "convert", TASK(CONVERT, SHORT_TIME), __VA_ARGS__}
+
+#define ARRAY TASK(CONVERT, MEMORY_RATE), .ratio = 0.85, .of_limit = true
+#define ARRAYS(prefix, from) \
+    {prefix "32K", ARRAY, .sample = &(from), .items = 32 * KB}, \
+    {prefix "8M",  ARRAY, .sample = &(from), .items = 8 * MB}
+
+#define GRAPH(suffix, nodes) \
+    {"graph-encode-" suffix, TASK(ENCODE, ITEM_TIME), .sample = &bench_graph, .items = (nodes)}, \
+    {"graph-decode-" suffix, TASK(DECODE, ITEM_TIME), .sample = &bench_graph, .items = (nodes)}
+
+#define RECORD_FILE .sample = &bench_nested, .items = 20000
+
+#define LOOP(prefix, name, job_, ...) \
+    {prefix #name, TASK(job_, LONG_TIME), .program = &bench_##name, .items = 1000, __VA_ARGS__}
+#define LOOPS(prefix, ...) \
+    LOOP(prefix, sum, __VA_ARGS__), \
+    LOOP(prefix, filter, __VA_ARGS__), \
+    LOOP(prefix, histogram, __VA_ARGS__), \
+    LOOP(prefix, transpose, __VA_ARGS__), \
+    LOOP(prefix, stencil, __VA_ARGS__)
+
 const bench_case bench_cases[] = {
     STEPS("shm-", .tcp = false),
     LARGE_STEPS("view-", .zero_copy = true),
@@ -55,6 +84,26 @@ const bench_case bench_cases[] = {
     {"round-trip",    BYTES(8),       BENCH_HALF_ROUND_TRIP, .ratio = 2, .events = true},
     {"memory-growth", BYTES(64),      MEMORY_GROWTH,         .events = true},
     {"idle",          BYTES(64),      IDLE_CPU,              .events = true},
+
+    RECORD("flat-", .sample = &bench_flat, .ratio = 0.5),
+    RECORD("nested-", .sample = &bench_nested, .ratio = 1),
+    ARRAYS("float-double-", bench_floats),
+    ARRAYS("double-float-", bench_doubles),
+    ARRAYS("int32-int64-", bench_int32s),
+    ARRAYS("int64-int32-", bench_int64s),
+    GRAPH("1K", 1000),
+    GRAPH("100K", 100000),
+    {"file-write", TASK(WRITE, ITEM_TIME), RECORD_FILE},
+    {"file-read",  TASK(READ, ITEM_TIME),  RECORD_FILE},
+    {"file-seek",  TASK(SEEK, SHORT_TIME), RECORD_FILE},
+
+    {"compile", TASK(COMPILE, LONG_TIME), .program = &bench_ten_lines, .items = 10, .ratio = 4},
+    {"call",    TASK(CALL, SHORT_TIME),   .program = &bench_small_filter, .items = 10},
+    LOOPS("hot-", OPTIMISED, .ratio = 1.3, .of_limit = true),
+    LOOPS("tinycc-", TINYCC, .ratio = 0),
+    LOOP("built-in-", sum, BUILT_IN, .ratio = 0),
+    LOOP("built-in-", histogram, BUILT_IN, .ratio = 0),
+    LOOP("built-in-", transpose, BUILT_IN, .ratio = 0),
 };
 // clang-format on
 
@@ -62,7 +111,17 @@ const size_t bench_case_count = sizeof bench_cases / sizeof *bench_cases;
 
 const char *bench_suite(const bench_case *test)
 {
-    return test->events ? "events" : "channel";
+    return test->sample ? "ffs" : test->program ? "cod" : test->events ? "events" : "channel";
+}
+
+int bench_processes(const bench_case *test)
+{
+    return test->job == BENCH_STREAM ? 2 * test->shape.ranks : 1;
+}
+
+bool bench_uses_files(const bench_case *test)
+{
+    return test->job == BENCH_WRITE || test->job == BENCH_READ || test->job == BENCH_SEEK;
 }
 
 const bench_case *bench_find_case(const char *suite, const char *name)

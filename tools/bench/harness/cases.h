@@ -21,7 +21,26 @@ typedef enum bench_measure {
     BENCH_PEAK_MEMORY,
     BENCH_MEMORY_GROWTH,
     BENCH_IDLE_CPU,
+    BENCH_SHORT_TIME,
+    BENCH_LONG_TIME,
+    BENCH_ITEM_TIME,
+    BENCH_MEMORY_RATE,
 } bench_measure;
+
+typedef enum bench_job {
+    BENCH_STREAM, /* between processes; every other job is a task */
+    BENCH_ENCODE,
+    BENCH_DECODE,
+    BENCH_CONVERT,
+    BENCH_WRITE,
+    BENCH_READ,
+    BENCH_SEEK,
+    BENCH_COMPILE,
+    BENCH_CALL,      /* in whichever tier the snippet is */
+    BENCH_OPTIMISED, /* a call in the second tier */
+    BENCH_TINYCC,    /* a call in the first */
+    BENCH_BUILT_IN,  /* the same, with an array function in place of the loop */
+} bench_job;
 
 /* A step is a matrix of 8-byte words, published by rows and read by columns. An event is a step of
  * one row, so the two suites share everything but their drivers. */
@@ -38,17 +57,25 @@ typedef struct bench_case {
     bench_shape shape;
     bench_measure measure;
     double ratio;   /* the target, as a multiple of the best peer's figure; or else 0, */
-    double ceiling; /* and this is the target itself */
+    double ceiling; /* and this is the target itself, or 0 for none */
     uint64_t steps; /* for a measure that does not run against the clock */
     bool events;    /* through a bridge, not a channel */
     bool tcp;
     bool zero_copy; /* the program itself writes and reads every byte, in place if it can */
+    bool of_limit;  /* `ratio` is a multiple of the limit, and not of a peer's figure */
+
+    bench_job job;
+    const struct bench_sample *sample;   /* in the ffs suite */
+    const struct bench_program *program; /* in the cod suite */
+    size_t items;
 } bench_case;
 
 extern const bench_case bench_cases[];
 extern const size_t bench_case_count;
 
 const char *bench_suite(const bench_case *test);
+int bench_processes(const bench_case *test);
+bool bench_uses_files(const bench_case *test);
 /* NULL if there is no such case. */
 const bench_case *bench_find_case(const char *suite, const char *name);
 

@@ -79,7 +79,7 @@ static bool run_ranks(const bench_trial *trial, const char *directory, double *f
     pid_t pids[2 * BENCH_MAX_SIDE];
     int started = 0;
     bool ok = true;
-    while (ok && started < 2 * trial->test->shape.ranks) {
+    while (ok && started < bench_processes(trial->test)) {
         pid_t pid = fork();
         if (pid == 0)
             become_rank(trial, board, started, directory);

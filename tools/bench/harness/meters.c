@@ -196,6 +196,10 @@ const bench_meter *bench_meter_of(const bench_case *test)
         [BENCH_PEAK_MEMORY] = {"MiB", false, true, true, probe_peak_memory},
         [BENCH_MEMORY_GROWTH] = {"MiB", false, true, true, probe_memory_growth},
         [BENCH_IDLE_CPU] = {"% of a core", false, true, false, probe_idle_cpu},
+        [BENCH_SHORT_TIME] = {.unit = "ns"},
+        [BENCH_LONG_TIME] = {.unit = "us"},
+        [BENCH_ITEM_TIME] = {.unit = "ns each"},
+        [BENCH_MEMORY_RATE] = {.unit = "GB/s", .more_is_better = true},
     };
     return &meters[test->measure];
 }
@@ -204,7 +208,7 @@ double bench_figure(const bench_case *test, const bench_board *board)
 {
     double (*worse)(double, double) = bench_meter_of(test)->more_is_better ? fmin : fmax;
     double worst = NAN;
-    for (int seat = 0; seat < 2 * test->shape.ranks; seat++)
+    for (int seat = 0; seat < bench_processes(test); seat++)
         if (board->seats[seat].reported)
             worst = worse(worst, board->seats[seat].figure);
     return worst;

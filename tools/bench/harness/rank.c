@@ -1,5 +1,6 @@
 /* What one rank of a trial does. */
 #include "meters.h"
+#include "task.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -168,7 +169,7 @@ static void publish(bench_rank *rank, const bench_driver *driver)
     }
 }
 
-void bench_run_rank(const bench_trial *trial, bench_board *board, int seat)
+static void stream(const bench_trial *trial, bench_board *board, int seat)
 {
     const bench_shape *shape = &trial->test->shape;
     const bench_meter *meter = bench_meter_of(trial->test);
@@ -183,7 +184,6 @@ void bench_run_rank(const bench_trial *trial, bench_board *board, int seat)
     };
     bool probed = rank.publishes ? meter->on_publishers : meter->on_subscribers;
 
-    alarm(SECONDS_TO_HANG + (unsigned)(5 * trial->seconds));
     board->seats[seat].pid = getpid();
     rank.next_probe = probed ? 1 : BENCH_NEVER;
     rank.box = rank.publishes ? bench_block(shape, rank.index) : bench_selection(shape, rank.index);
@@ -198,4 +198,15 @@ void bench_run_rank(const bench_trial *trial, bench_board *board, int seat)
         while (!rank.done)
             trial->driver->receive(&rank);
     trial->driver->close(&rank);
+}
+
+void bench_run_rank(const bench_trial *trial, bench_board *board, int seat)
+{
+    alarm(SECONDS_TO_HANG + (unsigned)(5 * trial->seconds));
+    if (trial->test->job == BENCH_STREAM) {
+        stream(trial, board, seat);
+    } else {
+        board->seats[seat].figure = bench_run_task(trial);
+        board->seats[seat].reported = true;
+    }
 }

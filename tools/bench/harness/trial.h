@@ -33,6 +33,8 @@ typedef struct bench_rank {
     uint64_t next_probe;
 } bench_rank;
 
+typedef struct bench_task bench_task;
+
 typedef struct bench_driver {
     void (*open)(bench_rank *rank);
     /* Starts a step, and says where to write it. Without this call it goes in `rank->array`. */
@@ -41,6 +43,8 @@ typedef struct bench_driver {
     /* Consumes one step, or more, but none once `rank->done` is set. */
     void (*receive)(bench_rank *rank);
     void (*close)(bench_rank *rank);
+    /* The driver of a task has this call alone. */
+    void (*work)(bench_task *task);
 } bench_driver;
 
 typedef struct bench_trial {

@@ -86,4 +86,4 @@ static void close_stream(bench_rank *rank)
     must(!adios2_close(engine) && !adios2_finalize(adios), "close");
 }
 
-const bench_driver bench_peer = {open_stream, NULL, send_step, receive, close_stream};
+const bench_driver bench_peer = {open_stream, NULL, send_step, receive, close_stream, NULL};

@@ -73,4 +73,4 @@ static void close_manager(bench_rank *rank)
     CManager_close(manager);
 }
 
-const bench_driver bench_peer = {open_manager, NULL, submit, receive, close_manager};
+const bench_driver bench_peer = {open_manager, NULL, submit, receive, close_manager, NULL};

@@ -63,4 +63,4 @@ static void close_window(bench_rank *rank)
     MPI_Waitall((int)depth, requests, MPI_STATUSES_IGNORE);
 }
 
-const bench_driver bench_peer = {open_window, begin, send_event, receive, close_window};
+const bench_driver bench_peer = {open_window, begin, send_event, receive, close_window, NULL};

@@ -90,4 +90,4 @@ static void close_socket(bench_rank *rank)
     zmq_ctx_term(context);
 }
 
-const bench_driver bench_peer = {open_socket, begin, send_event, receive, close_socket};
+const bench_driver bench_peer = {open_socket, begin, send_event, receive, close_socket, NULL};

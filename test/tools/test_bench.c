@@ -1,0 +1,51 @@
+/* The benchmarks check their own results, so a brief run of each kind of case is a test. */
+#include "support.h"
+
+#define BRIEFLY "--json", "--seconds=0.001", "--rounds=1"
+
+static void assert_figures(size_t rows, const char *role)
+{
+    size_t index;
+    json_t *row;
+
+    assert_int_equal(json_array_size(out_json()), rows);
+    json_array_foreach (out_json(), index, row)
+        assert_true(json_real_value(json_object_get(row, role)) > 0);
+    assert_string_equal(err, "");
+}
+
+static void records_are_measured_beside_memcpy(void **state UNUSED)
+{
+    CAIRN(0, "bench", "ffs", BRIEFLY, "--case=*-encode", "--case=*-convert", "--case=*-32K",
+          "--case=*-1K");
+    assert_figures(10, "cairn");
+    assert_figures(10, "limit");
+    assert_json("0/target_basis", "'peer'");
+    assert_json("4/target_basis", "'limit'");
+
+    CAIRN(0, "bench", "ffs", BRIEFLY, "--case=*-decode", "--case=file-*");
+    assert_figures(5, "cairn");
+}
+
+static void streams_are_measured_beside_a_bare_ring(void **state UNUSED)
+{
+    CAIRN(0, "bench", BRIEFLY, "--case=shm-4KB");
+    assert_figures(2, "cairn");
+    assert_figures(2, "limit");
+}
+
+static void an_unknown_suite_is_a_wrong_call(void **state UNUSED)
+{
+    CAIRN(2, "bench", "snippets");
+    assert_contains(err, "channel, events, ffs and cod");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(records_are_measured_beside_memcpy),
+        TEST(streams_are_measured_beside_a_bare_ring),
+        TEST(an_unknown_suite_is_a_wrong_call),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
