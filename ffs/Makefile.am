@@ -21,6 +21,7 @@ libcore_la_SOURCES += \
 	ffs/type/set.c ffs/type/shape.c ffs/type/targets.c ffs/type/targets.h \
 	ffs/text/scanner.c ffs/text/scanner.h ffs/text/source.c ffs/text/tokens.c ffs/text/tokens.h \
 	ffs/attributes.c ffs/attributes.h \
+	ffs/converters.c ffs/converters.h \
 	ffs/file.h \
 	ffs/file/catalog.c ffs/file/catalog.h \
 	ffs/file/format.c ffs/file/format.h \

@@ -31,6 +31,8 @@ cairn_status ffs_file_resume(cairn_record_reader *reader, int dir);
 /* These describe the record that cairn_record_read last gave. It reads no attachment, but gives
  * a record only if the file is long enough to hold them all. After CAIRN_END it may be called
  * again, and then sees what has been appended since. */
+/* Whether it was converted from another kind of machine. Its attachments were not. */
+bool ffs_file_is_foreign(const cairn_record_reader *reader);
 size_t ffs_file_attachment_count(const cairn_record_reader *reader);
 size_t ffs_file_attachment_size(const cairn_record_reader *reader, size_t index);
 /* Reads a whole attachment into `out`, and verifies it. CAIRN_END if a power cut zeroed it. */

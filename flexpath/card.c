@@ -52,6 +52,11 @@ cairn_status fp_card_read(int dir, const char *path, fp_card *card)
 
     cairn_status status = cairn_record_read(reader, &type, &record);
 
+    if (status == CAIRN_OK && ffs_file_is_foreign(reader))
+        status = cm_fail(CAIRN_UNSUPPORTED,
+                         "%s is from a machine with another byte order or word size, and channels "
+                         "do not cross between such machines",
+                         path);
     if (status == CAIRN_OK && type->id != fp_types.card->id)
         status = cm_fail(CAIRN_UNSUPPORTED, "%s is from a later release of Cairn, or no channel's",
                          path);

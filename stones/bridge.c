@@ -315,21 +315,16 @@ static cairn_status unpack(cairn_stone *stone, const cm_message *message, envelo
 {
     const cairn_type *type = node_find_type(stone->node, lead.type);
     cairn_attributes attributes;
+    cairn_event encoded;
 
     if (!type)
         return cm_fail(CAIRN_CORRUPT, "it sent an event of a type that it had not described");
     if (lead.number & HAS_ATTRIBUTES)
         CM_TRY(take_attributes(&body, &attributes));
-
-    cairn_event encoded = {.node = stone->node,
-                           .type = type,
-                           .record = body.data,
-                           .attributes = lead.number & HAS_ATTRIBUTES ? &attributes : NULL,
-                           .slices = message->bulk,
-                           .array_count = (uint16_t)message->needed,
-                           .slice_count = (uint16_t)message->bulk_count};
-
-    return event_decode(&encoded, body.size, event);
+    event_init(&encoded, stone->node, type, body.data,
+               lead.number & HAS_ATTRIBUTES ? &attributes : NULL);
+    event_set_slices(&encoded, message->bulk, message->needed, message->bulk_count);
+    return event_decode(&encoded, body.size, &stone->converters, event);
 }
 
 static cairn_status on_message(void *owner, const cm_message *message)
@@ -348,7 +343,16 @@ static cairn_status on_message(void *owner, const cm_message *message)
         credit(stone, message->cost);
         return learn_type(stone->node, body);
     }
-    CM_TRY(unpack(stone, message, lead, body, &event));
+    cairn_status status = unpack(stone, message, lead, body, &event);
+
+    if (status == CAIRN_WRONG_TYPE) {
+        cm_set_error("an event from another kind of machine does not fit this one: %s",
+                     cairn_last_error());
+        stone_undeliverable(stone, status, 1);
+        credit(stone, message->cost);
+        return CAIRN_OK;
+    }
+    CM_TRY(status);
     event->number = lead.number & ~HAS_ATTRIBUTES;
     event->from = event->origin = stone_hold(stone);
     event->credit = message->cost;

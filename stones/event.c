@@ -44,18 +44,13 @@ static cairn_status make_body(const cairn_event *like, size_t size, cairn_event 
         held[i] = like->slices[i];
         total += cm_buffer_hold(held[i].buffer)->capacity + CM_BUFFER_OVERHEAD;
     }
-    *made =
-        (cairn_event){.node = like->node,
-                      .type = like->type,
-                      .record = (char *)made + lead,
-                      .attributes = place_attributes(held + like->slice_count, like->attributes),
-                      .slices = held,
-                      .array_count = like->array_count,
-                      .slice_count = like->slice_count,
-                      .body = made,
-                      .references = 1,
-                      .block = lead + size,
-                      .size = total};
+    event_init(made, like->node, like->type, (char *)made + lead,
+               place_attributes(held + like->slice_count, like->attributes));
+    event_set_slices(made, held, like->array_count, like->slice_count);
+    made->body = made;
+    made->references = 1;
+    made->block = lead + size;
+    made->size = total;
     *body = made;
     return CAIRN_OK;
 }
@@ -71,13 +66,18 @@ static void release_body(cairn_event *body)
     cm_heap_free(&body->node->manager.heap, body, body->block);
 }
 
+static void list_arrays(const cairn_event *body, ffs_span arrays[FFS_MAX_DETACHED])
+{
+    for (size_t i = 0; i < body->array_count; i++)
+        arrays[i] = (ffs_span){cm_slice_data(body->slices[i]), body->slices[i].size};
+}
+
 /* Decodes the body's record in place, and frees the body if that fails. */
 static cairn_status open_body(cairn_event *body, size_t size)
 {
     ffs_span arrays[FFS_MAX_DETACHED];
 
-    for (size_t i = 0; i < body->array_count; i++)
-        arrays[i] = (ffs_span){cm_slice_data(body->slices[i]), body->slices[i].size};
+    list_arrays(body, arrays);
 
     cairn_status status =
         ffs_decode(body->type, (void *)body->record, size, arrays, body->array_count);
@@ -87,20 +87,70 @@ static cairn_status open_body(cairn_event *body, size_t size)
     return status;
 }
 
-cairn_status event_decode(const cairn_event *encoded, size_t size, cairn_event **event)
+/* A borrowed event with another record, which may point into the arrays of the first. */
+static cairn_event recast(const cairn_event *event, const cairn_type *type, const void *record)
 {
+    cairn_event made;
+
+    event_init(&made, event->node, type, record, event->attributes);
+    event_set_slices(&made, event->slices, event->array_count, event->slice_count);
+    made.number = event->number;
+    made.origin = event->origin;
+    made.from = event->from;
+    return made;
+}
+
+cairn_event event_converted(cairn_event *sent, const cairn_type *type, const void *record)
+{
+    cairn_event event = recast(sent, type, record);
+
+    event.converted = event.may_unlock = true;
+    event.source = sent;
+    return event;
+}
+
+/* Makes an owned event from a body whose record is an encoding from another kind of machine. */
+static cairn_status naturalise(const cairn_event *body, size_t size, ffs_converters **converters,
+                               cairn_event **event)
+{
+    const cairn_type *twin = ffs_type_native(body->type);
+    ffs_span arrays[FFS_MAX_DETACHED];
+    cairn_converter *converter;
+    const void *record;
+
+    list_arrays(body, arrays);
+    CM_TRY(ffs_converters_get(converters, body->type, twin, &converter));
+    CM_TRY(ffs_convert_decoding(converter, (void *)body->record, size, arrays, body->array_count,
+                                &record));
+
+    cairn_event native = recast(body, twin, record);
+    cairn_status status = event_retain(&native, event);
+
+    event_return(&native);
+    return status;
+}
+
+cairn_status event_decode(const cairn_event *encoded, size_t size, ffs_converters **converters,
+                          cairn_event **event)
+{
+    cairn_status status = CAIRN_OK;
     cairn_attributes checked;
+    cairn_event *body;
 
     if (encoded->array_count > FFS_MAX_DETACHED)
         return cm_fail(CAIRN_CORRUPT, "an event came with too many arrays");
-    CM_TRY(make_body(encoded, size, event));
-    if (encoded->attributes && ffs_attributes_decode(ffs_attributes_encoding((*event)->attributes),
-                                                     &checked) != CAIRN_OK) {
-        release_body(*event);
-        return CAIRN_CORRUPT;
+    CM_TRY(make_body(encoded, size, &body));
+    memcpy((void *)body->record, encoded->record, size);
+    if (body->attributes)
+        status = ffs_attributes_decode(ffs_attributes_encoding(body->attributes), &checked);
+    if (status == CAIRN_OK && !ffs_type_is_foreign(body->type)) {
+        *event = body;
+        return open_body(body, size);
     }
-    memcpy((void *)(*event)->record, encoded->record, size);
-    return open_body(*event, size);
+    if (status == CAIRN_OK)
+        status = naturalise(body, size, converters, event);
+    release_body(body);
+    return status;
 }
 
 cairn_status event_hangup(cairn_stone *bridge, cairn_status status, cairn_event **event)
@@ -155,12 +205,28 @@ static cairn_status share(const cairn_event *event, ffs_span array, cm_slice *sl
     return CAIRN_OK;
 }
 
+/* Makes a body a converted one, or frees it. */
+static cairn_status keep_source(cairn_event *body, cairn_event *sent)
+{
+    cairn_event *source;
+    cairn_status status = event_retain(sent, &source);
+
+    if (status != CAIRN_OK) {
+        release_body(body);
+        return status;
+    }
+    body->converted = true;
+    body->source = source;
+    body->size += source->size;
+    return CAIRN_OK;
+}
+
 static cairn_status copy_to_body(cairn_event *event)
 {
     size_t attachments = event_attachment_count(event), shared = 0;
     cm_slice slices[CM_MAX_BULK];
     const cairn_type *type;
-    cairn_event *body;
+    cairn_event like, *body;
     ffs_extent extent;
     cairn_status status = CAIRN_OK;
 
@@ -171,19 +237,17 @@ static cairn_status copy_to_body(cairn_event *event)
         shared++;
     for (size_t i = 0; i < attachments; i++)
         slices[shared + i] = event_attachments(event)[i];
+    event_init(&like, event->node, type, NULL, event->attributes);
+    event_set_slices(&like, slices, shared, shared + attachments);
     if (status == CAIRN_OK)
-        status = make_body(&(cairn_event){.node = event->node,
-                                          .type = type,
-                                          .attributes = event->attributes,
-                                          .slices = slices,
-                                          .array_count = (uint16_t)shared,
-                                          .slice_count = (uint16_t)(shared + attachments)},
-                           extent.size, &body);
+        status = make_body(&like, extent.size, &body);
     for (size_t i = 0; i < shared; i++)
         cm_buffer_release(slices[i].buffer);
     CM_TRY(status);
     ffs_encode(type, event->record, &extent, (void *)body->record);
     CM_TRY(open_body(body, extent.size));
+    if (event->converted)
+        CM_TRY(keep_source(body, event->source));
     event->body = body;
     event->attributes = body->attributes;
     return CAIRN_OK;
@@ -266,7 +330,7 @@ void event_release(cairn_event *event)
 
 cairn_event event_borrow(const cairn_event *event)
 {
-    cairn_event borrowed = *event;
+    cairn_event borrowed = *(event->converted ? event->source : event);
 
     borrowed.credit = 0;
     if (borrowed.body)
@@ -293,6 +357,11 @@ const cairn_type *cairn_event_type(const cairn_event *event)
 const cairn_attributes *cairn_event_attributes(const cairn_event *event)
 {
     return event->attributes;
+}
+
+cairn_event *cairn_event_original(cairn_event *event)
+{
+    return event->converted ? event->source : event;
 }
 
 uint64_t cairn_event_number(const cairn_event *event)

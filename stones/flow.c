@@ -45,6 +45,36 @@ void stone_end_action(cairn_stone *stone, cairn_stone *outer)
     stone->node->actions++;
 }
 
+static cairn_status convert(cairn_stone *stone, const cairn_event *event, const cairn_type *type,
+                            const void **record)
+{
+    cairn_converter *converter;
+
+    CM_TRY(ffs_converters_get(&stone->converters, event->type, type, &converter));
+    return cairn_convert(converter, event->record, record);
+}
+
+cairn_status stone_convert(cairn_stone *stone, cairn_event *event, const cairn_type *type,
+                           cairn_event *converted)
+{
+    const void *record;
+    char label[128];
+
+    if (!ffs_types_are_akin(type, event->type))
+        return cm_fail(CAIRN_WRONG_TYPE, "%s takes the type \"%s\", not \"%s\"",
+                       stone_label(stone, label), type->name, event->type->name);
+
+    cairn_stone *outer = stone_begin_action(stone);
+    cairn_status status = convert(stone, event, type, &record);
+
+    stone_end_action(stone, outer);
+    if (status != CAIRN_OK)
+        return cm_fail(status, "%s cannot convert an event to its own version of \"%s\": %s",
+                       stone_label(stone, label), type->name, cairn_last_error());
+    *converted = event_converted(event, type, record);
+    return CAIRN_OK;
+}
+
 void stone_undeliverable(cairn_stone *stone, cairn_status status, uint64_t events)
 {
     cairn_node *node = stone->node;
@@ -277,11 +307,11 @@ cairn_status stone_deliver(cairn_stone *stone, cairn_event *event, cairn_stone *
 cairn_status stone_send(cairn_stone *stone, const cairn_type *type, const void *record,
                         const cm_slice *attachments, size_t count)
 {
-    cairn_event event = {.node = stone->node,
-                         .type = type,
-                         .record = record,
-                         .slices = attachments,
-                         .slice_count = (uint16_t)count};
+    cairn_event event;
+
+    event_init(&event, stone->node, type, record, NULL);
+    event_set_slices(&event, attachments, 0, count);
+
     cairn_status status = stone_deliver(stone, &event, NULL);
 
     event_return(&event);

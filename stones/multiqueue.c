@@ -29,14 +29,32 @@ static queue *queue_at(cairn_stone *stone, size_t index)
     return stone->kind == &kind && index < self->count ? &self->queues[index] : NULL;
 }
 
+static bool admits_sender(const queue *which, const cairn_stone *from)
+{
+    return !which->spec.from || which->spec.from == from;
+}
+
+/* The first queue that matches; but one that would convert gives way to one of the very type. */
 static queue *match(multiqueue *self, const cairn_stone *from, const cairn_type *type)
 {
-    for (queue *next = self->queues; next < self->queues + self->count; next++) {
-        if ((!next->spec.type || next->spec.type->id == type->id) &&
-            (!next->spec.from || next->spec.from == from))
-            return next;
+    queue *end = self->queues + self->count, *exact = NULL, *any = NULL;
+
+    for (queue *next = self->queues; next < end && !exact; next++) {
+        if (!admits_sender(next, from))
+            continue;
+        if (next->spec.type && next->spec.type->id == type->id)
+            exact = next;
+        else if (!next->spec.type && !any)
+            any = next;
     }
-    return NULL;
+    if (exact && !any)
+        return exact;
+    for (queue *next = self->queues; next < (any ? any : end); next++) {
+        if (next->spec.type && admits_sender(next, from) &&
+            ffs_types_are_akin(next->spec.type, type))
+            return exact ? exact : next;
+    }
+    return any;
 }
 
 static bool is_full(const multiqueue *self, const queue *which)
@@ -44,11 +62,31 @@ static bool is_full(const multiqueue *self, const queue *which)
     return which->events.count > 1 && which->bytes >= self->stone.node->settings.budget;
 }
 
-static cairn_status add(multiqueue *self, size_t index, cairn_event *event)
+/* Gives an owned event of `type`. Converting one that is owned already copies its arrays once. */
+static cairn_status retain_as(cairn_stone *stone, cairn_event *event, const cairn_type *type,
+                              cairn_event **owned)
+{
+    cairn_event *sent, converted;
+
+    if (!type || type->id == event->type->id)
+        return event_retain(event, owned);
+    CM_TRY(event_retain(event, &sent));
+
+    cairn_status status = stone_convert(stone, sent, type, &converted);
+
+    if (status == CAIRN_OK) {
+        status = event_retain(&converted, owned);
+        event_return(&converted);
+    }
+    event_release(sent);
+    return status;
+}
+
+static cairn_status add(multiqueue *self, size_t index, cairn_event *event, const cairn_type *type)
 {
     cairn_event *owned;
 
-    CM_TRY(event_retain(event, &owned));
+    CM_TRY(retain_as(&self->stone, event, type, &owned));
 
     queue *into = queue_at(&self->stone, index);
     cairn_status status =
@@ -76,7 +114,7 @@ static cairn_status add(multiqueue *self, size_t index, cairn_event *event)
 cairn_status multiqueue_add(cairn_stone *stone, size_t index, cairn_event *event)
 {
     stone->events_in++;
-    return add((multiqueue *)stone, index, event);
+    return add((multiqueue *)stone, index, event, NULL);
 }
 
 static cairn_status take(cairn_stone *stone, cairn_event *event)
@@ -88,7 +126,7 @@ static cairn_status take(cairn_stone *stone, cairn_event *event)
     if (!into)
         return cm_fail(CAIRN_WRONG_TYPE, "no queue of %s takes this event of the type \"%s\"",
                        stone_label(stone, label), event->type->name);
-    return add(self, (size_t)(into - self->queues), event);
+    return add(self, (size_t)(into - self->queues), event, into->spec.type);
 }
 
 static bool has_room(cairn_stone *stone, const cairn_stone *from, const cairn_type *type)

@@ -18,6 +18,7 @@ const char *stone_label(const cairn_stone *stone, char out[128])
 void stone_free(cairn_stone *stone)
 {
     cm_fault_clear(&stone->fault);
+    ffs_converters_free(stone->converters);
     free(stone->outputs.at);
     free(stone->name);
     free(stone);

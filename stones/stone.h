@@ -63,6 +63,8 @@ struct cairn_stone {
     bool trusted;
     void *context;
 
+    ffs_converters *converters; /* they last until it is freed, since an action may be using one */
+
     uint64_t events_in, events_out;
 };
 
@@ -119,6 +121,13 @@ void stone_describe_delay(cairn_stone *stone, char *out, size_t size);
 
 /* Counts events that went nowhere, for the reason in this thread's last error. */
 void stone_undeliverable(cairn_stone *stone, cairn_status status, uint64_t events);
+
+/* For a stone's `take`, with an event whose type is not `type`: gives a borrowed event that has
+ * been converted to it, which the stone must end with event_return before it converts another. It
+ * lets go of the lock. CAIRN_WRONG_TYPE if the types have different names, or a value does not
+ * fit. */
+cairn_status stone_convert(cairn_stone *stone, cairn_event *event, const cairn_type *type,
+                           cairn_event *converted);
 
 /* Brackets a call of a user's code, which runs without the lock unless the stone is trusted. */
 cairn_stone *stone_begin_action(cairn_stone *stone);

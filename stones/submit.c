@@ -73,14 +73,11 @@ static cairn_status submit(cairn_stone *stone, cairn_event *event, double timeou
     return CAIRN_OK;
 }
 
-static cairn_event event_for(cairn_stone *stone, const cairn_type *type, const void *record,
-                             const cairn_attributes *attributes)
+static void prepare(cairn_event *event, cairn_stone *stone, const cairn_type *type,
+                    const void *record, const cairn_attributes *attributes)
 {
-    return (cairn_event){.node = stone->node,
-                         .type = type,
-                         .record = record,
-                         .attributes = ffs_attributes_if_any(attributes),
-                         .may_unlock = true};
+    event_init(event, stone->node, type, record, ffs_attributes_if_any(attributes));
+    event->may_unlock = true;
 }
 
 cairn_status cairn_submit_with(cairn_stone *stone, const cairn_type *type, const void *record,
@@ -89,8 +86,9 @@ cairn_status cairn_submit_with(cairn_stone *stone, const cairn_type *type, const
     CM_NEED(stone && type && record);
     CM_TRY(cm_loop_enter(node_loop(stone->node)));
 
-    cairn_event event = event_for(stone, type, record, attributes);
+    cairn_event event;
 
+    prepare(&event, stone, type, record, attributes);
     return submit(stone, &event, timeout);
 }
 
@@ -105,6 +103,7 @@ cairn_status cairn_forward_with(cairn_stone *stone, cairn_event *event,
                                 const cairn_attributes *attributes, double timeout)
 {
     CM_NEED(stone && event);
+    event = cairn_event_original(event);
     if (event->node != stone->node)
         return cairn_submit_with(stone, event->type, event->record, attributes, timeout);
     CM_TRY(cm_loop_enter(node_loop(stone->node)));
@@ -119,7 +118,7 @@ cairn_status cairn_forward_with(cairn_stone *stone, cairn_event *event,
 cairn_status cairn_forward(cairn_stone *stone, cairn_event *event, double timeout)
 {
     CM_NEED(stone && event);
-    return cairn_forward_with(stone, event, event->attributes, timeout);
+    return cairn_forward_with(stone, event, cairn_event_original(event)->attributes, timeout);
 }
 
 cairn_status cairn_emit_with(cairn_stone *stone, const cairn_type *type, const void *record,
@@ -127,13 +126,14 @@ cairn_status cairn_emit_with(cairn_stone *stone, const cairn_type *type, const v
 {
     CM_NEED(stone && type && record);
 
-    cairn_event event = event_for(stone, type, record, attributes);
+    cairn_event event;
     ffs_extent unused;
 
     if (stone_acting(stone->node) != stone)
         return cm_fail(CAIRN_INVALID, "cairn_emit is for a stone's own action");
     CM_TRY(ffs_measure(type, record, SIZE_MAX, &unused));
     CM_TRY(cm_loop_enter(node_loop(stone->node)));
+    prepare(&event, stone, type, record, attributes);
     stone_emit(stone, &event);
     event_return(&event);
     return cm_loop_return(node_loop(stone->node), CAIRN_OK);

@@ -1,8 +1,6 @@
 /* The terminal stone, where events end in a C function. */
 #include "stones/stone.h"
 
-#include <string.h>
-
 typedef struct terminal {
     cairn_stone stone;
     const cairn_type *type;
@@ -10,21 +8,26 @@ typedef struct terminal {
     void *arg;
 } terminal;
 
-static cairn_status take(cairn_stone *stone, cairn_event *event)
+static void run_action(terminal *self, cairn_event *event)
 {
-    const terminal *self = (terminal *)stone;
-    char label[128];
-
-    if (self->type && self->type->id != event->type->id)
-        return cm_fail(CAIRN_WRONG_TYPE, "%s takes the type \"%s\", not %s\"%s\"",
-                       stone_label(stone, label), self->type->name,
-                       strcmp(self->type->name, event->type->name) ? "" : "another layout of ",
-                       event->type->name);
-
-    cairn_stone *outer = stone_begin_action(stone);
+    cairn_stone *outer = stone_begin_action(&self->stone);
 
     self->action(event, self->arg);
-    stone_end_action(stone, outer);
+    stone_end_action(&self->stone, outer);
+}
+
+static cairn_status take(cairn_stone *stone, cairn_event *event)
+{
+    terminal *self = (terminal *)stone;
+    cairn_event converted;
+
+    if (!self->type || self->type->id == event->type->id) {
+        run_action(self, event);
+        return CAIRN_OK;
+    }
+    CM_TRY(stone_convert(stone, event, self->type, &converted));
+    run_action(self, &converted);
+    event_return(&converted);
     return CAIRN_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "cm/base/fd.h"
 #include "ffs/attributes.h"
+#include "ffs/converters.h"
 #include "ffs/file/survey.h"
 
 #include <fcntl.h>
@@ -15,8 +16,11 @@ struct cairn_record_reader {
 
     bool has_record;
     ffs_outline outline; /* of the frame being read, and afterwards of the record given */
+    const cairn_type *stored_type;
     ffs_scratch record;
+    ffs_span arrays[FFS_MAX_DETACHED];
     cairn_attributes attributes;
+    ffs_converters *converters;
 
     ffs_frames frames;
 };
@@ -28,7 +32,7 @@ static uint64_t room_for(ffs_part part)
 
 static cairn_status blame(const cairn_record_reader *reader, cairn_status status)
 {
-    return ffs_frames_blame(&reader->frames, reader->outline.start, status);
+    return status == CAIRN_OK ? status : ffs_frames_blame(&reader->frames, reader->outline.start, status);
 }
 
 static cairn_status read_part(cairn_record_reader *reader, size_t part, void *out,
@@ -41,7 +45,7 @@ static cairn_status read_part(cairn_record_reader *reader, size_t part, void *ou
 }
 
 /* Reads the record's body, its arrays and its attributes, one after another into `record`. */
-static cairn_status read_pieces(cairn_record_reader *reader, ffs_span arrays[FFS_MAX_DETACHED])
+static cairn_status read_pieces(cairn_record_reader *reader)
 {
     const ffs_frame *frame = &reader->outline.frame;
     bool has_attributes = frame->flags & FFS_HAS_ATTRIBUTES;
@@ -58,7 +62,7 @@ static cairn_status read_pieces(cairn_record_reader *reader, ffs_span arrays[FFS
 
     for (size_t i = 0; i < frame->array_count; i++) {
         CM_TRY(read_part(reader, i, next, "an array fails its checksum"));
-        arrays[i] = (ffs_span){next, frame->parts[i].size};
+        reader->arrays[i] = (ffs_span){next, frame->parts[i].size};
         next += room_for(frame->parts[i]);
     }
     reader->attributes.size = 0;
@@ -69,13 +73,12 @@ static cairn_status read_pieces(cairn_record_reader *reader, ffs_span arrays[FFS
                                                &reader->attributes));
 }
 
-static cairn_status read_record(cairn_record_reader *reader, const cairn_type **type)
+static cairn_status read_record(cairn_record_reader *reader)
 {
     const ffs_frame *frame = &reader->outline.frame;
-    ffs_span arrays[FFS_MAX_DETACHED];
 
-    *type = ffs_catalog_find(&reader->frames.types, frame->type_id);
-    if (!*type) {
+    reader->stored_type = ffs_catalog_find(&reader->frames.types, frame->type_id);
+    if (!reader->stored_type) {
         CM_TRY(cm_fault_raise(&reader->survey.bad_type));
         return ffs_frames_damaged(&reader->frames, reader->outline.start,
                                   "a record has a type that was not described");
@@ -83,9 +86,7 @@ static cairn_status read_record(cairn_record_reader *reader, const cairn_type **
     if (frame->flags & FFS_HAS_ATTRIBUTES && !frame->attachment_count)
         return ffs_frames_damaged(&reader->frames, reader->outline.start,
                                   "a record lacks the attributes that it claims");
-    CM_TRY(read_pieces(reader, arrays));
-    return blame(reader, ffs_decode(*type, reader->record.data, frame->body.size, arrays,
-                                    frame->array_count));
+    return read_pieces(reader);
 }
 
 /* A damaged index costs no record, but a torn one is where the file ends. */
@@ -97,7 +98,7 @@ static cairn_status pass_index(cairn_record_reader *reader)
     return status == CAIRN_CORRUPT ? CAIRN_OK : status;
 }
 
-static cairn_status read_up_to_record(cairn_record_reader *reader, const cairn_type **type)
+static cairn_status read_up_to_record(cairn_record_reader *reader)
 {
     ffs_outline *outline = &reader->outline;
 
@@ -109,7 +110,7 @@ static cairn_status read_up_to_record(cairn_record_reader *reader, const cairn_t
     for (uint64_t at = reader->next.offset;; at = outline->end) {
         CM_TRY(ffs_frames_outline(&reader->frames, at, outline));
         if (outline->frame.kind == FFS_FRAME_RECORD)
-            return read_record(reader, type);
+            return read_record(reader);
         if (outline->frame.kind == FFS_FRAME_TYPE)
             CM_TRY(ffs_frames_read_type(&reader->frames, outline));
         else if (outline->frame.kind == FFS_FRAME_INDEX)
@@ -122,35 +123,81 @@ static void note_torn(cairn_record_reader *reader, uint64_t size, uint64_t whole
     reader->torn = size - CM_MIN(size, whole);
 }
 
+/* Reads the next record's encoding, and does not yet move past it. */
+static cairn_status fetch(cairn_record_reader *reader)
+{
+    ffs_input *input = &reader->frames.input;
+    cairn_status status = read_up_to_record(reader);
+
+    /* The window may be out of date: it may end in an append that has since finished or failed. */
+    if (status == CAIRN_CORRUPT || (status == CAIRN_END && (input->filled || input->tail.size))) {
+        ffs_input_forget(input);
+        status = read_up_to_record(reader);
+    }
+    reader->has_record = false;
+    if (status == CAIRN_END) {
+        note_torn(reader, input->file_size, reader->outline.start);
+        cm_set_error("%s has no more whole records", input->file.path);
+    }
+    if (status != CAIRN_OK)
+        ffs_input_forget(input);
+    return status;
+}
+
+static cairn_status decode(cairn_record_reader *reader, const cairn_type *type, const void **record)
+{
+    const ffs_frame *frame = &reader->outline.frame;
+    cairn_converter *converter;
+
+    *record = reader->record.data;
+    if (type->id == reader->stored_type->id)
+        return ffs_decode(type, reader->record.data, frame->body.size, reader->arrays,
+                          frame->array_count);
+    CM_TRY(ffs_converters_get(&reader->converters, reader->stored_type, type, &converter));
+    return ffs_convert_decoding(converter, reader->record.data, frame->body.size, reader->arrays,
+                                frame->array_count, record);
+}
+
+/* Gives what was fetched as a record of `type`. One that does not fit is passed all the same. */
+static cairn_status deliver(cairn_record_reader *reader, const cairn_type *type,
+                            const void **record)
+{
+    uint64_t number = reader->next.number;
+    cairn_status status = decode(reader, type, record);
+
+    reader->has_record = status == CAIRN_OK;
+    if (status == CAIRN_OK || status == CAIRN_WRONG_TYPE)
+        reader->next = (ffs_place){reader->outline.end, number + 1};
+    if (status == CAIRN_OK)
+        return CAIRN_OK;
+    *record = NULL;
+    if (status != CAIRN_WRONG_TYPE)
+        return blame(reader, status);
+    return cm_fail(status, "%s, record %ju: %s", reader->frames.input.file.path, (uintmax_t)number,
+                   cairn_last_error());
+}
+
 cairn_status cairn_record_read(cairn_record_reader *reader, const cairn_type **type,
                                const void **record)
 {
     if (!reader || !type || !record)
         return cm_fail(CAIRN_INVALID,
                        "cairn_record_read needs a reader, and places for the type and the record");
+    *type = NULL;
+    *record = NULL;
+    CM_TRY(fetch(reader));
+    CM_TRY(deliver(reader, ffs_type_native(reader->stored_type), record));
+    *type = ffs_type_native(reader->stored_type);
+    return CAIRN_OK;
+}
 
-    ffs_input *input = &reader->frames.input;
-    const cairn_type *found = NULL;
-    cairn_status status = read_up_to_record(reader, &found);
-
-    /* The window may be out of date: it may end in an append that has since finished or failed. */
-    if (status == CAIRN_CORRUPT || (status == CAIRN_END && (input->filled || input->tail.size))) {
-        ffs_input_forget(input);
-        status = read_up_to_record(reader, &found);
-    }
-    reader->has_record = status == CAIRN_OK;
-    *type = reader->has_record ? found : NULL;
-    *record = reader->has_record ? reader->record.data : NULL;
-    if (reader->has_record) {
-        reader->next = (ffs_place){reader->outline.end, reader->next.number + 1};
-        return CAIRN_OK;
-    }
-    if (status == CAIRN_END) {
-        note_torn(reader, input->file_size, reader->outline.start);
-        cm_set_error("%s has no more whole records", input->file.path);
-    }
-    ffs_input_forget(input);
-    return status;
+cairn_status cairn_record_read_as(cairn_record_reader *reader, const cairn_type *type,
+                                  const void **record)
+{
+    CM_NEED(reader && type && record);
+    *record = NULL;
+    CM_TRY(fetch(reader));
+    return deliver(reader, type, record);
 }
 
 const cairn_attributes *cairn_record_attributes(const cairn_record_reader *reader)
@@ -200,6 +247,11 @@ uint64_t cairn_record_position(const cairn_record_reader *reader)
 uint64_t cairn_record_torn(const cairn_record_reader *reader)
 {
     return reader ? reader->torn : 0;
+}
+
+bool ffs_file_is_foreign(const cairn_record_reader *reader)
+{
+    return reader->has_record && ffs_type_is_foreign(reader->stored_type);
 }
 
 size_t ffs_file_attachment_count(const cairn_record_reader *reader)
@@ -295,5 +347,6 @@ void cairn_record_reader_close(cairn_record_reader *reader)
     ffs_frames_clear(&reader->frames);
     ffs_survey_clear(&reader->survey);
     ffs_scratch_clear(&reader->record);
+    ffs_converters_free(reader->converters);
     free(reader);
 }

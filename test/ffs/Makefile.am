@@ -1,6 +1,6 @@
 FFS_TESTS = test/ffs/test_box test/ffs/test_codec test/ffs/test_damage test/ffs/test_description \
 	test/ffs/test_file test/ffs/test_file_io test/ffs/test_sample test/ffs/test_type
-FFS_TESTS += test/ffs/test_attributes test/ffs/test_index
+FFS_TESTS += test/ffs/test_attributes test/ffs/test_index test/ffs/test_read_as
 FFS_TESTS += test/ffs/test_kernels
 FFS_TESTS += test/ffs/test_model
 check_PROGRAMS += $(FFS_TESTS)
@@ -22,6 +22,7 @@ test_ffs_test_file_io_LDFLAGS = -Wl,--wrap=pwritev,--wrap=pread,--wrap=ftruncate
 test_ffs_test_kernels_SOURCES = test/ffs/test_kernels.c $(FFS_SUPPORT)
 test_ffs_test_index_SOURCES = test/ffs/test_index.c $(FFS_FILE_SUPPORT)
 test_ffs_test_model_SOURCES = test/ffs/test_model.c $(FFS_MODEL)
+test_ffs_test_read_as_SOURCES = test/ffs/test_read_as.c test/ffs/reading.h $(FFS_FILE_SUPPORT)
 test_ffs_test_sample_SOURCES = test/ffs/test_sample.c $(FFS_FILE_SUPPORT)
 test_ffs_test_type_SOURCES = test/ffs/test_type.c $(FFS_SUPPORT)
 

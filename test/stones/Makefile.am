@@ -2,7 +2,7 @@ check_LTLIBRARIES += test/stones/libgraph.la
 test_stones_libgraph_la_SOURCES = test/stones/graph.c test/stones/graph.h
 GRAPH_LIBS = test/stones/libgraph.la $(SOLO_LIBS)
 
-STONES_TESTS = test/stones/test_attributes \
+STONES_TESTS = test/stones/test_attributes test/stones/test_evolution test/stones/test_strangers \
 	test/stones/test_bridge test/stones/test_endings test/stones/test_local \
 	test/stones/test_multiqueue test/stones/test_store
 check_PROGRAMS += $(STONES_TESTS)
@@ -11,8 +11,11 @@ TESTS += $(STONES_TESTS)
 test_stones_test_attributes_LDADD = $(GRAPH_LIBS)
 test_stones_test_bridge_LDADD = $(GRAPH_LIBS)
 test_stones_test_endings_LDADD = $(GRAPH_LIBS)
+test_stones_test_evolution_LDADD = $(GRAPH_LIBS)
 test_stones_test_local_LDADD = $(GRAPH_LIBS)
 test_stones_test_multiqueue_LDADD = $(GRAPH_LIBS)
 test_stones_test_store_LDADD = $(GRAPH_LIBS)
+test_stones_test_strangers_LDADD = $(GRAPH_LIBS)
+test_stones_test_strangers_LDFLAGS = -Wl,--wrap=cm_socket_write
 
 include doc/examples/stones/Makefile.am

@@ -46,7 +46,8 @@ CAIRN_API cairn_status cairn_node_poll(cairn_node *node);
 
 /* Stones. `name` may be NULL; bridges from other nodes can reach only stones that have one. */
 
-/* A terminal stone calls `action` for each event of `type`, or of any type if that is NULL. */
+/* A terminal stone calls `action` for each event of `type`, or of any type if that is NULL.
+ * An event of another type with the same name is converted to `type`, by field name. */
 typedef void cairn_action(cairn_event *event, void *arg);
 CAIRN_API cairn_status cairn_terminal_create(cairn_node *node, const char *name,
                                              const cairn_type *type, cairn_action *action,
@@ -62,7 +63,8 @@ CAIRN_API cairn_status cairn_bridge_create(cairn_node *node, const char *contact
                                            const char *target, cairn_stone **stone);
 
 /* A multiqueue stone puts each event in the first queue that matches it, and calls `action`, which
- * looks at the queues, takes what it has used, and emits what it likes. */
+ * looks at the queues, takes what it has used, and emits what it likes. A queue converts as a
+ * terminal stone does, unless another has the event's very type. */
 typedef struct cairn_queue_spec {
     const cairn_type *type;  /* NULL matches any type */
     const cairn_stone *from; /* the stone that passed the event on; NULL matches any */
@@ -115,7 +117,8 @@ CAIRN_API cairn_status cairn_stone_destroy(cairn_stone *stone);
  * never waits: that action's stone gets no more events until there is room. */
 CAIRN_API cairn_status cairn_submit(cairn_stone *stone, const cairn_type *type, const void *record,
                                     double timeout);
-/* The same for an event, without copying its large arrays again. */
+/* The same for an event, without copying its large arrays again. One that was converted goes on
+ * as it was sent, with the fields that this stone does not know. */
 CAIRN_API cairn_status cairn_forward(cairn_stone *stone, cairn_event *event, double timeout);
 /* From a multiqueue's action: gives a record to every stone that it is linked to. */
 CAIRN_API cairn_status cairn_emit(cairn_stone *stone, const cairn_type *type, const void *record);
@@ -135,6 +138,8 @@ CAIRN_API const void *cairn_event_record(const cairn_event *event);
 CAIRN_API const cairn_type *cairn_event_type(const cairn_event *event);
 /* NULL if it has none. */
 CAIRN_API const cairn_attributes *cairn_event_attributes(const cairn_event *event);
+/* The event as it was sent, if it was converted; or else itself. It is valid as long as `event`. */
+CAIRN_API cairn_event *cairn_event_original(cairn_event *event);
 /* The number that a store gave it. */
 CAIRN_API uint64_t cairn_event_number(const cairn_event *event);
 /* The bridge that it came over, to which a reply can be submitted; NULL if it is from this node.
