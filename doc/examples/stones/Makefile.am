@@ -1,5 +1,6 @@
-check_PROGRAMS += doc/examples/stones/monitor doc/examples/stones/sensor
+check_PROGRAMS += doc/examples/stones/monitor doc/examples/stones/relay doc/examples/stones/sensor
 doc_examples_stones_monitor_LDADD = libcairn.la
+doc_examples_stones_relay_LDADD = libcairn.la
 doc_examples_stones_sensor_LDADD = libcairn.la
 
 TESTS += doc/examples/stones/check.sh

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the example over each transport, from the top of the build directory.
+# Runs the examples, the first over each transport, from the top of the build directory.
 set -euo pipefail
 export CAIRN_INTERFACE=lo CAIRN_TIMEOUT=60
 
@@ -8,3 +8,5 @@ for transport in shm tcp; do
     { doc/examples/stones/monitor | doc/examples/stones/sensor; } 2>&1 |
         sed '/^cairn: waiting/d' | diff - <(printf 'step %d: mean %d\n' 0 2 1 3 2 4)
 done
+
+doc/examples/stones/relay | diff - <(printf '%s\n' 'warm-up: 0.5' 'run: 1.5')
