@@ -126,6 +126,7 @@ static void seek_about(cairn_record_reader *reader)
         if (cairn_record_seek(reader, number) == CAIRN_OK) {
             FUZZ_CHECK(cairn_record_position(reader) == number);
             (void)read_one(reader);
+            (void)cairn_record_read_as(reader, note_type, &(const void *){NULL});
         } else {
             FUZZ_CHECK(cairn_record_position(reader) == before);
         }
@@ -134,15 +135,26 @@ static void seek_about(cairn_record_reader *reader)
     }
 }
 
-/* An append that is refused changes nothing. One that is not costs no record, and adds its own. */
-static void check_append(const uint8_t *file, size_t size, uint64_t readable)
+static void check_last(cairn_record_reader *reader)
+{
+    const cairn_type *type;
+    const note *got;
+    uint64_t count;
+
+    FUZZ_CHECK(cairn_record_count(reader, &count) == CAIRN_OK && count > 0);
+    FUZZ_CHECK(cairn_record_torn(reader) == 0);
+    FUZZ_CHECK(cairn_record_seek(reader, count - 1) == CAIRN_OK);
+    FUZZ_CHECK(cairn_record_read(reader, &type, (const void **)&got) == CAIRN_OK);
+    FUZZ_CHECK(type->id == note_type->id && strcmp(got->text, "last") == 0);
+}
+
+/* An append that is refused changes nothing. One that is not costs no record, and its own can be
+ * found, unless a repaired checksum has made a frame lie across others. */
+static void check_append(const uint8_t *file, size_t size, uint64_t readable, bool repaired)
 {
     static uint8_t after[LARGEST];
     cairn_record_writer *writer;
     cairn_record_reader *reader;
-    const cairn_type *type;
-    const note *got;
-    uint64_t count;
 
     if (cairn_record_writer_append(path, &writer) != CAIRN_OK) {
         FUZZ_CHECK(pread(fd, after, LARGEST, 0) == (ssize_t)size && !memcmp(after, file, size));
@@ -153,11 +165,8 @@ static void check_append(const uint8_t *file, size_t size, uint64_t readable)
     FUZZ_CHECK(cairn_record_reader_open(path, &reader) == CAIRN_OK);
     /* A record whose attachment was zeroed can be read, but is torn. */
     FUZZ_CHECK(read_through(reader) + 1 >= readable);
-    FUZZ_CHECK(cairn_record_count(reader, &count) == CAIRN_OK && count > 0);
-    FUZZ_CHECK(cairn_record_torn(reader) == 0);
-    FUZZ_CHECK(cairn_record_seek(reader, count - 1) == CAIRN_OK);
-    FUZZ_CHECK(cairn_record_read(reader, &type, (const void **)&got) == CAIRN_OK);
-    FUZZ_CHECK(type->id == note_type->id && strcmp(got->text, "last") == 0);
+    if (!repaired || (read_one(reader) == CAIRN_END && cairn_record_torn(reader) == 0))
+        check_last(reader);
     cairn_record_reader_close(reader);
 }
 
@@ -182,7 +191,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         seek_about(reader);
         cairn_record_reader_close(reader);
     }
-    check_append(file, size + zeros, readable);
+    check_append(file, size + zeros, readable, !(data[0] & KEEP_CHECKSUMS));
     return 0;
 }
 

@@ -187,8 +187,9 @@ static size_t queue_for_rich(const cairn_type *const types[3])
 
     assert_ok(cairn_multiqueue_create(node, NULL, specs, 3, do_nothing, NULL, &stone));
     assert_ok(try_rich(stone, 4, 20 * KIB));
-    while (!cairn_queue_length(stone, queue))
-        assert_true(++queue < 3);
+    while (queue < 2 && !cairn_queue_length(stone, queue))
+        queue++;
+    assert_int_equal(cairn_queue_length(stone, queue), 1);
 
     cairn_event *event = cairn_queue_peek(stone, queue, 0);
 
