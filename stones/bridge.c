@@ -110,8 +110,12 @@ static cairn_status send_encoded(bridge *self, const cairn_event *event, const f
     memcpy(head, &lead, sizeof lead);
     if (attributes)
         put_attributes(head + sizeof lead, attributes);
-    ffs_encode(event->type, event->record, extent, head + record_at);
-    return cm_stream_send(self->stream);
+
+    /* A message that is begun must be sent. The peer refuses an encoding that failed. */
+    cairn_status status = ffs_encode(event->type, event->record, extent, head + record_at);
+
+    CM_TRY(cm_stream_send(self->stream));
+    return status;
 }
 
 /* An owned event's large arrays are in buffers, which cross by reference. */

@@ -244,7 +244,11 @@ static cairn_status copy_to_body(cairn_event *event)
     for (size_t i = 0; i < shared; i++)
         cm_buffer_release(slices[i].buffer);
     CM_TRY(status);
-    ffs_encode(type, event->record, &extent, (void *)body->record);
+    status = ffs_encode(type, event->record, &extent, (void *)body->record);
+    if (status != CAIRN_OK) {
+        release_body(body);
+        return status;
+    }
     CM_TRY(open_body(body, extent.size));
     if (event->converted)
         CM_TRY(keep_source(body, event->source));

@@ -94,7 +94,7 @@ static cairn_status add_record(cairn_record_writer *writer, batch *b, const entr
     CM_TRY(ffs_measure_detaching_records(e->type, e->record, DETACH_FROM, &extent));
     if (!e->type->flat) {
         CM_TRY(ffs_scratch_fit(&writer->encoding, extent.size));
-        ffs_encode(e->type, e->record, &extent, writer->encoding.data);
+        CM_TRY(ffs_encode(e->type, e->record, &extent, writer->encoding.data));
         body = writer->encoding.data;
     }
 

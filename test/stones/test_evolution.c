@@ -1,6 +1,8 @@
 /* Stones that meet other versions of their type. */
 #include "test/stones/graph.h"
 
+#include <cairn/fields.h>
+
 /* A later sample: reordered, with a narrower source and a field more. */
 typedef struct rich {
     const char *bytes;
@@ -268,6 +270,50 @@ static void more_versions_than_are_remembered_are_all_converted(void)
     assert_ok(cairn_node_close(node));
 }
 
+typedef struct ring {
+    int32_t value;
+    struct ring *next;
+} ring;
+
+typedef struct wide_ring {
+    struct wide_ring *next;
+    int64_t value;
+} wide_ring;
+
+static void keep_in(cairn_event *event, void *kept)
+{
+    assert_ok(cairn_event_keep(event, kept));
+}
+
+static void a_cyclic_record_crosses_is_converted_and_is_kept(void)
+{
+    const cairn_field narrow[] = {CAIRN_FIELD(ring, value),
+                                  CAIRN_POINTER_FIELD(ring, next, "ring")};
+    const cairn_field wide[] = {CAIRN_POINTER_FIELD(wide_ring, next, "ring"),
+                                CAIRN_FIELD(wide_ring, value)};
+    cairn_node *near = open_node(NULL), *far = open_node(NULL);
+    ring nodes[] = {{1, &nodes[1]}, {2, &nodes[2]}, {3, &nodes[0]}};
+    cairn_type *sent, *taken;
+    cairn_event *kept = NULL;
+    cairn_stone *end;
+
+    assert_ok(cairn_type_create("ring", sizeof(ring), narrow, 2, &sent));
+    assert_ok(cairn_type_create("ring", sizeof(wide_ring), wide, 2, &taken));
+    assert_ok(cairn_terminal_create(far, "end", taken, keep_in, &kept, &end));
+    assert_ok(cairn_submit(new_bridge(near, far, "end"), sent, nodes, CAIRN_WAIT));
+    assert_ok(cairn_node_close(near));
+    assert_ok(cairn_node_close(far));
+    cairn_type_release(sent);
+    cairn_type_release(taken);
+
+    const wide_ring *first = cairn_event_record(kept), *at = first;
+
+    for (int value = 1; value <= 3; value++, at = at->next)
+        assert_int_equal(at->value, value);
+    assert_ptr_equal(at, first);
+    cairn_event_release(kept);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest scenes[] = {
@@ -280,6 +326,7 @@ int main(int argc, char **argv)
     const solo bridged[] = {
         SOLO(a_value_that_does_not_fit_is_undeliverable),
         SOLO(a_kept_event_has_both_versions_and_one_copy_of_its_arrays),
+        SOLO(a_cyclic_record_crosses_is_converted_and_is_kept),
         SOLO(converted_events_wait_in_a_queue_and_go_on_as_sent),
     };
     const char *only = argc > 1 ? argv[1] : NULL;
