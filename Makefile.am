@@ -31,6 +31,7 @@ EXTRA_DIST = tools/libcairn.map
 
 include cm/Makefile.am
 include ffs/Makefile.am
+include cod/Makefile.am
 include stones/Makefile.am
 include flexpath/Makefile.am
 include tools/Makefile.am

@@ -6,15 +6,29 @@ AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_CHECK_PROG([YACC], [bison], [bison -o y.tab.c], [${am_missing_run} bison])
 AM_PROG_AR
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
-PKG_CHECK_MODULES([CORE], [openssl >= 3.0 libxxhash >= 0.8], [],
-  [AC_MSG_ERROR([libcairn needs OpenSSL 3 and xxHash; "tools/quickstart deps" installs them])])
+PKG_CHECK_MODULES([CORE], [openssl >= 3.0 libxxhash >= 0.8 libffi], [],
+  [AC_MSG_ERROR([libcairn needs OpenSSL 3, xxHash and libffi; "tools/quickstart deps" installs them])])
 PKG_CHECK_MODULES([JANSSON], [jansson], [],
   [AC_MSG_ERROR([the cairn command needs Jansson; "tools/quickstart deps" installs it])])
+
+AC_CHECK_DECL([TCC_RELOCATE_AUTO], [],
+  [AC_MSG_ERROR([libcairn needs libtcc 0.9.27; "tools/quickstart deps" installs it])],
+  [#include <libtcc.h>])
+dnl The linker says which libtcc it takes, and it prefers a shared one.
+AC_MSG_CHECKING([for libtcc])
+echo 'int main(void) { return 0; }' >conftest.c
+TCC_ARCHIVE=`$CC $LDFLAGS -Wl,--trace,-u,tcc_new -o conftest conftest.c -ltcc 2>/dev/null |
+  sed -n 's|^(\{0,1\}\(/.*/libtcc\.a\).*|\1|p' | head -n 1`
+AC_MSG_RESULT([${TCC_ARCHIVE:-shared}])
+AC_SUBST([TCC_ARCHIVE])
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
+AM_CONDITIONAL([TCC_IS_ARCHIVE], [test -n "$TCC_ARCHIVE"])
 
 dnl CAIRN_OPTIONAL(PREFIX, option, modules, what it gives): on if pkg-config finds the modules.
 AC_DEFUN([CAIRN_OPTIONAL], [

@@ -2,11 +2,11 @@
  *
  * Waking it costs the peer a system call and the caller its lock and its core. So while callers
  * do the loop's work often, it stands back and only checks, each tick, that they still do. */
+#include "cm/base/thread.h"
 #include "cm/turn.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 
 #define TICK CM_MILLISECOND
 
@@ -96,17 +96,9 @@ static void *serve(void *arg)
 
 cairn_status cm_progress_start(cm_loop *loop)
 {
-    sigset_t all, before;
-
-    /* The thread inherits this mask, so the host's signals never land on it. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    errno = pthread_create(&loop->thread, NULL, serve, loop);
-    loop->threaded = errno == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    loop->threaded = cm_thread_start(&loop->thread, serve, loop);
     if (!loop->threaded)
         return cm_fail_errno("cannot start the progress thread");
-    pthread_setname_np(loop->thread, "cairn");
     return CAIRN_OK;
 }
 

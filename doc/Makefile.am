@@ -7,3 +7,4 @@ EXTRA_DIST += doc/examples/listings.sh
 include doc/examples/channels/Makefile.am
 include doc/examples/lammps/Makefile.am
 include doc/examples/records/Makefile.am
+include doc/examples/snippets/Makefile.am

@@ -4,6 +4,6 @@ libcore_la_SOURCES += \
 	stones/node.c stones/node.h stones/event.c stones/event.h \
 	stones/stone.c stones/stone.h stones/flow.c stones/submit.c \
 	stones/bridge.c stones/bridge.h stones/multiqueue.c stones/multiqueue.h \
-	stones/split.c stones/terminal.c \
+	stones/snippet.c stones/split.c stones/terminal.c \
 	stones/store/reader.c stones/store/spool.c stones/store/spool.h \
 	stones/store/store.c stones/store/store.h

@@ -16,6 +16,7 @@
     X(types_received)                                                                              \
     X(events_undeliverable)                                                                        \
     X(events_spilled)                                                                              \
+    X(snippet_faults)                                                                              \
     X(segments_made)                                                                               \
     X(sleeps)
 

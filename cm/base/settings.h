@@ -27,7 +27,15 @@
     X(run, choice, "unread|next|last", "unread",                                                   \
       "Which log a subscriber reads: an unread one, none that is there already, or any.")          \
     X(look, flag, NULL, "off",                                                                     \
-      "The subscriber consumes nothing, slows nobody, and ends after the steps now held.")
+      "The subscriber consumes nothing, slows nobody, and ends after the steps now held.")         \
+    X(snippet_time, time, NULL, "5s", "The processor time that one call of a snippet may take.")   \
+    X(snippet_memory, size, NULL, "1GiB",                                                          \
+      "Memory for one call of a snippet, and again for its static variables.")                     \
+    X(snippet_stack, size, NULL, "1MiB",                                                           \
+      "Stack for one call of a snippet, if the thread has that much.")                             \
+    X(optimise, choice, "hot|now|off", "hot",                                                      \
+      "When the machine's C compiler takes over a snippet from TinyCC.")                           \
+    X(compiler, text, NULL, "cc", "The program that optimises snippets; it takes gcc's options.")
 
 typedef uint64_t cm_setting_choice, cm_setting_flag, cm_setting_count, cm_setting_size;
 typedef int64_t cm_setting_time; /* nanoseconds; INT64_MAX is for ever */
@@ -51,6 +59,9 @@ enum {
     CM_PROGRESS_MANUAL = 1,
     CM_RUN_NEXT = 1,
     CM_RUN_LAST = 2,
+    CM_OPTIMISE_HOT = 0,
+    CM_OPTIMISE_NOW = 1,
+    CM_OPTIMISE_OFF = 2,
 };
 
 /* Takes the defaults, then the environment, then `text`, which may be NULL. */

@@ -6,7 +6,7 @@
 #ifndef CAIRN_STONES_H
 #define CAIRN_STONES_H
 
-#include <cairn/attributes.h>
+#include <cairn/snippets.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -74,6 +74,14 @@ CAIRN_API cairn_status cairn_multiqueue_create(cairn_node *node, const char *nam
                                                const cairn_queue_spec *queues, size_t queue_count,
                                                cairn_multiqueue_action *action, void *arg,
                                                cairn_stone **stone);
+/* The same with a snippet as its action, which must outlive the stone and serve no other. The
+ * queues are those that it was compiled with; `from` is NULL, or has a stone or NULL for each. An
+ * event that makes the snippet fail is undeliverable, and that call has no other effect on events.
+ */
+CAIRN_API cairn_status cairn_multiqueue_create_snippet(cairn_node *node, const char *name,
+                                                       cairn_snippet *snippet,
+                                                       const cairn_stone *const *from,
+                                                       cairn_stone **stone);
 /* These three are for the stone's action. Index 0 is the oldest event; past the end is NULL. */
 CAIRN_API size_t cairn_queue_length(cairn_stone *stone, size_t queue);
 CAIRN_API cairn_event *cairn_queue_peek(cairn_stone *stone, size_t queue, size_t index);

@@ -1,0 +1,31 @@
+/* What a program offers to snippets. */
+#ifndef COD_HOST_H
+#define COD_HOST_H
+
+#include "cod/builtin.h"
+#include "cod/unit.h"
+
+#include <ffi.h>
+
+typedef struct cod_native {
+    const cod_function *declaration;
+    cairn_function *address;
+    /* For an array: the elements that it must have, or the parameter that says so, from 1. */
+    size_t counts[COD_MAX_ARGUMENTS];
+    uint8_t count_parameters[COD_MAX_ARGUMENTS];
+    ffi_type *types[COD_MAX_ARGUMENTS];
+    ffi_cif interface;
+} cod_native;
+
+struct cairn_host {
+    CM_ARRAY(cairn_type *) types;
+    cm_map natives;             /* by name */
+    CM_ARRAY(cod_unit *) units; /* of declarations; they hold the natives */
+    CM_ARRAY(void *) libraries;
+};
+
+/* Prepares the native's interface from its declaration. */
+cairn_status cod_native_prepare(cod_native *native);
+cod_runner cod_run_native;
+
+#endif

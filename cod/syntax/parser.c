@@ -1,0 +1,137 @@
+#include "cod/syntax/parser.h"
+
+/* `words` has a space before and after each. */
+static bool is_among(const ffs_token *token, const char *words)
+{
+    if (token->form != FFS_TOKEN_NAME && token->form != FFS_TOKEN_SYMBOL)
+        return false;
+    for (const char *at = words; (at = strstr(at, token->text)); at++) {
+        if (at[-1] == ' ' && at[token->size] == ' ')
+            return true;
+    }
+    return false;
+}
+
+#define TYPE_WORDS " void char short int long float double signed unsigned _Bool "
+#define QUALIFIERS " const static extern typedef inline register volatile restrict auto "
+
+/* In type_names, this marks those that a variable or a member has too. */
+static const char shared;
+
+static bool is_name(const ffs_token *token)
+{
+    return token->form == FFS_TOKEN_NAME && !cod_keyword(token->text) &&
+           !is_among(token, TYPE_WORDS QUALIFIERS);
+}
+
+/* Whether a name that both a type and a variable have stands where the type could. */
+static bool starts_declaration(const ffs_token *token)
+{
+    const ffs_token *next = token + 1;
+
+    while (is_among(next, " * const "))
+        next++;
+    if (is_among(next, " ) "))
+        return next > token + 1 || is_among(token - 2, " sizeof ");
+    return is_name(next) && (next == token + 1 || is_among(token - 1, " ; { } ( ," QUALIFIERS));
+}
+
+static bool names_type(const cod_parser *parser, const ffs_token *token)
+{
+    cod_unit *unit = parser->unit;
+    const void *known = cm_map_get_name(&unit->type_names, token->text);
+    bool first = token == unit->tokens.at;
+
+    if (known && parser->after_type)
+        cod_require(unit, cm_map_put_name(&unit->type_names, token->text, (void *)&shared));
+    if (parser->after_type || (!first && is_among(token - 1, " . -> struct enum goto ")))
+        return false;
+    if (known)
+        return known != &shared || starts_declaration(token);
+
+    /* What stands where only a type could is taken for one, for the checker to call unknown. */
+    return is_name(token + 1) && (first || is_among(token - 1, " ; { } ( , param" QUALIFIERS));
+}
+
+const ffs_token *cod_take_token(cod_parser *parser, cod_role *role)
+{
+    const ffs_token *token = parser->next++;
+    bool first = token == parser->unit->tokens.at, is_type;
+
+    *role = COD_ROLE_OTHER;
+    if (token->form != FFS_TOKEN_NAME || cod_keyword(token->text)) {
+        parser->after_type &= is_among(token, " * ");
+        return token;
+    }
+    if (is_among(token, " union _Complex asm __asm__ __attribute__ "))
+        cod_mistake(parser->unit, token->at, "snippets do not have '%s'", token->text);
+    if (is_among(token, QUALIFIERS) ||
+        (is_among(token, " param ") && token[1].form == FFS_TOKEN_NAME)) {
+        *role = COD_ROLE_SPECIFIER;
+        return token;
+    }
+    is_type = is_among(token, TYPE_WORDS) || names_type(parser, token);
+    *role = is_type ? COD_ROLE_SPECIFIER : COD_ROLE_NAME;
+    parser->after_type = is_type || (!first && is_among(token - 1, " struct enum "));
+    return token;
+}
+
+cod_node *cod_note_declaration(cod_parser *parser, cod_node *declaration)
+{
+    cod_unit *unit = parser->unit;
+    bool defines = false;
+
+    for (const cod_node *word = declaration->a; word; word = word->next)
+        defines |= word->kind == COD_WORD && strcmp(word->token->text, "typedef") == 0;
+    for (const cod_node *next = declaration->b; defines && next; next = next->next) {
+        const cod_node *name = next;
+
+        while (name->a)
+            name = name->a;
+        cod_require(unit, cm_map_put_name(&unit->type_names, name->token->text, unit));
+    }
+    return declaration;
+}
+
+static const char *missing_closer(const char *const *expected, size_t count)
+{
+    static const char *const closers[] = {"';'", "')'", "']'", "':'", "'}'", "'('"};
+
+    for (size_t i = 0; i < CM_COUNT(closers); i++) {
+        for (size_t j = 0; j < count; j++) {
+            if (strcmp(closers[i], expected[j]) == 0)
+                return closers[i];
+        }
+    }
+    return NULL;
+}
+
+void cod_syntax_mistake(cod_parser *parser, const char *const *expected, size_t count)
+{
+    cod_unit *unit = parser->unit;
+    const ffs_token *token = parser->next - 1;
+    const char *closer = missing_closer(expected, count);
+    const char *found = token->form == FFS_TOKEN_END ? "the end of the text"
+                        : token->form == FFS_TOKEN_STRING
+                            ? "a string"
+                            : cod_format(unit, "'%.64s'", token->text);
+    size_t after_last = token > unit->tokens.at ? token[-1].end : token->at;
+
+    if (closer)
+        cod_mistake(unit, after_last, "expected %s before %s", closer, found);
+    if (count == 1)
+        cod_mistake(unit, token->at, "expected %s before %s", expected[0], found);
+    if (token->form == FFS_TOKEN_END)
+        cod_mistake(unit, after_last, "the text ends too soon; is a '}' missing?");
+    cod_mistake(unit, token->at, "%s was not expected here", found);
+}
+
+cod_node *cod_parse(cod_unit *unit)
+{
+    cod_require(unit, ffs_tokenize(&unit->source, &unit->arena, &unit->tokens));
+
+    cod_parser parser = {.unit = unit, .next = unit->tokens.at};
+
+    cod_yyparse(&parser);
+    return parser.tree;
+}
