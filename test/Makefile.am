@@ -7,6 +7,7 @@ LDADD = libcore.la $(CMOCKA_LIBS)
 
 include test/cm/Makefile.am
 include test/ffs/Makefile.am
+include test/cod/Makefile.am
 include test/stones/Makefile.am
 include test/flexpath/Makefile.am
 include test/tools/Makefile.am

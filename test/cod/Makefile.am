@@ -1,0 +1,3 @@
+COD_TESTS =
+check_PROGRAMS += $(COD_TESTS)
+TESTS += $(COD_TESTS)
