@@ -27,6 +27,16 @@ static void records_are_measured_beside_memcpy(void **state UNUSED)
     assert_figures(5, "cairn");
 }
 
+static void snippets_are_measured_beside_c(void **state UNUSED)
+{
+    CAIRN(0, "bench", "cod", BRIEFLY, "--case=compile");
+    assert_figures(1, "cairn");
+
+    CAIRN(0, "bench", "cod", BRIEFLY, "--case=call", "--case=*-*");
+    assert_figures(14, "cairn");
+    assert_figures(14, "limit");
+}
+
 static void streams_are_measured_beside_a_bare_ring(void **state UNUSED)
 {
     CAIRN(0, "bench", BRIEFLY, "--case=shm-4KB");
@@ -44,6 +54,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(records_are_measured_beside_memcpy),
+        TEST(snippets_are_measured_beside_c),
         TEST(streams_are_measured_beside_a_bare_ring),
         TEST(an_unknown_suite_is_a_wrong_call),
     };

@@ -89,6 +89,11 @@ static bool copied_records(const bench_case *test)
            (test->job != BENCH_DECODE || test->sample->changed > 0);
 }
 
+static bool snippets(const bench_case *test)
+{
+    return test->program;
+}
+
 static bool snippet_calls(const bench_case *test)
 {
     return test->program && test->job != BENCH_COMPILE;
@@ -115,6 +120,7 @@ const bench_contender bench_contenders[] = {
     {"cairn", BENCH_CAIRN, shm_events, &bench_cairn_events, NULL},
     {"cairn", BENCH_CAIRN, tcp_events, &bench_cairn_events, PLAIN_TCP},
     {"cairn", BENCH_CAIRN, records, &bench_cairn_records, NULL},
+    {"cairn", BENCH_CAIRN, snippets, &bench_cairn_snippets, NULL},
     {"cairn-encrypted", BENCH_ENCRYPTED, tcp_steps, &bench_cairn_channel, ENCRYPTED_TCP},
     {"cairn-encrypted", BENCH_ENCRYPTED, tcp_events, &bench_cairn_events, ENCRYPTED_TCP},
     {"memcpy", BENCH_MEMCPY, publisher_time, RING(.always_copies = true)},
