@@ -141,7 +141,7 @@ static const cod_type *event_type(cod_checker *k, size_t at, const cod_node *que
     return cod_pointer_to(k, unit->queues[queue->integer], true);
 }
 
-static const cod_type *result_type(cod_checker *k, size_t at, char letter, const cod_node *first)
+static const cod_type *result_type(cod_checker *k, size_t at, char letter, cod_node **arguments)
 {
     switch (letter) {
     case 'v':
@@ -152,32 +152,38 @@ static const cod_type *result_type(cod_checker *k, size_t at, char letter, const
         return &cod_string;
     case 'p':
     case '#':
-        return first->type;
+        return arguments[0]->type;
     case '=':
-        return first->type->element;
+        return arguments[0]->type->element;
     case '+':
-        return cod_is_real(first->type->element) ? COD_DOUBLE
-                                                 : cod_common(first->type->element, COD_LONG);
+        return cod_is_real(arguments[0]->type->element)
+                   ? COD_DOUBLE
+                   : cod_common(arguments[0]->type->element, COD_LONG);
     case 'e':
-        return event_type(k, at, first);
+        return event_type(k, at, arguments[0]);
     default:
         return type_of_letter(letter);
     }
 }
 
 /* What the letters cannot say: a copy keeps its type, and a histogram counts in whole numbers. */
-static void check_elements(cod_checker *k, const cod_builtin *builtin, const cod_node *first)
+static void check_elements(cod_checker *k, const cod_builtin *builtin, cod_node **arguments)
 {
     const char *letters = builtin->signature + 1;
-    const cod_type *to = first->type->element;
+    bool copies = strncmp(letters, "Mm", 2) == 0;
 
-    if (strncmp(letters, "Mm", 2) == 0 && !cod_same_type(to, first->next->type->element))
-        refuse(k, first->next, "'%s' takes arrays of one type, and is given '%s' and '%s'",
-               builtin->name, named(k, first->type), named(k, first->next->type));
-    if (strncmp(letters, "Mm", 2) == 0 && to->has_pointers)
-        refuse(k, first, "'%s' holds pointers, so copy it by assignment", named(k, to));
-    if (letters[0] == 'N' && (cod_is_real(to) || to->size < sizeof(int)))
-        refuse(k, first, "counts are ints or longs, and these are '%s'", named(k, to));
+    if (!copies && letters[0] != 'N')
+        return;
+
+    const cod_type *to = arguments[0]->type->element;
+
+    if (copies && !cod_same_type(to, arguments[1]->type->element))
+        refuse(k, arguments[1], "'%s' takes arrays of one type, and is given '%s' and '%s'",
+               builtin->name, named(k, arguments[0]->type), named(k, arguments[1]->type));
+    if (copies && to->has_pointers)
+        refuse(k, arguments[0], "'%s' holds pointers, so copy it by assignment", named(k, to));
+    if (!copies && (cod_is_real(to) || to->size < sizeof(int)))
+        refuse(k, arguments[0], "counts are ints or longs, and these are '%s'", named(k, to));
 }
 
 cod_node *cod_call_builtin(cod_checker *k, size_t at, const cod_builtin *builtin,
@@ -198,17 +204,14 @@ cod_node *cod_call_builtin(cod_checker *k, size_t at, const cod_builtin *builtin
             list = add_formatted(k, list, arguments + i, count - i);
             break;
         }
-        list =
-            add_argument(k, list,
-                         letter == '#' ? cod_convert(k, arguments[i], common)
-                                       : builtin_argument(k, builtin->name, letter, arguments[i]));
+        arguments[i] = letter == '#' ? cod_convert(k, arguments[i], common)
+                                     : builtin_argument(k, builtin->name, letter, arguments[i]);
+        list = add_argument(k, list, arguments[i]);
     }
-    if (list.first)
-        check_elements(k, builtin, list.first);
+    check_elements(k, builtin, arguments);
 
-    cod_node *node =
-        cod_typed(k, COD_BUILTIN, at, result_type(k, at, builtin->signature[0], list.first),
-                  list.first, NULL);
+    cod_node *node = cod_typed(
+        k, COD_BUILTIN, at, result_type(k, at, builtin->signature[0], arguments), list.first, NULL);
 
     node->builtin = builtin;
     node->effects |= strpbrk(letters, "SNM") != NULL;

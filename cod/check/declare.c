@@ -68,7 +68,7 @@ static const cod_type *static_type(cod_checker *k, const cod_declarator *d, bool
     return cod_stored(k, type, d->name);
 }
 
-static cod_node *preset( cod_node *assignment)
+static cod_node *preset(cod_node *assignment)
 {
     cod_variable *variable = assignment->a->variable;
     cod_kind given = assignment->b->kind;
@@ -84,7 +84,7 @@ static cod_node *initialise_static(cod_checker *k, cod_node *place, cod_node *in
 {
     cod_list steps = cod_initialise(k, (cod_list){0}, place, initialiser);
 
-    if (!steps.first || (!cod_is_aggregate(place->type) && !preset( steps.first)))
+    if (!steps.first || (!cod_is_aggregate(place->type) && !preset(steps.first)))
         return NULL;
     if (place->variable->is_param)
         refuse(k, initialiser, "a parameter's default must be a constant");
@@ -166,8 +166,10 @@ static cod_list declare_variable(cod_checker *k, cod_list statements, const cod_
     variable->read_only = d->is_const || s->is_param || d->extent;
 
     /* `const int n = 3;` can size an array, and functions can see it. */
-    if (d->is_const && !s->is_param && initialiser && type->form == COD_NUMBER) {
-        const cod_node *value = lasts ? variable->preset : statements.last->b;
+    if (d->is_const && !s->is_param && type->form == COD_NUMBER) {
+        const cod_node *value = lasts             ? variable->preset
+                                : statements.last ? statements.last->b
+                                                  : NULL;
 
         symbol->value = value && value->kind == COD_CONSTANT ? value : NULL;
     }

@@ -70,7 +70,7 @@ static cod_node *fold_unary(cod_checker *k, const cod_node *node)
 static cod_node *fold_comparison(cod_checker *k, const cod_node *node)
 {
     long double a = exactly(node->a), b = exactly(node->b);
-    char relation = a < b ? '<' : a > b ? '>' : a == b ? '=' : '?';
+    int relation = a < b ? '<' : a > b ? '>' : a == b ? '=' : '?';
 
     return cod_integer(k, node->at, node->type,
                        cod_is(node, "!=") ? a != b : strchr(node->operator, relation) != NULL);

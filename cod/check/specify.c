@@ -93,28 +93,29 @@ static const cod_type *find_type(cod_checker *k, const cod_node *word)
     refuse(k, word, "unknown type '%s'%s", name, cod_hint(k, &guess));
 }
 
-static void add_member(cod_checker *k, cod_type *record, size_t *size, cod_declarator *d)
+static void add_member(cod_checker *k, cod_type *record, size_t *size, const cod_node *where,
+                       const cod_declarator *d)
 {
-    const char *name = d->name->token->text;
+    const char *name = where->token->text;
 
     if (d->function || d->unsized)
-        refuse(k, d->name,
+        refuse(k, where,
                d->function ? "a structure cannot hold a function"
                            : "the count of an array in a structure is a constant, or an earlier "
                              "member that is an integer");
     if (cod_find_member(record, name))
-        refuse(k, d->name, "there is already a member '%s'", name);
+        refuse(k, where, "there is already a member '%s'", name);
 
-    const cod_type *type = cod_stored(k, d->type, d->name);
+    const cod_type *type = cod_stored(k, d->type, where);
     size_t offset = cm_round_up(*size, CM_MAX(type->alignment, 1));
 
-    cod_need_size(k, type, d->name);
+    cod_need_size(k, type, where);
     record->members[record->member_count++] = (cod_member){name, offset, .type = type};
     record->alignment = CM_MAX(record->alignment, type->alignment);
     record->has_pointers |= type->has_pointers;
     *size = offset + type->size;
     if (*size > COD_MAX_OBJECT)
-        refuse(k, d->name, "the structure is too large");
+        refuse(k, where, "the structure is too large");
 }
 
 static void define_members(cod_checker *k, cod_type *record, const cod_node *syntax)
@@ -138,7 +139,7 @@ static void define_members(cod_checker *k, cod_type *record, const cod_node *syn
 
             if (next->b)
                 refuse(k, next->b, "a member cannot have an initial value");
-            add_member(k, record, &size, &d);
+            add_member(k, record, &size, next, &d);
         }
     }
     record->size = cm_round_up(size, record->alignment);
@@ -191,6 +192,7 @@ static const cod_type *specify_enum(cod_checker *k, const cod_node *syntax)
 cod_specifiers cod_specify(cod_checker *k, const cod_node *specifiers)
 {
     cod_specifiers s = {0};
+    size_t at = specifiers->at;
     words w = {0};
 
     for (const cod_node *next = specifiers; next; next = next->next) {
@@ -205,11 +207,11 @@ cod_specifiers cod_specify(cod_checker *k, const cod_node *specifiers)
                                           : find_type(k, next);
     }
     if (s.type && w.all)
-        refuse(k, specifiers, "this has two types; is a ';' missing?");
+        cod_mistake(k->unit, at, "this has two types; is a ';' missing?");
     if (!s.type && !(s.type = type_of_words(&w)))
-        refuse(k, specifiers, w.all ? "these words do not make a type" : "the type is missing");
+        cod_mistake(k->unit, at, w.all ? "these words do not make a type" : "the type is missing");
     if (s.is_static + s.is_extern + s.is_typedef + s.is_param > 1)
-        refuse(k, specifiers, "a declaration is one of static, extern, typedef and param");
+        cod_mistake(k->unit, at, "a declaration is one of static, extern, typedef and param");
     return s;
 }
 

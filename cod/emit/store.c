@@ -122,10 +122,12 @@ static void store(cod_emitter *e, const cod_node *node, cod_place place, cod_cod
 
 cod_code cod_emit_assignment(cod_emitter *e, const cod_node *node, bool wanted)
 {
-    const cod_node *target = node->a, *first = node->d ? node->c->a : node->b;
-    cod_code value = first ? cod_emit_value(e, first) : (cod_code){0}, old = {0};
+    const cod_node *target = node->a;
+    bool waits = node->d && node->c->kind == COD_STAND_IN;
+    const cod_node *first = waits ? node->c->a : node->d ? node->c : node->b;
+    cod_code value = cod_emit_value(e, first), old = {0};
 
-    if (first && target->effects)
+    if (target->effects)
         value = cod_snapshot(e, first->type, value);
 
     cod_place place = cod_emit_place(e, target);
@@ -138,7 +140,7 @@ cod_code cod_emit_assignment(cod_emitter *e, const cod_node *node, bool wanted)
         if (wanted && node->postfix)
             old = cod_snapshot(e, target->type, old);
         node->d->bound = &old;
-        if (first)
+        if (waits)
             node->c->bound = &operand;
         value = cod_emit_value(e, node->b);
     }

@@ -30,7 +30,8 @@ char *cod_keep_text(cod_machine *m, const char *text)
 
 const char *cod_terminated(cod_machine *m, cod_word text)
 {
-    cod_need_elements(m, text, text.at ? 0 : 1, false);
+    if (!text.at)
+        cod_fault(m, "an argument is a null pointer");
 
     size_t length = strnlen(text.at, (size_t)text.count);
 
