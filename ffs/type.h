@@ -42,6 +42,7 @@ struct cairn_type {
     bool inert;   /* it is flat and holds no bool, so any bytes are a record */
     bool planned; /* `plan` covers it, and the codec need not walk its members */
     bool graph;   /* at some depth it holds a pointer to one value, or a type that holds itself */
+    bool owns;    /* a string or an array hangs from the structure, or from one within it */
     bool cyclic;  /* it leads to itself */
     bool foreign; /* it is not laid out as this machine would lay it out */
     ffs_machine machine;

@@ -8,7 +8,12 @@
  * ThreadSanitizer cannot run the resolver that picks a clone. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
     !defined(__SANITIZE_THREAD__)
+#if __GNUC__ >= 12 /* which can ask for the rest of AVX-512: bytes, and 64-bit integers to reals   \
+                    */
+#define FFS_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
 #define FFS_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#endif
 #else
 #define FFS_VECTORISED
 #endif

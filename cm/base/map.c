@@ -4,9 +4,12 @@
 #include <string.h>
 #include <xxhash.h>
 
+/* One multiplication alone makes long runs of keys that are addresses. */
 static size_t home(const cm_map *map, uint64_t key)
 {
-    return (size_t)((key * 0x9e3779b97f4a7c15U) >> 32) & (map->capacity - 1);
+    uint64_t mixed = key * 0x9e3779b97f4a7c15U;
+
+    return (size_t)(((mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15U) >> 32) & (map->capacity - 1);
 }
 
 /* The entry for the key, or the unused one where it would go. */

@@ -172,7 +172,10 @@ static cairn_status put_all(encoder *e)
     CM_TRY(put_value(e, &root, e->record, position));
     for (size_t i = 0; i < pools; i++) {
         const ffs_region *regions = e->survey->regions.at;
+        const ffs_cell *cell = e->type->targets[i].cell;
 
+        if (!e->out && cell->form == FFS_RECORD && !cell->type->owns)
+            continue;
         for (size_t n = e->survey->pools.at[i].first; n; n = regions[n].next_node)
             CM_TRY(put_value(e, regions[n].cell, regions[n].start, regions[n].position));
     }

@@ -7,7 +7,7 @@ static uint64_t key_of(const char *start, size_t count)
     return (uintptr_t)start + ((uint64_t)count << 40);
 }
 
-static ffs_region *find_from(const ffs_survey *survey, size_t link, ffs_region wanted)
+static FFS_INLINE ffs_region *find_from(const ffs_survey *survey, size_t link, ffs_region wanted)
 {
     while (link) {
         ffs_region *region = &survey->regions.at[link - 1];
@@ -36,7 +36,7 @@ static size_t bytes_in(const ffs_region *region)
 }
 
 /* Adds the region unless it is known. */
-static cairn_status note(ffs_survey *survey, ffs_region region)
+static FFS_INLINE cairn_status note(ffs_survey *survey, ffs_region region)
 {
     uint64_t key = key_of(region.start, region.count);
 

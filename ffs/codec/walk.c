@@ -19,7 +19,7 @@ cairn_status ffs_walk_end(ffs_walk *walk, cairn_status status)
     return walk->out_of_memory ? cm_fail_memory() : status;
 }
 
-static bool grow(ffs_walk *walk)
+bool ffs_walk_grow(ffs_walk *walk)
 {
     bool first = walk->rows == walk->few;
     ffs_row *rows = reallocarray(first ? NULL : walk->rows, 2 * walk->capacity, sizeof *rows);
@@ -29,54 +29,6 @@ static bool grow(ffs_walk *walk)
     walk->rows = first ? memcpy(rows, walk->few, sizeof walk->few) : rows;
     walk->capacity *= 2;
     return true;
-}
-
-void ffs_walk_enter(ffs_walk *walk, ffs_row row)
-{
-    if (row.cell->inert || row.count == 0)
-        return;
-    if (walk->height == walk->capacity && !grow(walk)) {
-        walk->out_of_memory = true;
-        return;
-    }
-    row.next = row.cell->form == FFS_RECORD ? row.cell->type->active : NULL;
-    walk->rows[walk->height++] = row;
-}
-
-static void advance(ffs_walk *walk, ffs_row *row, size_t cells)
-{
-    row->at += cells * row->cell->size;
-    row->position += cells * row->cell->size;
-    row->count -= cells;
-    walk->height -= row->count == 0;
-}
-
-bool ffs_walk_next(ffs_walk *walk, ffs_row *site)
-{
-    while (walk->height && !walk->out_of_memory) {
-        ffs_row *row = &walk->rows[walk->height - 1];
-
-        if (!row->next) {
-            *site = *row;
-            site->count = row->cell->form == FFS_BOOL ? row->count : 1;
-            advance(walk, row, site->count);
-            return true;
-        }
-
-        const ffs_member *member = *row->next++;
-
-        if (!member) {
-            row->next = row->cell->type->active;
-            advance(walk, row, 1);
-            continue;
-        }
-        *site = (ffs_row){member->cell, row->at + member->offset, member->count, row->at,
-                          .position = row->position + member->offset};
-        if (member->count == 1 && member->cell->form != FFS_RECORD)
-            return true;
-        ffs_walk_enter(walk, *site);
-    }
-    return false;
 }
 
 size_t ffs_extent_of(const cairn_dimension *dimension, const char *owner, bool swapped)

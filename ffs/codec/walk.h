@@ -4,6 +4,7 @@
 #define FFS_CODEC_WALK_H
 
 #include "ffs/type.h"
+#include "ffs/vectors.h"
 
 /* Cells that lie one after another. */
 typedef struct ffs_row {
@@ -26,12 +27,58 @@ void ffs_walk_start(ffs_walk *walk);
 /* Ends the walk. Returns `status`, unless that is CAIRN_OK and the walk was cut short. */
 cairn_status ffs_walk_end(ffs_walk *walk, cairn_status status);
 
+bool ffs_walk_grow(ffs_walk *walk);
+
 /* Visits the row before going on with the rest. */
-void ffs_walk_enter(ffs_walk *walk, ffs_row row);
+static FFS_INLINE void ffs_walk_enter(ffs_walk *walk, ffs_row row)
+{
+    if (row.cell->inert || row.count == 0)
+        return;
+    if (walk->height == walk->capacity && !ffs_walk_grow(walk)) {
+        walk->out_of_memory = true;
+        return;
+    }
+    row.next = row.cell->form == FFS_RECORD ? row.cell->type->active : NULL;
+    walk->rows[walk->height++] = row;
+}
+
+static FFS_INLINE void ffs_walk_pass(ffs_walk *walk, ffs_row *row, size_t cells)
+{
+    row->at += cells * row->cell->size;
+    row->position += cells * row->cell->size;
+    row->count -= cells;
+    walk->height -= row->count == 0;
+}
 
 /* Gives one string, array or pointer, or a row of bools. It follows none: the caller enters what an
  * array leads to. False at the end. */
-bool ffs_walk_next(ffs_walk *walk, ffs_row *site);
+static FFS_INLINE bool ffs_walk_next(ffs_walk *walk, ffs_row *site)
+{
+    while (walk->height && !walk->out_of_memory) {
+        ffs_row *row = &walk->rows[walk->height - 1];
+
+        if (!row->next) {
+            *site = *row;
+            site->count = row->cell->form == FFS_BOOL ? row->count : 1;
+            ffs_walk_pass(walk, row, site->count);
+            return true;
+        }
+
+        const ffs_member *member = *row->next++;
+
+        if (!member) {
+            row->next = row->cell->type->active;
+            ffs_walk_pass(walk, row, 1);
+            continue;
+        }
+        *site = (ffs_row){member->cell, row->at + member->offset, member->count, row->at,
+                          .position = row->position + member->offset};
+        if (member->count == 1 && member->cell->form != FFS_RECORD)
+            return true;
+        ffs_walk_enter(walk, *site);
+    }
+    return false;
+}
 
 /* A dimension's extent in the structure `owner`; SIZE_MAX if it is negative or beyond memory. */
 size_t ffs_extent_of(const cairn_dimension *dimension, const char *owner, bool swapped);

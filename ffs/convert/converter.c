@@ -5,7 +5,6 @@
 
 enum {
     POINTERS_KEPT = 1 << 18, /* the tables of a larger graph are given back */
-    RECORD_ALIGNMENT = 64,
 };
 
 cairn_status cairn_converter_create(const cairn_type *from, const cairn_type *to,
@@ -55,9 +54,9 @@ void cairn_converter_free(cairn_converter *converter)
 static cairn_status make_record(cairn_converter *c)
 {
     const ffs_rule *root = c->rules.root;
-    size_t size = cm_round_up(root->to->size, RECORD_ALIGNMENT);
+    size_t size = cm_round_up(root->to->size, FFS_CACHE_LINE);
 
-    c->record = aligned_alloc(RECORD_ALIGNMENT, size);
+    c->record = aligned_alloc(FFS_CACHE_LINE, size);
     if (!c->record)
         return cm_fail_memory();
     memset(c->record, 0, size);

@@ -1,3 +1,8 @@
+/* Without this, a choice between two reals stays a branch. No result depends on it. */
+#ifndef __clang__
+#pragma GCC optimize("no-trapping-math")
+#endif
+
 #include "ffs/convert/loops.h"
 
 #include "ffs/vectors.h"
@@ -34,9 +39,7 @@ enum {
 #define REAL_TO_REAL(from, to)                                                                     \
     y = (to)x;                                                                                     \
     if (sizeof(from) > sizeof(to))                                                                 \
-    bad |= (fabs((double)x) >= 0x1.ffffffp127) & (fabs((double)x) != INFINITY)
-
-#define SWAP(type, width) y = __builtin_bswap##width(x)
+    bad |= (fabs((double)y) == INFINITY) & (fabs((double)x) != INFINITY)
 
 // NOLINTBEGIN(bugprone-macro-parentheses,bugprone-signed-char-misuse,cert-str34-c)
 #define DEFINE_LOOP(name, from, width, to, statements)                                             \
@@ -96,15 +99,24 @@ enum {
 #define LIST_ROW(...) {EACH_TARGET(LIST_PAIR, __VA_ARGS__)},
 
 EACH_SOURCE(DEFINE_ROW)
-DEFINE_LOOP(swap16, uint16_t, 16, uint16_t, SWAP(uint16_t, 16))
-DEFINE_LOOP(swap32, uint32_t, 32, uint32_t, SWAP(uint32_t, 32))
-DEFINE_LOOP(swap64, uint64_t, 64, uint64_t, SWAP(uint64_t, 64))
+DEFINE_LOOP(swap16, uint16_t, 16, uint16_t, y = __builtin_bswap16(x))
+DEFINE_LOOP(swap32, uint32_t, 32, uint32_t, y = __builtin_bswap32(x))
+DEFINE_LOOP(swap64, uint64_t, 64, uint64_t, y = __builtin_bswap64(x))
+DEFINE_LOOP(double_to_finite, double, 32, float, y = (float)x; bad |= -(bits)(fabsf(y) == INFINITY))
 // NOLINTEND(bugprone-macro-parentheses,bugprone-signed-char-misuse,cert-str34-c)
+
+/* Looking only at the floats is quicker, and enough unless one of them is infinite. */
+static bool narrow_doubles(void *restrict to, const void *restrict from, size_t count)
+{
+    return double_to_finite(to, from, count) || double_to_float(to, from, count);
+}
 
 ffs_loop *ffs_loop_between(cairn_kind from, cairn_kind to)
 {
     static ffs_loop *const loops[CAIRN_FLOAT64][CAIRN_FLOAT64] = {EACH_SOURCE(LIST_ROW)};
 
+    if (from == CAIRN_FLOAT64 && to == CAIRN_FLOAT32)
+        return narrow_doubles;
     return from <= CAIRN_FLOAT64 && to <= CAIRN_FLOAT64 ? loops[from - 1][to - 1] : NULL;
 }
 

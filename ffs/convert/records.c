@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 enum {
-    CACHE_LINE = 64,
     WORTH_ALIGNING = 1024, /* bytes, for the sake of wide stores */
 };
 
@@ -34,7 +33,7 @@ void ffs_blame_element(cairn_converter *c, const size_t *extents, size_t rank)
 
 cairn_status ffs_convert_take(cairn_converter *c, size_t bytes, char **memory)
 {
-    size_t slack = bytes >= WORTH_ALIGNING ? CACHE_LINE - 1 : 0;
+    size_t slack = bytes >= WORTH_ALIGNING ? FFS_CACHE_LINE - 1 : 0;
     char *piece = bytes <= FFS_MAX_SIZE ? cm_arena_take(&c->memory, bytes + slack) : NULL;
 
     if (!piece)

@@ -10,6 +10,10 @@
 
 #include <cairn/codec.h>
 
+enum {
+    FFS_CACHE_LINE = 64
+};
+
 /* How far out a copy of an element lies: of two copies, pointers lead to the one further out. */
 typedef struct ffs_standing {
     size_t block; /* the bytes in the sender's array or target that holds it */

@@ -131,7 +131,8 @@ static cairn_status convert_one(const ffs_rule *rule, bool swapped, const char *
 static bool run_in_chunks(const ffs_rule *rule, size_t parts, bool swap, const char *from, char *to,
                           size_t count)
 {
-    _Alignas(64) char swapped[CHUNK * sizeof(double)], converted[CHUNK * sizeof(double)];
+    _Alignas(FFS_CACHE_LINE) char swapped[CHUNK * sizeof(double)],
+        converted[CHUNK * sizeof(double)];
     size_t from_size = rule->from->size / parts, to_size = rule->to->size / parts;
     bool stream = count * to_size >= PAST_CACHE && ffs_is_aligned(to), fits = true;
     bool only_swap = swap && rule->from->kind == rule->to->kind;
@@ -161,7 +162,15 @@ static bool run_loop(const ffs_rule *rule, bool swapped, const char *from, char 
 
     if (swap || count * rule->to->size >= PAST_CACHE)
         return run_in_chunks(rule, parts, swap, from, to, count * parts);
-    return rule->loop(to, from, count * parts);
+    if (rule->from->size <= rule->to->size)
+        return rule->loop(to, from, count * parts);
+
+    /* Where there is more to read than to write, it is the reads that should not straddle lines. */
+    size_t head = CM_MIN(-(uintptr_t)from % FFS_CACHE_LINE / rule->from->size, count);
+
+    return rule->loop(to, from, head * parts) &&
+           rule->loop(to + head * rule->to->size, from + head * rule->from->size,
+                      (count - head) * parts);
 }
 
 cairn_status ffs_convert_values(cairn_converter *c, const ffs_rule *rule, const char *from,

@@ -115,8 +115,12 @@ static cairn_status list_active(cairn_type *type)
     if (!type->active)
         return CAIRN_NO_MEMORY;
     for (size_t i = 0; i < type->field_count; i++) {
-        flat &= ffs_cell_is_flat(type->members[i].cell);
-        if (!type->members[i].cell->inert)
+        const ffs_cell *cell = type->members[i].cell;
+
+        flat &= ffs_cell_is_flat(cell);
+        type->owns |= cell->form == FFS_STRING || cell->form == FFS_ARRAY ||
+                      (cell->form == FFS_RECORD && cell->type->owns);
+        if (!cell->inert)
             type->active[count++] = &type->members[i];
     }
     type->flat = flat;
