@@ -1,6 +1,6 @@
 COMMAND_TESTS = test/tools/test_calls test/tools/test_dump test/tools/test_manage
-COMMAND_TESTS += test/tools/test_records
 COMMAND_TESTS += test/tools/test_bench
+COMMAND_TESTS += test/tools/test_check test/tools/test_records
 check_PROGRAMS += $(COMMAND_TESTS)
 
 COMMAND_SUPPORT = test/tools/support.c test/tools/support.h
@@ -11,6 +11,8 @@ test_tools_test_bench_SOURCES = test/tools/test_bench.c $(COMMAND_SUPPORT)
 test_tools_test_bench_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_calls_SOURCES = test/tools/test_calls.c $(COMMAND_SUPPORT)
 test_tools_test_calls_LDADD = $(COMMAND_TEST_LIBS)
+test_tools_test_check_SOURCES = test/tools/test_check.c $(COMMAND_SUPPORT)
+test_tools_test_check_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_dump_SOURCES = test/tools/test_dump.c $(COMMAND_SUPPORT)
 test_tools_test_dump_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_manage_SOURCES = test/tools/test_manage.c $(COMMAND_SUPPORT)

@@ -1,7 +1,7 @@
 bin_PROGRAMS += cairn
 cairn_SOURCES = \
 	tools/cairn/main.c tools/cairn/command.c tools/cairn/command.h \
-	tools/cairn/clean.c tools/cairn/info.c tools/cairn/ls.c \
+	tools/cairn/check.c tools/cairn/clean.c tools/cairn/info.c tools/cairn/ls.c \
 	tools/cairn/dump.c tools/cairn/dump.h tools/cairn/dump_channel.c tools/cairn/dump_records.c \
 	tools/cairn/census.c tools/cairn/census.h tools/cairn/csv.c tools/cairn/csv.h \
 	tools/cairn/links.c tools/cairn/links.h tools/cairn/show.c tools/cairn/show.h \

@@ -12,6 +12,7 @@ enum {
 };
 
 /* Each takes its own name as argv[0], and returns the exit status. */
+int check_command(int argc, char **argv);
 int clean_command(int argc, char **argv);
 int dump_command(int argc, char **argv);
 int info_command(int argc, char **argv);

@@ -17,6 +17,7 @@ static const struct {
     {"info", info_command, "Show the version, the transports and the settings."},
     {"ls", ls_command, "List channels and their logs."},
     {"dump", dump_command, "Print the steps of a channel, or the records in a file."},
+    {"check", check_command, "Report the mistakes in snippets and types."},
     {"clean", clean_command, "Remove what finished and crashed runs left behind."},
     {"bench", bench_command, "Measure Cairn, and the limits of this machine."},
 };

@@ -1,0 +1,268 @@
+#include "census.h"
+#include "command.h"
+#include "text.h"
+
+#include <cairn/records.h>
+#include <cairn/snippets.h>
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    LARGEST_TEXT = 4 << 20
+};
+
+static const char help[] =
+    "usage: cairn check [OPTION]... [SNIPPET]...\n"
+    "\n"
+    "Reports the mistakes in snippets as a compiler would, and runs nothing. With no snippet, it\n"
+    "checks the types and declarations. A file named - is standard input.\n"
+    "\n"
+    "  --types FILE    C declarations of types, or a record file that has them\n"
+    "  --input TYPE    the type of the snippets' input\n"
+    "  --output TYPE   the type of their output\n"
+    "  --queue TYPE    the type of a multiqueue's next queue, or * for any; may be repeated\n"
+    "  --declare FILE  prototypes of the functions that their host offers\n"
+    "  --json          report in JSON\n";
+
+typedef struct check {
+    const char *types, *input, *output, *declarations;
+    const char **queue_names;
+    const cairn_type **queues;
+    json_t *report; /* NULL unless it is wanted */
+    cairn_schema *schema;
+    cairn_host *host;
+    cairn_snippet_spec spec;
+} check;
+
+static bool is_stdin(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
+static const char *name_of(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "<stdin>" : path;
+}
+
+/* The numbers in "name:line:column: error: message", where the name may have colons too. */
+static const char *find_place(const char *error, unsigned long place[2])
+{
+    const char *mark = strstr(error, ": error: "), *at = mark;
+
+    for (size_t i = 2; at && i-- > 0;) {
+        if ((at = memrchr(error, ':', (size_t)(at - error))))
+            place[i] = strtoul(at + 1, NULL, 10);
+    }
+    return at ? mark + strlen(": error: ") : NULL;
+}
+
+/* Reports on one file, in which `error` is NULL if all is well. Returns whether it is. */
+static bool report(check *c, const char *path, const char *error)
+{
+    unsigned long place[2] = {0};
+    const char *message = error ? find_place(error, place) : NULL;
+    json_t *entry = json_pack("{so sb}", "file", string_of("%s", name_of(path)), "ok", !error);
+
+    if (message) {
+        json_object_set_new(entry, "line", count_of(place[0]));
+        json_object_set_new(entry, "column", count_of(place[1]));
+        json_object_set_new(entry, "message", string_of_bytes(message, strcspn(message, "\n")));
+    } else if (error) {
+        json_object_set_new(entry, "message", string_of("%s", error));
+    }
+    if (c->report)
+        json_array_append(c->report, entry);
+    else if (!error)
+        print_line("%s: ok", name_of(path));
+    else if (!message)
+        complain("%s: %s", name_of(path), error);
+    else {
+        /* The library does not know every file's name. */
+        char *text =
+            format_text("%s:%lu:%lu: error: %s", name_of(path), place[0], place[1], message);
+
+        print_mistake(text);
+        free(text);
+    }
+    json_decref(entry);
+    return !error;
+}
+
+static bool conclude(check *c, const char *path, cairn_status status)
+{
+    return report(c, path, status == CAIRN_OK ? NULL : cairn_last_error());
+}
+
+/* Returns the text, which the caller frees, or reports why there is none. */
+static char *read_text(check *c, const char *path)
+{
+    FILE *file = is_stdin(path) ? stdin : fopen(path, "re");
+    char *text = allocate(LARGEST_TEXT + 2);
+    size_t size = file ? fread(text, 1, LARGEST_TEXT + 1, file) : 0;
+    const char *error = NULL;
+
+    text[size] = '\0';
+    if (!file || ferror(file))
+        error = strerror(errno);
+    else if (strlen(text) < size)
+        error = "it has NUL bytes, so it is UTF-16 or no text at all; save it as UTF-8";
+    else if (size > LARGEST_TEXT)
+        error = "it is longer than 4 MiB";
+    if (file && file != stdin)
+        fclose(file);
+    if (!error)
+        return text;
+    report(c, path, error);
+    free(text);
+    return NULL;
+}
+
+static cairn_status gather_types(cairn_record_reader *reader, cairn_schema **schema)
+{
+    census found = {0};
+    const cairn_type *type;
+    const void *record;
+    cairn_status status;
+
+    while ((status = cairn_record_read(reader, &type, &record)) == CAIRN_OK)
+        census_add(&found, type);
+    if (status == CAIRN_END)
+        status = cairn_schema_create(found.types, found.count, schema);
+    census_free(&found);
+    cairn_record_reader_close(reader);
+    return status;
+}
+
+static cairn_status use_types(check *c)
+{
+    const cairn_type *type;
+    cairn_status status = CAIRN_OK;
+
+    if (c->input)
+        status = cairn_schema_find(c->schema, c->input, &c->spec.input);
+    if (status == CAIRN_OK && c->output)
+        status = cairn_schema_find(c->schema, c->output, &c->spec.output);
+    for (size_t i = 0; status == CAIRN_OK && i < c->spec.queue_count; i++) {
+        if (c->queue_names[i])
+            status = cairn_schema_find(c->schema, c->queue_names[i], &c->queues[i]);
+    }
+    /* A snippet cannot name a type whose name another has too. */
+    for (size_t i = 0; status == CAIRN_OK && (type = cairn_schema_at(c->schema, i)); i++) {
+        if (cairn_schema_find(c->schema, cairn_type_name(type), &type) == CAIRN_OK)
+            status = cairn_host_add_type(c->host, type);
+    }
+    return status;
+}
+
+static bool check_types(check *c)
+{
+    cairn_record_reader *reader;
+    cairn_status status;
+    struct stat file;
+
+    if (!is_stdin(c->types) && stat(c->types, &file) == 0 && S_ISREG(file.st_mode) &&
+        cairn_record_reader_open(c->types, &reader) == CAIRN_OK) {
+        status = gather_types(reader, &c->schema);
+    } else {
+        char *text = read_text(c, c->types);
+
+        if (!text)
+            return false;
+        status = cairn_schema_parse(text, NULL, &c->schema);
+        free(text);
+    }
+    return conclude(c, c->types, status == CAIRN_OK ? use_types(c) : status);
+}
+
+static bool check_declarations(check *c)
+{
+    char *text = read_text(c, c->declarations);
+    bool ok = text && conclude(c, c->declarations, cairn_host_add_library(c->host, NULL, text));
+
+    free(text);
+    return ok;
+}
+
+static bool check_snippet(check *c, const char *path)
+{
+    char *text = read_text(c, path);
+
+    c->spec.source = text;
+
+    bool ok = text && conclude(c, path, cairn_snippet_check(&c->spec));
+
+    free(text);
+    return ok;
+}
+
+static void parse_options(check *c, int argc, char **argv)
+{
+    static const struct option options[] = {{"types", required_argument, NULL, 0},
+                                            {"input", required_argument, NULL, 1},
+                                            {"output", required_argument, NULL, 2},
+                                            {"declare", required_argument, NULL, 3},
+                                            {"queue", required_argument, NULL, 'q'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            LAST_OPTIONS};
+    const char **values[] = {&c->types, &c->input, &c->output, &c->declarations};
+    bool names_a_queue = false;
+
+    for (int option; (option = next_option(argc, argv, options, help)) != -1;) {
+        if (option == 'q') {
+            names_a_queue |= strcmp(optarg, "*") != 0;
+            c->queue_names[c->spec.queue_count] = strcmp(optarg, "*") != 0 ? optarg : NULL;
+            c->queues[c->spec.queue_count++] = NULL;
+        } else if (option != 'j') {
+            take_once(values[option], "check", options[option].name);
+        } else if (!c->report) {
+            c->report = json_array();
+        }
+    }
+
+    int stdins = is_stdin(c->types) + is_stdin(c->declarations);
+
+    for (int i = optind; i < argc; i++)
+        stdins += is_stdin(argv[i]);
+    if (stdins > 1)
+        wrong_call("check", "only one file can be standard input");
+    if (!c->types && (c->input || c->output || names_a_queue))
+        wrong_call("check", "--input, --output and --queue name types from --types FILE");
+    if (!c->types && !c->declarations && optind == argc)
+        wrong_call("check", "name a snippet, or --types FILE");
+}
+
+static bool check_all(check *c, char **snippets)
+{
+    bool ok = true;
+
+    if (cairn_host_create(&c->host) != CAIRN_OK)
+        out_of_memory();
+    if ((c->types && !check_types(c)) || (c->declarations && !check_declarations(c)))
+        return false;
+    c->spec.host = c->host;
+    c->spec.queues = c->spec.queue_count > 0 ? c->queues : NULL;
+    for (; *snippets; snippets++)
+        ok &= check_snippet(c, *snippets);
+    return ok;
+}
+
+int check_command(int argc, char **argv)
+{
+    check c = {.queue_names = allocate((size_t)argc * sizeof *c.queue_names),
+               .queues = allocate((size_t)argc * sizeof *c.queues)};
+
+    parse_options(&c, argc, argv);
+
+    bool ok = check_all(&c, argv + optind);
+
+    if (c.report)
+        print_json(c.report, JSON_INDENT(2));
+    cairn_host_free(c.host);
+    cairn_schema_free(c.schema);
+    free(c.queue_names);
+    free(c.queues);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
