@@ -8,3 +8,4 @@ include doc/examples/channels/Makefile.am
 include doc/examples/lammps/Makefile.am
 include doc/examples/records/Makefile.am
 include doc/examples/snippets/Makefile.am
+include doc/examples/type-text/Makefile.am
