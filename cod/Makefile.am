@@ -7,7 +7,8 @@ libcore_la_SOURCES += \
 	cod/syntax/grammar.y cod/syntax/parser.c cod/syntax/parser.h \
 	cod/check/check.c cod/check/check.h cod/check/checker.h \
 	cod/check/assign.c cod/check/call.c cod/check/compose.c cod/check/convert.c \
-	cod/check/declare.c cod/check/expression.c cod/check/fold.c cod/check/function.c \
+	cod/check/count.c cod/check/declare.c cod/check/expression.c cod/check/fold.c \
+	cod/check/function.c \
 	cod/check/given.c cod/check/import.c cod/check/initialise.c cod/check/operator.c \
 	cod/check/scope.c cod/check/specify.c cod/check/statement.c \
 	cod/emit/emitter.h cod/emit/call.c cod/emit/cast.c cod/emit/loop.c cod/emit/place.c \

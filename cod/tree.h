@@ -85,6 +85,7 @@ typedef struct cod_variable {
     char *given;            /* the text that the host has set a parameter to */
     cod_function *owner;
     struct cod_variable *next;
+    const char *unrolled; /* its value, while a loop that it counts is written out turn by turn */
     const cod_node *changed_in; /* the last loop that was found to assign to it */
 } cod_variable;
 
@@ -103,6 +104,14 @@ struct cod_function {
     const struct cod_native *native; /* if it is the host's */
     cod_function *next;
 };
+
+/* A loop that moves a variable by equal steps towards a bound. */
+typedef struct cod_count {
+    cod_variable *counter;
+    const cod_node *test; /* such as `counter < bound` */
+    int64_t step;
+    unsigned start, turns; /* if they are a few, and constant; `turns` is 0 otherwise */
+} cod_count;
 
 struct cod_node {
     cod_kind kind;
@@ -123,7 +132,10 @@ struct cod_node {
         cod_member *member;
         cod_function *function;
         const struct cod_builtin *builtin;
-        size_t weight;                /* of one turn of a loop */
+        struct {
+            size_t weight;          /* of one turn of a loop */
+            const cod_count *count; /* if it counts */
+        };
         const struct cod_code *bound; /* to a stand-in */
     };
 };
@@ -142,6 +154,21 @@ static inline cod_list cod_append(cod_list list, cod_node *node)
 static inline bool cod_is_place(const cod_node *node)
 {
     return node->kind == COD_VARIABLE || node->kind == COD_MEMBER || node->kind == COD_INDEX;
+}
+
+static inline bool cod_widens(const cod_node *node)
+{
+    return node->kind == COD_CONVERT && cod_is_integer(node->type) &&
+           cod_is_integer(node->a->type) &&
+           node->type->size >= CM_MAX(node->a->type->size, sizeof(int));
+}
+
+/* Whether it is that variable, as it is or as a wider integer. */
+static inline bool cod_is_variable(const cod_node *node, const cod_variable *variable)
+{
+    while (cod_widens(node))
+        node = node->a;
+    return node->kind == COD_VARIABLE && node->variable == variable;
 }
 
 static inline bool cod_is_length(const cod_node *node)

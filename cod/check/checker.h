@@ -29,6 +29,7 @@ typedef struct cod_checker {
     cod_node *gotos; /* of the function, linked by `d` */
     cod_node *in_switch;
     bool in_loop;
+    bool continues; /* the innermost loop has a `continue` so far */
 } cod_checker;
 
 /* scope.c */
@@ -165,6 +166,10 @@ void cod_declare_function(cod_checker *k, const cod_declarator *declarator);
 void cod_declare_native(cod_checker *k, const cod_declarator *declarator);
 void cod_check_definition(cod_checker *k, const cod_node *syntax);
 void cod_check_body(cod_checker *k, cod_function *function, const cod_node *block);
+
+/* count.c */
+
+void cod_recognise_count(cod_checker *k, cod_node *loop, bool continues);
 
 /* statement.c */
 

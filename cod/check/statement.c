@@ -34,7 +34,7 @@ static cod_node *check_if(cod_checker *k, const cod_node *syntax)
 
 static cod_node *check_loop(cod_checker *k, const cod_node *syntax)
 {
-    bool in_loop = k->in_loop;
+    bool in_loop = k->in_loop, continues = k->continues;
 
     cod_enter(k);
 
@@ -44,9 +44,12 @@ static cod_node *check_loop(cod_checker *k, const cod_node *syntax)
 
     node->c = cod_adopt(k->unit, node, cod_check_statement(k, syntax->c));
     k->in_loop = true;
+    k->continues = false;
     node->d = cod_adopt(k->unit, node, cod_check_statement(k, syntax->d));
     k->in_loop = in_loop;
     node->weight = k->function->weight - weight;
+    cod_recognise_count(k, node, k->continues);
+    k->continues = continues;
     cod_leave(k);
     return node;
 }
@@ -137,6 +140,7 @@ static cod_node *check_jump(cod_checker *k, const cod_node *syntax)
 {
     cod_node *node = like(k, syntax, NULL, NULL);
 
+    k->continues |= node->kind == COD_CONTINUE;
     if (node->kind == COD_GOTO) {
         node->d = k->gotos;
         k->gotos = node;

@@ -13,8 +13,12 @@ static const char *guard_range(cod_emitter *e, const cod_node *node, const char 
     below.real = is_float ? (float)(least - 1) : is_double ? (double)(least - 1) : least - 1;
     value = cod_name(e, cod_c_type(from), value);
     cod_guard(e,
-              text_of(e, "!(%s %s %s && %s < %s)", value, below.real == least ? ">=" : ">",
-                      cod_constant_text(e, &below), value, cod_constant_text(e, &above)),
+              text_of(e, "!%s && !(%s %s %s && %s < %s)",
+                      least < 0 && is_double
+                          ? text_of(e, "SMALLER(%s, %s)", value, cod_constant_text(e, &above))
+                          : "0",
+                      value, below.real == least ? ">=" : ">", cod_constant_text(e, &below), value,
+                      cod_constant_text(e, &above)),
               (cod_site){cod_fail_range, node, node->type}, text_of(e, "%s != %s", value, value),
               "0");
     return value;

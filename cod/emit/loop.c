@@ -3,7 +3,9 @@
  * Such a loop is written twice, and runs in stretches. Ahead of a stretch, what no turn changes is
  * worked out, and each index that moves by equal steps is checked at its two ends. If all is well
  * the fast version runs the stretch, with only the remaining checks. If not, the slow one does,
- * with all of them: so a fault is met at the same turn either way, and only if it is really met. */
+ * with all of them: so a fault is met at the same turn either way, and only if it is really met.
+ *
+ * Within the fast version, a loop of a few turns is written out, so it does not count as inner. */
 #include "cod/emit/emitter.h"
 
 #include <inttypes.h>
@@ -11,6 +13,24 @@
 enum {
     STRETCH = 4096 /* turns */
 };
+
+static bool survey(const cod_node *loop, const cod_node *node, bool in_switch);
+
+/* Whether only its step changes the loop's counter, and its body passes the survey. */
+static bool is_simple(const cod_node *loop)
+{
+    cod_variable *counter = loop->count ? loop->count->counter : NULL;
+
+    if (!counter || counter->storage != COD_IN_REGISTER)
+        return false;
+    counter->changed_in = NULL;
+    return survey(loop, loop->d, false) && counter->changed_in != loop;
+}
+
+static bool is_short(const cod_node *node)
+{
+    return node->kind == COD_FOR && node->count && node->count->turns;
+}
 
 /* Notes which variables change. False if the node has a loop or a jump in or out, or could move or
  * resize an array. */
@@ -20,6 +40,9 @@ static bool survey(const cod_node *loop, const cod_node *node, bool in_switch)
         cod_kind kind = node->kind;
         const cod_node *target = kind == COD_ASSIGN || kind == COD_ZERO ? node->a : NULL;
 
+        if (is_short(node) && is_simple(node) && survey(loop, node->a, false) &&
+            survey(loop, node->d, false))
+            continue;
         if (kind == COD_FOR || kind == COD_DO || kind == COD_LABEL || kind == COD_GOTO ||
             kind == COD_CALL || kind == COD_ALLOCATE || kind == COD_ONCE ||
             (kind == COD_CASE && !in_switch) ||
@@ -64,7 +87,7 @@ bool cod_invariant(const cod_emitter *e, const cod_node *node)
         return true;
     case COD_VARIABLE:
         if (node->variable->storage == COD_IN_REGISTER)
-            return node->variable->changed_in != e->fast->node;
+            return node->variable->changed_in != e->fast->node || node->variable->unrolled;
         return node->variable->is_param;
     case COD_MEMBER:
     case COD_INDEX:
@@ -88,27 +111,13 @@ bool cod_invariant(const cod_emitter *e, const cod_node *node)
     }
 }
 
-static bool widens(const cod_node *node)
-{
-    return node->kind == COD_CONVERT && cod_is_integer(node->type) &&
-           cod_is_integer(node->a->type) &&
-           node->type->size >= CM_MAX(node->a->type->size, sizeof(int));
-}
-
-static bool is_variable(const cod_node *node, const cod_variable *variable)
-{
-    while (widens(node))
-        node = node->a;
-    return node->kind == COD_VARIABLE && node->variable == variable;
-}
-
 /* How much the node grows in a turn, unless it wraps; NULL if it is not a multiple of the counter
  * plus something invariant. */
 static const char *step_of(cod_emitter *e, const cod_node *node)
 {
-    if (is_variable(node, e->fast->counter))
-        return "1L";
-    if (widens(node))
+    if (cod_is_variable(node, e->fast->counter))
+        return text_of(e, "%" PRId64 "L", e->fast->node->count->step);
+    if (cod_widens(node))
         return step_of(e, node->a);
     if (node->kind != COD_BINARY || !strchr("+-*", node->operator[0]))
         return NULL;
@@ -168,44 +177,50 @@ const char *cod_index_ahead(cod_emitter *e, const cod_node *index, const char *c
     return text;
 }
 
-/* The variable of `i++`, `i += 1` or `i = i + 1`, if it is an int or larger. */
-static cod_variable *counter_of(const cod_node *step)
+static void write_out(cod_emitter *e, const cod_node *loop)
 {
-    if (!step || step->kind != COD_ASSIGN || step->a->kind != COD_VARIABLE)
-        return NULL;
+    const cod_count *count = loop->count;
+    const char *counter = cod_variable_code(e, count->counter).text;
+    unsigned end = cod_new_label(e);
 
-    cod_variable *counter = step->a->variable;
-    const cod_node *sum = step->b;
-    bool adds_one = sum->kind == COD_BINARY && cod_is(sum, "+") && sum->b->kind == COD_CONSTANT &&
-                    cod_is_integer(sum->type) && sum->b->integer == 1 &&
-                    (sum->a == step->d || is_variable(sum->a, counter));
-
-    return adds_one && counter->storage == COD_IN_REGISTER ? counter : NULL;
+    for (unsigned value = count->start; value < count->start + count->turns; value++) {
+        count->counter->unrolled = text_of(e, "((%s)%u)", cod_c_type(count->counter->type), value);
+        cod_emit_loop_body(e, loop, end);
+        cod_line(e, "%s++;", counter);
+    }
+    count->counter->unrolled = NULL;
+    cod_label(e, end);
 }
 
-/* The loop's `i < n` or `i <= n`, if it can have a fast version. */
-static const cod_node *find_test(cod_emitter *e, const cod_node *loop, cod_variable *counter)
+/* The turns that are left, or a stretch of them. */
+static const char *count_turns(cod_emitter *e, const cod_count *count, const char *from,
+                               const char *to)
 {
-    const cod_node *test = counter && loop->b && loop->b->kind == COD_CONVERT ? loop->b->a : NULL;
+    bool up = count->step > 0, inclusive = count->test->operator[1] == '=';
+    const char *more =
+        cod_declare(e, "unsigned long",
+                    text_of(e, "((unsigned long)%s - %s - %d) / %" PRId64, up ? to : from,
+                            up ? from : to, !inclusive, up ? count->step : -count->step));
 
-    if (!test || test->kind != COD_BINARY || !(cod_is(test, "<") || cod_is(test, "<=")) ||
-        !is_variable(test->a, counter) || !survey(loop, loop->d, false) ||
-        counter->changed_in == loop)
-        return NULL;
-    counter->changed_in = loop;
-    return cod_invariant(e, test->b) ? test : NULL;
+    return cod_declare(e, "long",
+                       text_of(e, "%s < %d ? %s + 1 : %d", more, STRETCH, more, STRETCH));
 }
 
 static void emit_fast_version(cod_emitter *e, cod_fast_loop *fast, unsigned end)
 {
     const cod_type *type = fast->counter->type;
     const char *counter = cod_variable_code(e, fast->counter).text;
+    int64_t step = fast->node->count->step;
     cod_text_buffer *body = &e->program->loop;
     unsigned again = cod_new_label(e);
 
-    cod_line(e, "if (RARE(%s > (%s)(%" PRIu64 "UL - %s))) goto l%u;", counter, cod_c_type(type),
-             cod_maximum(type), fast->turns, fast->slow);
-    fast->last = cod_declare(e, cod_c_type(type), text_of(e, "%s + %s - 1", counter, fast->turns));
+    /* The counter must not wrap. */
+    cod_line(e, "if (RARE(%s %s (%s)(%" PRIu64 "UL - %s * %" PRId64 "))) goto l%u;", counter,
+             step > 0 ? ">" : "<", cod_c_type(type),
+             step > 0 ? cod_maximum(type) : (uint64_t)cod_minimum(type), fast->turns, step,
+             fast->slow);
+    fast->last = cod_declare(e, cod_c_type(type),
+                             text_of(e, "%s + (%s - 1) * %" PRId64, counter, fast->turns, step));
     fast->turn = cod_declare(e, "long", "0");
     body->count = 0;
     e->fast = fast;
@@ -214,46 +229,53 @@ static void emit_fast_version(cod_emitter *e, cod_fast_loop *fast, unsigned end)
     cod_charge(e, fast->node, text_of(e, "%s * %zu", fast->turns, fast->node->weight));
     cod_label(e, again);
     cod_write(e, &e->program->functions, body->at, body->count);
-    cod_line(e, "%s++; if (++%s < %s) goto l%u;", counter, fast->turn, fast->turns, again);
+    cod_line(e, "%s += %" PRId64 "; if (++%s < %s) goto l%u;", counter, step, fast->turn,
+             fast->turns, again);
 }
 
-bool cod_emit_counted_loop(cod_emitter *e, const cod_node *loop)
+static void emit_versions(cod_emitter *e, cod_fast_loop *fast)
 {
-    cod_variable *counter = counter_of(loop->c);
-    cod_fast_loop fast = {loop, counter, .slow = cod_new_label(e)};
-
-    e->fast = &fast;
-
-    const cod_node *test = find_test(e, loop, counter);
-
-    e->fast = NULL;
-    if (!test)
-        return false;
-
-    const char *type = cod_c_type(test->a->type), *slow_turns = cod_declare(e, "long", "0");
+    const cod_node *loop = fast->node, *test = loop->count->test;
+    const char *slow_turns = cod_declare(e, "long", "0");
     unsigned top = cod_new_label(e), end = cod_new_label(e);
 
     cod_label(e, top);
 
     const char *from = cod_emit_value(e, test->a).text;
-    const char *to = cod_name(e, type, cod_emit_value(e, test->b).text);
+    const char *to = cod_name(e, cod_c_type(test->a->type), cod_emit_value(e, test->b).text);
 
     cod_line(e, "if (!(%s %s %s)) goto l%u;", from, test->operator, to, end);
-    cod_line(e, "if (RARE(%s)) goto l%u;", slow_turns, fast.slow);
-
-    const char *left =
-        cod_declare(e, "unsigned long", text_of(e, "(unsigned long)%s - %s", to, from));
-
-    fast.turns = cod_declare(e, "long",
-                             text_of(e, "%s = %s < %d ? %s + %d : %d", slow_turns, left, STRETCH,
-                                     left, cod_is(test, "<="), STRETCH));
-    emit_fast_version(e, &fast, end);
+    cod_line(e, "if (RARE(%s)) goto l%u;", slow_turns, fast->slow);
+    fast->turns = count_turns(e, loop->count, from, to);
+    cod_line(e, "%s = %s;", slow_turns, fast->turns);
+    emit_fast_version(e, fast, end);
     cod_line(e, "%s = 0; goto l%u;", slow_turns, top);
-    cod_label(e, fast.slow);
+    cod_label(e, fast->slow);
     cod_emit_loop_body(e, loop, end);
     cod_emit_statement(e, loop->c);
     cod_charge(e, loop, text_of(e, "%zu", loop->weight));
     cod_line(e, "%s--; goto l%u;", slow_turns, top);
     cod_label(e, end);
-    return true;
+}
+
+bool cod_emit_counted_loop(cod_emitter *e, const cod_node *loop)
+{
+    if (e->fast) {
+        write_out(e, loop);
+        return true;
+    }
+    if (is_short(loop) || !is_simple(loop))
+        return false;
+
+    cod_fast_loop fast = {loop, loop->count->counter, .slow = cod_new_label(e)};
+
+    loop->count->counter->changed_in = loop;
+    e->fast = &fast;
+
+    bool bounded = cod_invariant(e, loop->count->test->b);
+
+    e->fast = NULL;
+    if (bounded)
+        emit_versions(e, &fast);
+    return bounded;
 }

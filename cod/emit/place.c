@@ -18,6 +18,8 @@ cod_code cod_variable_code(cod_emitter *e, const cod_variable *variable)
 
     if (e->fast && e->fast->at_last && variable == e->fast->counter)
         name = e->fast->last;
+    if (variable->unrolled)
+        name = variable->unrolled;
     if (variable->type->form != COD_POINTER)
         return (cod_code){.text = name};
     return (cod_code){name, text_of(e, "%s_count", name), text_of(e, "%s_writable", name)};

@@ -9,17 +9,19 @@ enum {
     BYTES_PER_NAME = 64, /* of stack, at most, for a variable or a temporary */
 };
 
-static const char prelude[] =
-    COD_CONTEXT(COD_AS_TEXT) "\n"
-                             "#ifdef __TINYC__\n"
-                             "#define RARE(x) (x)\n"
-                             "#define EXACT(f) f\n"
-                             "#else\n"
-                             "#define RARE(x) __builtin_expect((x) != 0, 0)\n"
-                             "#define EXACT(f) __builtin_##f\n"
-                             "#endif\n"
-                             "void *memset(void *, int, unsigned long), *memmove(void *, const "
-                             "void *, unsigned long);\n";
+static const char prelude[] = COD_CONTEXT(
+    COD_AS_TEXT) "\n"
+                 "#ifdef __TINYC__\n"
+                 "#define RARE(x) (x)\n"
+                 "#define EXACT(f) f\n"
+                 "#define SMALLER(x, limit) 0\n"
+                 "#else\n"
+                 "#define RARE(x) __builtin_expect((x) != 0, 0)\n"
+                 "#define EXACT(f) __builtin_##f\n"
+                 "#define SMALLER(x, limit) __builtin_expect(__builtin_fabs(x) < limit, 1)\n"
+                 "#endif\n"
+                 "void *memset(void *, int, unsigned long), *memmove(void *, const "
+                 "void *, unsigned long);\n";
 
 static void head(cod_emitter *e, const char *text)
 {
