@@ -199,8 +199,8 @@ static cairn_status convert_text(const transfer *t, const char *from, char *to)
         return CAIRN_OK;
     }
     if (size >= room)
-        return misfit("is \"%.40s%s\", whose %zu characters and NUL do not fit in %zu", from,
-                      size > 40 ? "..." : "", size, room);
+        return misfit("is \"%.*s%s\", whose %zu characters and NUL do not fit in %zu",
+                      (int)CM_MIN(size, 40), from, size > 40 ? "..." : "", size, room);
     CM_TRY(open_target(t, d, &to));
     if (to)
         memcpy(memset(to, 0, room), size ? from : "", size);

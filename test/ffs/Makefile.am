@@ -2,7 +2,7 @@ FFS_TESTS = test/ffs/test_box test/ffs/test_codec test/ffs/test_damage test/ffs/
 	test/ffs/test_file test/ffs/test_file_io test/ffs/test_sample test/ffs/test_type
 FFS_TESTS += test/ffs/test_attributes test/ffs/test_index test/ffs/test_read_as
 FFS_TESTS += test/ffs/test_kernels
-FFS_TESTS += test/ffs/test_model
+FFS_TESTS += test/ffs/test_convert test/ffs/test_graph test/ffs/test_model test/ffs/test_shape
 check_PROGRAMS += $(FFS_TESTS)
 TESTS += $(FFS_TESTS)
 
@@ -21,6 +21,10 @@ test_ffs_test_file_io_SOURCES = test/ffs/test_file_io.c $(FFS_FILE_SUPPORT)
 test_ffs_test_file_io_LDFLAGS = -Wl,--wrap=pwritev,--wrap=pread,--wrap=ftruncate
 test_ffs_test_kernels_SOURCES = test/ffs/test_kernels.c $(FFS_SUPPORT)
 test_ffs_test_index_SOURCES = test/ffs/test_index.c $(FFS_FILE_SUPPORT)
+test_ffs_test_convert_SOURCES = test/ffs/test_convert.c $(FFS_SUPPORT)
+test_ffs_test_graph_SOURCES = test/ffs/test_graph.c $(FFS_SUPPORT)
+test_ffs_test_graph_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=reallocarray
+test_ffs_test_shape_SOURCES = test/ffs/test_shape.c $(FFS_SUPPORT)
 test_ffs_test_model_SOURCES = test/ffs/test_model.c $(FFS_MODEL)
 test_ffs_test_read_as_SOURCES = test/ffs/test_read_as.c test/ffs/reading.h $(FFS_FILE_SUPPORT)
 test_ffs_test_sample_SOURCES = test/ffs/test_sample.c $(FFS_FILE_SUPPORT)
