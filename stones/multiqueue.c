@@ -34,27 +34,37 @@ static bool admits_sender(const queue *which, const cairn_stone *from)
     return !which->spec.from || which->spec.from == from;
 }
 
-/* The first queue that matches; but one that would convert gives way to one of the very type. */
-static queue *match(multiqueue *self, const cairn_stone *from, const cairn_type *type)
+static bool takes_as_it_is(const queue *which, const cairn_stone *from, const cairn_type *type)
 {
-    queue *end = self->queues + self->count, *exact = NULL, *any = NULL;
+    return (!which->spec.type || which->spec.type->id == type->id) && admits_sender(which, from);
+}
 
-    for (queue *next = self->queues; next < end && !exact; next++) {
-        if (!admits_sender(next, from))
-            continue;
-        if (next->spec.type && next->spec.type->id == type->id)
-            exact = next;
-        else if (!next->spec.type && !any)
-            any = next;
+/* `first` is the first queue that takes the event as it is, or NULL. One ahead of it that would
+ * convert comes first, but gives way to any queue of the very type. */
+static __attribute__((noinline)) queue *match_by_name(multiqueue *self, const cairn_stone *from,
+                                                      const cairn_type *type, queue *first)
+{
+    queue *end = self->queues + self->count, *stop = first ? first : end, *akin = self->queues;
+
+    while (akin < stop && !(admits_sender(akin, from) && ffs_types_are_akin(akin->spec.type, type)))
+        akin++;
+    if (akin == stop)
+        return first;
+    for (queue *next = stop; next < end; next++) {
+        if (next->spec.type && takes_as_it_is(next, from, type))
+            return next;
     }
-    if (exact && !any)
-        return exact;
-    for (queue *next = self->queues; next < (any ? any : end); next++) {
-        if (next->spec.type && admits_sender(next, from) &&
-            ffs_types_are_akin(next->spec.type, type))
-            return exact ? exact : next;
+    return akin;
+}
+
+static inline queue *match(multiqueue *self, const cairn_stone *from, const cairn_type *type)
+{
+    for (queue *next = self->queues; next < self->queues + self->count; next++) {
+        if (takes_as_it_is(next, from, type))
+            return next->spec.type || next == self->queues ? next
+                                                           : match_by_name(self, from, type, next);
     }
-    return any;
+    return match_by_name(self, from, type, NULL);
 }
 
 static bool is_full(const multiqueue *self, const queue *which)
@@ -62,14 +72,12 @@ static bool is_full(const multiqueue *self, const queue *which)
     return which->events.count > 1 && which->bytes >= self->stone.node->settings.budget;
 }
 
-/* Gives an owned event of `type`. Converting one that is owned already copies its arrays once. */
+/* Gives an owned event of another type. It is retained first, so that both share its arrays. */
 static cairn_status retain_as(cairn_stone *stone, cairn_event *event, const cairn_type *type,
                               cairn_event **owned)
 {
     cairn_event *sent, converted;
 
-    if (!type || type->id == event->type->id)
-        return event_retain(event, owned);
     CM_TRY(event_retain(event, &sent));
 
     cairn_status status = stone_convert(stone, sent, type, &converted);
@@ -86,7 +94,8 @@ static cairn_status add(multiqueue *self, size_t index, cairn_event *event, cons
 {
     cairn_event *owned;
 
-    CM_TRY(retain_as(&self->stone, event, type, &owned));
+    CM_TRY(type && type->id != event->type->id ? retain_as(&self->stone, event, type, &owned)
+                                               : event_retain(event, &owned));
 
     queue *into = queue_at(&self->stone, index);
     cairn_status status =
