@@ -40,14 +40,13 @@ static void carry_out(cairn_stone *stone, const cod_effect *effect)
         return;
     }
 
-    cairn_event event = {.node = stone->node,
-                         .type = effect->type,
-                         .record = effect->record,
-                         .attributes = ffs_attributes_if_any(effect->attributes),
-                         .may_unlock = true};
+    cairn_event event;
 
     if (effect->kind == COD_FORWARD)
         event = event_borrow(multiqueue_peek(stone, effect->queue, effect->position));
+    else
+        event_init(&event, stone->node, effect->type, effect->record,
+                   ffs_attributes_if_any(effect->attributes));
     stone_emit_to(stone, effect->port, &event);
     event_return(&event);
 }

@@ -4,24 +4,24 @@
 /* C leaves it undefined what a number becomes in an integer type that cannot hold it. */
 static const char *guard_range(cod_emitter *e, const cod_node *node, const char *value)
 {
-    const cod_type *from = node->a->type;
-    cod_node below = {COD_CONSTANT, .type = from}, above = below;
-    long double least = (long double)cod_minimum(node->type);
-    bool is_float = from->kind == CAIRN_FLOAT32, is_double = from->kind == CAIRN_FLOAT64;
+    const cod_type *from = node->a->type, *to = node->type;
+    const char *result = value = cod_name(e, cod_c_type(from), value), *outside;
 
-    above.real = (long double)cod_maximum(node->type) + 1;
-    below.real = is_float ? (float)(least - 1) : is_double ? (double)(least - 1) : least - 1;
-    value = cod_name(e, cod_c_type(from), value);
-    cod_guard(e,
-              text_of(e, "!%s && !(%s %s %s && %s < %s)",
-                      least < 0 && is_double
-                          ? text_of(e, "SMALLER(%s, %s)", value, cod_constant_text(e, &above))
-                          : "0",
-                      value, below.real == least ? ">=" : ">", cod_constant_text(e, &below), value,
-                      cod_constant_text(e, &above)),
-              (cod_site){cod_fail_range, node, node->type}, text_of(e, "%s != %s", value, value),
-              "0");
-    return value;
+    if (to->size < sizeof(long) && from->kind != CAIRN_LONG_DOUBLE) {
+        result = cod_declare(e, "long", text_of(e, "TRUNCATED(%s)", value));
+        outside = text_of(e, "%s != (%s)%s", result, cod_c_type(to), result);
+    } else {
+        cod_node below = {COD_CONSTANT, .type = from}, above = below;
+        long double least = (long double)cod_minimum(to);
+
+        above.real = (long double)cod_maximum(to) + 1;
+        below.real = from->kind == CAIRN_LONG_DOUBLE || least == 0 ? least - 1 : least;
+        outside = text_of(e, "!(%s %s %s && %s < %s)", value, below.real == least ? ">=" : ">",
+                          cod_constant_text(e, &below), value, cod_constant_text(e, &above));
+    }
+    cod_guard(e, outside, (cod_site){cod_fail_range, node, to},
+              text_of(e, "%s != %s", value, value), "0");
+    return result;
 }
 
 static cod_code to_number(cod_emitter *e, const cod_node *node, const char *value)

@@ -9,19 +9,24 @@ enum {
     BYTES_PER_NAME = 64, /* of stack, at most, for a variable or a temporary */
 };
 
-static const char prelude[] = COD_CONTEXT(
-    COD_AS_TEXT) "\n"
-                 "#ifdef __TINYC__\n"
-                 "#define RARE(x) (x)\n"
-                 "#define EXACT(f) f\n"
-                 "#define SMALLER(x, limit) 0\n"
-                 "#else\n"
-                 "#define RARE(x) __builtin_expect((x) != 0, 0)\n"
-                 "#define EXACT(f) __builtin_##f\n"
-                 "#define SMALLER(x, limit) __builtin_expect(__builtin_fabs(x) < limit, 1)\n"
-                 "#endif\n"
-                 "void *memset(void *, int, unsigned long), *memmove(void *, const "
-                 "void *, unsigned long);\n";
+/* TRUNCATED gives a double as a long, or else some long that no narrower type holds. */
+static const char prelude[] =
+    "#ifdef __TINYC__\n"
+    "#define RARE(x) (x)\n"
+    "#define EXACT(f) f\n"
+    "#else\n"
+    "#define RARE(x) __builtin_expect((x) != 0, 0)\n"
+    "#define EXACT(f) __builtin_##f\n"
+    "#endif\n"
+    "#ifndef __x86_64__\n"
+    "#define TRUNCATED(x) (x > -1e18 && x < 1e18 ? (long)x : 1L << 62)\n"
+    "#elif defined __TINYC__\n"
+    "#define TRUNCATED(x) (long)x\n"
+    "#else\n"
+    "#define TRUNCATED(x) ({ long l; __asm__(\"cvttsd2si %1, %0\" : \"=r\"(l) : \"x\"((double)x)); "
+    "l; })\n"
+    "#endif\n"
+    "void *memset(void *, int, unsigned long), *memmove(void *, const void *, unsigned long);\n";
 
 static void head(cod_emitter *e, const char *text)
 {
@@ -132,6 +137,7 @@ void cod_emit_program(cod_unit *unit, void *program)
     cod_emitter e = {.unit = unit, .program = made};
 
     head(&e, prelude);
+    head(&e, COD_CONTEXT(COD_AS_TEXT) "\n");
     for (const cod_function *next = unit->functions; next; next = next->next) {
         if (next->body) {
             head(&e, text_of(&e, "%s;\n", signature(&e, next)));
