@@ -73,7 +73,7 @@ static cairn_status fetch(const ffs_input *input, uint64_t offset, char *out, si
 
 /* Reads further ahead while reading goes straight on. After a jump it starts small again, so that
  * skipped attachments stay unread. */
-static cairn_status refill(ffs_input *input, uint64_t offset, size_t least)
+static cairn_status refill(ffs_input *input, uint64_t offset, size_t least, size_t wanted)
 {
     bool straight_on = offset - (input->start + input->filled) < LEAST_AHEAD;
     struct stat info;
@@ -81,9 +81,14 @@ static cairn_status refill(ffs_input *input, uint64_t offset, size_t least)
     CM_TRY(examine(input, &info));
     input->file_size = (uint64_t)info.st_size;
     input->ahead = CM_MIN(straight_on ? 2 * input->ahead : 0, FFS_WINDOW);
-    input->ahead = CM_MAX(input->ahead, CM_MAX(least, LEAST_AHEAD));
+    input->ahead = CM_MAX(input->ahead, CM_MAX(wanted, LEAST_AHEAD));
     input->start = offset;
     return fetch(input, offset, input->window, least, input->ahead, &input->filled);
+}
+
+cairn_status ffs_input_expect(ffs_input *input, uint64_t offset, size_t size)
+{
+    return offset - input->start < input->filled ? CAIRN_OK : refill(input, offset, 1, size);
 }
 
 cairn_status ffs_input_read(ffs_input *input, uint64_t offset, void *out, size_t size)
@@ -101,7 +106,7 @@ cairn_status ffs_input_read(ffs_input *input, uint64_t offset, void *out, size_t
 
     if (missing > FFS_WINDOW / 2)
         return fetch(input, offset + had, rest, missing, missing, &got);
-    CM_TRY(refill(input, offset + had, missing));
+    CM_TRY(refill(input, offset + had, missing, missing));
     memcpy(rest, input->window, missing);
     return CAIRN_OK;
 }

@@ -32,6 +32,9 @@ cairn_status ffs_input_share(ffs_input *input, const ffs_handle *file);
 /* Returns CAIRN_END, and sets no error, if the file ends before the bytes do. */
 cairn_status ffs_input_read(ffs_input *input, uint64_t offset, void *out, size_t size);
 
+/* Fetches up to `size` bytes, which fit the window, in one call ahead of several reads. */
+cairn_status ffs_input_expect(ffs_input *input, uint64_t offset, size_t size);
+
 /* Whether the file had `end` bytes when the window was filled. Its size now would not do: since
  * then, a writer may have taken back an append that failed and made another in its place. */
 bool ffs_input_reaches(const ffs_input *input, uint64_t end);

@@ -18,6 +18,7 @@ static cairn_status read_index_at(ffs_frames *frames, uint64_t offset, ffs_index
 {
     ffs_outline outline;
 
+    CM_TRY(ffs_input_expect(&frames->input, offset, FFS_FRAME_HEADER + FFS_MAX_INDEX));
     CM_TRY(ffs_frames_outline(frames, offset, &outline));
     return ffs_frames_read_index(frames, &outline, index);
 }
