@@ -9,3 +9,4 @@ include doc/examples/lammps/Makefile.am
 include doc/examples/records/Makefile.am
 include doc/examples/snippets/Makefile.am
 include doc/examples/type-text/Makefile.am
+include doc/examples/types/Makefile.am

@@ -67,8 +67,12 @@ cairn_status ffs_rule_for(ffs_rules *rules, const ffs_cell *from, const ffs_cell
     while (rule && !(same_element(rule->from, from) && same_element(rule->to, to)))
         rule = rule->same_key;
     *found = rule;
-    if (rule)
+    if (rule) {
+        /* The latest are kept, so that the next field of the same types compares no bytes. */
+        rule->from = from;
+        rule->to = to;
         return CAIRN_OK;
+    }
     *found = rule = ffs_rules_take(rules, 1, sizeof *rule);
     if (!rule)
         return CAIRN_NO_MEMORY;

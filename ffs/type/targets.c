@@ -61,10 +61,9 @@ static cairn_status meet(census *c, const cairn_type *type)
 {
     const cairn_type *known = cm_map_get(&c->by_id, type->id);
 
-    if (known)
-        return ffs_check_same_type(known, type);
+    /* The latest is kept, so that the next field of the same type compares no bytes. */
     CM_TRY(cm_map_put(&c->by_id, type->id, (void *)type));
-    return CM_PUSH(&c->waiting, type);
+    return known ? ffs_check_same_type(known, type) : CM_PUSH(&c->waiting, type);
 }
 
 static cairn_status gather(census *c, const cairn_type *type)

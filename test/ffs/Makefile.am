@@ -3,6 +3,7 @@ FFS_TESTS = test/ffs/test_box test/ffs/test_codec test/ffs/test_damage test/ffs/
 FFS_TESTS += test/ffs/test_attributes test/ffs/test_index test/ffs/test_read_as
 FFS_TESTS += test/ffs/test_kernels
 FFS_TESTS += test/ffs/test_convert test/ffs/test_graph test/ffs/test_model test/ffs/test_shape
+FFS_TESTS += test/ffs/test_graph_sample
 check_PROGRAMS += $(FFS_TESTS)
 TESTS += $(FFS_TESTS)
 
@@ -24,6 +25,7 @@ test_ffs_test_index_SOURCES = test/ffs/test_index.c $(FFS_FILE_SUPPORT)
 test_ffs_test_convert_SOURCES = test/ffs/test_convert.c $(FFS_SUPPORT)
 test_ffs_test_graph_SOURCES = test/ffs/test_graph.c $(FFS_SUPPORT)
 test_ffs_test_graph_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=reallocarray
+test_ffs_test_graph_sample_SOURCES = test/ffs/test_graph_sample.c $(FFS_SUPPORT)
 test_ffs_test_shape_SOURCES = test/ffs/test_shape.c $(FFS_SUPPORT)
 test_ffs_test_model_SOURCES = test/ffs/test_model.c $(FFS_MODEL)
 test_ffs_test_read_as_SOURCES = test/ffs/test_read_as.c test/ffs/reading.h $(FFS_FILE_SUPPORT)
@@ -34,3 +36,4 @@ EXTRA_DIST += test/ffs/samples/version-1.records test/ffs/samples/indexed.record
 EXTRA_DIST += test/ffs/samples/version-1.records
 
 include test/ffs/text/Makefile.am
+EXTRA_DIST += test/ffs/samples/graph.records
