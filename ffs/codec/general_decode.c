@@ -10,7 +10,7 @@ typedef struct decoder {
     ffs_cell root;
     char *base, *at, *end;
     const ffs_span *detached;
-    size_t detached_count, detached_taken;
+    size_t detached_count, detached_left;
     ffs_workspace *tables; /* NULL unless the type has targets */
     ffs_walk walk;
 } decoder;
@@ -73,19 +73,18 @@ static cairn_status take_string(decoder *d, const ffs_row *site)
 static cairn_status take_detached(decoder *d, const ffs_row *site, size_t count)
 {
     const ffs_cell *cell = site->cell->inner;
-    size_t left = d->detached_count - d->detached_taken;
-    const ffs_span *next = left ? &d->detached[d->detached_taken] : NULL;
-    const char *problem = ffs_detached_problem(next, left, count * cell->size);
+    const char *problem = ffs_detached_problem(d->detached, d->detached_left, count * cell->size);
 
     if (mark_at(d, site->at) != FFS_ARRAY_DETACHED || !cell->inert || count == 0)
         return refuse(d, cell, "has a wrong mark in place of its pointer");
     if (problem)
         return refuse(d, cell, problem);
-    d->detached_taken++;
+    d->detached_left--;
     if (d->type->foreign)
-        ffs_store_bits(site->at, d->type->machine.word, d->detached_taken);
+        ffs_store_bits(site->at, d->type->machine.word, d->detached_count - d->detached_left);
     else
-        ffs_put_pointer(site->at, next->data);
+        ffs_put_pointer(site->at, d->detached->data);
+    d->detached++;
     return CAIRN_OK;
 }
 
@@ -186,8 +185,7 @@ static cairn_status take_all(decoder *d)
 
     d->at = d->type->flat ? d->end : d->base + ffs_padded(d->type->size);
     CM_TRY(d->tables ? take_graph(d, record) : take_owned(d, record));
-    return ffs_check_leftovers(d->type, (size_t)(d->end - d->at),
-                               d->detached_count - d->detached_taken);
+    return ffs_check_leftovers(d->type, (size_t)(d->end - d->at), d->detached_left);
 }
 
 cairn_status ffs_general_decode(const cairn_type *type, void *encoded, size_t size,
@@ -206,7 +204,7 @@ cairn_status ffs_general_decode(const cairn_type *type, void *encoded, size_t si
     d.end = d.base + size;
     d.detached = detached;
     d.detached_count = detached_count;
-    d.detached_taken = 0;
+    d.detached_left = detached_count;
     d.tables = NULL;
     if (type->target_count)
         CM_TRY(ffs_workspace_get(&d.tables));

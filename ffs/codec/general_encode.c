@@ -135,7 +135,7 @@ static cairn_status put_value(encoder *e, const ffs_cell *cell, const char *at, 
             CM_TRY(put_string(e, &site));
         else if (site.cell->form == FFS_ARRAY)
             CM_TRY(put_array(e, &site));
-        else if (site.cell->form == FFS_POINTER && e->out)
+        else if (site.cell->form == FFS_POINTER && e->out && e->survey)
             put_pointer(e, &site);
     }
     return CAIRN_OK;

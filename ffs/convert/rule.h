@@ -81,7 +81,7 @@ void ffs_rules_free(ffs_rules *rules);
 
 /* rules.c. Errors read on from the name of a field. */
 cairn_status ffs_rule_for(ffs_rules *rules, const ffs_cell *from, const ffs_cell *to,
-                          const ffs_rule **rule);
+                          const ffs_rule **found);
 void *ffs_rules_take(ffs_rules *rules, size_t count, size_t size);
 
 static inline const char *ffs_cell_type_name(const ffs_cell *element)

@@ -197,7 +197,7 @@ static cairn_status take_structure(parser *p)
     CM_TRY(take_count(p, 5, &count));
     CM_TRY(CM_RESERVE(&p->structures, 1));
 
-    cairn_field *fields = calloc(count + 1, sizeof *fields);
+    cairn_field *fields = calloc(CM_MAX(count, 1), sizeof *fields);
 
     if (!fields)
         return cm_fail_memory();

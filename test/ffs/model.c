@@ -1,5 +1,7 @@
 #include "test/ffs/model.h"
 
+#include "cm/base/array.h"
+
 #include <float.h>
 
 #define ONE_OF(...)                                                                                \
@@ -248,11 +250,11 @@ static void place_fields(layout *l, size_t s, const size_t *sequence, bool padde
         for (size_t d = 0; d < field->rank && !placed->indirect[d]; d++)
             size *= (size_t)field->extents[d];
         end += padded && one_in(3) ? random_below(9) : 0;
-        placed->offset = (end + alignment - 1) / alignment * alignment;
+        placed->offset = cm_round_up(end, alignment);
         end = placed->offset + size;
         widest = CM_MAX(widest, alignment);
     }
-    l->sizes[s] = (end + widest - 1) / widest * widest;
+    l->sizes[s] = cm_round_up(end, widest);
     l->alignments[s] = widest;
 }
 

@@ -340,9 +340,11 @@ static void write_cell(pass *p, char *at, const value *owner, size_t f, size_t i
 {
     value *v = owner->cells[f][index];
 
+    if (!v)
+        return;
     if (!model_of(p->layout, owner)[f].pointer)
         write_value(p, at, v);
-    else if (v && p->linking)
+    else if (p->linking)
         put_bits(p->layout, at, p->layout->machine.word,
                  (uintptr_t)v->address - (uintptr_t)p->base + (p->base != NULL));
 }

@@ -100,7 +100,7 @@ static void bad_shapes_are_refused(void **state UNUSED)
 
 #define LINK(name, at, to)                                                                         \
     {                                                                                              \
-        name, CAIRN_RECORD, at, .shape = "*", .type_name = to                                      \
+        name, CAIRN_RECORD, at, .shape = "*", .type_name = (to)                                    \
     }
 
 static void ids_do_not_depend_on_how_a_set_is_given(void **state UNUSED)
