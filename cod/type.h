@@ -67,6 +67,11 @@ static inline bool cod_is_real(const cod_type *type)
            type->kind <= CAIRN_LONG_DOUBLE;
 }
 
+static inline bool cod_is_long_double(const cod_type *type)
+{
+    return type->form == COD_NUMBER && type->kind == CAIRN_LONG_DOUBLE;
+}
+
 static inline bool cod_is_integer(const cod_type *type)
 {
     return type->form == COD_NUMBER && !cod_is_real(type);

@@ -30,6 +30,16 @@ static cod_code to_number(cod_emitter *e, const cod_node *node, const char *valu
         return (cod_code){.text = text_of(e, "(%s != 0)", value)};
     if (cod_is_integer(node->type) && cod_is_real(node->a->type))
         value = guard_range(e, node, value);
+
+    /* TinyCC would round it to a double first, unless it goes to an unsigned long. */
+    if (cod_is_integer(node->type) && cod_is_long_double(node->a->type))
+        value = cod_declare(
+            e, "unsigned long",
+            text_of(e, "%s < 0 ? -(unsigned long)-%s : (unsigned long)%s", value, value, value));
+
+    /* TinyCC would keep all of the sign of a char that becomes an unsigned short. */
+    if (node->a->type->size < node->type->size && node->type->size < sizeof(int))
+        value = text_of(e, "(int)%s", value);
     return (cod_code){.text = text_of(e, "((%s)%s)", cod_c_type(node->type), value)};
 }
 

@@ -215,10 +215,9 @@ static void emit_fast_version(cod_emitter *e, cod_fast_loop *fast, unsigned end)
     unsigned again = cod_new_label(e);
 
     /* The counter must not wrap. */
-    cod_line(e, "if (RARE(%s %s (%s)(%" PRIu64 "UL - %s * %" PRId64 "))) goto l%u;", counter,
-             step > 0 ? ">" : "<", cod_c_type(type),
-             step > 0 ? cod_maximum(type) : (uint64_t)cod_minimum(type), fast->turns, step,
-             fast->slow);
+    cod_line(e, "if (RARE(%s(%" PRIu64 "UL - %s) < %s * %" PRId64 ")) goto l%u;",
+             step > 0 ? "" : "-", step > 0 ? cod_maximum(type) : (uint64_t)cod_minimum(type),
+             counter, fast->turns, imaxabs(step), fast->slow);
     fast->last = cod_declare(e, cod_c_type(type),
                              text_of(e, "%s + (%s - 1) * %" PRId64, counter, fast->turns, step));
     fast->turn = cod_declare(e, "long", "0");

@@ -187,6 +187,10 @@ cod_code cod_emit_value(cod_emitter *e, const cod_node *node)
 
     if (ahead || (code.text && strlen(code.text) > LONGEST_TEXT))
         code = cod_snapshot(e, node->type, code);
+
+    /* TinyCC loses track of the x87's stack when two values are on it, so none is left there. */
+    if (cod_is_long_double(node->type))
+        code.text = cod_name(e, cod_c_type(node->type), code.text);
     if (ahead)
         e->fast->ahead = false;
     return code;
