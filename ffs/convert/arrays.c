@@ -146,7 +146,7 @@ static cairn_status open_source(const transfer *t, size_t d, const char **from)
 }
 
 /* The same for `*to`, whose cells it makes. */
-static cairn_status open_target(const transfer *t, size_t d, char **to)
+static cairn_status open_target(const transfer *t, size_t d, size_t skew, char **to)
 {
     char *cells = NULL;
 
@@ -155,7 +155,7 @@ static cairn_status open_target(const transfer *t, size_t d, char **to)
     if (bytes_of(&t->to, d) && t->hollow)
         CM_TRY(charge(t, d));
     if (bytes_of(&t->to, d))
-        CM_TRY(ffs_convert_take(t->c, bytes_of(&t->to, d), &cells));
+        CM_TRY(ffs_convert_take(t->c, bytes_of(&t->to, d), skew, &cells));
     ffs_put_pointer(*to, cells);
     *to = cells;
     return CAIRN_OK;
@@ -166,7 +166,7 @@ static cairn_status put_string(const transfer *t, const char *text, size_t size,
     char *copy = NULL;
 
     if (text) {
-        CM_TRY(ffs_convert_take(t->c, size + 1, &copy));
+        CM_TRY(ffs_convert_take(t->c, size + 1, 0, &copy));
         *(char *)mempcpy(copy, text, size) = '\0';
     }
     ffs_put_pointer(to, copy);
@@ -201,7 +201,7 @@ static cairn_status convert_text(const transfer *t, const char *from, char *to)
     if (size >= room)
         return misfit("is \"%.*s%s\", whose %zu characters and NUL do not fit in %zu",
                       (int)CM_MIN(size, 40), from, size > 40 ? "..." : "", size, room);
-    CM_TRY(open_target(t, d, &to));
+    CM_TRY(open_target(t, d, 0, &to));
     if (to)
         memcpy(memset(to, 0, room), size ? from : "", size);
     return CAIRN_OK;
@@ -261,7 +261,10 @@ static cairn_status convert_dimension(const transfer *t, size_t d, const char *f
         ffs_put_pointer(to, from);
         return CAIRN_OK;
     }
-    CM_TRY(open_target(t, d, &to));
+
+    bool values = from && d >= t->dense && !t->to.shape->pointer;
+
+    CM_TRY(open_target(t, d, values ? ffs_skew(t->step->rule, from) : 0, &to));
     if (!to)
         return CAIRN_OK;
     if (d >= t->dense)

@@ -77,7 +77,7 @@ cairn_status ffs_convert_pointer(cairn_converter *c, const ffs_step *step, const
     char *converted = find_copy(c, rule, target);
 
     if (!converted) {
-        CM_TRY(ffs_convert_take(c, rule->to->size, &converted));
+        CM_TRY(ffs_convert_take(c, rule->to->size, 0, &converted));
         CM_TRY(add_copy(c, rule, target, converted));
         CM_TRY(postpone(c, step, target, converted, 1, 0));
     }

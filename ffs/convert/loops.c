@@ -5,14 +5,15 @@
 
 #include "ffs/convert/loops.h"
 
+#include "cm/base/status.h"
 #include "ffs/vectors.h"
 
 #include <math.h>
 #include <string.h>
 
-enum {
-    BLOCK = 64
-};
+/* The numbers in one of the widest vectors. A multiple of that can be vectorised with no remainder.
+ */
+#define BLOCK(from, to) (64 / CM_MIN(sizeof(from), sizeof(to)))
 
 #define IS_SIGNED(type) ((type)-1 < 1)
 /* The power of two just beyond an integer type, and its least value, as reals. */
@@ -61,7 +62,7 @@ enum {
                                                                                                    \
     FFS_VECTORISED static bool name(void *restrict out, const void *restrict in, size_t count)     \
     {                                                                                              \
-        size_t most = count / BLOCK * BLOCK;                                                       \
+        size_t most = count / BLOCK(from, to) * BLOCK(from, to);                                   \
                                                                                                    \
         return name##_run(out, in, most) &&                                                        \
                name##_run((to *)out + most, (const char *)in + most * sizeof(from), count - most); \

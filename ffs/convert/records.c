@@ -31,14 +31,14 @@ void ffs_blame_element(cairn_converter *c, const size_t *extents, size_t rank)
         ffs_blame(c, "[%zu]", index % extents[rank]);
 }
 
-cairn_status ffs_convert_take(cairn_converter *c, size_t bytes, char **memory)
+cairn_status ffs_convert_take(cairn_converter *c, size_t bytes, size_t skew, char **memory)
 {
     size_t slack = bytes >= WORTH_ALIGNING ? FFS_CACHE_LINE - 1 : 0;
     char *piece = bytes <= FFS_MAX_SIZE ? cm_arena_take(&c->memory, bytes + slack) : NULL;
 
     if (!piece)
         return cm_fail(CAIRN_NO_MEMORY, "needs more memory than there is");
-    *memory = piece + (-(uintptr_t)piece & slack);
+    *memory = piece + ((skew - (uintptr_t)piece) & slack);
     return CAIRN_OK;
 }
 

@@ -112,7 +112,8 @@ cairn_status ffs_convert_elements(cairn_converter *c, const ffs_rule *rule, cons
 /* The innermost cells of a step's field: its elements, or its pointers to them. */
 cairn_status ffs_convert_cells(cairn_converter *c, const ffs_step *step, const char *from, char *to,
                                size_t count);
-cairn_status ffs_convert_take(cairn_converter *c, size_t bytes, char **memory);
+/* A large piece starts `skew` bytes after a cache line does. */
+cairn_status ffs_convert_take(cairn_converter *c, size_t bytes, size_t skew, char **memory);
 void ffs_blame(cairn_converter *c, const char *format, ...) CM_PRINTF(2, 3) __attribute__((cold));
 /* Adds the subscripts of element `failed_at` of an array with these extents. */
 void ffs_blame_element(cairn_converter *c, const size_t *extents, size_t rank)
@@ -124,7 +125,8 @@ cairn_status ffs_derive_length(const cairn_converter *c, const ffs_step *step, c
 cairn_status ffs_convert_array(cairn_converter *c, const ffs_step *step, const ffs_cell *sender,
                                const char *from, char *to);
 
-/* values.c */
+/* values.c. The skew is the best for what the elements at `from` become. */
+size_t ffs_skew(const ffs_rule *rule, const char *from);
 cairn_status ffs_convert_values(cairn_converter *c, const ffs_rule *rule, const char *from,
                                 char *to, size_t count);
 

@@ -5,7 +5,7 @@
 #include "ffs/kind.h"
 
 enum {
-    CHUNK = 256,           /* numbers at a time, where they pass through the first-level cache */
+    CHUNK = 512,           /* numbers at a time, where they pass through the first-level cache */
     PAST_CACHE = 16 << 20, /* bytes of output that are not worth fetching before they are written */
 };
 
@@ -127,24 +127,26 @@ static cairn_status convert_one(const ffs_rule *rule, bool swapped, const char *
     return CAIRN_OK;
 }
 
-/* For numbers that must be swapped first, or whose output is to be written past the cache. */
-static bool run_in_chunks(const ffs_rule *rule, size_t parts, bool swap, const char *from, char *to,
-                          size_t count)
+static bool run_loop(const ffs_rule *rule, bool swapped, const char *from, char *to, size_t count)
 {
-    _Alignas(FFS_CACHE_LINE) char swapped[CHUNK * sizeof(double)],
+    _Alignas(FFS_CACHE_LINE) char ordered[CHUNK * sizeof(double)],
         converted[CHUNK * sizeof(double)];
+    size_t parts = ffs_kind_is_complex(rule->to->kind) ? 2 : 1;
     size_t from_size = rule->from->size / parts, to_size = rule->to->size / parts;
-    bool stream = count * to_size >= PAST_CACHE && ffs_is_aligned(to), fits = true;
-    bool only_swap = swap && rule->from->kind == rule->to->kind;
-    ffs_loop *loop = only_swap ? ffs_loop_swapping(from_size) : rule->loop;
+    ffs_loop *swap = swapped && from_size > 1 ? ffs_loop_swapping(from_size) : NULL;
+    ffs_loop *loop = swap && rule->from->kind == rule->to->kind ? swap : rule->loop;
+    bool stream = count * rule->to->size >= PAST_CACHE && ffs_is_aligned(to), fits = true;
 
+    count *= parts;
+    if (!stream && (!swap || loop == swap))
+        return loop(to, from, count);
     for (size_t done = 0; done < count && fits; done += CHUNK) {
         size_t step = CM_MIN(CHUNK, count - done);
         const char *in = from + done * from_size;
 
-        if (swap && !only_swap) {
-            ffs_loop_swapping(from_size)(swapped, in, step);
-            in = swapped;
+        if (swap && loop != swap) {
+            swap(ordered, in, step);
+            in = ordered;
         }
         fits = loop(stream ? converted : to + done * to_size, in, step);
         if (stream)
@@ -155,22 +157,26 @@ static bool run_in_chunks(const ffs_rule *rule, size_t parts, bool swap, const c
     return fits;
 }
 
-static bool run_loop(const ffs_rule *rule, bool swapped, const char *from, char *to, size_t count)
+/* Vectors that straddle cache lines are slow. So a short head goes first, after which the sender's
+ * numbers start on a line, and the receiver's do too where ffs_skew has placed them. */
+static size_t head_of(const ffs_rule *rule, const char *from)
 {
-    size_t parts = ffs_kind_is_complex(rule->to->kind) ? 2 : 1;
-    bool swap = swapped && rule->from->size > 1;
+    return -(uintptr_t)from % FFS_CACHE_LINE / rule->from->size;
+}
 
-    if (swap || count * rule->to->size >= PAST_CACHE)
-        return run_in_chunks(rule, parts, swap, from, to, count * parts);
-    if (rule->from->size <= rule->to->size)
-        return rule->loop(to, from, count * parts);
+size_t ffs_skew(const ffs_rule *rule, const char *from)
+{
+    return rule->loop ? -(head_of(rule, from) * rule->to->size) % FFS_CACHE_LINE : 0;
+}
 
-    /* Where there is more to read than to write, it is the reads that should not straddle lines. */
-    size_t head = CM_MIN(-(uintptr_t)from % FFS_CACHE_LINE / rule->from->size, count);
+static bool run_aligned(const ffs_rule *rule, bool swapped, const char *from, char *to,
+                        size_t count)
+{
+    size_t head = count >= CHUNK ? head_of(rule, from) : 0;
 
-    return rule->loop(to, from, head * parts) &&
-           rule->loop(to + head * rule->to->size, from + head * rule->from->size,
-                      (count - head) * parts);
+    return (head == 0 || run_loop(rule, swapped, from, to, head)) &&
+           run_loop(rule, swapped, from + head * rule->from->size, to + head * rule->to->size,
+                    count - head);
 }
 
 cairn_status ffs_convert_values(cairn_converter *c, const ffs_rule *rule, const char *from,
@@ -182,7 +188,7 @@ cairn_status ffs_convert_values(cairn_converter *c, const ffs_rule *rule, const 
         memcpy(to, from, count * rule->to->size);
         return CAIRN_OK;
     }
-    if (rule->loop && run_loop(rule, swapped, from, to, count))
+    if (rule->loop && run_aligned(rule, swapped, from, to, count))
         return CAIRN_OK;
     for (size_t i = 0; i < count; i++) {
         c->failed_at = i;

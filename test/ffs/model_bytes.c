@@ -321,6 +321,9 @@ static char *write_array(pass *p, char *at, size_t count, size_t size)
 
 static void write_value(pass *p, char *at, value *v)
 {
+    if (!v)
+        return;
+
     size_t bytes = v->text ? strlen(v->text) + 1 : 0;
 
     v->address = at;
@@ -340,11 +343,9 @@ static void write_cell(pass *p, char *at, const value *owner, size_t f, size_t i
 {
     value *v = owner->cells[f][index];
 
-    if (!v)
-        return;
     if (!model_of(p->layout, owner)[f].pointer)
         write_value(p, at, v);
-    else if (p->linking)
+    else if (v && p->linking)
         put_bits(p->layout, at, p->layout->machine.word,
                  (uintptr_t)v->address - (uintptr_t)p->base + (p->base != NULL));
 }
