@@ -24,8 +24,18 @@ static bool is_name(const ffs_token *token)
            !is_among(token, TYPE_WORDS QUALIFIERS);
 }
 
+/* Whether a declaration may begin here, as it may not in `sqrt(mass * speed)`. */
+static bool may_declare(const cod_parser *parser, const ffs_token *token)
+{
+    if (parser->in_parameters || is_among(token - 1, QUALIFIERS))
+        return true;
+    if (is_among(token - 1, " ( "))
+        return is_among(token - 2, " for ");
+    return !parser->initialisers && is_among(token - 1, " ; { } ");
+}
+
 /* Whether a name that both a type and a variable have stands where the type could. */
-static bool starts_declaration(const ffs_token *token)
+static bool starts_declaration(const cod_parser *parser, const ffs_token *token)
 {
     const ffs_token *next = token + 1;
 
@@ -33,24 +43,49 @@ static bool starts_declaration(const ffs_token *token)
         next++;
     if (is_among(next, " ) "))
         return next > token + 1 || is_among(token - 2, " sizeof ");
-    return is_name(next) && (next == token + 1 || is_among(token - 1, " ; { } ( ," QUALIFIERS));
+    return is_name(next) && (next == token + 1 || may_declare(parser, token));
+}
+
+/* Whether the name is a variable's, as in `double x, mass = 1;`, whatever else has it. */
+static bool is_declared(const cod_parser *parser, const ffs_token *token)
+{
+    return parser->after_type || is_among(token + 1, " = ; : ") ||
+           (!parser->parentheses && is_among(token + 1, " , [ "));
 }
 
 static bool names_type(const cod_parser *parser, const ffs_token *token)
 {
     cod_unit *unit = parser->unit;
     const void *known = cm_map_get_name(&unit->type_names, token->text);
-    bool first = token == unit->tokens.at;
+    bool first = token == unit->tokens.at, declared = is_declared(parser, token);
+    bool called = is_among(token + 1, " ( ") && !is_among(token + 2, " * ");
 
-    if (known && parser->after_type)
+    if (!first && is_among(token - 1, " . -> struct enum goto "))
+        return false;
+    if (known && declared)
         cod_require(unit, cm_map_put_name(&unit->type_names, token->text, (void *)&shared));
-    if (parser->after_type || (!first && is_among(token - 1, " . -> struct enum goto ")))
+    if (declared || called)
         return false;
     if (known)
-        return known != &shared || starts_declaration(token);
+        return known != &shared || starts_declaration(parser, token);
 
     /* What stands where only a type could is taken for one, for the checker to call unknown. */
     return is_name(token + 1) && (first || is_among(token - 1, " ; { } ( , param" QUALIFIERS));
+}
+
+static void follow_brackets(cod_parser *parser, const ffs_token *token)
+{
+    if (ffs_spells(token, "(")) {
+        parser->in_parameters |= parser->after_declared && !parser->parentheses;
+        parser->parentheses++;
+    } else if (ffs_spells(token, ")") && parser->parentheses) {
+        parser->in_parameters &= --parser->parentheses > 0;
+    } else if (ffs_spells(token, "{") && token > parser->unit->tokens.at) {
+        parser->initialisers += parser->initialisers || ffs_spells(token - 1, "=");
+    } else if (ffs_spells(token, "}") && parser->initialisers) {
+        parser->initialisers--;
+    }
+    parser->after_declared = parser->after_type && token->form == FFS_TOKEN_NAME;
 }
 
 const ffs_token *cod_take_token(cod_parser *parser, cod_role *role)
@@ -59,6 +94,7 @@ const ffs_token *cod_take_token(cod_parser *parser, cod_role *role)
     bool first = token == parser->unit->tokens.at, is_type;
 
     *role = COD_ROLE_OTHER;
+    follow_brackets(parser, token);
     if (token->form != FFS_TOKEN_NAME || cod_keyword(token->text)) {
         parser->after_type &= is_among(token, " * ");
         return token;

@@ -7,7 +7,10 @@
 typedef struct cod_parser {
     cod_unit *unit;
     const ffs_token *next;
-    bool after_type; /* a name that comes next is being declared */
+    bool after_type;     /* a name that comes next is being declared */
+    bool after_declared; /* so a parenthesis that comes next opens a function's parameters */
+    bool in_parameters;
+    unsigned parentheses, initialisers; /* that are open; the second are braces */
     cod_node *tree;
 } cod_parser;
 
