@@ -96,7 +96,7 @@ static cod_node *builtin_argument(cod_checker *k, const char *name, char letter,
     return node;
 }
 
-/* An integer goes as a long, and any other number as a double. */
+/* An integer is promoted as in C, and any other number goes as a double. */
 static cod_list add_formatted(cod_checker *k, cod_list list, cod_node **arguments, size_t count)
 {
     const cod_node *format = arguments[0];
@@ -119,10 +119,12 @@ static cod_list add_formatted(cod_checker *k, cod_list list, cod_node **argument
         cod_node *next = arguments[used++];
         const char *what = cod_format(k->unit, "the argument of '%.*s'", (int)(at - start), start);
 
-        if (strchr("diouxXc", conversion.letter))
-            next = cod_whole_number(k, next, what);
-        else
+        if (strchr("diouxXc", conversion.letter)) {
+            cod_whole_number(k, next, what);
+            next = cod_convert(k, next, cod_promoted(next->type));
+        } else {
             next = cod_convert(k, next, conversion.letter == 's' ? &cod_text : COD_DOUBLE);
+        }
         list = add_argument(k, list, next);
     }
     if (used < count)

@@ -56,8 +56,7 @@ static __attribute__((format(printf, 3, 0))) void put(cod_machine *m, sink *s, c
 /* Without a modifier, an integer keeps the width of its own type, so %d shows all of a long. */
 static long shown_integer(const cod_conversion *conversion, const cod_node *argument, long value)
 {
-    const cod_type *given = argument->kind == COD_CONVERT ? argument->a->type : argument->type;
-    size_t bytes = conversion->bytes ? conversion->bytes : cod_promoted(given)->size;
+    size_t bytes = conversion->bytes ? conversion->bytes : argument->type->size;
     cairn_kind first = strchr("di", conversion->letter) ? CAIRN_INT8 : CAIRN_UINT8;
 
     return (long)cod_wrap(cod_number(first + __builtin_ctzl(bytes)), (uint64_t)value);
