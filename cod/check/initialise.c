@@ -103,7 +103,8 @@ size_t cod_count_initialised(cod_checker *k, const cod_type *element, cod_node *
     for (cod_node *item = syntax->kind == COD_BRACES ? syntax->a : NULL; item; item = item->next) {
         if (item->kind == COD_DESIGNATED && item->b)
             part = cod_check_constant(k, item->b, "an index")->integer;
-        else if (cod_is_aggregate(element) && item->kind == COD_CONSTANT)
+        else if (cod_is_aggregate(element) && item->kind != COD_BRACES &&
+                 item->kind != COD_DESIGNATED && !takes_whole(element, cod_check(k, item)->type))
             refuse(k, item, "where the count is left out, each element needs braces of its own");
         part++;
         count = CM_MAX(count, part);

@@ -169,6 +169,13 @@ static void own_string(copier *k, char **text)
     }
 }
 
+/* Generated code trusts the lengths in a copy, though they may come from the host. */
+static void need_array(cod_machine *m, const char *data, size_t size)
+{
+    if (size && !data)
+        cod_fault(m, "an array is NULL, but its length is not 0");
+}
+
 static void own_block(copier *k, char **data, size_t bytes)
 {
     /* What lies past the last element may point to memory that is about to end. */
@@ -180,8 +187,7 @@ static void own_block(copier *k, char **data, size_t bytes)
         *data = NULL;
         return;
     }
-    if (!*data)
-        cod_fault(k->m, "an array is NULL, but its length is not 0");
+    need_array(k->m, *data, bytes);
 
     size_t capacity = bytes + (k->lasting ? bytes / 2 : 0);
     cod_block *block = k->lasting ? keep(k, with_header(capacity)) : new_block(k->m, capacity);
@@ -211,6 +217,9 @@ static void own_members(copier *k, const cod_type *type, char *at)
          next++) {
         if (next->type->has_pointers && (k->lasting || next->altered || !next->type->indirect))
             own(k, next->type, at + next->offset, at);
+        else if (next->type->indirect)
+            need_array(k->m, *(char **)(at + next->offset),
+                       element_count(k->m, next->type, &(lengths){.record = at}));
     }
     k->depth--;
 }

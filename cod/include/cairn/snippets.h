@@ -53,7 +53,8 @@ CAIRN_API void cairn_snippet_free(cairn_snippet *snippet);
 CAIRN_API cairn_status cairn_snippet_set(cairn_snippet *snippet, const char *name,
                                          const char *value);
 
-/* What a call gives. It may point into the input, and is valid until the snippet's next call. */
+/* What a call gives. It may point into the input, and is valid until the snippet is next called
+ * or set. */
 typedef struct cairn_outcome {
     int64_t value;                      /* what the snippet returned; 1 if it ran to its end */
     const void *output;                 /* NULL if it has no output type */
