@@ -1,5 +1,13 @@
-COD_TESTS =
+check_LTLIBRARIES += test/cod/librows.la
+test_cod_librows_la_SOURCES = test/cod/rows.c test/cod/rows.h test/cod/sample.c test/cod/sample.h
+ROWS_LIBS = test/cod/librows.la $(SOLO_LIBS)
+
+COD_TESTS = test/cod/test_builtins test/cod/test_language test/cod/test_records
 check_PROGRAMS += $(COD_TESTS)
 TESTS += $(COD_TESTS)
+
+test_cod_test_builtins_LDADD = $(ROWS_LIBS)
+test_cod_test_language_LDADD = $(ROWS_LIBS)
+test_cod_test_records_LDADD = $(ROWS_LIBS)
 
 include test/cod/random/Makefile.am
