@@ -5,7 +5,6 @@
 
 #include "ffs/convert/loops.h"
 
-#include "cm/base/status.h"
 #include "ffs/vectors.h"
 
 #include <math.h>
@@ -13,7 +12,12 @@
 
 /* The numbers in one of the widest vectors. A multiple of that can be vectorised with no remainder.
  */
-#define BLOCK(from, to) (64 / CM_MIN(sizeof(from), sizeof(to)))
+#define BLOCK(from, to) (64 / narrower(sizeof(from), sizeof(to)))
+
+static FFS_INLINE size_t narrower(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
 
 #define IS_SIGNED(type) ((type)-1 < 1)
 /* The power of two just beyond an integer type, and its least value, as reals. */

@@ -59,6 +59,7 @@ typedef struct ffs_rule {
     const ffs_cell *to;
     bool same;    /* the sender's element, and all that it points to, can stand as the receiver's */
     bool tracked; /* the sender's pointers may lead to such elements */
+    size_t alignment; /* of `to` */
     ffs_loop *loop;
     const ffs_renaming *renamings; /* in order of `from` */
     size_t renaming_count;

@@ -1,5 +1,6 @@
 /* Finds every pair of element types that a conversion can meet, and makes one rule for each. */
 #include "ffs/convert/rule.h"
+#include "ffs/kind.h"
 #include "ffs/type/description.h"
 #include "ffs/type/targets.h"
 
@@ -52,6 +53,7 @@ static cairn_status plan(ffs_rules *rules, ffs_rule *rule)
         return cm_fail(CAIRN_WRONG_TYPE, "holds %s, which cannot become %s",
                        ffs_cell_type_name(from), ffs_cell_type_name(to));
     rule->same = from && can_stand(rules, from, to);
+    rule->alignment = ffs_element_alignment(&(cairn_field){.kind = to->kind, .type = to->type});
     rule->tracked = from && ffs_find_target(rules->from, from);
     if (to->form == FFS_RECORD)
         return CM_PUSH(&rules->records, rule);

@@ -96,12 +96,10 @@ static inline const char *ffs_follow(const cairn_converter *c, const char *at)
     return mark ? c->detached[mark - 1].data : NULL;
 }
 
-/* Whether the receiver can be given the sender's own elements. */
+/* Whether the receiver can be given the sender's own elements. Foreign ones may be misaligned. */
 static inline bool ffs_can_share(const ffs_rule *rule, const char *from)
 {
-    size_t size = rule->to->size;
-
-    return rule->same && (uintptr_t)from % CM_MIN(size & -size, FFS_ALIGNMENT) == 0;
+    return rule->same && ((uintptr_t)from & (rule->alignment - 1)) == 0;
 }
 
 /* records.c. `from` is NULL for a rule or a step that has nothing to start from. */

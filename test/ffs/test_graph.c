@@ -187,6 +187,31 @@ static void an_array_that_is_pointed_into_is_not_detached(void **state UNUSED)
     assert_ptr_equal(got->weights, sent.weights);
 }
 
+/* The target's size is a multiple of 16, and its address is not. */
+static void a_pointer_into_an_unchanged_array_stays_in_it(void **state UNUSED)
+{
+    typedef struct cell {
+        double weight, phase[2];
+    } cell;
+    typedef struct lattice {
+        int64_t n;
+        cell *cells;
+        double *chosen;
+    } lattice;
+    const cairn_type *inner =
+        TYPE(cell, FIELD(cell, weight, CAIRN_FLOAT64), FIELD(cell, phase, CAIRN_COMPLEX128));
+    const cairn_type *from = TYPE(lattice, FIELD(lattice, n, CAIRN_INT64),
+                                  FIELD(lattice, cells, CAIRN_RECORD, .length = "n", .type = inner),
+                                  FIELD(lattice, chosen, CAIRN_COMPLEX128, .shape = "*"));
+    cell *cells = make_memory(sizeof *cells);
+    const lattice *got;
+
+    assert_ok(cairn_convert(make_converter(from, make_type("other", from->size, from->fields, 3)),
+                            &(lattice){1, cells, cells->phase}, (const void **)&got));
+    assert_ptr_equal(got->cells, cells);
+    assert_ptr_equal(got->chosen, cells->phase);
+}
+
 static void bools_arrive_as_0_or_1(void **state UNUSED)
 {
     typedef struct flags {
@@ -331,6 +356,7 @@ int main(void)
         TEST(shared_arrays_are_copied_within_a_limit),
         TEST(a_forged_pointer_leads_only_to_its_own_type),
         TEST(an_array_that_is_pointed_into_is_not_detached),
+        TEST(a_pointer_into_an_unchanged_array_stays_in_it),
         TEST(bools_arrive_as_0_or_1),
         TEST(bad_lengths_of_matrices_are_refused),
         TEST(running_out_of_memory_is_an_error),
