@@ -1,11 +1,24 @@
 #include "cod/unit.h"
 
+#include "cod/stack.h"
+
 #include <fenv.h>
 #include <locale.h>
 #include <stdio.h>
 
+/* The most stack that the compiler takes, for each level of a tree and beside them. */
+#ifdef __SANITIZE_ADDRESS__
+#define STACK_PER_LEVEL 4096
+#else
+#define STACK_PER_LEVEL 1024
+#endif
+#define OTHER_STACK (32 << 10)
+
 cairn_status cod_unit_open(cod_unit *unit, const char *name, const char *text)
 {
+    size_t stack = CM_MAX(cod_stack_left(), OTHER_STACK) - OTHER_STACK;
+
+    unit->max_depth = CM_MIN(stack / STACK_PER_LEVEL, COD_MAX_DEPTH);
     unit->source.name = cm_arena_text(&unit->arena, name, strlen(name));
     unit->source.text = cm_arena_text(&unit->arena, text, strnlen(text, FFS_MAX_SOURCE + 1));
     if (!unit->source.name || !unit->source.text)
@@ -122,10 +135,13 @@ cod_node *cod_adopt(cod_unit *unit, cod_node *parent, cod_node *child)
         parent->depth = CM_MAX(parent->depth, next->depth + 1);
         parent->effects |= next->effects;
     }
-    if (parent->depth > COD_MAX_DEPTH)
-        escape(unit,
-               ffs_source_fail(CAIRN_LIMIT, &unit->source, parent->at,
-                               "expressions and statements nest more than %d deep", COD_MAX_DEPTH));
+    if (parent->depth > unit->max_depth)
+        escape(unit, ffs_source_fail(CAIRN_LIMIT, &unit->source, parent->at,
+                                     "expressions and statements nest more than %zu deep%s",
+                                     unit->max_depth,
+                                     unit->max_depth < COD_MAX_DEPTH
+                                         ? ", which is all that this thread has stack for"
+                                         : ""));
     return child;
 }
 

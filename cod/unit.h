@@ -22,6 +22,7 @@ typedef struct cod_unit {
     ffs_tokens tokens;
     jmp_buf escape;
     cairn_status status;
+    size_t max_depth; /* less than COD_MAX_DEPTH on a thread with little stack */
 
     cm_map type_names; /* as far as the parser has read */
     cm_map symbols;    /* by name; each is the innermost of those that have it */

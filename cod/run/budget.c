@@ -1,8 +1,8 @@
 /* The time, stack and memory that one call may use. */
 #include "cod/run/machine.h"
+#include "cod/stack.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 
 enum {
     STACK_MARGIN = 48 << 10 /* for the machine and the host's functions, below the deepest frame */
@@ -47,28 +47,10 @@ void cod_run_tick(cod_machine *m, const cod_site *site)
     cod_check_time(m);
 }
 
-/* 0 if it is not known, as on the stack of a coroutine. */
-static uintptr_t end_of_stack(uintptr_t here)
-{
-    static _Thread_local struct {
-        bool asked;
-        void *low;
-        size_t size;
-    } stack;
-    pthread_attr_t attributes;
-
-    if (!stack.asked && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &stack.low, &stack.size);
-        pthread_attr_destroy(&attributes);
-    }
-    stack.asked = true;
-    return here - (uintptr_t)stack.low < stack.size ? (uintptr_t)stack.low : 0;
-}
-
 void cod_limit_stack(cod_machine *m)
 {
     char *here = __builtin_frame_address(0);
-    size_t left = (uintptr_t)here - end_of_stack((uintptr_t)here);
+    size_t left = cod_stack_left();
     size_t margin = STACK_MARGIN + m->program->frames;
 
     if (left < margin)
