@@ -101,6 +101,7 @@ void cod_machine_clear(cod_machine *m)
         cairn_attributes_free(m->lists.at[i]);
     free(m->lists.at);
     cairn_attributes_free(m->stone_attrs.own);
+    cm_map_free(&m->allocations);
     cm_arena_free(&m->arena);
     cm_arena_free(&m->lasting);
     cm_arena_free(&m->retired);
@@ -123,6 +124,10 @@ static void begin(cod_machine *m, const cod_call *call)
     m->site = NULL;
     m->other_memory = m->lists_used = 0;
     m->newest_allocation = NULL;
+    if (m->allocations.count)
+        cm_map_free(&m->allocations);
+    for (size_t i = 0; i < CM_COUNT(m->measured); i++)
+        m->measured[i].at = NULL;
     m->timed = false;
     m->waited = 0;
     m->event_attrs = (cod_attribute_list){.shown = call->attributes};
@@ -184,7 +189,8 @@ cairn_status cod_machine_run(cod_machine *m, cod_entry *entry, const cod_call *c
 
     begin(m, call);
 
-    bool good = run(m, entry, &outcome->value);
+    int64_t value = 0;
+    bool good = run(m, entry, &value);
 
     if (m->statics_point)
         good &= keep_statics(m);
@@ -194,7 +200,6 @@ cairn_status cod_machine_run(cod_machine *m, cod_entry *entry, const cod_call *c
         cm_arena_free(&m->arena);
         return CAIRN_FAULT;
     }
-    outcome->output = m->context.output;
-    outcome->attributes = m->event_attrs.shown;
+    *outcome = (cairn_outcome){value, m->context.output, m->event_attrs.shown};
     return CAIRN_OK;
 }

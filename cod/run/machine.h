@@ -40,6 +40,9 @@ struct cod_machine {
     cm_arena arena;
     size_t other_memory; /* beside the arena's */
     struct cod_block *newest_allocation;
+    cm_map allocations;   /* those that a search has taken off that list, by address */
+    cod_word measured[4]; /* strings, so that a loop over one does not measure it at each turn */
+    size_t next_measured;
     long work;
     bool timed;
     cm_time started, waited;

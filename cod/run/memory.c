@@ -6,8 +6,9 @@
 #include "cod/run/machine.h"
 
 enum {
-    MAX_DEPTH = 100,    /* of records within the arrays of records, in a copy */
-    READY_AHEAD = 4096, /* bytes, for an array that is being appended to */
+    MAX_DEPTH = 100,      /* of records within the arrays of records, in a copy */
+    READY_AHEAD = 4096,   /* bytes, for an array that is being appended to */
+    BYTES_PER_ENTRY = 64, /* of a map, about */
     LEAST_COMPACTED = 64 << 10,
 };
 
@@ -97,11 +98,11 @@ static void grow(cod_machine *m, char **data, size_t bytes)
     if (bytes <= (block ? block->ready : 0))
         return;
     if (!block || bytes > block->capacity) {
-        size_t ready = block ? block->ready : 0;
+        size_t ready = block ? block->ready : 0, doubled = block ? 2 * block->capacity : 0;
         size_t room =
             (m->settings.snippet_memory - CM_MIN(m->settings.snippet_memory, m->arena.used)) / 2;
 
-        block = new_block(m, CM_MAX(bytes, CM_MIN(2 * ready, room)));
+        block = new_block(m, CM_MAX(bytes, CM_MIN(doubled, room)));
         if (ready)
             memcpy(block->data, *data, ready);
         block->ready = ready;
@@ -111,7 +112,8 @@ static void grow(cod_machine *m, char **data, size_t bytes)
     make_ready(block, CM_MIN(block->capacity, bytes + READY_AHEAD));
 }
 
-static void fit(cod_machine *m, const cod_type *array, char *at, const lengths *l)
+/* Where rows lie apart, those before `first` already fit. */
+static void fit(cod_machine *m, const cod_type *array, char *at, const lengths *l, size_t first)
 {
     const cod_type *leaf = cod_leaf(array);
     size_t count = element_count(m, array, l);
@@ -120,9 +122,9 @@ static void fit(cod_machine *m, const cod_type *array, char *at, const lengths *
         grow(m, (char **)at, product(count, leaf->size));
         at = *(char **)at;
     }
-    for (size_t i = 0; leaf->form == COD_ARRAY && i < count; i++) {
+    for (size_t i = first; leaf->form == COD_ARRAY && i < count; i++) {
         cod_spend(m, 16);
-        fit(m, leaf, at + i * leaf->size, l);
+        fit(m, leaf, at + i * leaf->size, l, 0);
     }
 }
 
@@ -135,8 +137,13 @@ void cod_run_resize(cod_machine *m, const cod_site *site)
     for (size_t i = 0; i < site->type->member_count; i++) {
         const cod_member *member = &site->type->members[i];
 
-        if (cod_sized_by(member->type, l.changing))
-            fit(m, member->type, record + member->offset, &l);
+        if (!cod_sized_by(member->type, l.changing))
+            continue;
+
+        bool rows_change = cod_sized_by(cod_leaf(member->type), l.changing);
+
+        fit(m, member->type, record + member->offset, &l,
+            rows_change ? 0 : element_count(m, member->type, &(lengths){.record = record}));
     }
 }
 
@@ -279,12 +286,14 @@ void cod_run_copy(cod_machine *m, const cod_site *site)
 /* NULL unless these are all the bytes that one call of malloc gave. */
 static cod_block *find_allocation(cod_machine *m, const char *data, size_t bytes)
 {
-    for (cod_block *block = m->newest_allocation; block; block = block->earlier) {
-        cod_spend(m, 2);
-        if (block->data == data)
-            return block->capacity == bytes ? block : NULL;
+    cod_block *block = m->newest_allocation;
+
+    for (; block && block->data != data; block = m->newest_allocation = block->earlier) {
+        cod_count_memory(m, BYTES_PER_ENTRY);
+        cod_insist(m, cm_map_put(&m->allocations, (uintptr_t)block->data, block));
     }
-    return NULL;
+    block = block ? block : cm_map_get(&m->allocations, (uintptr_t)data);
+    return block && block->capacity == bytes ? block : NULL;
 }
 
 static void fill_with_text(cod_machine *m, char *to, size_t count, cod_word text)

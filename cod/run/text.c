@@ -42,11 +42,17 @@ const char *cod_terminated(cod_machine *m, cod_word text)
 void cod_run_measure(cod_machine *m, const cod_site *site)
 {
     char *text = ARGUMENT(0).at;
-    size_t size = text ? strlen(text) + 1 : 0;
+    size_t known = 0;
 
     (void)site;
-    cod_spend_bytes(m, size);
-    m->context.result = (cod_word){.at = text, .count = (long)size};
+    while (known < CM_COUNT(m->measured) && m->measured[known].at != text)
+        known++;
+    if (text && known == CM_COUNT(m->measured)) {
+        known = m->next_measured++ % CM_COUNT(m->measured);
+        m->measured[known] = (cod_word){.at = text, .count = (long)strlen(text) + 1};
+        cod_spend_bytes(m, (size_t)m->measured[known].count);
+    }
+    m->context.result = text ? m->measured[known] : (cod_word){0};
 }
 
 void cod_run_intern(cod_machine *m, const cod_site *site)

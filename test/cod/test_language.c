@@ -79,6 +79,9 @@ static void strings_are_values(void)
         {"return \"a\" < \"b\" && \"b\" <= \"b\" && \"ba\" > \"b\" && input.none < \"\";", 1},
         {"return input.none == NULL && input.none != \"\" && input.name != 0;", 1},
         {"char *s = input.on ? \"yes\" : input.name; int n = 0; while (s[n]) n++; return n;", 3},
+        {"string w[] = {\"a\", \"bb\", \"ccc\", \"\", \"eeeee\", \"f\"}; int n;"
+         "for (int k = 0; k < 12; k++) for (int i = 0; w[k % 6][i]; i++) n++; return n;",
+         24},
     };
     static const output_row copies[] = {
         {"char b[8] = \"kept\"; output.name = b; b[0] = 'w';", "name", "kept"},

@@ -80,6 +80,9 @@ static void a_length_sizes_its_arrays(void)
         {"output.rows = 3; output.columns = 1; output.rows = 1; output.columns = 5000;"
          "output.rows = 3; return ++output.apart[2][4999];",
          1},
+        {"output.columns = 2; for (int i = 0; i < 900; i++) output.apart[output.rows++][1] = i;"
+         "return output.apart[7][1] + output.apart[899][1];",
+         906},
         {"for (int i = 0; i < 300; i++) { atom a = {i}; a.x[a.n++] = i;"
          "  output.atoms[output.atom_count++] = a; }"
          "return output.atoms[17].x[0] + output.atoms[299].x[0];",
@@ -171,6 +174,10 @@ static void a_pointer_knows_its_reach(void)
         {"double *p = malloc(24); output.values = &p[1]; output.count = 2; p[1] = 6;"
          "return output.values[0];",
          0},
+        {"struct { int n; int x[n]; } a = {1}, b = {1}; int *p = malloc(4), *q = malloc(4);"
+         "int *r = malloc(4); a.x = p; b.x = r; *p = 1; *r = 2; int s = a.x[0] + b.x[0];"
+         "a.x = q; *q = 40; return s + a.x[0];",
+         43},
         {"struct link { int v; struct link *next; } *head = NULL;"
          "for (int i = 1; i <= 100; i++) { struct link *l = malloc(sizeof *l);"
          "  l->v = i; l->next = head; head = l; }"
