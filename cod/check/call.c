@@ -234,14 +234,22 @@ static const cod_builtin *find_builtin(const char *name, bool for_number, cm_gue
     return NULL;
 }
 
+/* Past the last queue is the name of them all. */
+static const char *queue_name(const cod_unit *unit, size_t queue)
+{
+    if (queue == unit->queue_count)
+        return "full";
+    return unit->queues[queue] ? unit->queues[queue]->name : "anonymous";
+}
+
 static bool find_queue(const cod_unit *unit, const char *name, int64_t *queue)
 {
-    for (*queue = 0; (size_t)*queue < unit->queue_count; ++*queue) {
-        if (strcmp(unit->queues[*queue] ? unit->queues[*queue]->name : "anonymous", name) == 0)
+    for (size_t i = 0; i <= unit->queue_count; i++) {
+        *queue = i < unit->queue_count ? (int64_t)i : COD_ALL_QUEUES;
+        if (strcmp(queue_name(unit, i), name) == 0)
             return true;
     }
-    *queue = COD_ALL_QUEUES;
-    return strcmp(name, "full") == 0;
+    return false;
 }
 
 /* EVcount_reading() is EVcount(reading_ID), and so on. NULL if the name is not of that form. */
@@ -280,9 +288,9 @@ static _Noreturn void no_such_function(cod_checker *k, const cod_node *syntax)
     cod_guess_symbols(k, &guess);
     for (const cod_native *next; unit->host && (next = cm_map_next(&unit->host->natives, &cursor));)
         cm_guess_consider(&guess, next->declaration->name, strlen(next->declaration->name));
-    for (size_t i = 0; i < unit->queue_count; i++) {
-        for (const cod_builtin *next = cod_queue_builtins; unit->queues[i] && next->name; next++) {
-            const char *whole = cod_format(k->unit, "%s_%s", next->name, unit->queues[i]->name);
+    for (size_t i = 0; unit->queue_count && i <= unit->queue_count; i++) {
+        for (const cod_builtin *next = cod_queue_builtins; next->name; next++) {
+            const char *whole = cod_format(k->unit, "%s_%s", next->name, queue_name(unit, i));
 
             if (strchr(next->signature, 'q'))
                 cm_guess_consider(&guess, whole, strlen(whole));

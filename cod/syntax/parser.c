@@ -70,7 +70,11 @@ static bool names_type(const cod_parser *parser, const ffs_token *token)
         return known != &shared || starts_declaration(parser, token);
 
     /* What stands where only a type could is taken for one, for the checker to call unknown. */
-    return is_name(token + 1) && (first || is_among(token - 1, " ; { } ( , param" QUALIFIERS));
+    bool pointer = is_among(token + 1, " * ") && is_name(token + 2) &&
+                   (parser->in_parameters || is_among(token + 3, " = "));
+
+    return (pointer || is_name(token + 1)) &&
+           (first || is_among(token - 1, " ; { } ( , param" QUALIFIERS));
 }
 
 static void follow_brackets(cod_parser *parser, const ffs_token *token)
@@ -155,7 +159,7 @@ void cod_syntax_mistake(cod_parser *parser, const char *const *expected, size_t 
 
     if (closer)
         cod_mistake(unit, after_last, "expected %s before %s", closer, found);
-    if (count == 1)
+    if (count == 1 && strcmp(expected[0], "end of file") != 0)
         cod_mistake(unit, token->at, "expected %s before %s", expected[0], found);
     if (token->form == FFS_TOKEN_END)
         cod_mistake(unit, after_last, "the text ends too soon; is a '}' missing?");
