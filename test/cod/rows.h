@@ -67,7 +67,7 @@ const char *repeated(const char *before, size_t count, const char *opening, cons
                      const char *closing);
 
 void write_file(const char *path, const char *text);
-/* Runs `work` on a thread with this much stack, beside what a sanitizer takes. */
+/* Runs `work` on a thread with this much stack. */
 void run_with_stack(size_t size, void (*work)(void));
 
 /* What malloc has given out and not had back. */

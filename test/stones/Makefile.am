@@ -4,7 +4,7 @@ GRAPH_LIBS = test/stones/libgraph.la $(SOLO_LIBS)
 
 STONES_TESTS = test/stones/test_attributes test/stones/test_evolution test/stones/test_strangers \
 	test/stones/test_bridge test/stones/test_endings test/stones/test_local \
-	test/stones/test_multiqueue test/stones/test_store
+	test/stones/test_multiqueue test/stones/test_snippet test/stones/test_store
 check_PROGRAMS += $(STONES_TESTS)
 TESTS += $(STONES_TESTS)
 
@@ -14,6 +14,7 @@ test_stones_test_endings_LDADD = $(GRAPH_LIBS)
 test_stones_test_evolution_LDADD = $(GRAPH_LIBS)
 test_stones_test_local_LDADD = $(GRAPH_LIBS)
 test_stones_test_multiqueue_LDADD = $(GRAPH_LIBS)
+test_stones_test_snippet_LDADD = $(GRAPH_LIBS)
 test_stones_test_store_LDADD = $(GRAPH_LIBS)
 test_stones_test_strangers_LDADD = $(GRAPH_LIBS)
 test_stones_test_strangers_LDFLAGS = -Wl,--wrap=cm_socket_write
