@@ -176,6 +176,16 @@ static cod_code emit(cod_emitter *e, const cod_node *node)
     }
 }
 
+/* Whether a floating-point value needs a name, to be kept from a compiler's mistakes. TinyCC loses
+ * track of two long doubles on the x87's stack, and rounds twice where it finds both operands
+ * constant. gcc 12 takes 0.0 - x for -x if it sees that x is not -0.0. */
+static bool misleads(const cod_node *node)
+{
+    return cod_is_long_double(node->type) || node->kind == COD_COMMA ||
+           (node->kind == COD_CONVERT && cod_is_integer(node->a->type)) ||
+           (node->kind == COD_CONSTANT && node->real == 0);
+}
+
 cod_code cod_emit_value(cod_emitter *e, const cod_node *node)
 {
     bool ahead = cod_in_fast_loop(e) && node->kind != COD_CONSTANT && cod_invariant(e, node);
@@ -187,9 +197,7 @@ cod_code cod_emit_value(cod_emitter *e, const cod_node *node)
 
     if (ahead || (code.text && strlen(code.text) > LONGEST_TEXT))
         code = cod_snapshot(e, node->type, code);
-
-    /* TinyCC loses track of the x87's stack when two values are on it, so none is left there. */
-    if (cod_is_long_double(node->type))
+    if (cod_is_real(node->type) && misleads(node))
         code.text = cod_name(e, cod_c_type(node->type), code.text);
     if (ahead)
         e->fast->ahead = false;

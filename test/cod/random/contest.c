@@ -79,7 +79,8 @@ static void write_references(const char *path, char *const *texts, size_t count)
     assert_int_equal(fclose(file), 0);
 }
 
-/* It must be gcc, since a snippet's functions lie within the function that it becomes. */
+/* It must be gcc, since a snippet's functions lie within the function that it becomes.
+ * Without -frounding-math, gcc 12 takes 0.0 - i for -(double)i. */
 reference *const *compile_references(char *const *texts, size_t count)
 {
     char source[PATH_MAX + 16], library[PATH_MAX + 16];
@@ -91,6 +92,7 @@ reference *const *compile_references(char *const *texts, size_t count)
                                "-fwrapv",
                                "-ffp-contract=off",
                                "-fno-builtin",
+                               "-frounding-math",
                                "-fsigned-char",
                                "-include",
                                source_path("records.h"),

@@ -34,6 +34,25 @@ static void a_negative_char_becomes_an_unsigned_short(void **state UNUSED)
                    "output->v.d = (uint16_t)(char)i; return u = c;");
 }
 
+static void zero_less_zero_is_not_negative(void **state UNUSED)
+{
+    assert_as_in_c(
+        "int i = input->n; double zero = 0, x = i;"
+        "output->v.d = 0.0 - i; output->v.f = 0 - fabsf(x); output->v.ld = 0.0L - (x > 0);"
+        "output->locals[0].d = zero - i; output->locals[1].d = zero - fabs(x);"
+        "output->locals[2].d = -(double)i + 0.0; output->locals[3].d = 0.0 + -fabs(x);"
+        "output->locals[0].f = zero; output->locals[0].f -= i;");
+}
+
+/* Each quotient rounds one way at once, and the other way through a long double. */
+static void constants_that_the_checker_leaves_are_rounded_once(void **state UNUSED)
+{
+    assert_as_in_c("int i; output->v.d = (i = 1) / 2731.0; output->locals[0].d = (i, 1.0) / 2731;"
+                   "output->n = input->n;"
+                   "for (i = 0; i < input->n; i++)"
+                   "    for (int j = 0; j < 2; j++) output->y[i] = j / 2731.0;");
+}
+
 /* A stretch of these steps is just the whole range of an int. */
 static void a_counter_wraps_within_a_stretch(void **state UNUSED)
 {
@@ -47,6 +66,8 @@ int main(void)
         cmocka_unit_test(long_doubles_nest_in_an_expression),
         cmocka_unit_test(a_long_double_becomes_an_integer_without_rounding),
         cmocka_unit_test(a_negative_char_becomes_an_unsigned_short),
+        cmocka_unit_test(zero_less_zero_is_not_negative),
+        cmocka_unit_test(constants_that_the_checker_leaves_are_rounded_once),
         cmocka_unit_test(a_counter_wraps_within_a_stretch),
     };
 
