@@ -101,6 +101,7 @@ struct cod_function {
     size_t frame_size;
     size_t weight; /* about how much work its text is, with each loop taken once */
     bool called;
+    bool has_labels;                 /* or cases */
     const struct cod_native *native; /* if it is the host's */
     cod_function *next;
 };

@@ -106,6 +106,7 @@ static cod_node *check_case(cod_checker *k, const cod_node *syntax)
 
     if (node->a)
         node->a->integer = cod_wrap(k->in_switch->type, node->a->integer);
+    k->function->has_labels = true;
     node->c = k->in_switch->c;
     return k->in_switch->c = node;
 }
@@ -123,6 +124,7 @@ static cod_node *check_label(cod_checker *k, const cod_node *syntax)
     if (cm_map_get_name(&k->unit->labels, name))
         refuse(k, node, "there is already a label '%s'", node->token->text);
     cod_require(k->unit, cm_map_put_name(&k->unit->labels, name, node));
+    k->function->has_labels = true;
     node->number = ++k->unit->label_count;
     return node;
 }

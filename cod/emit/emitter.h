@@ -97,6 +97,7 @@ cod_code cod_emit_address(cod_emitter *e, const cod_node *place);
 /* Stores in memory. `blame` is where a fault would be reported. */
 void cod_store_at(cod_emitter *e, const cod_node *blame, const cod_type *type, const char *address,
                   cod_code value);
+void cod_zero_at(cod_emitter *e, const cod_node *blame, const cod_type *type, const char *address);
 void cod_set(cod_emitter *e, cod_code variable, cod_code value);
 cod_code cod_emit_assignment(cod_emitter *e, const cod_node *node, bool wanted);
 void cod_emit_zero(cod_emitter *e, const cod_node *node);

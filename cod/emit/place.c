@@ -150,7 +150,7 @@ static view view_of(cod_emitter *e, const cod_node *node)
 
 /* Gives the elements from the indexed one on. An index with effects goes first, since it may
  * change the array. */
-static view emit_index(cod_emitter *e, const cod_node *node, const char **index)
+static view emit_index(cod_emitter *e, const cod_node *node, bool may_be_end, const char **index)
 {
     const cod_type *type = node->a->type;
     const cod_node *b = node->b;
@@ -159,13 +159,14 @@ static view emit_index(cod_emitter *e, const cod_node *node, const char **index)
 
     view v = view_of(e, node->a);
     bool checked = b->kind == COD_CONSTANT && !type->indirect && b->integer < type->count;
+    const char *limit = may_be_end ? text_of(e, "(%s + 1UL)", v.count) : v.count;
 
     if (!*index && !checked && v.count_ahead)
-        checked = (*index = cod_index_ahead(e, b, v.count)) != NULL;
+        checked = (*index = cod_index_ahead(e, b, limit)) != NULL;
     if (!*index)
         *index = cod_name(e, "long", cod_emit_value(e, b).text);
     if (!checked)
-        cod_guard(e, text_of(e, "(unsigned long)%s >= %s", *index, v.count),
+        cod_guard(e, text_of(e, "(unsigned long)%s >= %s", *index, limit),
                   (cod_site){cod_fail_index, node, type}, *index, v.count);
     if (strcmp(*index, "0L") != 0)
         v.first.address = text_of(e, "(%s + %s * %s)", v.first.address, *index, v.stride);
@@ -179,7 +180,7 @@ static cod_place emit_place(cod_emitter *e, const cod_node *node)
     if (node->kind == COD_VARIABLE)
         return cod_variable_place(e, node->variable);
     if (node->kind == COD_INDEX)
-        return emit_index(e, node, &index).first;
+        return emit_index(e, node, false, &index).first;
     if (node->kind != COD_MEMBER) {
         cod_code record = cod_emit_value(e, node);
 
@@ -211,13 +212,14 @@ cod_code cod_emit_decay(cod_emitter *e, const cod_node *array, const cod_type *e
     return (cod_code){v.first.address, v.count, v.first.writable};
 }
 
-/* The address of an element reaches the rest of its array. */
+/* The address of an element reaches the rest of its array. As in C, it may be just past the last.
+ */
 cod_code cod_emit_address(cod_emitter *e, const cod_node *place)
 {
     const char *index;
 
     if (place->kind == COD_INDEX) {
-        view v = emit_index(e, place, &index);
+        view v = emit_index(e, place, true, &index);
 
         return (cod_code){v.first.address, text_of(e, "(%s - %s)", v.count, index),
                           v.first.writable};

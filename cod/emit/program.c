@@ -59,13 +59,26 @@ static const char *signature(cod_emitter *e, const cod_function *function)
     return text_of(e, "%s)", text);
 }
 
+/* A jump may pass over a declaration. The nameless keep what they hold, which is the memory of
+ * variable-length arrays. */
+static void clear_frame(cod_emitter *e, const cod_function *function)
+{
+    for (const cod_variable *next = function->variables; next; next = next->next) {
+        if (next->storage == COD_IN_FRAME && *next->name)
+            cod_zero_at(e, function->syntax, next->type, cod_variable_place(e, next).address);
+    }
+}
+
 /* A spare frame is linked to the next by the word before it. */
 static void take_frame(cod_emitter *e, const cod_function *function)
 {
     unsigned number = function->number;
 
     cod_line(e, "char *frame = c->spare_frames[%u];", number);
-    cod_line(e, "if (frame) c->spare_frames[%u] = ((char **)frame)[-1]; else {", number);
+    cod_line(e, "if (frame) { c->spare_frames[%u] = ((char **)frame)[-1];", number);
+    if (function->has_labels)
+        clear_frame(e, function);
+    cod_line(e, "} else {");
     cod_pass(e, 0, COD_LONG, (cod_code){.text = text_of(e, "%zu", function->frame_size)});
     cod_line(e, "frame = %s; }",
              cod_invoke(e, (cod_site){cod_run_frame, .node = function->syntax}, &cod_string).text);
@@ -108,6 +121,8 @@ static void emit_function(cod_emitter *e, const cod_function *function)
     e->on_return = cod_new_label(e);
     begin_function(e, function);
     cod_emit_statement(e, function->body);
+    if (function->result->form == COD_RECORD)
+        cod_zero_at(e, function->syntax, function->result, "room");
     cod_label(e, e->on_return);
     if (function->frame_size)
         cod_line(e, "((char **)frame)[-1] = c->spare_frames[%u]; c->spare_frames[%u] = frame;",

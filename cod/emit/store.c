@@ -34,19 +34,24 @@ void cod_store_at(cod_emitter *e, const cod_node *blame, const cod_type *type, c
     }
 }
 
-void cod_emit_zero(cod_emitter *e, const cod_node *node)
+void cod_zero_at(cod_emitter *e, const cod_node *blame, const cod_type *type, const char *address)
 {
-    const cod_type *type = node->a->type;
-    const char *address = cod_emit_place(e, node->a).address;
-
-    if (!address) {
-        cod_set(e, cod_variable_code(e, node->a->variable), (cod_code){"0", "0", "0"});
-    } else if (type->size <= LARGEST_INLINE) {
+    if (type->size <= LARGEST_INLINE) {
         cod_line(e, "EXACT(memset)(%s, 0, %zu);", address, type->size);
     } else {
         pass_address(e, 0, address);
-        cod_invoke(e, (cod_site){cod_run_zero, node, type}, &cod_void);
+        cod_invoke(e, (cod_site){cod_run_zero, blame, type}, &cod_void);
     }
+}
+
+void cod_emit_zero(cod_emitter *e, const cod_node *node)
+{
+    const char *address = cod_emit_place(e, node->a).address;
+
+    if (address)
+        cod_zero_at(e, node, node->a->type, address);
+    else
+        cod_set(e, cod_variable_code(e, node->a->variable), (cod_code){"0", "0", "0"});
 }
 
 /* NULL unless the length sizes just one array, and only its first dimension. */
