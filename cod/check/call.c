@@ -92,7 +92,8 @@ static cod_node *builtin_argument(cod_checker *k, const char *name, char letter,
         refuse(k, node, "'%s' takes an array of integers, floats or doubles, and this is '%s'",
                name, named(k, node->type));
     if (strchr("SNM", letter) && node->type->read_only)
-        refuse(k, node, "'%s' writes to this, which is read-only", name);
+        refuse(k, node, "'%s' writes to this, which is read-only%s", name,
+               letter == 'S' ? "; fill an array of char, and assign that" : "");
     return node;
 }
 

@@ -33,10 +33,18 @@ static size_t designated_part(cod_checker *k, const cod_type *type, const cod_no
     return (size_t)(cod_need_member(k, type, designator) - type->members);
 }
 
+/* As in `char s[] = {"text"};`. */
+static bool is_text_in_braces(const cod_type *element, const cod_node *braces)
+{
+    return braces->kind == COD_BRACES && braces->a && braces->a->kind == COD_LITERAL &&
+           cod_is_character(element);
+}
+
 static void fill_from_braces(filling *f, cod_node *place)
 {
     const cod_type *type = place->type;
-    bool whole = !cod_is_aggregate(type) || type->indirect;
+    bool whole = !cod_is_aggregate(type) || type->indirect ||
+                 (type->element && is_text_in_braces(type->element, f->next));
     cod_node *after = f->next->next;
 
     f->next = f->next->a;
@@ -98,6 +106,8 @@ size_t cod_count_initialised(cod_checker *k, const cod_type *element, cod_node *
 {
     size_t count = 0, part = 0;
 
+    if (is_text_in_braces(element, syntax))
+        syntax = syntax->a;
     if (syntax->kind == COD_LITERAL)
         return syntax->token->size + 1;
     for (cod_node *item = syntax->kind == COD_BRACES ? syntax->a : NULL; item; item = item->next) {

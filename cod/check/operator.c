@@ -49,7 +49,10 @@ static const cod_type *meeting_type(cod_checker *k, cod_node *a, cod_node *b)
     if (a->type->form == COD_NUMBER && b->type->form == COD_NUMBER)
         return cod_common(a->type, b->type);
 
-    cod_node *typed = a->type->form == COD_NUMBER || a->kind == COD_NULL ? b : a;
+    cod_node *typed = a->type->form == COD_NUMBER || a->kind == COD_NULL ||
+                              (a->type->form == COD_UNTYPED && b->type->element)
+                          ? b
+                          : a;
 
     if (typed->type->form == COD_ARRAY || (typed->type->element && a->type->form != b->type->form))
         return cod_value(k, typed)->type;

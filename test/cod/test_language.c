@@ -66,6 +66,7 @@ static void initial_values_fill_as_in_c(void)
         {"char s[] = \"abc\", t[8] = \"de\", u[2][3] = {\"f\", \"ghi\"}; char *w[] = {s, \"j\"};"
          "return sizeof s == 4 && t[7] == 0 && u[1] == \"ghi\" && w[0] == \"abc\";",
          1},
+        {"char s[] = {\"abc\"}, t[2][4] = {{\"de\"}}; return sizeof s * 10 + strlen(t[0]);", 42},
         {"const int n = 2 * 3; static const int table[n] = {1, 2, 3}; return sum(table) + n;", 12},
     };
 

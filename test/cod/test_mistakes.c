@@ -152,7 +152,7 @@ static void types_must_agree(void)
         {"input.@id = 1;", "'input' is read-only"},
         {"input.atoms[0].x@[0]++;", "'input' is read-only"},
         {"output.name@[0] = 'a';", "read-only"},
-        {"strcpy(output.@name, \"a\");", "'strcpy' writes to this, which is read-only"},
+        {"strcpy(output.@name, \"a\");", "read-only; fill an array of char"},
         {"param int p = 1; @p++;", "only the host sets"},
         {"const double c = 1; @c = 2;", "'c' is a constant"},
         {"param int @p[2];", "a number or a string"},

@@ -183,6 +183,10 @@ static void a_pointer_knows_its_reach(void)
          "  l->v = i; l->next = head; head = l; }"
          "int s = 0; for (; head; head = head->next) s += head->v++; return s;",
          5050},
+        {"double *p = input.on ? malloc(24) : input.values; return length(p);", 3},
+        {"long all(int *a, int n) { return n ? a[0] + all(&a[1], n - 1) : length(a); }"
+         "return all(input.marks, 4) + length(&output.values[0]);",
+         9},
         {"double *p = input.on ? input.values : NULL; return p && p == &input.values[0];", 1},
     };
 
