@@ -3,7 +3,9 @@
 
 #include <fenv.h>
 #include <locale.h>
+#include <signal.h>
 #include <spawn.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -20,6 +22,7 @@ static void an_index_is_checked(void)
         {"output = input; output.count--; output.marks@[3] = 1;", "which has 3 elements"},
         {"return input.name@[5];", "which has 5 elements"},
         {"double *p = &input.values[1]; return p@[-1];", "index -1 is outside 'p'"},
+        {"return length(&input.values@[5]);", "index 5 is outside 'values'"},
         {"int *p = malloc(7); p@[1] = 0;", "which has 1 element"},
         {"int a[9000]; for (int i = 0; i <= 9000; i++) a@[i] = i;", "index 9000 is outside 'a'"},
         {"int f(int a[9]) { return a@[8]; } return f(input.marks);", "which has 4 elements"},
@@ -102,6 +105,39 @@ static void endless_work_is_stopped(void)
     assert_ok(cairn_host_add_function(host, "void doze(void)", doze));
     given.spec = (cairn_snippet_spec){.host = host, .settings = "snippet_time=20ms"};
     expect_faults(rows);
+    cairn_host_free(host);
+}
+
+static volatile sig_atomic_t resumed;
+
+static void suspend(int signal)
+{
+    (void)signal;
+    nanosleep(&(struct timespec){.tv_nsec = 400000000}, NULL);
+    resumed = true;
+}
+
+static int has_resumed(void)
+{
+    return resumed;
+}
+
+/* A signal takes the thread off the processor, in the midst of the call, for twice its budget. */
+static void a_suspended_job_loses_nothing(void)
+{
+    cairn_host *host;
+
+    assert_ok(cairn_host_create(&host));
+    assert_ok(cairn_host_add_function(host, "int resumed(void)", (cairn_function *)has_resumed));
+    given.spec = (cairn_snippet_spec){.host = host, .settings = "snippet_time=200ms"};
+
+    cairn_snippet *snippet = compile(
+        "for (int left = 3; left; left -= resumed()) for (int i = 0; i < 500000; i++);", TINYCC);
+
+    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = suspend}, NULL);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 20000}, NULL);
+    assert_int_equal(call(snippet).value, 1);
+    cairn_snippet_free(snippet);
     cairn_host_free(host);
 }
 
@@ -215,6 +251,11 @@ static void old_memory_is_never_seen(void)
         "  s += x++ + a[1999]++ + v[0]++; } return s;",
         "goto past; long x = 1, a[4] = {1}; long *p = a; past: return x++ + a[0]++ + (p != NULL);",
         "long f(void) { long x, a[4]; return x++ + a[3]++; } return f() + f();",
+        "long f(int skip) { if (skip) goto past; long a[2] = {1}; past: return skip * a[0]; }"
+        "return f(0) + f(1);",
+        "long f(int k) { switch (k) { long a[2]; default: return a[0]++; } } return f(0) + f(1);",
+        "atom f(int k) { if (!k) return input.first; } long s;"
+        "for (int i = 0; i < 2; i++) s = f(i).id; return s;",
         "char *p = malloc(5000); long s = sum(p); memset(p, 1, 5000); return s;",
         "long s = output.id++; for (int n = 1; n < 9000; n *= 3) { output.count = n;"
         "  s += output.marks[n - 1]++; } return s;",
@@ -312,6 +353,7 @@ int main(int argc, char **argv)
         SOLO(a_pointer_is_checked),
         SOLO(arithmetic_is_checked),
         SOLO(endless_work_is_stopped),
+        SOLO(a_suspended_job_loses_nothing),
         SOLO(runaway_recursion_is_stopped),
         SOLO(the_stack_is_a_setting),
         SOLO(huge_allocations_are_refused),

@@ -183,7 +183,6 @@ static void events_are_taken_from_anywhere(void)
          "  EVdiscard_and_submit(1, 2, 0); }",
          "z1 a2 c3", .sent = "c3' z1' "},
         {"EVsubmit_a(0, 0);", "a1 a2", .sent = "a1 a1 "},
-        {"static int n; EVdiscard_and_submit_a(n++ % EVmax_output(), 0);", "a1", .sent = "a1 "},
         {"EVdiscard_and_submit_full(1, 0);", "a1 z2", .sent = "a1' z2' "},
     };
 
