@@ -13,7 +13,8 @@ libcore_la_SOURCES += \
 	cod/check/scope.c cod/check/specify.c cod/check/statement.c \
 	cod/emit/emitter.h cod/emit/call.c cod/emit/cast.c cod/emit/loop.c cod/emit/place.c \
 	cod/emit/program.c cod/emit/statement.c cod/emit/store.c cod/emit/value.c cod/emit/writer.c \
-	cod/run/machine.c cod/run/machine.h cod/run/budget.c cod/run/faults.c cod/run/memory.c \
+	cod/run/machine.c cod/run/machine.h cod/run/budget.c cod/run/faults.c \
+	cod/run/block.c cod/run/block.h cod/run/copy.c cod/run/graphs.c \
 	cod/run/arrays.c cod/run/attributes.c cod/run/format.c cod/run/math.c cod/run/native.c \
 	cod/run/numbers.c cod/run/queues.c cod/run/text.c \
 	cod/tier/cache.c cod/tier/compiler.c cod/tier/compiler.h \

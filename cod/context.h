@@ -24,7 +24,8 @@
             void (*invoke)(struct cod_context *, int site);                                        \
             void (*fail)(struct cod_context *, int site, long, long) __attribute__((noreturn));    \
             long (*owns)(struct cod_context *, char *);                                            \
-            long fuel;                                                                             \
+            char *(*follow)(struct cod_context *, char *);                                         \
+            long fuel, moves;                                                                      \
             char *floor, *input, *output, *state;                                                  \
             char **spare_frames, **literals;                                                       \
             double infinity, nan;                                                                  \

@@ -32,13 +32,13 @@ void cod_program_clear(cod_program *program);
 cod_runner cod_fail_index, cod_fail_read_only, cod_fail_division, cod_fail_shift, cod_fail_range,
     cod_fail_stack;
 cod_runner cod_run_tick;
-cod_runner cod_run_frame;    /* size -> memory */
-cod_runner cod_run_allocate; /* where it is remembered, count -> pointer */
-cod_runner cod_run_zero;     /* place */
-cod_runner cod_run_copy;     /* record, record */
-cod_runner cod_run_resize;   /* record, its new length */
-cod_runner cod_run_fill;     /* array, pointer, the record that has the array */
-cod_runner cod_run_measure;  /* string -> pointer */
-cod_runner cod_run_intern;   /* pointer -> string */
+cod_runner cod_run_frame;      /* size -> memory */
+cod_runner cod_run_zero;       /* place */
+cod_runner cod_run_copy;       /* record, record */
+cod_runner cod_run_copy_graph; /* record, record */
+cod_runner cod_run_resize;     /* record, its new length */
+cod_runner cod_run_fill;       /* array, pointer, the record that has the array */
+cod_runner cod_run_measure;    /* string -> pointer */
+cod_runner cod_run_intern;     /* pointer -> string */
 
 #endif

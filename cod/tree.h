@@ -27,7 +27,6 @@ typedef enum cod_kind {
     COD_CALL,     /* function(a...); a record comes back in the place b */
     COD_BUILTIN,  /* builtin(a...) */
     COD_ZERO,     /* clears the place a */
-    COD_ALLOCATE, /* b elements of a variable-length array, whose memory the place a remembers */
 
     /* Statements. Any expression is one too. */
     COD_BLOCK,  /* a... */
@@ -80,7 +79,6 @@ typedef struct cod_variable {
     size_t offset; /* if it is in memory */
     bool read_only;
     bool is_param;
-    bool is_array;          /* a pointer that was declared as an array of variable length */
     const cod_node *preset; /* the constant that a static holds before the first call */
     char *given;            /* the text that the host has set a parameter to */
     cod_function *owner;
@@ -121,7 +119,8 @@ struct cod_node {
     uint32_t number; /* of a label or a case */
     bool effects;    /* it may change what a variable or memory holds */
     bool postfix;
-    bool has_body; /* a struct or an enum does */
+    bool whole_graph; /* an assignment copies all that its record leads to */
+    bool has_body;    /* a struct or an enum does */
     cod_node *a, *b, *c, *d, *next;
     const ffs_token *token;
     const char *operator;

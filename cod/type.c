@@ -95,6 +95,13 @@ bool cod_sized_by(const cod_type *type, const cod_member *length)
            (type->length == length || cod_sized_by(type->element, length));
 }
 
+bool cod_holds_references(const cod_type *type)
+{
+    while (type->form == COD_ARRAY)
+        type = type->element;
+    return type->form == COD_REFERENCE || type->has_references;
+}
+
 static cairn_kind stored_as(const cod_type *number)
 {
     return number->kind == CAIRN_CHAR ? CAIRN_INT8 : number->kind;

@@ -46,7 +46,7 @@ struct cod_type {
     const char *name;
     cod_member *members;
     size_t member_count;
-    bool searched;               /* for references, by the checker */
+    bool has_references;         /* at any depth of members and arrays */
     const cairn_type *described; /* NULL for a structure that the snippet defines */
 };
 
@@ -102,6 +102,8 @@ const cod_type *cod_leaf(const cod_type *array);
 
 /* Whether the member is the length of any dimension of the type. */
 bool cod_sized_by(const cod_type *type, const cod_member *length);
+
+bool cod_holds_references(const cod_type *type);
 
 bool cod_same_type(const cod_type *a, const cod_type *b);
 

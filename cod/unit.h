@@ -38,10 +38,17 @@ typedef struct cod_unit {
     cod_function *body;
     cod_function *functions;
     uint32_t function_count, variable_count, label_count;
+    bool resizes, points_in, copies_graphs; /* anywhere in the text */
     cod_variable *statics;
     size_t state_size;
 
 } cod_unit;
+
+/* Whether a pointer could lead into an array that has since moved. */
+static inline bool cod_follows_moves(const cod_unit *unit)
+{
+    return (unit->resizes && unit->points_in) || unit->copies_graphs;
+}
 
 /* Keeps a copy of the text. Clear the unit afterwards, whatever the status. */
 cairn_status cod_unit_open(cod_unit *unit, const char *name, const char *text);

@@ -1,11 +1,17 @@
 /* Expressions that write to a place, or lead to one. */
 #include "cod/check/checker.h"
 
-const char *cod_read_only(cod_checker *k, const cod_node *place)
+const cod_node *cod_root_of(const cod_node *place)
 {
     while (place->kind == COD_MEMBER ||
            (place->kind == COD_INDEX && place->a->type->form == COD_ARRAY))
         place = place->a;
+    return place;
+}
+
+const char *cod_read_only(cod_checker *k, const cod_node *place)
+{
+    place = cod_root_of(place);
     if (place->kind == COD_INDEX)
         return place->a->type->read_only ? "what this points to is read-only" : NULL;
     if (place->kind != COD_VARIABLE)
@@ -17,25 +23,37 @@ const char *cod_read_only(cod_checker *k, const cod_node *place)
                                                 : "read-only");
 }
 
-void cod_note_altered(const cod_node *place)
+static bool lies_in(const cod_node *node, cod_storage storage)
 {
-    const cod_node *root = place;
+    return node->kind == COD_VARIABLE && node->variable->storage == storage;
+}
 
-    while (root->kind == COD_MEMBER ||
-           (root->kind == COD_INDEX && root->a->type->form == COD_ARRAY))
-        root = root->a;
-    if (root->kind == COD_VARIABLE && root->variable->storage == COD_IN_INPUT)
-        return;
-    for (; place != root; place = place->a) {
+static void note_altered(cod_checker *k, const cod_node *place)
+{
+    for (const cod_node *root = cod_root_of(place); place != root; place = place->a) {
         if (place->kind != COD_MEMBER)
             continue;
 
         const cod_type *record = place->a->type;
 
         place->member->altered = true;
+        k->unit->resizes |= place->member->is_length;
         for (size_t i = 0; place->member->is_length && i < record->member_count; i++)
             record->members[i].altered |= cod_sized_by(record->members[i].type, place->member);
     }
+}
+
+void cod_note_pointed_to(cod_checker *k, const cod_node *place)
+{
+    if (lies_in(cod_root_of(place), COD_IN_INPUT))
+        return;
+    k->unit->points_in = true;
+    note_altered(k, place);
+}
+
+static bool is_field_of(const cod_node *place, cod_storage storage)
+{
+    return place->kind == COD_MEMBER ? is_field_of(place->a, storage) : lies_in(place, storage);
 }
 
 cod_node *cod_store(cod_checker *k, size_t at, cod_node *place, cod_node *value)
@@ -53,7 +71,10 @@ cod_node *cod_store(cod_checker *k, size_t at, cod_node *place, cod_node *value)
 
     cod_node *node = cod_typed(k, COD_ASSIGN, at, type, place, value);
 
-    cod_note_altered(place);
+    note_altered(k, place);
+    node->whole_graph = type->has_references && is_field_of(place, COD_IN_OUTPUT) &&
+                        is_field_of(value, COD_IN_INPUT);
+    k->unit->copies_graphs |= node->whole_graph;
     node->type = type->form == COD_ARRAY ? &cod_void : type;
     node->effects = true;
     return node;
@@ -112,7 +133,7 @@ cod_node *cod_check_address(cod_checker *k, const cod_node *syntax)
             refuse(k, syntax, "a variable of type '%s' has no address", named(k, type));
         cod_settle(k, place->variable, COD_IN_FRAME, syntax->at);
     }
-    cod_note_altered(place);
+    cod_note_pointed_to(k, place);
     return cod_typed(k, COD_ADDRESS, syntax->at,
                      cod_pointer_to(k, type, cod_read_only(k, place) != NULL), place, NULL);
 }

@@ -61,6 +61,7 @@ void cod_finish_imports(cod_checker *k);
 
 typedef struct cod_specifiers {
     const cod_type *type;
+    bool is_local; /* its arrays may have counts that vary */
     bool is_const, is_static, is_extern, is_typedef, is_param;
 } cod_specifiers;
 
@@ -69,8 +70,11 @@ typedef struct cod_declarator {
     const cod_type *type; /* for a function, that of its result */
     bool is_const;
     const cod_node *function;
-    bool unsized; /* an array whose outermost count is left out, or is `extent` */
-    cod_node *extent;
+    bool unsized; /* an array whose outermost count is left out, or is not a constant */
+    /* A local array whose counts vary is the last member of a structure with no name, whose others
+     * are its lengths. */
+    cod_type *holder;
+    cod_node **counts;
 } cod_declarator;
 
 cod_specifiers cod_specify(cod_checker *k, const cod_node *specifiers);
@@ -133,8 +137,10 @@ cod_node *cod_choice(cod_checker *k, size_t at, cod_node *condition, cod_node *a
 
 /* Why the place cannot be written, or NULL. */
 const char *cod_read_only(cod_checker *k, const cod_node *place);
-/* Notes that the snippet may write to the place, or to what is in it. */
-void cod_note_altered(const cod_node *place);
+/* Notes that a pointer leads to the place, through which the snippet may write. */
+void cod_note_pointed_to(cod_checker *k, const cod_node *place);
+/* The variable, or what a pointer leads to, that a place is part of. */
+const cod_node *cod_root_of(const cod_node *place);
 cod_node *cod_store(cod_checker *k, size_t at, cod_node *place, cod_node *value);
 cod_node *cod_check_assignment(cod_checker *k, const cod_node *syntax);
 cod_node *cod_check_address(cod_checker *k, const cod_node *syntax);

@@ -27,7 +27,7 @@ static cod_node *decayed(cod_checker *k, cod_node *array, bool flat)
                named(k, array->type));
     if (flat || !element->size)
         element = cod_leaf(array->type);
-    cod_note_altered(array);
+    cod_note_pointed_to(k, array);
     return as(k, array, cod_pointer_to(k, element, cod_read_only(k, array) != NULL));
 }
 

@@ -37,23 +37,6 @@ cod_node *cod_temporary(cod_checker *k, size_t at, const cod_type *type, cod_sto
     return cod_use(k, at, variable);
 }
 
-/* A type that nests deeper than the limit is taken to hold one. */
-static bool holds_references(const cod_type *type, size_t depth)
-{
-    while (type->form == COD_ARRAY)
-        type = type->element;
-    if (type->form != COD_RECORD || !type->has_pointers)
-        return type->form == COD_REFERENCE;
-    if (type->searched)
-        return false;
-    ((cod_type *)type)->searched = true;
-    for (size_t i = 0; i < type->member_count; i++) {
-        if (depth == COD_MAX_DEPTH || holds_references(type->members[i].type, depth + 1))
-            return true;
-    }
-    return false;
-}
-
 static const cod_type *static_type(cod_checker *k, const cod_declarator *d, bool is_param)
 {
     const cod_type *type = d->type;
@@ -61,7 +44,7 @@ static const cod_type *static_type(cod_checker *k, const cod_declarator *d, bool
 
     if (is_param && !is_text && type->form != COD_NUMBER)
         refuse(k, d->name, "a parameter is a number or a string");
-    if ((type->form == COD_POINTER && !is_text) || d->extent || holds_references(type, 0))
+    if ((type->form == COD_POINTER && !is_text) || d->unsized || cod_holds_references(type))
         refuse(k, d->name,
                "a static variable outlives the call, so it can hold no pointer and has a fixed "
                "size; it may be a structure with arrays, as in 'struct { int n; double x[n]; }'");
@@ -93,16 +76,6 @@ static cod_node *initialise_static(cod_checker *k, cod_node *place, cod_node *in
                     cod_make(k->unit, COD_BLOCK, place->at, steps.first, NULL));
 }
 
-static cod_node *allocate_array(cod_checker *k, cod_node *place, cod_node *count)
-{
-    cod_node *memory = cod_temporary(k, place->at, COD_LONG, COD_IN_FRAME);
-    cod_node *fresh = cod_typed(k, COD_ALLOCATE, count->at, place->type, memory, count);
-
-    fresh->effects = true;
-    place->variable->is_array = true;
-    return cod_store(k, place->at, place, fresh);
-}
-
 static cod_list initialise_local(cod_checker *k, cod_list statements, cod_node *place,
                                  cod_node *initialiser)
 {
@@ -119,13 +92,6 @@ static cod_list initialise_local(cod_checker *k, cod_list statements, cod_node *
 
 static void give_count(cod_checker *k, cod_declarator *d, cod_node *initialiser)
 {
-    if (d->extent) {
-        if (initialiser)
-            refuse(k, initialiser, "an array whose count is variable cannot have initial values");
-        d->type = cod_pointer_to(k, d->type, d->is_const);
-        return;
-    }
-
     size_t count = initialiser ? cod_count_initialised(k, d->type, initialiser) : 0;
 
     if (count == 0 || !(d->type = cod_array_of(k, d->type, count, NULL, false)))
@@ -139,7 +105,7 @@ static cod_list declare_variable(cod_checker *k, cod_list statements, const cod_
 
     if (s->is_extern)
         refuse(k, d->name, "a snippet cannot reach the host's variables; declare it with 'param'");
-    if (d->unsized)
+    if (d->unsized && (initialiser || !lasts))
         give_count(k, d, initialiser);
     if (d->type->form == COD_UNTYPED)
         refuse(k, d->name, "a pointer needs the type of what it points to");
@@ -157,13 +123,11 @@ static cod_list declare_variable(cod_checker *k, cod_list statements, const cod_
                : cod_is_aggregate(type) ? COD_IN_FRAME
                                         : COD_IN_REGISTER,
                place->at);
-    if (d->extent)
-        statements = cod_append(statements, allocate_array(k, place, d->extent));
-    else if (!lasts)
+    if (!lasts)
         statements = initialise_local(k, statements, place, initialiser);
     else if (initialiser)
         statements = cod_append(statements, initialise_static(k, place, initialiser));
-    variable->read_only = d->is_const || s->is_param || d->extent;
+    variable->read_only = d->is_const || s->is_param;
 
     /* `const int n = 3;` can size an array, and functions can see it. */
     if (d->is_const && !s->is_param && type->form == COD_NUMBER) {
@@ -176,11 +140,58 @@ static cod_list declare_variable(cod_checker *k, cod_list statements, const cod_
     return statements;
 }
 
+static bool is_zeros(const cod_node *initialiser)
+{
+    const cod_node *first = initialiser->a;
+
+    if (initialiser->kind == COD_BRACES)
+        return !first || (!first->next && is_zeros(first));
+    return initialiser->kind == COD_CONSTANT &&
+           strspn(initialiser->token->text, "0.") == initialiser->token->size;
+}
+
+static cod_list declare_varying(cod_checker *k, cod_list statements, const cod_declarator *d,
+                                cod_node *initialiser)
+{
+    const char *name = d->name->token->text;
+    size_t count = d->holder->member_count, at = d->name->at;
+    cod_member *members = d->holder->members;
+
+    if (initialiser && !is_zeros(initialiser))
+        refuse(k, initialiser,
+               "an array whose count is variable cannot have initial values; it starts as zeros");
+    members[count] = (cod_member){name, count * sizeof(long), .type = d->type};
+    *d->holder = (cod_type){COD_RECORD,
+                            .size = (count + 1) * sizeof(long),
+                            .alignment = sizeof(long),
+                            .has_pointers = true,
+                            .name = name,
+                            .members = members,
+                            .member_count = count + 1};
+
+    cod_node *holder = cod_temporary(k, at, d->holder, COD_IN_FRAME);
+    cod_symbol *symbol = cod_define(k, name, d->name);
+
+    statements = initialise_local(k, statements, holder, NULL);
+    while (count--) {
+        cod_node *length = cod_member_of(k, d->counts[count]->at, holder, &members[count]);
+
+        statements = cod_append(statements, cod_store(k, at, length, d->counts[count]));
+    }
+    holder->variable->name = name;
+    holder->variable->read_only = d->is_const;
+    symbol->variable = holder->variable;
+    symbol->value = cod_member_of(k, at, holder, &members[d->holder->member_count - 1]);
+    return statements;
+}
+
 cod_node *cod_check_declaration(cod_checker *k, const cod_node *syntax)
 {
     cod_specifiers specifiers = cod_specify(k, syntax->a);
     cod_list statements = {0};
 
+    specifiers.is_local = !specifiers.is_static && !specifiers.is_param && !specifiers.is_extern &&
+                          !specifiers.is_typedef;
     for (const cod_node *next = syntax->b; next; next = next->next) {
         cod_declarator d = cod_derive(k, &specifiers, next->a, NULL);
         const cod_symbol *earlier = cod_find(k, d.name->token->text);
@@ -191,6 +202,8 @@ cod_node *cod_check_declaration(cod_checker *k, const cod_node *syntax)
             refuse(k, d.name, "a typedef cannot name a function, or an array with no fixed count");
         if (d.function)
             cod_declare_function(k, &d);
+        else if (d.holder)
+            statements = declare_varying(k, statements, &d, next->b);
         else if (!specifiers.is_typedef)
             statements = declare_variable(k, statements, &specifiers, &d, next->b);
         else if (!earlier || earlier->type != d.type)

@@ -24,6 +24,10 @@ static cod_node *check_name(cod_checker *k, const cod_node *syntax)
         cod_guess_symbols(k, &guess);
         refuse(k, syntax, "'%s' is not declared%s", name, cod_hint(k, &guess));
     }
+    if (symbol->variable && symbol->variable->owner && symbol->variable->owner != k->function &&
+        !(symbol->value && symbol->value->kind == COD_CONSTANT))
+        refuse(k, syntax, "a function cannot see the variable '%s'; pass it, or make it static",
+               name);
     if (symbol->value) {
         node = cod_allocate(k->unit, sizeof *node);
         *node = *symbol->value;
@@ -33,9 +37,7 @@ static cod_node *check_name(cod_checker *k, const cod_node *syntax)
     }
     if (!symbol->variable)
         refuse(k, syntax, "'%s' is a %s, not a value", name, symbol->type ? "type" : "function");
-    if (symbol->variable->owner && symbol->variable->owner != k->function)
-        refuse(k, syntax, "a function cannot see the variable '%s'; pass it, or make it static",
-               name);
+
     return cod_use(k, syntax->at, symbol->variable);
 }
 
@@ -122,7 +124,7 @@ static cod_node *check_sizeof(cod_checker *k, const cod_node *syntax)
 
     if (value && value->kind == COD_LITERAL)
         return cod_integer(k, syntax->at, COD_SIZE, value->token->size + 1);
-    if (type->indirect || (value && value->kind == COD_VARIABLE && value->variable->is_array))
+    if (type->indirect)
         refuse(k, syntax, "this array's size is not a constant; length() gives its elements");
     cod_need_size(k, type, syntax);
     return cod_integer(k, syntax->at, COD_SIZE, type->size);

@@ -108,13 +108,32 @@ static const cod_type *import_field(cod_checker *k, cod_type *record, const cair
     return type;
 }
 
+/* Types may lead to each other, so this goes on until it finds no more. */
+static void find_references(const cod_unread *first)
+{
+    for (bool found = true; found;) {
+        found = false;
+        for (const cod_unread *next = first; next; next = next->next) {
+            cod_type *record = next->record;
+
+            for (size_t i = 0; !record->has_references && i < record->member_count; i++)
+                found |= record->has_references = cod_holds_references(record->members[i].type);
+        }
+    }
+}
+
 void cod_finish_imports(cod_checker *k)
 {
+    cod_unread *read = NULL;
+
     while (k->unread) {
-        cod_type *record = k->unread->record;
+        cod_unread *next = k->unread;
+        cod_type *record = next->record;
         const cairn_field *fields = cairn_type_fields(record->described, &record->member_count);
 
-        k->unread = k->unread->next;
+        k->unread = next->next;
+        next->next = read;
+        read = next;
         record->members = cod_allocate(k->unit, record->member_count * sizeof *record->members);
         for (size_t i = 0; i < record->member_count; i++) {
             record->members[i].name = fields[i].name;
@@ -122,4 +141,5 @@ void cod_finish_imports(cod_checker *k)
             record->members[i].type = import_field(k, record, &fields[i]);
         }
     }
+    find_references(read);
 }

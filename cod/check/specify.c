@@ -113,6 +113,7 @@ static void add_member(cod_checker *k, cod_type *record, size_t *size, const cod
     record->members[record->member_count++] = (cod_member){name, offset, .type = type};
     record->alignment = CM_MAX(record->alignment, type->alignment);
     record->has_pointers |= type->has_pointers;
+    record->has_references |= cod_holds_references(type);
     *size = offset + type->size;
     if (*size > COD_MAX_OBJECT)
         refuse(k, where, "the structure is too large");
@@ -225,9 +226,27 @@ static cod_member *length_member(const cod_type *in_record, const cod_node *coun
                                                                                       : NULL;
 }
 
-/* In a structure, the arrays of one declarator are behind a pointer if any has a length member. */
+static cod_member *add_length(cod_checker *k, cod_declarator *d, const cod_node *syntax,
+                              cod_node *count)
+{
+    if (!d->holder) {
+        d->holder = cod_allocate(k->unit, sizeof *d->holder);
+        d->holder->members = cod_allocate(k->unit, (MAX_NESTING + 1) * sizeof(cod_member));
+        d->counts = cod_allocate(k->unit, MAX_NESTING * sizeof *d->counts);
+    }
+
+    size_t index = d->holder->member_count++;
+
+    d->counts[index] = count;
+    d->holder->members[index] =
+        (cod_member){syntax->kind == COD_NAME ? syntax->token->text : "[...]", index * sizeof(long),
+                     .type = COD_LONG};
+    return &d->holder->members[index];
+}
+
+/* The dimensions of one array are behind a pointer if any has a length member. */
 static void derive_array(cod_checker *k, cod_declarator *d, const cod_node *syntax,
-                         const cod_type *in_record)
+                         const cod_type *in_record, bool may_vary)
 {
     const cod_type *element = cod_stored(k, d->type, syntax);
     cod_member *length = length_member(in_record, syntax->b);
@@ -239,9 +258,12 @@ static void derive_array(cod_checker *k, cod_declarator *d, const cod_node *synt
         cod_need_size(k, element, syntax);
     if (count)
         count = cod_whole_number(k, count, "the count of an array");
+    if (count && count->kind != COD_CONSTANT && may_vary) {
+        length = add_length(k, d, syntax->b, count);
+        count = NULL;
+    }
     if (!length && (!count || count->kind != COD_CONSTANT)) {
         d->unsized = true;
-        d->extent = count;
         d->type = element;
         return;
     }
@@ -267,13 +289,18 @@ cod_declarator cod_derive(cod_checker *k, const cod_specifiers *specifiers, cod_
         if (d.function)
             refuse(k, declarator, "snippets do not have pointers to functions");
         if (d.unsized)
-            refuse(k, declarator, "only the first count of an array may be variable or left out");
+            refuse(k, declarator,
+                   "only the first count of this array may be variable or left out; pass a "
+                   "pointer, and index it as a[i * columns + j]");
+        if (d.holder && (declarator->kind != COD_ARRAY_OF || !declarator->b))
+            refuse(k, declarator,
+                   "an array whose counts vary is a plain variable, with all its counts");
         if (nesting(d.type) == MAX_NESTING)
             refuse(k, declarator, "arrays and pointers nest more than %d deep", MAX_NESTING);
         if (declarator->kind == COD_FUNCTION_OF) {
             d.function = declarator;
         } else if (declarator->kind == COD_ARRAY_OF) {
-            derive_array(k, &d, declarator, in_record);
+            derive_array(k, &d, declarator, in_record, specifiers->is_local);
         } else {
             d.type = d.type->form == COD_VOID
                          ? &cod_untyped

@@ -152,6 +152,18 @@ static cod_node *check_jump(cod_checker *k, const cod_node *syntax)
     return node;
 }
 
+static void need_lasting(cod_checker *k, const cod_node *value)
+{
+    bool points = value->kind == COD_ADDRESS ||
+                  (value->kind == COD_CONVERT && value->a->type->form == COD_ARRAY);
+    const cod_node *root = points ? cod_root_of(value->a) : value;
+
+    if (points && root->kind == COD_VARIABLE && root->variable->storage == COD_IN_FRAME)
+        refuse(k, value,
+               "this points into '%s', which ends with the function; use malloc or strdup",
+               root->variable->name);
+}
+
 static cod_node *check_return(cod_checker *k, const cod_node *syntax)
 {
     const cod_function *function = k->function;
@@ -160,8 +172,13 @@ static cod_node *check_return(cod_checker *k, const cod_node *syntax)
     if (syntax->a ? !gives : gives && function != k->unit->body)
         refuse(k, syntax, "'%s' returns %s", function->name,
                gives ? "a value, and this gives none" : "nothing");
-    return like(k, syntax,
-                syntax->a ? cod_convert(k, cod_check(k, syntax->a), function->result) : NULL, NULL);
+    if (!syntax->a)
+        return like(k, syntax, NULL, NULL);
+
+    cod_node *value = cod_convert(k, cod_check(k, syntax->a), function->result);
+
+    need_lasting(k, value);
+    return like(k, syntax, value, NULL);
 }
 
 static cod_node *check_block(cod_checker *k, const cod_node *syntax)

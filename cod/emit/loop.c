@@ -44,8 +44,7 @@ static bool survey(const cod_node *loop, const cod_node *node, bool in_switch)
             survey(loop, node->d, false))
             continue;
         if (kind == COD_FOR || kind == COD_DO || kind == COD_LABEL || kind == COD_GOTO ||
-            kind == COD_CALL || kind == COD_ALLOCATE || kind == COD_ONCE ||
-            (kind == COD_CASE && !in_switch) ||
+            kind == COD_CALL || kind == COD_ONCE || (kind == COD_CASE && !in_switch) ||
             (kind == COD_BUILTIN && strchr(node->builtin->signature, 'M')))
             return false;
         if (target && (cod_is_length(target) ||

@@ -49,16 +49,36 @@ static const char *contents(cod_emitter *e, const cod_type *type, const char *ad
                    cod_c_type(type), address);
 }
 
+/* A pointer variable remembers how many moves it has followed. */
+static cod_code load_variable(cod_emitter *e, const cod_variable *variable)
+{
+    cod_code code = cod_variable_code(e, variable);
+
+    if (code.count && cod_follows_moves(e->unit))
+        cod_line(e,
+                 "if (RARE(%s_moves != c->moves)) { %s = c->follow(c, %s); %s_moves = c->moves; }",
+                 code.text, code.text, code.text, code.text);
+    return code;
+}
+
 cod_code cod_load(cod_emitter *e, const cod_node *node, cod_place place)
 {
     const cod_type *type = node->type;
 
     if (!place.address)
-        return cod_variable_code(e, node->variable);
+        return load_variable(e, node->variable);
     if (cod_is_aggregate(type))
         return (cod_code){place.address, .writable = place.writable};
-    return (cod_code){contents(e, type, place.address),
-                      .writable = type->form == COD_REFERENCE ? place.writable : NULL};
+
+    const char *value = contents(e, type, place.address);
+
+    if (type->form != COD_REFERENCE)
+        return (cod_code){.text = value};
+    if (cod_follows_moves(e->unit)) {
+        value = cod_declare(e, "char *", value);
+        cod_line(e, "if (c->moves) %s = c->follow(c, %s);", value, value);
+    }
+    return (cod_code){value, .writable = place.writable};
 }
 
 /* The host may pass a record with a negative length, or with no array. That counts as empty. */

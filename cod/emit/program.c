@@ -107,6 +107,10 @@ static void begin_function(cod_emitter *e, const cod_function *function)
         if (next->storage == COD_IN_REGISTER)
             cod_line(e, "%s = 0;", declaration(e, next, " = 0;"));
     }
+    for (const cod_variable *next = function->variables; next; next = next->next) {
+        if (next->type->form == COD_POINTER && cod_follows_moves(e->unit))
+            cod_line(e, "long v%u_moves = 0;", next->number);
+    }
     if (function != e->unit->body)
         cod_guard(e, "(char *)__builtin_frame_address(0) < c->floor",
                   (cod_site){cod_fail_stack, .node = function->syntax}, "0", "0");

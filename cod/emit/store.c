@@ -30,13 +30,15 @@ void cod_store_at(cod_emitter *e, const cod_node *blame, const cod_type *type, c
     } else {
         pass_address(e, 0, address);
         pass_address(e, 1, value.text);
-        cod_invoke(e, (cod_site){cod_run_copy, blame, type}, &cod_void);
+        cod_invoke(e,
+                   (cod_site){blame->whole_graph ? cod_run_copy_graph : cod_run_copy, blame, type},
+                   &cod_void);
     }
 }
 
 void cod_zero_at(cod_emitter *e, const cod_node *blame, const cod_type *type, const char *address)
 {
-    if (type->size <= LARGEST_INLINE) {
+    if (type->size <= LARGEST_INLINE && (type->form != COD_RECORD || !type->has_pointers)) {
         cod_line(e, "EXACT(memset)(%s, 0, %zu);", address, type->size);
     } else {
         pass_address(e, 0, address);
@@ -72,17 +74,20 @@ static const cod_member *only_array(const cod_type *record, const cod_member *le
 }
 
 /* Appending is mostly within the bytes that an array has ready, which the word before it counts. */
-static void emit_resize(cod_emitter *e, const cod_node *member, const char *record, cod_code length)
+static void emit_resize(cod_emitter *e, const cod_node *member, cod_place place, cod_code length)
 {
-    const cod_member *array = only_array(member->a->type, member->member);
+    const cod_member *array =
+        e->unit->copies_graphs ? NULL : only_array(member->a->type, member->member);
+    const char *record = place.owner;
     unsigned past = cod_new_label(e);
 
     if (array) {
         const char *data =
             cod_declare(e, "char *", text_of(e, "*(char **)(%s + %zu)", record, array->offset));
 
-        cod_line(e, "if (!RARE(!%s || %s > ((unsigned long *)%s)[-1] / %zu)) goto l%u;", data,
-                 length.text, data, array->type->element->size, past);
+        cod_line(e, "if (!RARE(!%s || %s < %s || %s > ((unsigned long *)%s)[-1] / %zu)) goto l%u;",
+                 data, length.text, cod_load(e, member, place).text, length.text, data,
+                 array->type->element->size, past);
     }
     pass_address(e, 0, record);
     cod_pass(e, 1, COD_LONG, length);
@@ -121,7 +126,7 @@ static void store(cod_emitter *e, const cod_node *node, cod_place place, cod_cod
         return;
     }
     if (cod_is_length(target))
-        emit_resize(e, target, place.owner, value);
+        emit_resize(e, target, place, value);
     cod_store_at(e, node, target->type, place.address, value);
 }
 

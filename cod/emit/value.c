@@ -126,15 +126,6 @@ static const char *emit_literal(cod_emitter *e, const cod_node *node)
     return text_of(e, "(c->literals[%zu])", e->program->literals.count - 1);
 }
 
-static cod_code emit_allocation(cod_emitter *e, const cod_node *node)
-{
-    cod_code count = cod_emit_value(e, node->b);
-
-    cod_pass(e, 0, &cod_untyped, (cod_code){.text = cod_emit_place(e, node->a).address});
-    cod_pass(e, 1, COD_LONG, count);
-    return cod_invoke(e, (cod_site){cod_run_allocate, node, node->type->element}, node->type);
-}
-
 static cod_code emit(cod_emitter *e, const cod_node *node)
 {
     switch (node->kind) {
@@ -169,8 +160,6 @@ static cod_code emit(cod_emitter *e, const cod_node *node)
         return cod_emit_call(e, node);
     case COD_BUILTIN:
         return cod_emit_builtin(e, node);
-    case COD_ALLOCATE:
-        return emit_allocation(e, node);
     default:
         return cod_load(e, node, cod_emit_place(e, node));
     }

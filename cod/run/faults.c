@@ -13,6 +13,12 @@ static const char *name_of(const cod_node *node)
                                         : NULL;
 }
 
+static bool is_output_array(const cod_node *node)
+{
+    return node->kind == COD_MEMBER && node->type->length && node->a->kind == COD_VARIABLE &&
+           node->a->variable->storage == COD_IN_OUTPUT;
+}
+
 void cod_fail_index(cod_machine *m, const cod_site *site)
 {
     const char *name = name_of(site->node->a), *quote = name ? "'" : "";
@@ -20,6 +26,11 @@ void cod_fail_index(cod_machine *m, const cod_site *site)
     if (site->type->form == COD_POINTER && SECOND == 0)
         cod_fault(m, "%s%s%s is a null pointer, or leads to no elements", quote,
                   name ? name : "this", quote);
+    if (SECOND == 0 && is_output_array(site->node->a))
+        cod_fault(
+            m,
+            "index %ld is outside '%s', which has 0 elements; size it first, by assigning to '%s'",
+            FIRST, name, site->type->length->name);
     cod_fault(m, "index %ld is outside %s%s%s, which has %ld element%s", FIRST, quote,
               name ? name : "the array", quote, SECOND, SECOND == 1 ? "" : "s");
 }

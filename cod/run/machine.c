@@ -35,6 +35,7 @@ static long owns(cod_context *context, char *address)
     const cod_machine *m = machine_of(context);
 
     return cm_arena_holds(&m->arena, address) || cm_arena_holds(&m->lasting, address) ||
+           cm_arena_holds(&m->graphs, address) ||
            (uintptr_t)address - (uintptr_t)context->state < m->unit->state_size;
 }
 
@@ -78,6 +79,7 @@ cairn_status cod_machine_open(cod_machine *m, const cod_unit *unit, const cod_pr
     m->context = (cod_context){invoke,
                                fail,
                                owns,
+                               cod_follow,
                                COD_FUEL,
                                .state = calloc(1, unit->state_size + 1),
                                .spare_frames = calloc(unit->function_count + 1, sizeof(char *)),
@@ -102,6 +104,7 @@ void cod_machine_clear(cod_machine *m)
     free(m->lists.at);
     cairn_attributes_free(m->stone_attrs.own);
     cm_map_free(&m->allocations);
+    cm_arena_free(&m->graphs);
     cm_arena_free(&m->arena);
     cm_arena_free(&m->lasting);
     cm_arena_free(&m->retired);
@@ -115,6 +118,8 @@ static void begin(cod_machine *m, const cod_call *call)
 {
     if (m->arena.used)
         cm_arena_reset(&m->arena);
+    if (m->graphs.used)
+        cm_arena_reset(&m->graphs);
     if (m->retired.chunks)
         cm_arena_free(&m->retired);
     for (size_t i = 0; i <= m->unit->function_count; i++)
@@ -147,6 +152,9 @@ static bool run(cod_machine *m, cod_entry *entry, int64_t *value)
     if (output)
         m->context.output = memset(cod_take(m, 1, output->size), 0, output->size);
     *value = entry(&m->context);
+    m->site = NULL;
+    if (output && m->context.moves)
+        cod_follow_all(m, output, m->context.output);
     return true;
 }
 
@@ -181,7 +189,9 @@ cairn_status cod_machine_run(cod_machine *m, cod_entry *entry, const cod_call *c
     fenv_t environment;
 
     if (m->arena.used && cm_arena_holds(&m->arena, call->input))
-        return cm_fail(CAIRN_INVALID, "%s was given its own output, which ends as it is called",
+        return cm_fail(CAIRN_INVALID,
+                       "%s cannot take its own output as input, since each call reuses that "
+                       "memory; pass a copy",
                        m->unit->source.name);
 
     /* In a simulation that traps them, 1.0 / 0 would be a signal. */
@@ -192,12 +202,15 @@ cairn_status cod_machine_run(cod_machine *m, cod_entry *entry, const cod_call *c
     int64_t value = 0;
     bool good = run(m, entry, &value);
 
+    if (m->context.moves)
+        cod_forget_moves(m);
     if (m->statics_point)
         good &= keep_statics(m);
     if (trapping)
         fesetenv(&environment);
     if (!good) {
         cm_arena_free(&m->arena);
+        cm_arena_free(&m->graphs);
         return CAIRN_FAULT;
     }
     *outcome = (cairn_outcome){value, m->context.output, m->event_attrs.shown};

@@ -38,6 +38,9 @@ struct cod_machine {
     jmp_buf escape;
     const cod_site *site; /* the one that is running */
     cm_arena arena;
+    cm_arena graphs; /* copied whole, so their arrays are in no blocks */
+    void *moves;     /* a tree, by address */
+    cm_map visited;
     size_t other_memory; /* beside the arena's */
     struct cod_block *newest_allocation;
     cm_map allocations;   /* those that a search has taken off that list, by address */
@@ -93,13 +96,24 @@ static inline void cod_spend_bytes(cod_machine *m, size_t bytes)
     cod_spend(m, bytes / 4);
 }
 
-/* memory.c */
+/* block.c and copy.c */
 
 /* Zeroed memory that a dynamic array can take as its own. */
 char *cod_allocate_block(cod_machine *m, size_t count, size_t size);
 /* Moves what static variables point to out of the memory of the call. */
 void cod_keep_statics(cod_machine *m);
 void cod_forget_statics(cod_machine *m);
+
+/* graphs.c */
+
+void cod_note_move(cod_machine *m, char *from, size_t size, char *to);
+/* Where what lay at an address is now. */
+char *cod_follow(cod_context *context, char *address);
+/* Puts right every reference that a record leads to. */
+void cod_follow_all(cod_machine *m, const cod_type *type, char *record);
+void cod_forget_moves(cod_machine *m);
+/* A copy of a record of the host's type, with all that it leads to, in one of the call's arenas. */
+char *cod_copy_whole(cod_machine *m, cm_arena *arena, const cod_type *type, const char *record);
 
 /* text.c */
 

@@ -87,6 +87,8 @@ const cod_builtin cod_math_builtins[] = {
     {"labs", "ll", .formula = "$1 < 0 ? -$1 : $1"},
     {"min", "###", .formula = "$2 < $1 || $1 != $1 ? $2 : $1"},
     {"max", "###", .formula = "$2 > $1 || $1 != $1 ? $2 : $1"},
+    {"toupper", "ii", .formula = "$1 >= 'a' && $1 <= 'z' ? $1 - 32 : $1"},
+    {"tolower", "ii", .formula = "$1 >= 'A' && $1 <= 'Z' ? $1 + 32 : $1"},
     {"rand", "i", .run = run_random},
     {"lrand48", "l", .run = run_random},
     {"drand48", "d", .run = run_random},

@@ -1,8 +1,6 @@
 /* Builtins on a stone's queues and outputs; see cod/stone.h. */
 #include "cod/run/machine.h"
 
-#include <cairn/codec.h>
-
 /* What is left of a queue: `count` events from `first` on, of the stone's queue or, once one has
  * been taken from the middle, of those that `positions` lists. */
 typedef struct cod_queue {
@@ -106,8 +104,8 @@ static size_t given_port(cod_machine *m)
     size_t ports = m->stone ? m->stone->ports : 0;
 
     if ((size_t)ARGUMENT(0).integer >= ports)
-        cod_fault(m, "there is no port %ld; the stone is linked to %zu", ARGUMENT(0).integer,
-                  ports);
+        cod_fault(m, "there is no port %ld; ports count from 0, and the stone has %zu",
+                  ARGUMENT(0).integer, ports);
     return (size_t)ARGUMENT(0).integer;
 }
 
@@ -181,25 +179,14 @@ static void run_move(cod_machine *m, const cod_site *site)
 }
 
 /* The snippet may go on to change the record, so the event is a copy. */
-static const void *copy_record(cod_machine *m, const cairn_type *type, const void *record)
-{
-    size_t size = cairn_type_size(type) + 256;
-    void *copy = cod_take(m, 1, size);
-    cairn_status status = cairn_encode(type, record, copy, size, &size);
-
-    if (status == CAIRN_LIMIT && size > cairn_type_size(type) + 256)
-        status = cairn_encode(type, record, copy = cod_take(m, 1, size), size, &size);
-    cod_insist(m, status);
-    cod_insist(m, cairn_decode(type, copy, size));
-    return copy;
-}
-
 static void run_submit(cod_machine *m, const cod_site *site)
 {
     const cod_word *arguments = m->context.arguments;
-    cod_effect effect = {COD_EMIT, given_port(m), .type = site->node->a->next->type->described};
+    const cod_type *type = site->node->a->next->type;
+    cod_effect effect = {COD_EMIT, given_port(m), .type = type->described};
 
-    effect.record = copy_record(m, effect.type, arguments[1].at);
+    cod_follow_all(m, type, arguments[1].at);
+    effect.record = cod_copy_whole(m, &m->arena, type, arguments[1].at);
     if (cod_argument_count(site) > 2)
         effect.attributes = cod_keep_attributes(m, (cod_attribute_list *)arguments[2].at);
     add_effect(m, effect);

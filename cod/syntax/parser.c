@@ -103,6 +103,11 @@ const ffs_token *cod_take_token(cod_parser *parser, cod_role *role)
         parser->after_type &= is_among(token, " * ");
         return token;
     }
+    if (is_among(token, " complex ") && !first && is_among(token - 1, " float double ") &&
+        is_name(token + 1))
+        cod_mistake(
+            parser->unit, token->at,
+            "snippets have no complex arithmetic; a complex field is a record of 're' and 'im'");
     if (is_among(token, " union _Complex asm __asm__ __attribute__ "))
         cod_mistake(parser->unit, token->at, "snippets do not have '%s'", token->text);
     if (is_among(token, QUALIFIERS) ||

@@ -29,7 +29,7 @@ static void an_index_is_checked(void)
         {"for (;;) output.words@[output.word_count++] = \"a\";", "index 255"},
         {"output.@count = -1;", "the length 'count' cannot be -1"},
         {"output.@atom_count--;", "cannot be 18446744073709551615"},
-        {"int n = -2; int a[@n];", "cannot have -2 elements"},
+        {"int n = -2; int a[@n];", "the length 'n' cannot be -2"},
         {"output.count = 5; output.values @= input.values;", "of 5 elements is assigned 4"},
     };
 
@@ -47,7 +47,7 @@ static void a_pointer_is_checked(void)
         {"input.graph.value @= 1;", "read-only"},
         {"double *p = input.values; p[0] @= 1;", "read-only"},
         {"void clear(sample *s) { s.count @= 0; } clear(input);", "read-only"},
-        {"output = input; output.graph.value@++;", "read-only"},
+        {"sample s = input; s.graph.value@++;", "read-only"},
         {"node n = *input.graph; n.adjacent[1].degree @= 3;", "read-only"},
         {"char *s = \"text\"; s[0] @= 'n';", "read-only"},
         {"int *p = input.marks; for (int i = 0; i < 4; i++) p[i] @+= 1;", "read-only"},

@@ -130,7 +130,7 @@ static void a_copy_has_its_own_arrays(void)
         {"output.values = input.values; output.count = input.count; output.values[0] = 0.5;"
          "return sum(output.values);",
          11},
-        {"output = input; return output.graph == input.graph;", 1},
+        {"sample s = input; return s.graph == input.graph;", 1},
         {"output = input; node n = *input.graph; n.value = 1; n.adjacent[0] = &n;"
          "return n.adjacent[0].value + input.graph.adjacent[0].value;",
          21},
@@ -143,7 +143,7 @@ static void arrays_that_never_change_are_shared(void)
 {
     for (tier t = TINYCC; t < TIERS; t++) {
         cairn_snippet *snippet =
-            compile("output = input; output.grid[0][0] = output.values[2];", t);
+            compile("sample s = input; s.grid[0][0] = s.values[2]; output = s;", t);
         const sample *output = call(snippet).output;
 
         assert_ptr_equal(output->values, the_sample()->values);
@@ -164,7 +164,8 @@ static void a_pointer_knows_its_reach(void)
         {"void swap(int *a, int *b) { int t = *a; *a = *b; *b = t; }"
          "int v[] = {1, 2}; swap(&v[0], &v[1]); return v[0];",
          2},
-        {"int *later(void) { int v[3] = {1, 2, 3}; return &v[1]; } return sum(later());", 5},
+        {"int *later(void) { int v[3] = {1, 2, 3}, *p = &v[1]; return p; } return sum(later());",
+         5},
         {"long *p = malloc(10 * sizeof *p); int *q = calloc(3, sizeof(int)); p[9] = 5; free(p);"
          "return length(p) * 100 + length(q) * 10 + sum(p) + sum(q);",
          1035},
@@ -198,7 +199,7 @@ static void a_broken_array_of_the_host_is_not_followed(void)
     static const error_row rows[] = {
         {"return input.values@[0];", "which has 0 elements"},
         {"return input.grid@[0][0];", "which has 0 elements"},
-        {"output @= input; return output.values[0];", "an array is NULL, but its length is not 0"},
+        {"sample s; s @= input; return s.values[0];", "an array is NULL, but its length is not 0"},
         {"atom a = input.@first; return a.x[5];", "the length 'n' cannot be -1"},
     };
     sample broken = {.count = 3, .rows = -2, .grid = &(double){1}, .first = {.n = -1}};
@@ -213,7 +214,7 @@ static void a_call_needs_its_input(void)
 
     given.input = call(snippet).output;
     assert_status(try_call(snippet), CAIRN_INVALID);
-    assert_error_holds("was given its own output");
+    assert_error_holds("cannot take its own output");
     given.input = NULL;
     assert_status(try_call(snippet), CAIRN_INVALID);
     assert_error_holds("needs an input of type 'sample'");
