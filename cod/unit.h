@@ -27,7 +27,7 @@ typedef struct cod_unit {
     cm_map type_names; /* as far as the parser has read */
     cm_map symbols;    /* by name; each is the innermost of those that have it */
     cm_map imported;   /* records, by the id of their description */
-    cm_map labels;
+    cm_map labels;     /* and parameters, which no block hides either */
     CM_ARRAY(cairn_type *) held;
 
     const cairn_host *host;
@@ -40,6 +40,7 @@ typedef struct cod_unit {
     uint32_t function_count, variable_count, label_count;
     bool resizes, points_in, copies_graphs; /* anywhere in the text */
     cod_variable *statics;
+    cod_node *preamble; /* statements that fill static arrays and records, ahead of the body */
     size_t state_size;
 
 } cod_unit;

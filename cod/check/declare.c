@@ -51,29 +51,47 @@ static const cod_type *static_type(cod_checker *k, const cod_declarator *d, bool
     return cod_stored(k, type, d->name);
 }
 
-static cod_node *preset(cod_node *assignment)
+static bool stores_constants(const cod_node *step)
 {
-    cod_variable *variable = assignment->a->variable;
-    cod_kind given = assignment->b->kind;
+    while (step && (step->b->kind == COD_CONSTANT || step->b->kind == COD_LITERAL ||
+                    step->b->kind == COD_NULL ||
+                    (step->b->kind == COD_CONVERT && step->b->a->kind == COD_LITERAL)))
+        step = step->next;
+    return !step;
+}
 
-    if (given != COD_CONSTANT && given != COD_LITERAL && given != COD_NULL)
-        return assignment;
-    variable->preset = assignment->b;
+/* Constants are in place before any statement runs. Anything else is stored when it is first met.
+ */
+static cod_node *initialise_static(cod_checker *k, cod_node *place, cod_node *initialiser)
+{
+    cod_node *steps = cod_initialise(k, (cod_list){0}, place, initialiser).first;
+    bool constant = stores_constants(steps);
+
+    if (steps && constant && !cod_is_aggregate(place->type) && steps->b->kind != COD_CONVERT) {
+        place->variable->preset = steps->b;
+        return NULL;
+    }
+    if (place->variable->is_param)
+        refuse(k, initialiser, "a parameter's default must be a constant");
+
+    cod_node *once =
+        cod_make(k->unit, COD_ONCE, place->at, cod_temporary(k, place->at, COD_INT, COD_IN_STATE),
+                 cod_make(k->unit, COD_BLOCK, place->at, steps, NULL));
+
+    if (!constant)
+        return once;
+    once->next = k->unit->preamble;
+    k->unit->preamble = once;
     return NULL;
 }
 
-/* A constant is in place before the first call. Anything else is stored when it is first met. */
-static cod_node *initialise_static(cod_checker *k, cod_node *place, cod_node *initialiser)
+static void need_new_param(cod_checker *k, const cod_node *name)
 {
-    cod_list steps = cod_initialise(k, (cod_list){0}, place, initialiser);
+    const char *key = cod_format(k->unit, "param %s", name->token->text);
 
-    if (!steps.first || (!cod_is_aggregate(place->type) && !preset(steps.first)))
-        return NULL;
-    if (place->variable->is_param)
-        refuse(k, initialiser, "a parameter's default must be a constant");
-    return cod_make(k->unit, COD_ONCE, place->at,
-                    cod_temporary(k, place->at, COD_INT, COD_IN_STATE),
-                    cod_make(k->unit, COD_BLOCK, place->at, steps.first, NULL));
+    if (cm_map_get_name(&k->unit->labels, key))
+        refuse(k, name, "there is already a parameter '%s'", name->token->text);
+    cod_require(k->unit, cm_map_put_name(&k->unit->labels, key, k));
 }
 
 static cod_list initialise_local(cod_checker *k, cod_list statements, cod_node *place,
@@ -118,6 +136,8 @@ static cod_list declare_variable(cod_checker *k, cod_list statements, const cod_
 
     symbol->variable = variable;
     variable->is_param = s->is_param;
+    if (s->is_param)
+        need_new_param(k, d->name);
     cod_settle(k, variable,
                lasts                    ? COD_IN_STATE
                : cod_is_aggregate(type) ? COD_IN_FRAME

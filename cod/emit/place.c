@@ -229,6 +229,9 @@ cod_code cod_emit_decay(cod_emitter *e, const cod_node *array, const cod_type *e
 
     if (element != array->type->element)
         v.count = text_of(e, "(%s * (%s / %zuL))", v.count, v.stride, element->size);
+    /* No characters are an empty text, which is not NULL. */
+    if (array->type->indirect && cod_is_character(element))
+        v.first.address = text_of(e, "(%s ? %s : state)", v.first.address, v.first.address);
     return (cod_code){v.first.address, v.count, v.first.writable};
 }
 

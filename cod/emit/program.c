@@ -6,7 +6,8 @@
 #include "cod/emit/emitter.h"
 
 enum {
-    BYTES_PER_NAME = 64, /* of stack, at most, for a variable or a temporary */
+    BYTES_PER_NAME = 32, /* of stack, at most, for a variable or a temporary */
+    TEXT_PER_BYTE = 16,  /* of stack, for what a compiler spills within expressions */
 };
 
 /* TRUNCATED gives a double as a long, or else some long that no narrower type holds. */
@@ -59,12 +60,11 @@ static const char *signature(cod_emitter *e, const cod_function *function)
     return text_of(e, "%s)", text);
 }
 
-/* A jump may pass over a declaration. The nameless keep what they hold, which is the memory of
- * variable-length arrays. */
+/* A jump may pass over a declaration. */
 static void clear_frame(cod_emitter *e, const cod_function *function)
 {
     for (const cod_variable *next = function->variables; next; next = next->next) {
-        if (next->storage == COD_IN_FRAME && *next->name)
+        if (next->storage == COD_IN_FRAME)
             cod_zero_at(e, function->syntax, next->type, cod_variable_place(e, next).address);
     }
 }
@@ -124,6 +124,8 @@ static void emit_function(cod_emitter *e, const cod_function *function)
     e->function = function;
     e->on_return = cod_new_label(e);
     begin_function(e, function);
+    if (function == e->unit->body)
+        cod_emit_statement(e, &(cod_node){COD_BLOCK, .a = e->unit->preamble});
     cod_emit_statement(e, function->body);
     if (function->result->form == COD_RECORD)
         cod_zero_at(e, function->syntax, function->result, "room");
@@ -167,7 +169,8 @@ void cod_emit_program(cod_unit *unit, void *program)
     for (size_t i = 0; i < made->imports.count; i++)
         declare_import(&e, made->imports.at[i]);
     cod_write(&e, &made->text, made->functions.at, made->functions.count);
-    made->frames = BYTES_PER_NAME * ((size_t)e.temporaries + unit->variable_count);
+    made->frames = BYTES_PER_NAME * ((size_t)e.temporaries + unit->variable_count) +
+                   made->text.count / TEXT_PER_BYTE;
 }
 
 void cod_program_clear(cod_program *program)

@@ -77,6 +77,22 @@ static void a_local_variable_reuses_its_arrays(void)
     expect_values(rows);
 }
 
+static void arrays_are_ready_before_they_are_reached(void)
+{
+    static const value_row rows[] = {
+        {"switch (1) { static int t[] = {4, 5}; case 1: return t[0]; }", 4},
+        {"int f(void); int r = f(); static char t[] = \"ab\"; int f(void) { return t[1]; } return "
+         "r;",
+         'b'},
+        {"return output.letters == \"\" && strlen(output.letters) == 0;", 1},
+    };
+    static const error_row twice[] = {
+        {"{ param int a = 1; } { param int @a = 2; }", "already a parameter"}};
+
+    expect_values(rows);
+    expect_mistakes(twice);
+}
+
 static void a_pointer_to_a_local_is_not_returned(void)
 {
     static const error_row rows[] = {
@@ -139,9 +155,13 @@ static void a_graph_is_copied_whole(void)
 int main(int argc, char **argv)
 {
     const solo tests[] = {
-        SOLO(elements_keep_their_indexes),          SOLO(what_was_dropped_comes_back_as_zeros),
-        SOLO(pointers_follow_an_array_that_grows),  SOLO(a_local_variable_reuses_its_arrays),
-        SOLO(a_pointer_to_a_local_is_not_returned), SOLO(a_graph_is_copied_whole),
+        SOLO(elements_keep_their_indexes),
+        SOLO(what_was_dropped_comes_back_as_zeros),
+        SOLO(pointers_follow_an_array_that_grows),
+        SOLO(a_local_variable_reuses_its_arrays),
+        SOLO(a_pointer_to_a_local_is_not_returned),
+        SOLO(arrays_are_ready_before_they_are_reached),
+        SOLO(a_graph_is_copied_whole),
     };
 
     return run_solos(tests, CM_COUNT(tests), argc > 1 ? argv[1] : NULL);
