@@ -114,6 +114,7 @@ static void give_count(cod_checker *k, cod_declarator *d, cod_node *initialiser)
 
     if (count == 0 || !(d->type = cod_array_of(k, d->type, count, NULL, false)))
         refuse(k, d->name, "the array needs a count, or initial values in braces");
+    d->unsized = false;
 }
 
 static cod_list declare_variable(cod_checker *k, cod_list statements, const cod_specifiers *s,
