@@ -187,12 +187,30 @@ static cairn_status refuse_field(const cairn_value *value, const char *name)
                           cm_guess_hint(&guess, hint));
 }
 
+static cairn_status step_to_part(cairn_value *value, const char **path)
+{
+    bool imaginary = strcmp(*path, "im") == 0;
+
+    if (!imaginary && strcmp(*path, "re") != 0)
+        return ffs_value_fail(CAIRN_NOT_FOUND, value, "has only the parts \"re\" and \"im\"");
+    if (!value->address)
+        return ffs_value_fail(CAIRN_NOT_FOUND, value, "is NULL");
+    value->kind = value->kind == CAIRN_COMPLEX64 ? CAIRN_FLOAT32 : CAIRN_FLOAT64;
+    value->pointer = false;
+    value->address = (const char *)value->address + imaginary * ffs_kind_bytes(value->kind);
+    take_step(value, imaginary ? "im" : "re", 0);
+    *path += 2;
+    return CAIRN_OK;
+}
+
 /* A name may itself hold dots and brackets, so all that is left of the path is tried first. */
 static cairn_status step_by_name(cairn_value *value, const char **path)
 {
     char name[FFS_MAX_NAME + 2];
     size_t length = strnlen(*path, sizeof name);
 
+    if (value->rank == 0 && (value->kind == CAIRN_COMPLEX64 || value->kind == CAIRN_COMPLEX128))
+        return step_to_part(value, path);
     CM_TRY(need_structure(value));
 
     const cairn_field *field = length < sizeof name ? cairn_type_field(value->type, *path) : NULL;

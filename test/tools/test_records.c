@@ -245,6 +245,98 @@ static void a_torn_end_is_mentioned(void **state UNUSED)
     assert_contains(err, "bytes of an unfinished record");
 }
 
+static void append_particles(void)
+{
+    struct {
+        float mass, pos[2];
+    } p[] = {{1, {2, 3}}, {4, {5, 6}}};
+
+    for (int n = 0; n < 3; n++) {
+        struct {
+            double complex psi;
+            int n;
+            void *p;
+        } frame = {n - 2 * I, n, p};
+
+        append("struct particle { float mass, pos[2]; };"
+               "struct frame { double complex psi; int n; particle p[n]; };",
+               &frame, NULL);
+    }
+}
+
+static void a_path_picks_part_of_a_record(void **state UNUSED)
+{
+    append_particles();
+    CAIRN(0, "dump", "--var", "p[1].pos", "f");
+    assert_string_equal(out, "record 2 of type frame\n  \"p[1].pos\": [5, 6]\n");
+    CAIRN(0, "dump", "--json", "--var", "psi.im", "--var", "psi.im", "f");
+    assert_json("0/fields", "{'psi.im': -2.0}");
+    CAIRN(0, "dump", "--list", "--var", "p[1].pos", "f");
+    assert_contains(out, ": float32[]\n");
+    CAIRN(0, "dump", "--csv", "--var", "p[1].pos", "--var", "n", "f");
+    assert_string_equal(
+        out, "\"_record\",\"n\",\"p[1].pos[0]\",\"p[1].pos[1]\"\n0,0,,\n1,1,,\n2,2,5,6\n");
+    CAIRN(1, "dump", "--var", "p.mass", "f");
+    assert_contains(
+        err, "frame.p is an array of particle, not a structure; give an index, or use --rows");
+}
+
+static void an_array_gives_a_row_for_each_element(void **state UNUSED)
+{
+    node nodes[2] = {{7, &nodes[1]}, {8, NULL}};
+
+    append_particles();
+    CAIRN(0, "dump", "--rows", "p", "f");
+    assert_string_equal(out, "\"_record\",\"_index\",\"p.mass\",\"p.pos[0]\",\"p.pos[1]\"\n"
+                             "1,0,1,2,3\n2,0,1,2,3\n2,1,4,5,6\n");
+    CAIRN(0, "dump", "--rows", "p", "--var", "p.mass", "--var", "n", "f");
+    assert_string_equal(out,
+                        "\"_record\",\"_index\",\"n\",\"p.mass\"\n1,0,1,1\n2,0,2,1\n2,1,2,4\n");
+    CAIRN(0, "dump", "--rows", "p", "--step", "0", "f");
+    assert_string_equal(out, "\"_record\",\"_index\"\n");
+    CAIRN(1, "dump", "--rows", "p", "--var", "p.mas", "f");
+    assert_contains(err, "did you mean \"mass\"?");
+    CAIRN(1, "dump", "--rows", "n", "f");
+    assert_contains(err, "has an array \"n\"");
+    CAIRN(2, "dump", "--rows", "p", "--json", "f");
+
+    append(NODE "struct graph { node all[2]; };", nodes, NULL);
+    CAIRN(0, "dump", "--rows", "all", "f");
+    assert_contains(out, "\n3,0,7,\"{\"\"$ref\"\": 1}\",\n3,1,8,,\"{\"\"1\"\": {\"\"id\"\": 8,");
+}
+
+static void records_after_a_damaged_one_are_shown(void **state UNUSED)
+{
+    char bytes[4096];
+
+    append("struct s { char t[8]; };", "first..", NULL);
+    append("struct s { char t[8]; };", "second.", NULL);
+    append("struct s { char t[8]; };", "third..", NULL);
+
+    FILE *file = fopen("f", "r+e");
+
+    assert_non_null(file);
+
+    char *second = memmem(bytes, fread(bytes, 1, sizeof bytes, file), "second", 6);
+
+    assert_non_null(second);
+    assert_int_equal(pwrite(fileno(file), "S", 1, second - bytes), 1);
+    fclose(file);
+    CAIRN(1, "dump", "--csv", "f");
+    assert_string_equal(out, "\"_record\",\"t\"\n0,\"first..\"\n2,\"third..\"\n");
+    assert_contains(err, "at record 1: ");
+    assert_string_equal(strchr(err, '\n'), "\n");
+    CAIRN(1, "dump", "--json", "f");
+    assert_json("1/record", "2");
+}
+
+static void a_missing_file_is_called_a_file(void **state UNUSED)
+{
+    CAIRN(1, "dump", "missing.rec");
+    assert_contains(
+        err, "the file \"missing.rec\" (No such file or directory), and there is no channel");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -257,6 +349,10 @@ int main(void)
         TEST(the_types_of_a_file_parse_back),
         TEST(attributes_are_shown),
         TEST(a_torn_end_is_mentioned),
+        TEST(a_path_picks_part_of_a_record),
+        TEST(an_array_gives_a_row_for_each_element),
+        TEST(records_after_a_damaged_one_are_shown),
+        TEST(a_missing_file_is_called_a_file),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

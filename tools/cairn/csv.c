@@ -45,10 +45,11 @@ void csv_end_json(display *d)
     d->out = stdout;
 }
 
-static bool is_dynamic(const cairn_shape *shape, const cairn_value *value)
+/* Only the dimensions that a path has left count. */
+static bool is_dynamic(const cairn_value *value)
 {
-    for (size_t i = 0; i < shape->rank && list_rank(value) > 0; i++) {
-        if (shape->dimensions[i].indirect)
+    for (size_t i = 0; i < value->rank && list_rank(value) > 0; i++) {
+        if (value->inner.dimensions[i].indirect || value->inner.dimensions[i].length)
             return true;
     }
     return false;
@@ -59,12 +60,11 @@ static bool is_complex(const cairn_value *value)
     return value->kind == CAIRN_COMPLEX64 || value->kind == CAIRN_COMPLEX128;
 }
 
-static void print_heading(const char *name, const char *ending)
+static void add_heading(json_t *headings, const char *name, const char *ending)
 {
     char *heading = format_text("%s%s", name, ending);
 
-    putchar(',');
-    print_cell(heading, strlen(heading));
+    json_array_append_new(headings, json_string_nocheck(heading));
     free(heading);
 }
 
@@ -92,11 +92,10 @@ static void print_single(display *d, const cairn_value *value)
     json_decref(scalar);
 }
 
-/* One walk writes the headings, where it has a name, and the cells, so that they always agree. */
-static void walk(display *d, const char *name, const cairn_shape *shape, const cairn_value *value);
+/* One walk lists the headings, where it has a name, and writes the cells, so that they agree. */
+static void walk(display *d, json_t *headings, const char *name, const cairn_value *value);
 
-static void walk_parts(display *d, const char *name, const cairn_shape *shape,
-                       const cairn_value *value)
+static void walk_parts(display *d, json_t *headings, const char *name, const cairn_value *value)
 {
     size_t count = cairn_value_extent(value, 0);
     const cairn_field *fields = value->rank ? NULL : cairn_type_fields(value->type, &count);
@@ -108,23 +107,23 @@ static void walk_parts(display *d, const char *name, const cairn_shape *shape,
                               : format_text("%s[%zu]", name, i);
 
         if ((fields ? cairn_value_field : cairn_value_element)(value, i, &part) == CAIRN_OK)
-            walk(d, path, fields ? cairn_field_shape(value->type, &fields[i]) : shape, &part);
+            walk(d, headings, path, &part);
         free(path);
     }
 }
 
-static void walk(display *d, const char *name, const cairn_shape *shape, const cairn_value *value)
+static void walk(display *d, json_t *headings, const char *name, const cairn_value *value)
 {
     bool is_link = value->rank == 0 && value->pointer && value->kind == CAIRN_RECORD;
-    bool is_json = is_link || is_dynamic(shape, value);
+    bool is_json = is_link || is_dynamic(value);
 
     if (!is_json && (list_rank(value) > 0 || value->kind == CAIRN_RECORD)) {
-        walk_parts(d, name, shape, value);
+        walk_parts(d, headings, name, value);
     } else if (name && !is_json && is_complex(value)) {
-        print_heading(name, ".real");
-        print_heading(name, ".imaginary");
+        add_heading(headings, name, ".real");
+        add_heading(headings, name, ".imaginary");
     } else if (name) {
-        print_heading(name, "");
+        add_heading(headings, name, "");
     } else if (is_json) {
         csv_begin_json(d);
         if (!is_link || value->address)
@@ -135,12 +134,15 @@ static void walk(display *d, const char *name, const cairn_shape *shape, const c
     }
 }
 
-void csv_headings(const char *name, const cairn_shape *shape, const cairn_value *field)
+json_t *csv_headings(const char *name, const cairn_value *value)
 {
-    walk(NULL, name, shape, field);
+    json_t *headings = json_array();
+
+    walk(NULL, headings, name, value);
+    return headings;
 }
 
-void csv_cells(display *d, const cairn_shape *shape, const cairn_value *field)
+void csv_cells(display *d, const cairn_value *value)
 {
-    walk(d, NULL, shape, field);
+    walk(d, NULL, NULL, value);
 }

@@ -5,9 +5,10 @@
 
 #include "show.h"
 
-/* These write a comma before each of a field's columns. */
-void csv_headings(const char *name, const cairn_shape *shape, const cairn_value *field);
-void csv_cells(display *d, const cairn_shape *shape, const cairn_value *field);
+/* The names of a value's columns, as a list of strings that need not be UTF-8. */
+json_t *csv_headings(const char *name, const cairn_value *value);
+/* Writes a comma before each cell. */
+void csv_cells(display *d, const cairn_value *value);
 
 /* What `d` shows between these two becomes a cell, after a comma. */
 void csv_begin_json(display *d);

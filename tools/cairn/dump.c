@@ -22,13 +22,14 @@ static const char help[] =
     "in a record file. It consumes nothing. It shows the first 8 elements of each array.\n"
     "\n"
     "  --step RANGE  only these steps or records: N, FIRST-LAST or FIRST-\n"
-    "  --var NAME    only this variable or field; may be repeated\n"
+    "  --var NAME    only this variable or field, or a path such as p[0].x; may be repeated\n"
     "  --type NAME   only the records whose type has this name or id\n"
     "  --all         show every element\n"
     "  --list        show names, types and shapes, and no values\n"
     "  --types       show the records' types as C declarations, and no values\n"
     "  --json        report in JSON\n"
-    "  --csv         report every element in CSV\n";
+    "  --csv         report every element in CSV\n"
+    "  --rows PATH   report in CSV, with a row for each element of this array in a record\n";
 
 bool dump_wants(dump *job, const char *name)
 {
@@ -87,23 +88,30 @@ static void parse_range(dump *job, char *text)
         wrong_call("dump", "--step takes N, FIRST-LAST or FIRST-, not \"%s\"", job->range);
 }
 
+static void add_name(dump *job, const char *name)
+{
+    for (size_t i = 0; i < job->name_count; i++)
+        if (strcmp(job->names[i].name, name) == 0)
+            return;
+    job->names[job->name_count++] = (wanted_name){.name = name};
+}
+
 static void parse_options(dump *job, int argc, char **argv)
 {
-    static const struct option options[] = {{"step", required_argument, NULL, 's'},
-                                            {"var", required_argument, NULL, 'v'},
-                                            {"all", no_argument, NULL, 'a'},
-                                            {"list", no_argument, NULL, 'l'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"csv", no_argument, NULL, 'c'},
-                                            {"type", required_argument, NULL, 't'},
-                                            {"types", no_argument, NULL, 'T'},
-                                            LAST_OPTIONS};
+    static const struct option options[] = {
+        {"step", required_argument, NULL, 's'}, {"var", required_argument, NULL, 'v'},
+        {"all", no_argument, NULL, 'a'},        {"list", no_argument, NULL, 'l'},
+        {"json", no_argument, NULL, 'j'},       {"csv", no_argument, NULL, 'c'},
+        {"type", required_argument, NULL, 't'}, {"types", no_argument, NULL, 'T'},
+        {"rows", required_argument, NULL, 'r'}, LAST_OPTIONS};
 
     for (int option; (option = next_option(argc, argv, options, help)) != -1;) {
         if (option == 's')
             parse_range(job, optarg);
         else if (option == 'v')
-            job->names[job->name_count++] = (wanted_name){.name = optarg};
+            add_name(job, optarg);
+        else if (option == 'r')
+            take_once(&job->rows.name, "dump", "rows");
         else if (option == 'a')
             job->how.limit = SIZE_MAX;
         else if (option == 'l')
@@ -117,8 +125,12 @@ static void parse_options(dump *job, int argc, char **argv)
         else
             job->how.json = true;
     }
+    job->csv |= job->rows.name != NULL;
+    if (job->rows.name && job->name_count == 0)
+        add_name(job, job->rows.name);
     if (job->csv && (job->how.json || job->list_only || job->types_only))
-        wrong_call("dump", "--csv does not go with --json, --list or --types");
+        wrong_call("dump", "%s does not go with --json, --list or --types",
+                   job->rows.name ? "--rows" : "--csv");
     if (job->types_only && job->list_only)
         wrong_call("dump", "choose one of --list and --types");
     if (job->list_only && job->how.limit == SIZE_MAX)
@@ -169,12 +181,18 @@ static int dump_source(dump *job, const char *source)
     char *name;
     cairn_channel_info info;
     struct stat file;
-    int result;
+    cairn_status status = find_channel(source, &name, &info);
+    int missing = stat(source, &file) == 0 ? 0 : errno, result;
 
-    if (find_channel(source, &name, &info) == CAIRN_OK)
+    if (status == CAIRN_OK && job->rows.name)
+        result = complain("--rows is for record files, and %s is a channel", name);
+    else if (status == CAIRN_OK)
         result = dump_channel(job, name);
-    else if (stat(source, &file) == 0 && S_ISREG(file.st_mode))
+    else if (!missing && S_ISREG(file.st_mode))
         result = dump_file(job, source);
+    else if (missing && status == CAIRN_NOT_FOUND)
+        result = complain("cannot open the file \"%s\" (%s), and %s", source, strerror(missing),
+                          cairn_last_error());
     else
         result = complain("%s", cairn_last_error());
     free(name);

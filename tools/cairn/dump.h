@@ -9,7 +9,7 @@
 typedef struct wanted_name {
     const char *name;
     bool seen;
-    char hint[96]; /* at a name that it may be a misspelling of */
+    char hint[256]; /* at why it was not found */
 } wanted_name;
 
 typedef struct dump {
@@ -20,6 +20,7 @@ typedef struct dump {
     uint64_t first, last;
     wanted_name *names; /* of variables or fields; with none, all are wanted */
     size_t name_count;
+    wanted_name rows; /* the array whose elements are a table's rows, if it has a name */
     uint64_t read, printed;
 } dump;
 

@@ -21,10 +21,21 @@ typedef struct record_dump {
     display display;
     census all, chosen; /* the types in the range, and those that the options let through */
     bool has_type;      /* that --type asks for */
-    bool has_attributes;
+    bool has_attributes, has_targets, has_rows;
+    json_t *headings; /* of each part that any record has, by its name */
+    bool damaged, second_pass;
     uint64_t number; /* of the record last read */
     cairn_value record;
+    cairn_value rows, row; /* the array that --rows names, and one of its elements */
 } record_dump;
+
+/* A field of a record, or what a path leads to. */
+typedef struct part {
+    const char *name;
+    const cairn_field *field;
+    bool found;
+    cairn_value value;
+} part;
 
 static bool is_wanted_type(const dump *job, const cairn_type *type)
 {
@@ -36,47 +47,33 @@ static bool is_wanted_type(const dump *job, const cairn_type *type)
     return strcmp(job->type, id) == 0;
 }
 
-static bool choose(record_dump *r)
+static bool find(const cairn_value *from, const char *path, wanted_name *wanted, cairn_value *value)
 {
-    dump *job = r->job;
-    bool is_new = census_add(&r->all, r->record.type), has_field = job->name_count == 0;
+    cairn_status status = cairn_value_find(from, path, value);
 
-    if (!is_wanted_type(job, r->record.type))
-        return false;
-    r->has_type = true;
-    for (wanted_name *wanted = job->names; wanted < job->names + job->name_count; wanted++) {
-        if (cairn_type_field(r->record.type, wanted->name))
-            has_field = wanted->seen = true;
-        else if (is_new && cairn_value_find(&r->record, wanted->name, &(cairn_value){0}))
-            dump_note_hint(wanted);
-    }
-    if (has_field && is_new)
-        census_add(&r->chosen, r->record.type);
-    return has_field;
+    wanted->seen |= status == CAIRN_OK;
+    if (wanted->seen)
+        return status == CAIRN_OK;
+    dump_note_hint(wanted);
+    if (!wanted->hint[0] && strpbrk(wanted->name, ".["))
+        snprintf(wanted->hint, sizeof wanted->hint, "; %s%s", cairn_last_error(),
+                 strstr(cairn_last_error(), "is an array of") ? "; give an index, or use --rows"
+                                                              : "");
+    return false;
 }
 
-/* Reads the range, and calls `take` for each record that the options let through. */
-static cairn_status read_range(record_dump *r, void (*take)(record_dump *r))
+/* With --rows p, the paths "p" and "p.x" start from a row; this gives their rest, or else NULL. */
+static const char *within_row(const dump *job, const char *path)
 {
-    cairn_status status = cairn_record_seek(r->reader, r->job->first);
+    size_t length = job->rows.name ? strlen(job->rows.name) : 0;
 
-    for (uint64_t number = r->job->first; status == CAIRN_OK && number <= r->job->last; number++) {
-        const cairn_type *type;
-        const void *record;
-
-        if ((status = cairn_record_read(r->reader, &type, &record)) != CAIRN_OK)
-            break;
-        r->job->read++;
-        r->number = number;
-        r->record = cairn_value_of(type, record);
-        if (choose(r))
-            take(r);
-    }
-    return status;
+    if (!length || strncmp(path, job->rows.name, length) != 0 || !strchr(".", path[length]))
+        return NULL;
+    return path + length + (path[length] == '.');
 }
 
-/* From an `*index` of 0, gives each field that is wanted, and then NULL. */
-static const cairn_field *next_field(record_dump *r, size_t *index, cairn_value *value)
+/* From an `*index` of 0, gives the fields that are wanted, and then the paths. */
+static bool next_part(record_dump *r, size_t *index, part *next)
 {
     size_t count;
     const cairn_field *fields = cairn_type_fields(r->record.type, &count);
@@ -84,29 +81,135 @@ static const cairn_field *next_field(record_dump *r, size_t *index, cairn_value 
     while (*index < count) {
         size_t i = (*index)++;
 
-        if (dump_wants(r->job, fields[i].name) &&
-            cairn_value_field(&r->record, i, value) == CAIRN_OK)
-            return &fields[i];
+        if (within_row(r->job, fields[i].name) || !dump_wants(r->job, fields[i].name))
+            continue;
+        *next = (part){.name = fields[i].name, .field = &fields[i]};
+        next->found = cairn_value_field(&r->record, i, &next->value) == CAIRN_OK;
+        return true;
     }
-    return NULL;
+    while (*index - count < r->job->name_count) {
+        wanted_name *wanted = &r->job->names[(*index)++ - count];
+        const char *rest = within_row(r->job, wanted->name);
+
+        if (!rest && cairn_type_field(r->record.type, wanted->name))
+            continue;
+        *next = (part){.name = wanted->name};
+        next->found = rest ? r->row.kind && find(&r->row, rest, wanted, &next->value)
+                           : find(&r->record, wanted->name, wanted, &next->value);
+        return true;
+    }
+    return false;
+}
+
+static bool next_found(record_dump *r, size_t *index, part *next)
+{
+    while (next_part(r, index, next))
+        if (next->found)
+            return true;
+    return false;
+}
+
+/* Without --rows, a record is one row. */
+static bool move_to_row(record_dump *r, size_t row)
+{
+    if (!r->job->rows.name)
+        return row == 0;
+    return row < cairn_value_extent(&r->rows, 0) &&
+           cairn_value_element(&r->rows, row, &r->row) == CAIRN_OK;
+}
+
+static bool choose(record_dump *r)
+{
+    dump *job = r->job;
+
+    census_add(&r->all, r->record.type);
+    if (!is_wanted_type(job, r->record.type))
+        return false;
+    r->has_type = true;
+    r->row = (cairn_value){0};
+
+    bool chosen = job->name_count == 0;
+    part next;
+
+    if (job->rows.name)
+        chosen = find(&r->record, job->rows.name, &job->rows, &r->rows) && r->rows.rank > 0;
+    else
+        for (size_t i = 0; job->name_count > 0 && next_found(r, &i, &next);)
+            chosen = true;
+    if (chosen)
+        census_add(&r->chosen, r->record.type);
+    return chosen;
+}
+
+static void report_damage(record_dump *r)
+{
+    if (!r->second_pass)
+        complain("at record %" PRIu64 ": %s", r->number, cairn_last_error());
+    r->damaged = true;
+}
+
+/* Damage on the way to a record may be no part of it, and then a seek gets past. */
+static cairn_status read_record(record_dump *r)
+{
+    const cairn_type *type = NULL;
+    const void *record = NULL;
+    cairn_status status = cairn_record_position(r->reader) == r->number
+                              ? CAIRN_OK
+                              : cairn_record_seek(r->reader, r->number);
+
+    if (status == CAIRN_OK)
+        status = cairn_record_read(r->reader, &type, &record);
+    if (status == CAIRN_CORRUPT) {
+        report_damage(r);
+        if (cairn_record_seek(r->reader, r->number) == CAIRN_OK)
+            status = cairn_record_read(r->reader, &type, &record);
+    }
+    r->record = cairn_value_of(type, record);
+    return status;
+}
+
+/* Reads the range, and calls `take` for each whole record that the options let through. */
+static cairn_status read_range(record_dump *r, void (*take)(record_dump *r))
+{
+    for (r->number = r->job->first; r->number <= r->job->last; r->number++) {
+        cairn_status status = read_record(r);
+        uint64_t count;
+
+        if (status != CAIRN_OK && status != CAIRN_CORRUPT)
+            return status;
+        r->job->read++;
+        if (status == CAIRN_OK && choose(r))
+            take(r);
+        if (status == CAIRN_CORRUPT) {
+            (void)cairn_record_count(r->reader, &count);
+            if (r->number >= count)
+                break;
+        }
+    }
+    return CAIRN_OK;
 }
 
 static void begin_record(record_dump *r)
 {
     display *d = &r->display;
-    cairn_value value;
+    part next;
 
     dump_begin_item(r->job);
-    d->linked = false;
     links_begin(&d->links, &r->record);
-    for (size_t i = 0; !r->job->list_only && next_field(r, &i, &value);)
-        d->linked |= links_survey(&d->links, &value);
+    d->linked = r->job->rows.name && r->has_targets && links_survey(&d->links, &r->rows);
+    for (size_t i = 0; !r->job->list_only && next_found(r, &i, &next);)
+        d->linked |= links_survey(&d->links, &next.value);
 }
 
-static json_t *declaration_of(const cairn_field *field)
+static json_t *declaration_of(const part *p)
 {
-    const char *kind = field->type ? cairn_type_name(field->type) : cairn_kind_name(field->kind);
+    const cairn_field *field = p->field;
+    const char *kind =
+        p->value.type ? cairn_type_name(p->value.type) : cairn_kind_name(p->value.kind);
 
+    if (!field)
+        return string_of("%s%.*s%s", kind, 2 * (int)p->value.rank, "[][][][][][][][]",
+                         p->value.pointer ? "*" : "");
     if (field->length)
         return string_of("%s[%s]", kind, field->length);
     if (field->count)
@@ -118,8 +221,7 @@ static void print_lines(record_dump *r)
 {
     const cairn_attributes *attributes = cairn_record_attributes(r->reader);
     display *d = &r->display;
-    const cairn_field *field;
-    cairn_value value;
+    part next;
 
     begin_record(r);
     printf("record %" PRIu64 " of type ", r->number);
@@ -129,17 +231,17 @@ static void print_lines(record_dump *r)
         show_attributes(d, attributes);
     }
     putchar('\n');
-    for (size_t i = 0; (field = next_field(r, &i, &value));) {
+    for (size_t i = 0; next_found(r, &i, &next);) {
         fputs("  ", stdout);
-        show_name(d, field->name);
+        show_name(d, next.name);
         if (r->job->list_only) {
-            json_t *declaration = declaration_of(field);
+            json_t *declaration = declaration_of(&next);
 
             print_line(": %s", json_string_value(declaration));
             json_decref(declaration);
         } else {
             fputs(": ", stdout);
-            show_value(d, &value);
+            show_value(d, &next.value);
             putchar('\n');
         }
     }
@@ -150,8 +252,7 @@ static void print_object(record_dump *r)
 {
     const cairn_attributes *attributes = cairn_record_attributes(r->reader);
     display *d = &r->display;
-    const cairn_field *field;
-    cairn_value value;
+    part next;
 
     begin_record(r);
     printf("{\"record\": %" PRIu64 ", \"type\": ", r->number);
@@ -161,41 +262,57 @@ static void print_object(record_dump *r)
         show_attributes(d, attributes);
     }
     fputs(", \"fields\": {", stdout);
-    for (size_t i = 0, shown = 0; (field = next_field(r, &i, &value)); shown++) {
+    for (size_t i = 0, shown = 0; next_found(r, &i, &next); shown++) {
         fputs(shown ? ", " : "", stdout);
-        show_name(d, field->name);
+        show_name(d, next.name);
         fputs(": ", stdout);
         if (r->job->list_only)
-            write_json(stdout, declaration_of(field), 0);
+            write_json(stdout, declaration_of(&next), 0);
         else
-            show_value(d, &value);
+            show_value(d, &next.value);
     }
     putchar('}');
     show_targets(d, ", \"targets\": ");
     puts("}");
 }
 
-static void print_row(record_dump *r)
+static void print_headings(record_dump *r)
+{
+    json_t *heading;
+    part next;
+    size_t n;
+
+    printf("\"_record\"%s", r->job->rows.name ? ",\"_index\"" : "");
+    for (size_t i = 0; next_part(r, &i, &next);) {
+        json_array_foreach (json_object_get(r->headings, next.name), n, heading) {
+            putchar(',');
+            print_cell(json_string_value(heading), json_string_length(heading));
+        }
+    }
+    printf("%s%s\n", r->has_targets ? ",\"_targets\"" : "",
+           r->has_attributes ? ",\"_attributes\"" : "");
+}
+
+static void print_row(record_dump *r, size_t row)
 {
     const cairn_attributes *attributes = cairn_record_attributes(r->reader);
     display *d = &r->display;
-    const cairn_field *field;
-    cairn_value value;
+    part next;
 
-    begin_record(r);
-    if (r->job->printed == 1) {
-        fputs("\"_record\"", stdout);
-        for (size_t i = 0; (field = next_field(r, &i, &value));)
-            csv_headings(field->name, cairn_field_shape(r->record.type, field), &value);
-        printf("%s%s\n", d->linked ? ",\"_targets\"" : "",
-               r->has_attributes ? ",\"_attributes\"" : "");
-    }
     printf("%" PRIu64, r->number);
-    for (size_t i = 0; (field = next_field(r, &i, &value));)
-        csv_cells(d, cairn_field_shape(r->record.type, field), &value);
-    if (d->linked) {
+    if (r->job->rows.name)
+        printf(",%zu", row);
+    for (size_t i = 0; next_part(r, &i, &next);) {
+        if (next.found)
+            csv_cells(d, &next.value);
+        else
+            for (size_t n = json_array_size(json_object_get(r->headings, next.name)); n > 0; n--)
+                putchar(',');
+    }
+    if (r->has_targets) {
         csv_begin_json(d);
-        show_targets(d, "");
+        if (row + 1 >= cairn_value_extent(&r->rows, 0))
+            show_targets(d, "");
         csv_end_json(d);
     }
     if (r->has_attributes) {
@@ -207,9 +324,31 @@ static void print_row(record_dump *r)
     putchar('\n');
 }
 
-static void note_attributes(record_dump *r)
+static void print_record_rows(record_dump *r)
 {
+    begin_record(r);
+    if (r->job->printed == 1)
+        print_headings(r);
+    for (size_t row = 0; move_to_row(r, row); row++)
+        print_row(r, row);
+}
+
+/* A path may lead nowhere in the first record, so a first pass finds the columns. */
+static void note_columns(record_dump *r)
+{
+    part next;
+
     r->has_attributes |= cairn_record_attributes(r->reader) != NULL;
+    for (size_t row = 0; r->job->csv && move_to_row(r, row); row++) {
+        r->has_rows = true;
+        for (size_t i = 0; next_found(r, &i, &next);) {
+            if (json_object_get(r->headings, next.name))
+                continue;
+            json_object_set_new_nocheck(r->headings, next.name,
+                                        csv_headings(next.name, &next.value));
+            r->has_targets |= links_survey(&r->display.links, &next.value);
+        }
+    }
 }
 
 static int refuse_mixture(const record_dump *r)
@@ -228,9 +367,10 @@ static cairn_status print_rows(record_dump *r, cairn_status first_pass)
     if (r->chosen.count == 0)
         return first_pass;
     if (first_pass == CAIRN_OK || first_pass == CAIRN_END)
-        r->job->last = r->number;
+        r->job->last = r->number - 1;
+    r->second_pass = true;
 
-    cairn_status status = read_range(r, print_row);
+    cairn_status status = read_range(r, print_record_rows);
 
     return status == CAIRN_OK ? first_pass : status;
 }
@@ -283,7 +423,7 @@ static int refuse_type(const record_dump *r)
 static int print_all(record_dump *r)
 {
     dump *job = r->job;
-    cairn_status status = read_range(r, job->csv || job->types_only ? note_attributes
+    cairn_status status = read_range(r, job->csv || job->types_only ? note_columns
                                         : job->how.json             ? print_object
                                                                     : print_lines);
     uint64_t torn = status == CAIRN_END ? cairn_record_torn(r->reader) : 0;
@@ -299,6 +439,11 @@ static int print_all(record_dump *r)
     }
     if (job->type && !r->has_type)
         job->name_count = 0;
+    else if (job->rows.name && r->chosen.count == 0 && (status == CAIRN_OK || status == CAIRN_END))
+        return complain("no record that was read from %s has an array \"%s\"%s", r->path,
+                        job->rows.name, job->rows.hint);
+    else if (job->rows.name && !r->has_rows && r->chosen.count > 0)
+        job->name_count = 0; /* every array was empty */
 
     int result = dump_conclude(job, status == CAIRN_END ? CAIRN_OK : status, r->path, "record");
 
@@ -312,10 +457,14 @@ static int print_all(record_dump *r)
 int dump_records(dump *job, cairn_record_reader *reader, const char *path)
 {
     record_dump r = {job, reader, path, .display = {stdout, job->how, .bare_lists = job->csv}};
+
+    r.headings = json_object();
+
     int result = print_all(&r);
 
+    json_decref(r.headings);
     links_free(&r.display.links);
     census_free(&r.all);
     census_free(&r.chosen);
-    return result;
+    return r.damaged ? EXIT_FAILURE : result;
 }

@@ -31,9 +31,10 @@ typedef struct cairn_value {
 CAIRN_API cairn_value cairn_value_of(const cairn_type *type, const void *record);
 
 /* A path is a field's name, or has the form "atoms[3].position[0]", where a dot also follows a
- * pointer. A NULL path is the value itself. What a call gives may overwrite the value that it is
- * given. Errors name the path: CAIRN_NOT_FOUND for a field or element that is not there or a NULL
- * pointer, and CAIRN_WRONG_TYPE for a value that is not, or does not fit, what was asked for. */
+ * pointer, and a complex number has the parts "re" and "im". A NULL path is the value itself. What
+ * a call gives may overwrite the value that it is given. Errors name the path: CAIRN_NOT_FOUND for
+ * a field or element that is not there or a NULL pointer, and CAIRN_WRONG_TYPE for a value that is
+ * not, or does not fit, what was asked for. */
 CAIRN_API cairn_status cairn_value_find(const cairn_value *value, const char *path,
                                         cairn_value *found);
 /* `index` counts in the table that cairn_type_fields gives for value->type. */

@@ -63,6 +63,8 @@ static void paths_reach_every_number(void **state UNUSED)
         {"phase[0]", -1},
         {"code[1]", 'b'},
         {"done", 1},
+        {"z.re", 1},
+        {"z.im", -2},
         {"best", -4},
         {"a.b[0]", -4},
     };
