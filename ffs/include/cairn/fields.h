@@ -24,15 +24,18 @@
 /* Any other; then its shape, and the subscripts by which C reaches an element: "[n][3]", [0][0]. */
 #define CAIRN_SHAPED_FIELD(S, ...) CAIRN_SHAPED_(S, __VA_ARGS__, CAIRN_NONE_, CAIRN_NONE_, 0)
 
-/* A cairn_structure, or the type, for S and an array of its fields. */
-#define CAIRN_STRUCTURE(S, fields) CAIRN_BRACES_(#S, sizeof(S), fields, CAIRN_COUNT_(fields))
+/* A cairn_structure, or the type, for S and an array of its fields. `struct s` is named "s". */
+#define CAIRN_STRUCTURE(S, fields)                                                                 \
+    CAIRN_BRACES_(CAIRN_NAME_(#S, CAIRN_KEYWORD_##S), sizeof(S), fields, CAIRN_COUNT_(fields))
 #define CAIRN_TYPE_CREATE(S, fields, type)                                                         \
-    cairn_type_create(#S, sizeof(S), fields, CAIRN_COUNT_(fields), type)
+    cairn_type_create(CAIRN_NAME_(#S, CAIRN_KEYWORD_##S), sizeof(S), fields, CAIRN_COUNT_(fields), \
+                      type)
 
 /* A cairn_enumerator, and the type for the enum E and an array of them. */
 #define CAIRN_ENUMERATOR(name) CAIRN_BRACES_(#name, (int64_t)(name))
 #define CAIRN_ENUM_CREATE(E, enumerators, type)                                                    \
-    cairn_enum_create(#E, CAIRN_KIND_OF(E), enumerators, CAIRN_COUNT_(enumerators), type)
+    cairn_enum_create(CAIRN_NAME_(#E, CAIRN_KEYWORD_##E), CAIRN_KIND_OF(E), enumerators,           \
+                      CAIRN_COUNT_(enumerators), type)
 
 /* The kind of a C type, or 0 if it has none. That of an enum is the integer that stores it. */
 #define CAIRN_KIND_OF(T) CAIRN_KIND_(*(T *)0)
@@ -43,6 +46,11 @@
     {                                                                                              \
         __VA_ARGS__                                                                                \
     }
+/* A keyword that is pasted on expands, and puts its length second in place of the 0. */
+#define CAIRN_NAME_(text, pasted) (&(text)[CAIRN_SECOND_(pasted, 0, ~)])
+#define CAIRN_SECOND_(first, second, ...) second
+#define CAIRN_KEYWORD_struct ~, 7,
+#define CAIRN_KEYWORD_enum ~, 5,
 #define CAIRN_OF_(S, member) (((S *)0)->member)
 #define CAIRN_COUNT_(array)                                                                        \
     (sizeof(array) / sizeof((array)[0]) + CAIRN_NEED_(CAIRN_IS_ARRAY_(array), "this is no array"))
@@ -84,8 +92,9 @@
     (CAIRN_NEED_(CAIRN_KIND_(x) != 0 && !CAIRN_IS_ARRAY_(x),                                       \
                  "this member has more dimensions or stars than the macro, or has no kind") +      \
      CAIRN_NEED_(CAIRN_KIND_(x) == CAIRN_RECORD ? CAIRN_HAS_TYPE_(a) || CAIRN_HAS_TEXT_(a)         \
-                                                : CAIRN_IS_INTEGER_(x) || !CAIRN_HAS_TYPE_(a),     \
-                 "a structure needs a type, and only a structure or an enum takes one"))
+                 : CAIRN_IS_ENUM_(x)            ? CAIRN_HAS_TYPE_(a)                               \
+                                                : CAIRN_IS_INTEGER_(x) || !CAIRN_HAS_TYPE_(a),                \
+                 "a structure or an enum needs its type, and nothing else takes one"))
 
 #define CAIRN_LONG_(narrow, wide) (sizeof(long) == 8 ? (wide) : (narrow))
 #define CAIRN_KINDS_(X)                                                                            \
@@ -119,6 +128,17 @@
 #define CAIRN_CLASS_(x, example)                                                                   \
     (sizeof(char[1 + (__builtin_classify_type(x) == __builtin_classify_type(example))]) == 2)
 #define CAIRN_IS_ARRAY_(x) (!__builtin_types_compatible_p(__typeof__(x), __typeof__((void)0, (x))))
+/* An enum is compatible with the integer that stores it, but unlike that, with no other enum. */
+enum cairn_signed_ {
+    CAIRN_SIGNED_ = INT32_MIN
+};
+enum cairn_unsigned_ {
+    CAIRN_UNSIGNED_ = INT32_MAX
+};
+#define CAIRN_LIKE_(x, T) __builtin_types_compatible_p(__typeof__(x), T)
+#define CAIRN_IS_ENUM_(x)                                                                          \
+    (CAIRN_LIKE_(x, int) + CAIRN_LIKE_(x, unsigned) >                                              \
+     CAIRN_LIKE_(x, enum cairn_signed_) + CAIRN_LIKE_(x, enum cairn_unsigned_))
 #define CAIRN_IS_POINTER_(x) (CAIRN_CLASS_(x, CAIRN_NONE_) && !CAIRN_IS_ARRAY_(x))
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): nor can a type. */
 #define CAIRN_CASE_(T, kind)                                                                       \
@@ -186,6 +206,7 @@ template <class T, class A> constexpr T pick(std::false_type, A, T b)
 #define CAIRN_NEED_(condition, message) (cairn_fields_::need<(condition)>::value)
 #define CAIRN_BARE_(x) cairn_fields_::bare<decltype(x)>
 #define CAIRN_IS_ARRAY_(x) (std::is_array<CAIRN_BARE_(x)>::value)
+#define CAIRN_IS_ENUM_(x) (std::is_enum<CAIRN_BARE_(x)>::value)
 #define CAIRN_IS_POINTER_(x) (std::is_pointer<CAIRN_BARE_(x)>::value)
 #define CAIRN_KIND_(x) (cairn_fields_::kind<typename std::remove_cv<CAIRN_BARE_(x)>::type>::value)
 #define CAIRN_HAS_TYPE_(a) (cairn_fields_::given<const cairn_type *, decltype(a)>::value)

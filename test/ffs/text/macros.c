@@ -30,6 +30,11 @@ typedef struct all {
     bool on;
     pair z;
     colour c;
+    enum {
+        OFF,
+        ON
+    } modes[2];
+    unsigned plain;
     part inner, parts[2];
     struct all *next, **adj;
     void *opaque;
@@ -39,6 +44,7 @@ static const cairn_enumerator colours[] = {CAIRN_ENUMERATOR(RED), CAIRN_ENUMERAT
 static const cairn_field constant[] = {CAIRN_FIELD(all, dt, "1"),
                                        CAIRN_POINTER_FIELD(all, next, "all")};
 static const cairn_structure whole = CAIRN_STRUCTURE(all, constant);
+static const cairn_structure tagged = CAIRN_STRUCTURE(struct all, constant);
 
 static bool same(const char *a, const char *b)
 {
@@ -65,6 +71,7 @@ int main(void)
     const cairn_field pairs[][2] = {
         {CAIRN_FIELD(all, n), IS(n, CAIRN_UINT64, 0, NULL, NULL, NULL, NULL, NULL)},
         {CAIRN_FIELD(all, dt, "0.5"), IS(dt, CAIRN_FLOAT64, 0, NULL, NULL, NULL, NULL, "0.5")},
+        {CAIRN_FIELD(all, plain), IS(plain, CAIRN_UINT32, 0, NULL, NULL, NULL, NULL, NULL)},
         {CAIRN_FIELD(all, name), IS(name, CAIRN_STRING, 0, NULL, NULL, NULL, NULL, NULL)},
         {CAIRN_FIELD(all, on), IS(on, CAIRN_BOOL, 0, NULL, NULL, NULL, NULL, NULL)},
         {CAIRN_FIELD(all, z), IS(z, CAIRN_COMPLEX128, 0, NULL, NULL, NULL, NULL, NULL)},
@@ -93,6 +100,6 @@ int main(void)
             return printf("%s differs\n", pairs[i][1].name) != 0;
     }
     return !(same(colours[1].name, "BLUE") && colours[1].value == -3 && same(whole.name, "all") &&
-             whole.size == sizeof(all) && whole.field_count == 2 &&
+             same(tagged.name, "all") && whole.size == sizeof(all) && whole.field_count == 2 &&
              CAIRN_KIND_OF(colour) == CAIRN_INT32);
 }

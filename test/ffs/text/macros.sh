@@ -8,6 +8,7 @@ program=$(mktemp)
 trap 'rm -f "$program"' EXIT
 
 wrong=(
+    'CAIRN_FIELD(all, c)' 'CAIRN_FIELD(all, c, "RED")' 'CAIRN_ARRAY_FIELD(all, modes)'
     'CAIRN_FIELD(all, x)' 'CAIRN_FIELD(all, code)' 'CAIRN_FIELD(all, inner)'
     'CAIRN_FIELD(all, opaque)' 'CAIRN_FIELD(all, dt, t)' 'CAIRN_FIELD(all, next, "all")'
     'CAIRN_ARRAY_FIELD(all, x)' 'CAIRN_ARRAY_FIELD(all, m)' 'CAIRN_MATRIX_FIELD(all, m, 3, 2)'
