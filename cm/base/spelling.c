@@ -51,10 +51,20 @@ void cm_guess_consider(cm_guess *guess, const char *word, size_t length)
     }
 }
 
-const char *cm_guess_hint(const cm_guess *guess, char out[96])
+static const char *write_hint(const cm_guess *guess, char quote, char out[96])
 {
     out[0] = '\0';
     if (guess->best[0])
-        snprintf(out, 96, "; did you mean \"%s\"?", guess->best);
+        snprintf(out, 96, "; did you mean %c%s%c?", quote, guess->best, quote);
     return out;
+}
+
+const char *cm_guess_hint(const cm_guess *guess, char out[96])
+{
+    return write_hint(guess, '"', out);
+}
+
+const char *cm_guess_source_hint(cm_guess *guess)
+{
+    return write_hint(guess, '\'', guess->hint);
 }

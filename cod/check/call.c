@@ -298,7 +298,7 @@ static _Noreturn void no_such_function(cod_checker *k, const cod_node *syntax)
         }
     }
     refuse(k, syntax, "there is no function '%s' above this, built in or offered by the host%s",
-           name, cod_hint(k, &guess));
+           name, cm_guess_source_hint(&guess));
 }
 
 /* A variable does not hide a function: `double sum = sum(x);` means what it says. */

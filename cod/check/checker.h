@@ -42,7 +42,6 @@ cod_symbol *cod_define(cod_checker *k, const char *name, const cod_node *where);
 /* The symbol of `struct name` or `enum name`. */
 const char *cod_tag(cod_checker *k, const char *name);
 void cod_guess_symbols(cod_checker *k, cm_guess *guess);
-const char *cod_hint(cod_checker *k, const cm_guess *guess);
 
 /* given.c */
 

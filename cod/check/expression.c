@@ -22,7 +22,7 @@ static cod_node *check_name(cod_checker *k, const cod_node *syntax)
         refuse(k, syntax, "this snippet has been given no type for its %s", name);
     if (!symbol) {
         cod_guess_symbols(k, &guess);
-        refuse(k, syntax, "'%s' is not declared%s", name, cod_hint(k, &guess));
+        refuse(k, syntax, "'%s' is not declared%s", name, cm_guess_source_hint(&guess));
     }
     if (symbol->variable && symbol->variable->owner && symbol->variable->owner != k->function &&
         !(symbol->value && symbol->value->kind == COD_CONSTANT))
@@ -57,7 +57,7 @@ cod_member *cod_need_member(cod_checker *k, const cod_type *record, const cod_no
                              i < 8 ? record->members[i].name : "...");
     }
     refuse(k, name, "'%s' has no field '%s'%s", named(k, record), guess.typed,
-           guess.best[0] ? cod_hint(k, &guess) : all);
+           guess.best[0] ? cm_guess_source_hint(&guess) : all);
 }
 
 cod_node *cod_member_of(cod_checker *k, size_t at, cod_node *record, cod_member *member)

@@ -48,8 +48,3 @@ void cod_guess_symbols(cod_checker *k, cm_guess *guess)
     for (const cod_symbol *symbol = k->newest; symbol; symbol = symbol->earlier)
         cm_guess_consider(guess, symbol->name, strlen(symbol->name));
 }
-
-const char *cod_hint(cod_checker *k, const cm_guess *guess)
-{
-    return guess->best[0] ? cod_format(k->unit, "; did you mean '%s'?", guess->best) : "";
-}

@@ -90,7 +90,7 @@ static const cod_type *find_type(cod_checker *k, const cod_node *word)
     for (size_t i = 0; i < CM_COUNT(likely); i++)
         cm_guess_consider(&guess, likely[i], strlen(likely[i]));
     cod_guess_symbols(k, &guess);
-    refuse(k, word, "unknown type '%s'%s", name, cod_hint(k, &guess));
+    refuse(k, word, "unknown type '%s'%s", name, cm_guess_source_hint(&guess));
 }
 
 static void add_member(cod_checker *k, cod_type *record, size_t *size, const cod_node *where,

@@ -33,7 +33,6 @@ static cairn_status blame(ffs_parser *p, const ffs_token *token, cairn_status st
 static cairn_status refuse_undefined(ffs_parser *p, const ffs_definition *missing)
 {
     cm_guess guess = {.typed = missing->tag};
-    char hint[96];
 
     for (size_t i = 0; i < p->completed.count; i++) {
         const char *tag = p->completed.at[i]->tag;
@@ -42,7 +41,7 @@ static cairn_status refuse_undefined(ffs_parser *p, const ffs_definition *missin
             cm_guess_consider(&guess, tag, strlen(tag));
     }
     return ffs_refuse(p, missing->token, "'%.60s' is never defined%s", missing->tag,
-                      cm_guess_hint(&guess, hint));
+                      cm_guess_source_hint(&guess));
 }
 
 static cairn_status add_structure(ffs_parser *p, batch *b, ffs_definition *structure)

@@ -14,8 +14,7 @@ bool ffs_constant_fits(ffs_constant value, cairn_kind kind)
     return value.bits <= ffs_kind_maximum(kind);
 }
 
-/* Wraps `bits` round to an integer kind, and then promotes a narrow one. */
-static ffs_constant convert(uint64_t bits, cairn_kind kind)
+ffs_constant ffs_wrap(uint64_t bits, cairn_kind kind)
 {
     uint64_t most = ffs_kind_maximum(kind);
 
@@ -53,7 +52,7 @@ static cairn_status shift(ffs_parser *p, const ffs_token *sign, ffs_constant *a,
                               : ffs_refuse(p, sign, "a value of %zu bits cannot be shifted so far",
                                            8 * cairn_kind_size(a->kind));
     if (sign->text[0] == '<')
-        *a = convert(a->bits << b.bits, a->kind);
+        *a = ffs_wrap(a->bits << b.bits, a->kind);
     else
         a->bits = ffs_is_negative(*a) ? ~(~a->bits >> b.bits) : a->bits >> b.bits;
     return CAIRN_OK;
@@ -79,11 +78,11 @@ static ffs_constant combine(const char *sign, ffs_constant a, ffs_constant b)
 
     switch (sign[0]) {
     case '|':
-        return sign[1] ? truth(a.bits || b.bits) : convert(a.bits | b.bits, a.kind);
+        return sign[1] ? truth(a.bits || b.bits) : ffs_wrap(a.bits | b.bits, a.kind);
     case '&':
-        return sign[1] ? truth(a.bits && b.bits) : convert(a.bits & b.bits, a.kind);
+        return sign[1] ? truth(a.bits && b.bits) : ffs_wrap(a.bits & b.bits, a.kind);
     case '^':
-        return convert(a.bits ^ b.bits, a.kind);
+        return ffs_wrap(a.bits ^ b.bits, a.kind);
     case '=':
         return truth(equal);
     case '!':
@@ -93,13 +92,13 @@ static ffs_constant combine(const char *sign, ffs_constant a, ffs_constant b)
     case '>':
         return truth(!less && (sign[1] || !equal));
     case '+':
-        return convert(a.bits + b.bits, a.kind);
+        return ffs_wrap(a.bits + b.bits, a.kind);
     case '-':
-        return convert(a.bits - b.bits, a.kind);
+        return ffs_wrap(a.bits - b.bits, a.kind);
     case '*':
-        return convert(a.bits * b.bits, a.kind);
+        return ffs_wrap(a.bits * b.bits, a.kind);
     default:
-        return convert(divide(sign[0] == '%', a, b), a.kind);
+        return ffs_wrap(divide(sign[0] == '%', a, b), a.kind);
     }
 }
 
@@ -111,7 +110,7 @@ static cairn_status apply(ffs_parser *p, const ffs_token *sign, ffs_constant *a,
         return shift(p, sign, a, b);
     if (ffs_among(sign->text, " / % ") && b.bits == 0 && !p->unevaluated)
         return ffs_refuse(p, sign, "this divides by zero");
-    *a = combine(sign->text, convert(a->bits, kind), convert(b.bits, kind));
+    *a = combine(sign->text, ffs_wrap(a->bits, kind), ffs_wrap(b.bits, kind));
     return CAIRN_OK;
 }
 
@@ -147,7 +146,7 @@ static cairn_status parse_cast(ffs_parser *p, ffs_constant *value)
     if (to->form != FFS_CTYPE_ELEMENT || to->kind < CAIRN_INT8 || to->kind > CAIRN_UINT64)
         return ffs_refuse(p, where, "a constant can be cast only to an integer type");
     CM_TRY(parse_operand(p, value));
-    *value = convert(value->bits, to->kind);
+    *value = ffs_wrap(value->bits, to->kind);
     return CAIRN_OK;
 }
 
@@ -155,12 +154,11 @@ static cairn_status parse_named(ffs_parser *p, ffs_constant *value)
 {
     const ffs_named_constant *found = cm_map_get_name(&p->constants, p->next->text);
     cm_guess guess = {.typed = p->next->text};
-    char hint[96];
 
     if (!found && !ffs_among(guess.typed, " true false ")) {
         ffs_guess_among(&guess, &p->constants);
         return ffs_refuse(p, p->next, "'%.60s' is not a constant%s", guess.typed,
-                          guess.best[0] ? cm_guess_hint(&guess, hint)
+                          guess.best[0] ? cm_guess_source_hint(&guess)
                                         : "; a member can be a length only by itself, as in x[n]");
     }
     *value = found ? found->value : truth(guess.typed[0] == 't');
@@ -193,7 +191,7 @@ static cairn_status parse_unary(ffs_parser *p, ffs_constant *value)
     if (first->text[0] == '!')
         *value = truth(!value->bits);
     else if (first->text[0] != '+')
-        *value = convert(first->text[0] == '-' ? -value->bits : ~value->bits, value->kind);
+        *value = ffs_wrap(first->text[0] == '-' ? -value->bits : ~value->bits, value->kind);
     return CAIRN_OK;
 }
 
@@ -239,6 +237,6 @@ cairn_status ffs_parse_constant(ffs_parser *p, ffs_constant *value)
         CM_TRY(i == 0 ? ffs_expect(p, ":") : CAIRN_OK);
     }
     p->nesting--;
-    *value = convert(choices[chosen].bits, common_kind(choices[0], choices[1]));
+    *value = ffs_wrap(choices[chosen].bits, common_kind(choices[0], choices[1]));
     return CAIRN_OK;
 }

@@ -23,6 +23,10 @@ static cairn_status add_typedef(ffs_parser *p, const ffs_token *name, const ffs_
                               "'%.60s' is not a constant, and only a member can have a length",
                               link->length->text);
     }
+    /* The word must go on saying that a pointer is text. */
+    if (ffs_spells(name, "string") && ctype->form == FFS_CTYPE_POINTER &&
+        ctype->of->kind == CAIRN_CHAR)
+        return CAIRN_OK;
     return cm_map_put_name(&p->typedefs, name->text, (void *)ctype);
 }
 
@@ -65,6 +69,53 @@ static cairn_status skip_declaration(ffs_parser *p)
     return CAIRN_OK;
 }
 
+/* Whether what is next is `static const int N = 3;`, with no word in it that the text lacks. */
+static bool starts_constant(ffs_parser *p)
+{
+    const ffs_token *first = p->next;
+    bool is_const = false;
+
+    for (;
+         ffs_starts_type(p) &&
+         !ffs_among(p->next->text, " struct enum union extern inline float double __attribute__ ");
+         p->next++)
+        is_const |= ffs_spells(p->next, "const");
+
+    bool known = is_const && ffs_accept_identifier(p) && ffs_spells(p->next, "=");
+
+    for (; known && !ffs_spells(p->next, ";"); p->next++) {
+        if (p->next->form == FFS_TOKEN_NAME)
+            known = cm_map_get_name(&p->constants, p->next->text) ||
+                    ffs_is_keyword(p->next->text) || ffs_starts_type(p);
+        else if (p->next->form == FFS_TOKEN_NUMBER)
+            known = p->next->kind <= CAIRN_UINT64;
+        else
+            known = p->next->form == FFS_TOKEN_SYMBOL && !ffs_among(p->next->text, " { , ");
+    }
+    p->next = first;
+    return known;
+}
+
+static cairn_status parse_named_constant(ffs_parser *p)
+{
+    ffs_named_constant constant = {0};
+    const ffs_ctype *ctype;
+
+    ffs_accept(p, "static");
+    CM_TRY(ffs_parse_specifier(p, &ctype));
+    if (ctype->kind < CAIRN_INT8 || ctype->kind > CAIRN_UINT64)
+        return skip_declaration(p);
+    constant.name = p->next++->text;
+    CM_TRY(ffs_expect(p, "="));
+    CM_TRY(ffs_parse_constant(p, &constant.value));
+    constant.value = ffs_wrap(constant.value.bits, ctype->kind);
+
+    ffs_named_constant *kept = ffs_keep(p, &constant, sizeof constant);
+
+    CM_TRY(kept ? cm_map_put_name(&p->constants, constant.name, kept) : CAIRN_NO_MEMORY);
+    return ffs_expect(p, ";");
+}
+
 static cairn_status parse_declaration(ffs_parser *p)
 {
     const ffs_token *first = p->next, *name;
@@ -72,6 +123,8 @@ static cairn_status parse_declaration(ffs_parser *p)
 
     if (ffs_accept(p, "typedef"))
         return parse_typedef(p);
+    if (starts_constant(p))
+        return parse_named_constant(p);
     if (first->form == FFS_TOKEN_NAME &&
         ffs_among(first->text, " extern static inline _Static_assert static_assert "))
         return skip_declaration(p);

@@ -3,6 +3,8 @@
 
 #include "ffs/kind.h"
 
+#include <stdio.h>
+
 /* A chain that grows from the name outwards. */
 typedef struct chain {
     const ffs_ctype **end;
@@ -20,15 +22,43 @@ static cairn_status extend(ffs_parser *p, chain *c, ffs_ctype link)
     return CAIRN_OK;
 }
 
-static cairn_status parse_dimension(ffs_parser *p, ffs_ctype *array)
+static bool is_length(const ffs_parser *p, const ffs_token *token)
+{
+    return token->form == FFS_TOKEN_NAME && !cm_map_get_name(&p->constants, token->text);
+}
+
+/* A product with a member in it, such as 3 * n, is written as dimensions: [n][3]. */
+static cairn_status check_product(ffs_parser *p, const char *name)
+{
+    char lengths[128] = "", numbers[128] = "";
+    const ffs_token *factor = p->next;
+
+    for (; factor->form == FFS_TOKEN_NAME || factor->form == FFS_TOKEN_NUMBER; factor += 2) {
+        char *list = is_length(p, factor) ? lengths : numbers;
+
+        snprintf(list + strlen(list), sizeof lengths - strlen(list), "[%s]", factor->text);
+        if (*lengths && ffs_spells(factor + 1, "]"))
+            return ffs_refuse(p, p->next,
+                              "a member can be a length only by itself; write '%.60s%s%s', which "
+                              "is also one block",
+                              name, lengths, numbers);
+        if (!ffs_spells(factor + 1, "*"))
+            break;
+    }
+    return CAIRN_OK;
+}
+
+static cairn_status parse_dimension(ffs_parser *p, const chain *c, ffs_ctype *array)
 {
     const ffs_token *first = p->next;
+    bool is_name = first->form == FFS_TOKEN_NAME && ffs_spells(first + 1, "]");
     ffs_constant count;
 
-    if (first->form == FFS_TOKEN_NAME && ffs_spells(first + 1, "]") &&
-        !cm_map_get_name(&p->constants, first->text)) {
+    if (is_name && is_length(p, first)) {
         array->length = p->next++;
     } else if (!ffs_spells(first, "]")) {
+        array->constant = is_name ? first : NULL;
+        CM_TRY(check_product(p, c->name ? (*c->name)->text : ""));
         CM_TRY(ffs_parse_constant(p, &count));
         if (count.bits == 0 || count.bits > PTRDIFF_MAX)
             return ffs_refuse(p, first, "an array cannot have %s%ju elements",
@@ -44,7 +74,7 @@ static cairn_status parse_suffixes(ffs_parser *p, chain *c)
     while (ffs_spells(p->next, "[") || ffs_spells(p->next, "(")) {
         ffs_ctype link = {.form = ffs_accept(p, "[") ? FFS_CTYPE_ARRAY : FFS_CTYPE_FUNCTION};
 
-        CM_TRY(link.form == FFS_CTYPE_ARRAY ? parse_dimension(p, &link) : ffs_skip_brackets(p));
+        CM_TRY(link.form == FFS_CTYPE_ARRAY ? parse_dimension(p, c, &link) : ffs_skip_brackets(p));
         CM_TRY(extend(p, c, link));
     }
     return CAIRN_OK;

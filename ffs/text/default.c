@@ -34,7 +34,9 @@ static const char *literal(const ffs_parser *p, const ffs_ctype *element, const 
     const ffs_named_constant *constant = cm_map_get_name(&p->constants, token->text);
 
     if (constant)
-        return constant->of == element->definition && token == p->next ? constant->name : NULL;
+        return constant->of && constant->of == element->definition && token == p->next
+                   ? constant->name
+                   : NULL;
     if (ffs_among(token->text, " INFINITY NAN "))
         return token->text[0] == 'I' ? "inf" : "nan";
     return element->kind == CAIRN_BOOL && ffs_among(token->text, " true false ") ? token->text
@@ -56,8 +58,12 @@ static cairn_status parse_number(ffs_parser *p, const ffs_ctype *element, text_b
         CM_TRY(append(out, "-", negative));
         return append(out, text, strlen(text) - has_suffix);
     }
-    if (is_real(token))
-        return ffs_refuse(p, token + 1, "a default can compute only with integers");
+    for (; token->form != FFS_TOKEN_END && !ffs_among(token->text, " ; , } "); token++) {
+        if (is_real(token))
+            return ffs_refuse(
+                p, token,
+                "a default can compute only with integers; write the result as one number");
+    }
     CM_TRY(ffs_parse_constant(p, &value));
     sprintf(digits, ffs_is_negative(value) ? "%jd" : "%ju", (uintmax_t)value.bits);
     return append(out, digits, strlen(digits));

@@ -1,7 +1,42 @@
 #include "ffs/text/directives.h"
 
+#include "ffs/text/parser.h"
+
+enum {
+    MAX_MACRO_DEPTH = 64
+};
+
 #define refuse(d, token, ...)                                                                      \
     ffs_source_fail(CAIRN_INVALID, (d)->scanner.source, (token)->at, __VA_ARGS__)
+
+cairn_status ffs_expand(ffs_directives *d, const ffs_token *token, size_t depth, ffs_tokens *out)
+{
+    ffs_macro *found =
+        token->form == FFS_TOKEN_NAME ? cm_map_get_name(&d->macros, token->text) : NULL;
+
+    d->string_bytes += token->form == FFS_TOKEN_STRING ? token->size : 0;
+    if (++d->met > FFS_MAX_TOKENS || d->string_bytes > FFS_MAX_SOURCE)
+        return ffs_source_fail(CAIRN_LIMIT, d->scanner.source, token->at,
+                               "the text has more than %d tokens or %d MiB of strings",
+                               FFS_MAX_TOKENS, FFS_MAX_SOURCE >> 20);
+    if (!found || found->expanding)
+        return CM_PUSH(out, *token);
+    if (found->takes_arguments)
+        return refuse(d, token, "a macro that takes arguments cannot be used");
+    if (depth == MAX_MACRO_DEPTH)
+        return ffs_source_fail(CAIRN_LIMIT, d->scanner.source, token->at,
+                               "macros nest more than %d deep", MAX_MACRO_DEPTH);
+    found->expanding = true;
+    for (size_t i = 0; i < found->count; i++) {
+        ffs_token next = d->bodies.at[found->first + i];
+
+        next.at = token->at;
+        next.end = token->end;
+        CM_TRY(ffs_expand(d, &next, depth + 1, out));
+    }
+    found->expanding = false;
+    return CAIRN_OK;
+}
 
 static cairn_status scan_name(ffs_directives *d, ffs_token *name)
 {
@@ -64,34 +99,66 @@ static cairn_status test_defined(ffs_directives *d, const ffs_token *name, bool 
                   name->text);
 }
 
-/* A number, a macro for one, or `defined NAME`; with or without a ! before it. */
+/* Reads what follows `defined`, and makes that token its value. */
+static cairn_status read_defined(ffs_directives *d, ffs_token *token)
+{
+    ffs_token name, close;
+    bool defined;
+
+    CM_TRY(ffs_scan(&d->scanner, true, &name));
+    if (ffs_spells(&name, "(")) {
+        CM_TRY(scan_name(d, &name));
+        CM_TRY(ffs_scan(&d->scanner, true, &close));
+        if (!ffs_spells(&close, ")"))
+            return refuse(d, &close, "expected ')'");
+    }
+    if (name.form != FFS_TOKEN_NAME)
+        return refuse(d, &name, "expected a macro's name");
+    CM_TRY(test_defined(d, &name, &defined));
+    token->form = FFS_TOKEN_NUMBER;
+    token->kind = CAIRN_INT64;
+    token->integer = defined;
+    return CAIRN_OK;
+}
+
+/* In a condition, every integer has 64 bits, and a name that is known to be no macro is 0. */
+static cairn_status settle_operand(ffs_directives *d, ffs_token *token)
+{
+    bool defined;
+
+    if (token->form == FFS_TOKEN_NAME) {
+        CM_TRY(test_defined(d, token, &defined));
+        token->form = FFS_TOKEN_NUMBER;
+        token->kind = CAIRN_INT64;
+        token->integer = 0;
+    } else if (token->form == FFS_TOKEN_NUMBER && token->kind < CAIRN_UINT64) {
+        token->kind =
+            token->kind == CAIRN_UINT32 && strpbrk(token->text, "uU") ? CAIRN_UINT64 : CAIRN_INT64;
+    }
+    return CAIRN_OK;
+}
+
 static cairn_status test_expression(ffs_directives *d, bool *holds)
 {
-    ffs_token words[7];
-    size_t count = 0;
+    ffs_token token;
+    ffs_constant value;
 
-    do
-        CM_TRY(ffs_scan(&d->scanner, true, &words[count]));
-    while (words[count].form != FFS_TOKEN_END && ++count < CM_COUNT(words));
+    d->condition.count = 0;
+    do {
+        CM_TRY(ffs_scan(&d->scanner, true, &token));
+        CM_TRY(ffs_spells(&token, "defined") ? read_defined(d, &token) : CAIRN_OK);
+        CM_TRY(ffs_expand(d, &token, 0, &d->condition));
+    } while (token.form != FFS_TOKEN_END);
+    if (d->condition.count == 1)
+        return refuse(d, &token, "expected a condition");
+    for (size_t i = 0; i < d->condition.count; i++)
+        CM_TRY(settle_operand(d, &d->condition.at[i]));
 
-    bool negated = ffs_spells(words, "!");
-    const ffs_token *first = words + negated;
-    const ffs_macro *macro = cm_map_get_name(&d->macros, first->text);
-    const ffs_token *value = macro && macro->count == 1 ? &d->bodies.at[macro->first] : first;
+    ffs_parser p = {.source = *d->scanner.source, .tokens = d->condition, .next = d->condition.at};
 
-    count -= negated;
-    if (count == 1 && value->form == FFS_TOKEN_NUMBER && value->kind <= CAIRN_UINT64)
-        *holds = value->integer != 0;
-    else if (count == 2 && ffs_spells(first, "defined"))
-        CM_TRY(test_defined(d, first + 1, holds));
-    else if (count == 4 && ffs_spells(first, "defined") && ffs_spells(first + 1, "("))
-        CM_TRY(test_defined(d, first + 2, holds));
-    else
-        return refuse(d, first,
-                      "a condition can be only a number, a macro that stands for one, "
-                      "or defined(NAME)");
-    *holds ^= negated;
-    return CAIRN_OK;
+    CM_TRY(ffs_parse_constant(&p, &value));
+    *holds = value.bits != 0;
+    return p.next->form == FFS_TOKEN_END ? CAIRN_OK : ffs_unexpected(&p, "the end of the line");
 }
 
 static cairn_status test(ffs_directives *d, const ffs_token *word, bool *holds)
@@ -197,6 +264,7 @@ cairn_status ffs_check_directives(const ffs_directives *d)
 void ffs_directives_clear(ffs_directives *d)
 {
     free(d->bodies.at);
+    free(d->condition.at);
     free(d->open.at);
     cm_map_free(&d->macros);
     cm_map_free(&d->undefined);

@@ -23,8 +23,12 @@ typedef struct ffs_directives {
     ffs_tokens bodies;
     cm_map macros, undefined;
     CM_ARRAY(ffs_conditional) open;
+    ffs_tokens condition;     /* of the #if being read */
+    size_t met, string_bytes; /* so far, which bounds what macros can multiply */
 } ffs_directives;
 
+/* Adds a token to `out`, or what it stands for if it is a macro. `depth` starts at 0. */
+cairn_status ffs_expand(ffs_directives *d, const ffs_token *token, size_t depth, ffs_tokens *out);
 /* Obeys the directive whose # has just been read, and passes over any lines that it turns off. */
 cairn_status ffs_obey_directive(ffs_directives *d);
 /* At the end of the text. */

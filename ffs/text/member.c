@@ -9,9 +9,10 @@
 typedef struct scope {
     ffs_parser *p;
     ffs_definition *structure;
-    cm_map members;             /* by identifier */
-    const ffs_cmember *integer; /* the first that could be a length, if any */
-    const ffs_cmember *counter; /* the first that is named like a length */
+    cm_map members;           /* by identifier */
+    cm_map lengths;           /* the members that some array has as a length, by identifier */
+    const ffs_cmember *count; /* the first that is a length or is named like one, if any */
+    const ffs_cmember *spare; /* the first of those that is no array's length */
 } scope;
 
 static bool is_integer(const ffs_cmember *member)
@@ -28,25 +29,28 @@ static cairn_status find_length(scope *s, const ffs_token *token, const char **n
 {
     const ffs_cmember *length = cm_map_get_name(&s->members, token->text);
     cm_guess guess = {.typed = token->text};
-    char hint[96];
 
     if (!length) {
         ffs_guess_among(&guess, &s->members);
         ffs_guess_among(&guess, &s->p->constants);
         return ffs_refuse(s->p, token, "'%.60s' is neither a member nor a constant%s", token->text,
-                          cm_guess_hint(&guess, hint));
+                          cm_guess_source_hint(&guess));
     }
     if (!is_integer(length))
         return ffs_refuse(s->p, token, "'%.60s' is no single integer, so it cannot be a length",
                           token->text);
     *name = length->field.name;
-    return CAIRN_OK;
+    return cm_map_put_name(&s->lengths, token->text, (void *)length);
 }
 
 static cairn_status check_link(scope *s, const ffs_cmember *member, const ffs_ctype *link)
 {
     const char *name = member->token->text;
 
+    if (link->constant && cm_map_get_name(&s->members, link->constant->text))
+        return ffs_refuse(s->p, link->constant,
+                          "'%.60s' is both a member and a constant; rename one",
+                          link->constant->text);
     if (link->form == FFS_CTYPE_FUNCTION)
         return ffs_refuse(s->p, member->token, "a pointer to a function cannot be described");
     if (link->form == FFS_CTYPE_VOID)
@@ -96,69 +100,64 @@ static cairn_status describe(scope *s, ffs_cmember *member)
     return CAIRN_OK;
 }
 
-bool ffs_sounds_plural(const char *name)
+bool ffs_names_count(const char *name)
 {
-    size_t length = strlen(name);
+    static const char *const words[] = {"count", "cnt", "num", "len", "size", "bytes", "degree"};
 
-    return strcasestr(name, "children") || strcasestr(name, "array") ||
-           (length > 3 && name[length - 1] == 's' && !strchr("siu", name[length - 2]));
+    for (size_t i = 0; i < CM_COUNT(words); i++) {
+        if (strcasestr(name, words[i]))
+            return true;
+    }
+    return name[0] == 'n' || name[0] == 'N';
 }
 
-static bool sounds_like_length(const char *name)
-{
-    return name[0] == 'n' || name[0] == 'N' || strcasestr(name, "count") ||
-           strcasestr(name, "cnt") || strcasestr(name, "num") || strcasestr(name, "len") ||
-           strcasestr(name, "size");
-}
-
-/* Beside an integer that could be its length, a pointer to a structure must look like a link. */
-static bool is_link(const scope *s, const char *name, const ffs_definition *target)
-{
-    if (ffs_among(name, " next prev previous head tail first last root parent left right "))
-        return true;
-    if (ffs_sounds_plural(name))
-        return false;
-    return target == s->structure || (!s->counter && (!target->complete || target->linked));
-}
-
-/* Whether a pointer that would carry a fixed amount may be what C leaves unsaid: an array. */
-static bool may_be_array(const scope *s, const ffs_cmember *member, const ffs_ctype *pointer)
+/* Whether a pointer that would carry a fixed amount may be what C leaves unsaid: an array. Under a
+ * length, as in `node *adj[n]`, the text has already been thought about. */
+static bool may_be_array(const scope *s, const ffs_cmember *member, const ffs_ctype *pointer,
+                         bool under_length)
 {
     const ffs_ctype *target = pointer->of;
 
     if (target->kind == CAIRN_RECORD)
-        return pointer == member->ctype && s->integer &&
-               !is_link(s, member->token->text, target->definition);
+        return !under_length && (target->definition != s->structure || s->count);
     if (member->field.kind == CAIRN_STRING && is_char_pointer(pointer))
-        return false;
+        return !under_length && s->spare;
     while (target->form == FFS_CTYPE_ARRAY && target->count > 0)
         target = target->of;
     return target->form != FFS_CTYPE_ARRAY;
 }
 
+static cairn_status refuse_pointer(scope *s, const ffs_cmember *member, const ffs_ctype *link)
+{
+    const ffs_cmember *length = s->spare ? s->spare : s->count;
+    const char *name = member->token->text, *n = length ? length->token->text : "n";
+    const char *otherwise = is_char_pointer(link) ? "'string' in place of 'char *' for text"
+                                                  : "'single' before the type for just one";
+
+    if (link != member->ctype)
+        return ffs_refuse(s->p, member->token,
+                          "how many elements does each of '%.40s' point to? Write "
+                          "'(*%.40s[...])[%.40s]' for arrays, or %s",
+                          name, name, n, otherwise);
+    if (link->of->count)
+        return ffs_refuse(s->p, member->token,
+                          "how many rows does '%.40s' point to? Write '%.40s[%.40s][%zu]'", name,
+                          name, n, link->of->count);
+    return ffs_refuse(s->p, member->token,
+                      "how many elements does '%.40s' point to? Write '%.40s[%.40s]' in place of "
+                      "'*%.40s' for an array, or %s",
+                      name, name, n, name, otherwise);
+}
+
 /* A pasted `int n; double *x;` must not quietly send one element of many. */
 static cairn_status check_pointers(scope *s, const ffs_cmember *member)
 {
-    const ffs_cmember *length = s->counter ? s->counter : s->integer;
-    const char *name = member->token->text, *n = length ? length->token->text : "n";
+    bool under_length = false;
 
     for (const ffs_ctype *link = member->ctype; link && !member->single; link = link->of) {
-        if (link->form != FFS_CTYPE_POINTER || !may_be_array(s, member, link))
-            continue;
-        if (link == member->ctype && link->of->count)
-            return ffs_refuse(s->p, member->token,
-                              "how many rows does '%.40s' point to? Write '%.40s[%.40s][%zu]'",
-                              name, name, n, link->of->count);
-        if (link == member->ctype)
-            return ffs_refuse(s->p, member->token,
-                              "how many elements does '%.40s' point to? Write '%.40s[%.40s]' in "
-                              "place of '*%.40s' for an array, or begin with 'single', as in "
-                              "'single T *%.40s', for one",
-                              name, name, n, name, name);
-        return ffs_refuse(s->p, member->token,
-                          "how many elements does each of '%.40s' point to? Write "
-                          "'(*%.40s[...])[%.40s]' for arrays, or begin with 'single' for one each",
-                          name, name, n);
+        under_length |= link->length != NULL;
+        if (link->form == FFS_CTYPE_POINTER && may_be_array(s, member, link, under_length))
+            return refuse_pointer(s, member, link);
     }
     return CAIRN_OK;
 }
@@ -174,7 +173,6 @@ static cairn_status place(scope *s, ffs_cmember *member)
         return ffs_refuse(s->p, member->token, "this makes the structure larger than any memory");
     structure->size = member->field.offset + size;
     structure->alignment = CM_MAX(structure->alignment, alignment);
-    structure->linked |= member->definition && !member->definition->complete;
     return CAIRN_OK;
 }
 
@@ -191,10 +189,10 @@ static cairn_status lay_out(scope *s, ffs_cmember *first, const ffs_cmember *end
         CM_TRY(place(s, member));
     }
     for (const ffs_cmember *member = end; member-- > first;) {
-        if (is_integer(member))
-            s->integer = member;
-        if (is_integer(member) && sounds_like_length(member->token->text))
-            s->counter = member;
+        if (cm_map_get_name(&s->lengths, member->token->text))
+            s->count = member;
+        else if (is_integer(member) && ffs_names_count(member->token->text))
+            s->count = s->spare = member;
     }
     for (const ffs_cmember *member = first; member < end; member++)
         CM_TRY(check_pointers(s, member));
@@ -209,5 +207,6 @@ cairn_status ffs_lay_out(ffs_parser *p, ffs_definition *structure)
     cairn_status status = lay_out(&s, first, first + structure->members.count);
 
     cm_map_free(&s.members);
+    cm_map_free(&s.lengths);
     return status;
 }

@@ -20,7 +20,7 @@ typedef struct ffs_constant {
 typedef struct ffs_named_constant {
     ffs_constant value;
     const char *name;
-    const struct ffs_definition *of;
+    const struct ffs_definition *of; /* its enum, if it has one */
 } ffs_named_constant;
 
 typedef enum ffs_ctype_form {
@@ -39,6 +39,7 @@ typedef struct ffs_ctype {
     struct ffs_definition *definition; /* of a structure or an enum */
     size_t count;                      /* of a fixed array */
     const ffs_token *length;           /* of a dynamic one; an array declared `[]` has neither */
+    const ffs_token *constant;         /* the name that gave `count`, if one did by itself */
 } ffs_ctype;
 
 typedef struct ffs_cmember {
@@ -56,7 +57,6 @@ typedef struct ffs_definition {
     const char *tag;
     const char *name; /* of the type, once something other than its tag has given it one */
     bool begun, complete;
-    bool linked;  /* it points to itself, or to a structure that follows it */
     size_t index; /* in the order of completion */
     size_t size, alignment;
     CM_ARRAY(ffs_cmember) members;
@@ -108,6 +108,8 @@ void ffs_guess_among(cm_guess *guess, const cm_map *names);
 /* constant.c */
 
 cairn_status ffs_parse_constant(ffs_parser *p, ffs_constant *value);
+/* Wraps `bits` round to an integer kind, and then promotes a narrow one. */
+ffs_constant ffs_wrap(uint64_t bits, cairn_kind kind);
 bool ffs_is_negative(ffs_constant value);
 bool ffs_constant_fits(ffs_constant value, cairn_kind kind);
 
@@ -140,8 +142,8 @@ cairn_kind ffs_enum_kind(int64_t least, uint64_t most);
 
 /* Makes a field of each member, once all have been read. */
 cairn_status ffs_lay_out(ffs_parser *p, ffs_definition *structure);
-/* A pointer with such a name is suspected of being an array. */
-bool ffs_sounds_plural(const char *name);
+/* An integer with such a name is suspected of being the length of a pointer beside it. */
+bool ffs_names_count(const char *name);
 /* Reads what follows the = after a member. */
 cairn_status ffs_parse_fallback(ffs_parser *p, ffs_cmember *member);
 

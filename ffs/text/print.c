@@ -20,6 +20,7 @@ typedef struct printer {
     ffs_scope tags, constants, members;
     const cairn_type *structure; /* the one being written */
     const char **identifiers;    /* of its fields */
+    bool has_count;              /* one of them may be taken for a bare pointer's length */
 } printer;
 
 static const char *const spellings[] = {
@@ -127,6 +128,15 @@ static bool has_star(const cairn_shape *shape, size_t d)
     return d > 0 && shape->dimensions[d].indirect;
 }
 
+static bool has_length(const cairn_shape *shape)
+{
+    for (size_t d = 0; d < shape->rank; d++) {
+        if (shape->dimensions[d].length)
+            return true;
+    }
+    return false;
+}
+
 static bool needs_single(const printer *w, const cairn_field *field, const cairn_shape *shape)
 {
     for (size_t d = 0; d < shape->rank; d++) {
@@ -135,8 +145,7 @@ static bool needs_single(const printer *w, const cairn_field *field, const cairn
     }
     if (field->kind != CAIRN_RECORD)
         return shape->pointer;
-    return shape->pointer && shape->rank == 0 &&
-           (field->type != w->structure || ffs_sounds_plural(identifier_of(w, field)));
+    return shape->pointer && !has_length(shape) && (field->type != w->structure || w->has_count);
 }
 
 static void put_declarator(printer *w, const cairn_field *field, const cairn_shape *shape)
@@ -206,7 +215,7 @@ static void put_member(printer *w, const cairn_field *field, declared *self)
     fputs(single ? "    single " : "    ", w->out);
     if (field->type)
         fprintf(w->out, "%s %s ", spellings[field->kind], declaration_of(w, field->type)->tag);
-    else if (field->kind == CAIRN_STRING && !single)
+    else if (field->kind == CAIRN_STRING && !single && (has_length(shape) || !w->has_count))
         fputs("char *", w->out);
     else
         fprintf(w->out, "%s ", spellings[field->kind]);
@@ -236,8 +245,13 @@ static cairn_status put_structure(printer *w, const cairn_type *type, declared *
         return cm_fail_memory();
     cm_map_free(&w->members.taken);
     w->members = (ffs_scope){.outer = &w->constants};
-    for (size_t i = 0; i < count; i++)
+    w->has_count = false;
+    for (size_t i = 0; i < count; i++) {
         CM_TRY(ffs_take_identifier(&w->members, &w->arena, fields[i].name, &w->identifiers[i]));
+        w->has_count |= has_length(cairn_field_shape(type, &fields[i])) ||
+                        (fields[i].kind >= CAIRN_INT8 && fields[i].kind <= CAIRN_UINT64 &&
+                         ffs_names_count(w->identifiers[i]));
+    }
     fputs(" {\n", w->out);
     for (size_t i = 0; i < count; i++)
         put_member(w, &fields[i], self);

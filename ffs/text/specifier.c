@@ -144,7 +144,6 @@ static cairn_status refuse_unknown(ffs_parser *p, const ffs_token *name)
 {
     static const char *const others[] = {"struct", "typedef", "enum", "const", "single"};
     cm_guess guess = {.typed = name->text};
-    char hint[96];
 
     ffs_guess_among(&guess, &p->typedefs);
     ffs_guess_among(&guess, &p->tags);
@@ -159,7 +158,7 @@ static cairn_status refuse_unknown(ffs_parser *p, const ffs_token *name)
                           "there is no type '%.60s'; if it comes later, write 'struct %.60s'",
                           name->text, name->text);
     return ffs_refuse(p, name, "there is no type '%.60s'%s", name->text,
-                      cm_guess_hint(&guess, hint));
+                      cm_guess_source_hint(&guess));
 }
 
 /* As in C++, a tag alone names its type. */

@@ -59,7 +59,7 @@ static inline bool ffs_spells(const ffs_token *token, const char *text)
            strcmp(token->text, text) == 0;
 }
 
-/* Passes over a BOM, comments, `#pragma once` and `#include`; obeys simple conditions; replaces
+/* Passes over a BOM, comments, `#pragma once` and `#include`; obeys conditions; replaces
  * macros that take no arguments; and joins adjacent strings. The last token is FFS_TOKEN_END. Texts
  * go in `arena`, and the caller frees tokens->at, whatever the status. */
 cairn_status ffs_tokenize(const ffs_source *source, cm_arena *arena, ffs_tokens *tokens);

@@ -11,7 +11,7 @@
 static const char declarations[] =
     "enum phase { SOLID, LIQUID = 5, GAS };"
     "struct atom { int id; char *element; int n; double x[n]; };"
-    "struct node { int value; node *next; int degree; node *adjacent[degree]; };"
+    "struct node { int value; single node *next; int degree; node *adjacent[degree]; };"
     "struct sample {"
     "    int id; unsigned char small; bool on; enum phase phase; long double wide;"
     "    double complex z; char tag[4]; char *name, *none;"

@@ -13,8 +13,11 @@ static void seed(const char *text)
 
 void fuzz_make_seeds(void)
 {
+    seed("#define D 2\n#if defined(D) && D == 2\nstatic const int M = D + 1;\n#endif\nstruct m { "
+         "int x[M]; };");
     seed("#define N 3\ntypedef double vec[N]; typedef struct a_s { vec x, y[2]; } a, *p;");
-    seed("struct node { unsigned long n, k; node *next, *adj[n]; float (*g[n])[k], h[n][3]; };");
+    seed("struct node { unsigned long n, k; single node *next, *adj[n]; float (*g[n])[k], h[n][3]; "
+         "};");
     seed("enum e : uint8_t { A = 1 << 2, B named \"b c\", C = A > B ? sizeof(int) : ~0u % 7 };"
          "struct s { enum e x = B; char t[4] = \"ab\", c = 'x', *u; int v[2] = {1, (short)-2}; };");
     seed("struct b; struct a { single struct b *p; }; struct b named \"a b\" { a x; bool f = true;"

@@ -22,7 +22,7 @@ enum {
 static const char types[] =
     "enum phase : uint8_t { SOLID, LIQUID = 7 };"
     "struct point { float x, y; };"
-    "struct node { int degree; char *label; node *next; single node *edges[degree]; };"
+    "struct node { int degree; char *label; single node *next; single node *edges[degree]; };"
     "struct series { uint8_t n; double x[n]; char tag[4]; };"
     "struct frame {"
     "    bool b; char c; int8_t i8; uint16_t u16; unsigned u; long l; float f; double d;"
@@ -30,7 +30,7 @@ static const char types[] =
     "    int n; short rows; uint64_t cols; int fixed[2][3]; double x[n]; long k[n];"
     "    float m[rows][cols]; double v[n][3]; int (*ragged[rows])[cols]; short (*pair[2])[n];"
     "    char *words[rows]; char bytes[n]; single double *one; point p, ps[2], path[n];"
-    "    series s, all[rows]; node *root; node nodes[rows];"
+    "    series s, all[rows]; single node *root; node nodes[rows];"
     "};";
 
 static const char sample_source[] =

@@ -41,7 +41,7 @@ static void types_are_checked_alone(void **state UNUSED)
 {
     WRITE("types", "struct a {\n  itn x;\n};");
     CAIRN(1, "check", "--types", "types");
-    assert_contains(err, "types:2:3: error: there is no type 'itn'; did you mean \"int\"?\n");
+    assert_contains(err, "types:2:3: error: there is no type 'itn'; did you mean 'int'?\n");
     WRITE("types", TYPES);
     CAIRN(1, "check", "--types", "types", "--output", "otu");
     assert_contains(err, "did you mean \"out\"?");

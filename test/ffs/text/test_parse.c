@@ -45,16 +45,52 @@ static void conditions_choose_lines(void **state UNUSED)
                   "struct s {\n    double x[2];\n};\n");
 }
 
+static void conditions_are_computed(void **state UNUSED)
+{
+    static const struct {
+        const char *condition;
+        bool holds;
+    } cases[] = {
+        {"DIM == 3", true},
+        {"DIM == 2", false},
+        {"defined(DIM) && TWICE > 5", true},
+        {"defined NONE && 1 / NONE", false},
+        {"!NONE", true},
+        {"1 << 40 > 0xffffffff", true},
+        {"-1 < 0x80000000", true},
+        {"-1 < 0u", false},
+    };
+    char text[256];
+
+    for (size_t i = 0; i < CM_COUNT(cases); i++) {
+        snprintf(text, sizeof text,
+                 "#define DIM 3\n#define TWICE (2 * DIM)\n#undef NONE\n"
+                 "struct s { char a;\n#if %s\nchar b;\n#endif\n};",
+                 cases[i].condition);
+        assert_int_equal(cairn_type_size(parse(text)), 1 + cases[i].holds);
+    }
+}
+
+static void a_const_integer_is_a_constant(void **state UNUSED)
+{
+    assert_prints("static const int N = 3; const size_t M = N * sizeof(short);"
+                  "static const int K = ELSEWHERE(1); const double G = 9.8; const bool B = 1;"
+                  "struct s { double x[N][M]; int k = N; };",
+                  "struct s {\n    double x[3][6];\n    int32_t k = 3;\n};\n");
+}
+
 static void links_and_strings_need_no_further_word(void **state UNUSED)
 {
+    assert_prints("struct node { int value; node *next, *kids[2]; char *name; }",
+                  "struct node {\n    int32_t value;\n    struct node *next;\n"
+                  "    struct node *kids[2];\n    char *name;\n};\n");
     assert_prints(
-        "struct node { int count; node *next, *adj[count], *kids[2]; char *words[count]; }",
-        "struct node {\n    int32_t count;\n    struct node *next;\n"
-        "    struct node *adj[count];\n    struct node *kids[2];\n"
-        "    char *words[count];\n};\n");
-    parse("struct node { int v; node *next; }; struct list { size_t length; node *head; };");
-    parse("struct vec { double x; }; struct body { double mass; vec *force; };");
-    parse("struct edge { int weight; struct node *to; }; struct node { int id; edge *out; };");
+        "struct node { int count; single node *next; node *adj[count]; char *words[count]; }",
+        "struct node {\n    int32_t count;\n    single struct node *next;\n"
+        "    struct node *adj[count];\n    char *words[count];\n};\n");
+    assert_round_trip(parse("struct r { int id; int n; double x[n]; char *name; };"));
+    assert_prints("typedef char *string; struct s { int size; string name; };",
+                  "struct s {\n    int32_t size;\n    string name;\n};\n");
     assert_prints("struct s { single char *c, **text; single double *x; };",
                   "struct s {\n    single char *c;\n    single string *text;\n"
                   "    single double *x;\n};\n");
@@ -103,7 +139,7 @@ static void a_mistake_is_shown_in_its_line(void **state UNUSED)
     cairn_schema *schema;
 
     assert_fails(cairn_schema_parse("struct a {\n    dobule x;\n};", "a.h", &schema), CAIRN_INVALID,
-                 "a.h:2:5: error: there is no type 'dobule'; did you mean \"double\"?\n"
+                 "a.h:2:5: error: there is no type 'dobule'; did you mean 'double'?\n"
                  "    2 |     dobule x;\n      |     ^");
     assert_null(schema);
 }
@@ -113,11 +149,11 @@ static void each_mistake_names_its_cause(void **state UNUSED)
     static const char *const cases[][2] = {
         {"", "1:1: error: expected a structure"},
         {"struct s { int count; double *x; };", "Write 'x[count]' in place of '*x'"},
-        {"struct s { double *x; };", "'single T *x'"},
+        {"struct s { double *x; };", "'single' before the type"},
         {"struct s { int n; double (*x)[3]; };", "Write 'x[n][3]'"},
         {"struct s { int n; double *x[n]; };", "each of 'x'"},
         {"struct s { double **x; };", "'(*x[rows])[columns]'"},
-        {"struct s { int argc; char **argv; };", "'argv[argc]'"},
+        {"struct s { int nargs; char **argv; };", "'argv[nargs]'"},
         {"struct a { int i; }; struct s { int n; a *data; };", "'data[n]'"},
         {"struct a { int i; }; struct s { int m; float w[m]; a *p; };", "'p[m]'"},
         {"struct a { a *next; }; struct s { int size; a *pool; };", "'pool[size]'"},
@@ -131,7 +167,7 @@ static void each_mistake_names_its_cause(void **state UNUSED)
         {"typedef int (*f)(int); struct s { f g; };", "pointer to a function"},
         {"struct __attribute__((packed)) s { int a; };", "can change a layout"},
         {"struct s { int a; } __attribute__((packed));", "can change a layout"},
-        {"struct s { int count; double x[cuont]; };", "did you mean \"count\"?"},
+        {"struct s { int count; double x[cuont]; };", "did you mean 'count'?"},
         {"struct s { int n; double x[n + 1]; };", "only by itself"},
         {"struct s { float n; double x[n]; };", "no single integer"},
         {"struct s { int x[0]; };", "cannot have 0 elements"},
@@ -143,7 +179,7 @@ static void each_mistake_names_its_cause(void **state UNUSED)
         {"struct s { int a; }; struct s { int a; };", "defined twice"},
         {"struct s { struct s inner; };", "cannot contain itself"},
         {"struct s { struct t inner; }; struct t { int a; };", "not defined yet"},
-        {"struct node { struct nod *next; };", "never defined; did you mean \"node\"?"},
+        {"struct node { single struct nod *next; };", "never defined; did you mean 'node'?"},
         {"typedef struct { node *next; } node;", "write 'struct node'"},
         {"struct s { int a\n int b; };", "1:17: error: expected ';' before 'int'"},
         {"struct s { int a; }\nstruct t { int a; };", "1:20: error: expected ';'"},
@@ -153,7 +189,21 @@ static void each_mistake_names_its_cause(void **state UNUSED)
         {"struct s { struct { int a; }; };", "needs a member's name"},
         {"struct s { long float a; };", "'long float' is not a type"},
         {"#ifdef USE_FLOAT\n#endif", "1:8: error: only your build knows whether 'USE_FLOAT'"},
-        {"#if 1 + 1\n#endif", "a condition can be only"},
+        {"#if DIM == 3\n#endif", "only your build knows whether 'DIM'"},
+        {"#if 1 1\n#endif", "expected the end of the line"},
+        {"#if\n#endif", "expected a condition"},
+        {"#if defined(\n#endif", "expected a macro's name"},
+        {"struct a { double x; }; struct s { double t; struct a *atoms; };", "'atoms[n]'"},
+        {"struct a { double x; }; struct s { a *species[2]; };", "each of 'species'"},
+        {"struct cell { int nchildren; struct cell *child; };", "'child[nchildren]'"},
+        {"struct cell { int k; double w[k]; struct cell *child; };", "'child[k]'"},
+        {"struct b { int nbytes; char *data; };",
+         "'data[nbytes]' in place of '*data' for an array, or 'string'"},
+        {"int N = 3; struct s { double x[N]; };", "neither a member nor a constant"},
+        {"const int n = 3; struct s { int n; double x[n]; };", "both a member and a constant"},
+        {"struct s { int nx, ny; double x[nx*ny]; };", "write 'x[nx][ny]'"},
+        {"struct s { int n; double x[3*n]; };", "write 'x[n][3]'"},
+        {"struct s { double x = 2 * 3.14; };", "write the result as one number"},
         {"#if 0\nstruct s { int a; };", "1:2: error: this has no #endif"},
         {"#if 1\n#else\n#else\n#endif", "follows an #else"},
         {"#endif", "has no #if"},
@@ -207,8 +257,8 @@ static void a_schema_has_every_type_by_each_of_its_names(void **state UNUSED)
     cairn_schema *schema;
 
     assert_ok(cairn_schema_parse("enum { N = 2 }; enum colour { RED };"
-                                 "typedef struct node_s { struct edge *out; } node;"
-                                 "struct edge { node *to; colour c; }; typedef node vertex;",
+                                 "typedef struct node_s { single struct edge *out; } node;"
+                                 "struct edge { single node *to; colour c; }; typedef node vertex;",
                                  NULL, &schema));
     for (size_t i = 0; i < 3; i++)
         assert_string_equal(cairn_type_name(cairn_schema_at(schema, i)),
@@ -228,7 +278,7 @@ static void a_text_may_have_many_types(void **state UNUSED)
     cairn_schema *schema;
 
     for (int i = 0; i < 20000; i++)
-        end += sprintf(end, "struct s%d { int n; struct s%d *next; };\n", i, i);
+        end += sprintf(end, "struct s%d { int id; struct s%d *next; };\n", i, i);
     assert_ok(cairn_schema_parse(text, NULL, &schema));
     assert_string_equal(cairn_type_name(cairn_schema_at(schema, 19999)), "s19999");
     cairn_schema_free(schema);
@@ -239,6 +289,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEXT_TEST(a_pasted_header_is_read),
         TEXT_TEST(conditions_choose_lines),
+        TEXT_TEST(conditions_are_computed),
+        TEXT_TEST(a_const_integer_is_a_constant),
         TEXT_TEST(links_and_strings_need_no_further_word),
         TEXT_TEST(the_text_may_define_library_names),
         TEXT_TEST(defaults_become_a_field_tables_text),

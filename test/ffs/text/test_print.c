@@ -43,7 +43,7 @@ static void types_may_share_a_name(void **state UNUSED)
 
 static void a_structure_may_lie_in_what_it_points_to(void **state UNUSED)
 {
-    const cairn_type *inner = parse("struct in { struct out *owner; };"
+    const cairn_type *inner = parse("struct in { single struct out *owner; };"
                                     "struct out { int id; struct in part; }; struct in;");
 
     assert_string_equal(cairn_type_name(inner), "in");
