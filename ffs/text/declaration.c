@@ -15,6 +15,10 @@ static cairn_status add_typedef(ffs_parser *p, const ffs_token *name, const ffs_
 {
     const ffs_ctype *earlier = cm_map_get_name(&p->typedefs, name->text);
 
+    /* The word must go on saying that a pointer is text. */
+    if (ffs_spells(name, "string") && ctype->of && ctype->form == FFS_CTYPE_POINTER &&
+        ctype->of->kind == CAIRN_CHAR)
+        return CAIRN_OK;
     if (earlier && !same_ctype(earlier, ctype))
         return ffs_refuse(p, name, "'%.60s' is already another type", name->text);
     for (const ffs_ctype *link = ctype; link; link = link->of) {
@@ -23,10 +27,6 @@ static cairn_status add_typedef(ffs_parser *p, const ffs_token *name, const ffs_
                               "'%.60s' is not a constant, and only a member can have a length",
                               link->length->text);
     }
-    /* The word must go on saying that a pointer is text. */
-    if (ffs_spells(name, "string") && ctype->form == FFS_CTYPE_POINTER &&
-        ctype->of->kind == CAIRN_CHAR)
-        return CAIRN_OK;
     return cm_map_put_name(&p->typedefs, name->text, (void *)ctype);
 }
 
@@ -44,9 +44,9 @@ static cairn_status parse_typedef(ffs_parser *p)
     do {
         CM_TRY(ffs_parse_declarator(p, base, &name, &ctype));
         CM_TRY(ffs_skip_qualifiers(p));
-        CM_TRY(add_typedef(p, name, ctype));
         if (names && ctype == base && !base->definition->name)
             base->definition->name = name->text;
+        CM_TRY(add_typedef(p, name, ctype));
     } while (ffs_accept(p, ","));
     return ffs_expect(p, ";");
 }

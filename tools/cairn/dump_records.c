@@ -442,8 +442,9 @@ static int print_all(record_dump *r)
     else if (job->rows.name && r->chosen.count == 0 && (status == CAIRN_OK || status == CAIRN_END))
         return complain("no record that was read from %s has an array \"%s\"%s", r->path,
                         job->rows.name, job->rows.hint);
-    else if (job->rows.name && !r->has_rows && r->chosen.count > 0)
-        job->name_count = 0; /* every array was empty */
+    /* Where every array is empty, no name can have been seen. */
+    if (job->rows.name && !r->has_rows)
+        job->name_count = 0;
 
     int result = dump_conclude(job, status == CAIRN_END ? CAIRN_OK : status, r->path, "record");
 
