@@ -99,6 +99,7 @@ struct cod_function {
     size_t frame_size;
     size_t weight; /* about how much work its text is, with each loop taken once */
     bool called;
+    bool repeats;                    /* it has a loop, a goto or a call of a function */
     bool has_labels;                 /* or cases */
     const struct cod_native *native; /* if it is the host's */
     cod_function *next;
@@ -118,6 +119,7 @@ struct cod_node {
     uint32_t depth;
     uint32_t number; /* of a label or a case */
     bool effects;    /* it may change what a variable or memory holds */
+    bool reshapes;   /* and may size, move or replace a dynamic array */
     bool postfix;
     bool whole_graph; /* an assignment copies all that its record leads to */
     bool has_body;    /* a struct or an enum does */

@@ -134,6 +134,7 @@ cod_node *cod_adopt(cod_unit *unit, cod_node *parent, cod_node *child)
     for (const cod_node *next = child; next; next = next->next) {
         parent->depth = CM_MAX(parent->depth, next->depth + 1);
         parent->effects |= next->effects;
+        parent->reshapes |= next->reshapes;
     }
     if (parent->depth > unit->max_depth)
         escape(unit, ffs_source_fail(CAIRN_LIMIT, &unit->source, parent->at,

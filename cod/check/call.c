@@ -43,8 +43,10 @@ static cod_node *call_function(cod_checker *k, size_t at, cod_function *function
 
     if (function->native && result->form == COD_POINTER)
         node->type = &cod_string;
-    if (!function->native)
-        function->called = true;
+    if (!function->native) {
+        function->called = k->function->repeats = true;
+        node->reshapes |= !function->body || function->body->reshapes;
+    }
     node->function = function;
     node->effects = true;
     return node;
@@ -218,6 +220,7 @@ cod_node *cod_call_builtin(cod_checker *k, size_t at, const cod_builtin *builtin
 
     node->builtin = builtin;
     node->effects |= strpbrk(letters, "SNM") != NULL;
+    node->reshapes |= letters[0] == 'M' && arguments[0]->type->element->has_pointers;
     return node;
 }
 

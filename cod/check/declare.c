@@ -102,6 +102,7 @@ static cod_list initialise_local(cod_checker *k, cod_list statements, cod_node *
         cod_node *zero = cod_make(k->unit, COD_ZERO, place->at, place, NULL);
 
         zero->effects = true;
+        zero->reshapes = cod_is_aggregate(place->type) && place->type->has_pointers;
 
         statements = cod_append(statements, zero);
     }

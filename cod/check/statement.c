@@ -43,7 +43,7 @@ static cod_node *check_loop(cod_checker *k, const cod_node *syntax)
     cod_node *node = like(k, syntax, start, check_condition(k, syntax->b));
 
     node->c = cod_adopt(k->unit, node, cod_check_statement(k, syntax->c));
-    k->in_loop = true;
+    k->in_loop = k->function->repeats = true;
     k->continues = false;
     node->d = cod_adopt(k->unit, node, cod_check_statement(k, syntax->d));
     k->in_loop = in_loop;
@@ -144,6 +144,7 @@ static cod_node *check_jump(cod_checker *k, const cod_node *syntax)
 
     k->continues |= node->kind == COD_CONTINUE;
     if (node->kind == COD_GOTO) {
+        k->function->repeats = true;
         node->d = k->gotos;
         k->gotos = node;
     } else if (!k->in_loop && (node->kind == COD_CONTINUE || !k->in_switch)) {

@@ -32,8 +32,7 @@ static bool is_short(const cod_node *node)
     return node->kind == COD_FOR && node->count && node->count->turns;
 }
 
-/* Notes which variables change. False if the node has a loop or a jump in or out, or could move or
- * resize an array. */
+/* Notes which variables change. False if the node has a loop, or a jump in or out. */
 static bool survey(const cod_node *loop, const cod_node *node, bool in_switch)
 {
     for (; node; node = node->next) {
@@ -44,11 +43,7 @@ static bool survey(const cod_node *loop, const cod_node *node, bool in_switch)
             survey(loop, node->d, false))
             continue;
         if (kind == COD_FOR || kind == COD_DO || kind == COD_LABEL || kind == COD_GOTO ||
-            kind == COD_CALL || kind == COD_ONCE || (kind == COD_CASE && !in_switch) ||
-            (kind == COD_BUILTIN && strchr(node->builtin->signature, 'M')))
-            return false;
-        if (target && (cod_is_length(target) ||
-                       (cod_is_aggregate(target->type) && target->type->has_pointers)))
+            (kind == COD_CASE && !in_switch))
             return false;
         if (target && target->kind == COD_VARIABLE)
             target->variable->changed_in = loop;
@@ -69,6 +64,8 @@ static bool never_changes(const cod_node *place)
 
 bool cod_stays(const cod_emitter *e, const cod_node *place)
 {
+    if (e->fast->node->d->reshapes && !never_changes(place))
+        return false;
     if (place->kind == COD_MEMBER)
         return cod_stays(e, place->a);
     if (place->kind != COD_INDEX)
@@ -85,6 +82,8 @@ bool cod_invariant(const cod_emitter *e, const cod_node *node)
     case COD_LITERAL:
         return true;
     case COD_VARIABLE:
+        if (node->type->form == COD_POINTER && e->fast->node->d->reshapes)
+            return false;
         if (node->variable->storage == COD_IN_REGISTER)
             return node->variable->changed_in != e->fast->node || node->variable->unrolled;
         return node->variable->is_param;

@@ -7,6 +7,7 @@
 
 enum {
     BYTES_PER_NAME = 32, /* of stack, at most, for a variable or a temporary */
+    FREE_WEIGHT = 200,   /* a function this light, that does nothing twice, costs no fuel */
     TEXT_PER_BYTE = 16,  /* of stack, for what a compiler spills within expressions */
 };
 
@@ -111,10 +112,11 @@ static void begin_function(cod_emitter *e, const cod_function *function)
         if (next->type->form == COD_POINTER && cod_follows_moves(e->unit))
             cod_line(e, "long v%u_moves = 0;", next->number);
     }
-    if (function != e->unit->body)
+    if (function != e->unit->body && function->repeats)
         cod_guard(e, "(char *)__builtin_frame_address(0) < c->floor",
                   (cod_site){cod_fail_stack, .node = function->syntax}, "0", "0");
-    cod_charge(e, function->syntax, text_of(e, "%zu", function->weight + 16));
+    if (function == e->unit->body || function->repeats || function->weight > FREE_WEIGHT)
+        cod_charge(e, function->syntax, text_of(e, "%zu", function->weight + 16));
     if (function->frame_size)
         take_frame(e, function);
 }

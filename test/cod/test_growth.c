@@ -54,6 +54,13 @@ static void pointers_follow_an_array_that_grows(void)
         {"void fill(double *p) { output.count = 5000; for (int i = 0; i < 2; i++) p[i] = 3; }"
          "output.count = 2; double *p = output.values; fill(p); p[1]++; return sum(output.values);",
          7},
+        {"void drop(int i) { if (i == 2) output.count = 2; } output.count = 9; int i;"
+         "for (i = 0; i < output.count; i++) { output.values[i] = input.values[i]; drop(i); } "
+         "return i;",
+         3},
+        {"output.count = 4; double *p = output.values; for (int i = 0; i < input.count; i++) {"
+         "output.count *= 9; p[i] = input.marks[i]; } return sum(output.values);",
+         9},
         {"struct { int n; node all[n]; node *best; } g; g.n = 1; g.best = g.all; g.n = 500;"
          "g.best.value = 6; return g.all[0].value + (g.best == &g.all[0]);",
          7},
