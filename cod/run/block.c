@@ -212,8 +212,8 @@ void cod_run_zero(cod_machine *m, const cod_site *site)
     cod_spend_bytes(m, type->size);
     if (!type->member_count)
         memset(at, 0, type->size);
-    for (const cod_member *next = type->members; next < type->members + type->member_count;
-         next++) {
+    for (size_t i = 0; i < type->member_count; i++) {
+        const cod_member *next = &type->members[i];
         cod_block *block = next->altered && next->type->indirect
                                ? cod_block_of(*(char **)(at + next->offset))
                                : NULL;
