@@ -28,6 +28,7 @@ static bool add_chunk(cm_arena *arena, size_t size)
     arena->chunks = chunk;
     arena->next = chunk->data;
     arena->end = chunk->data + size;
+    ASAN_POISON_MEMORY_REGION(chunk->data, size);
     return true;
 }
 
@@ -74,6 +75,7 @@ void cm_arena_reset(cm_arena *arena)
     } else {
         arena->next = chunk->data;
         arena->used = 0;
+        ASAN_POISON_MEMORY_REGION(chunk->data, used);
     }
 }
 

@@ -4,6 +4,16 @@
 
 #include "cm/base/status.h"
 
+/* AddressSanitizer is shown where each piece ends. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define CM_ARENA_GAP 1
+#else
+#define ASAN_POISON_MEMORY_REGION(at, size) (void)0
+#define ASAN_UNPOISON_MEMORY_REGION(at, size) (void)0
+#define CM_ARENA_GAP 0
+#endif
+
 enum {
     CM_ARENA_ALIGNMENT = 16
 };
@@ -20,13 +30,15 @@ void *cm_arena_grow(cm_arena *arena, size_t size);
 /* The memory is not zeroed. NULL if there is none; a size of 0 may give NULL too. */
 static inline void *cm_arena_take(cm_arena *arena, size_t size)
 {
-    size_t padded = (size + CM_ARENA_ALIGNMENT - 1) & ~(size_t)(CM_ARENA_ALIGNMENT - 1);
+    size_t padded =
+        (size + CM_ARENA_GAP + CM_ARENA_ALIGNMENT - 1) & ~(size_t)(CM_ARENA_ALIGNMENT - 1);
     char *piece = arena->next;
 
     if (size >= (uintptr_t)arena->end - (uintptr_t)piece)
         return cm_arena_grow(arena, size);
     arena->next += padded;
     arena->used += padded;
+    ASAN_UNPOISON_MEMORY_REGION(piece, size);
     return piece;
 }
 
