@@ -35,6 +35,7 @@ cod_runner cod_run_tick;
 cod_runner cod_run_frame;      /* size -> memory */
 cod_runner cod_run_zero;       /* place */
 cod_runner cod_run_copy;       /* record, record */
+cod_runner cod_run_hand_over;  /* record, record, which gives up its arrays */
 cod_runner cod_run_copy_graph; /* record, record */
 cod_runner cod_run_resize;     /* record, its new length */
 cod_runner cod_run_fill;       /* array, pointer, the record that has the array */

@@ -68,6 +68,12 @@ typedef enum cod_storage {
     COD_IN_OUTPUT,
 } cod_storage;
 
+typedef enum cod_copying {
+    COD_WITH_ARRAYS,
+    COD_WHOLE_GRAPH, /* with all that it leads to */
+    COD_HANDED_OVER, /* it is about to end, so its arrays need no copy */
+} cod_copying;
+
 typedef struct cod_node cod_node;
 typedef struct cod_function cod_function;
 
@@ -121,8 +127,8 @@ struct cod_node {
     bool effects;    /* it may change what a variable or memory holds */
     bool reshapes;   /* and may size, move or replace a dynamic array */
     bool postfix;
-    bool whole_graph; /* an assignment copies all that its record leads to */
-    bool has_body;    /* a struct or an enum does */
+    cod_copying copying; /* of the record in an assignment or a return */
+    bool has_body;       /* a struct or an enum does */
     cod_node *a, *b, *c, *d, *next;
     const ffs_token *token;
     const char *operator;

@@ -41,6 +41,7 @@ struct cod_type {
     bool read_only; /* through this pointer */
     size_t count;
     cod_member *length; /* in place of a count: a member of the record that holds the array */
+    bool is_variable;   /* a local array, and not a member */
     bool indirect;      /* a pointer leads to the elements */
 
     const char *name;

@@ -45,7 +45,7 @@ static void note_altered(cod_checker *k, const cod_node *place)
 
 void cod_note_pointed_to(cod_checker *k, const cod_node *place)
 {
-    if (lies_in(cod_root_of(place), COD_IN_INPUT))
+    if (k->only_reading || lies_in(cod_root_of(place), COD_IN_INPUT))
         return;
     k->unit->points_in = true;
     note_altered(k, place);
@@ -56,6 +56,17 @@ static bool is_field_of(const cod_node *place, cod_storage storage)
     return place->kind == COD_MEMBER ? is_field_of(place->a, storage) : lies_in(place, storage);
 }
 
+static cod_copying copying_of(const cod_node *place, const cod_node *value)
+{
+    if (value->kind == COD_CALL)
+        return COD_HANDED_OVER;
+    if (place->type->has_references &&
+        (lies_in(place, COD_IN_OUTPUT) ||
+         (is_field_of(place, COD_IN_OUTPUT) && is_field_of(value, COD_IN_INPUT))))
+        return COD_WHOLE_GRAPH;
+    return COD_WITH_ARRAYS;
+}
+
 cod_node *cod_store(cod_checker *k, size_t at, cod_node *place, cod_node *value)
 {
     const cod_type *type = place->type;
@@ -64,7 +75,10 @@ cod_node *cod_store(cod_checker *k, size_t at, cod_node *place, cod_node *value)
         if (cod_leaf(type)->form == COD_ARRAY)
             refuse(k, place, "the rows of '%s' lie apart, so assign them one at a time",
                    named(k, type));
+        k->unit->points_in |= value->type->form == COD_POINTER; /* its memory may be taken over */
+        k->only_reading = true;
         value = cod_convert(k, value, cod_pointer_to(k, cod_leaf(type), false));
+        k->only_reading = false;
     } else {
         value = cod_convert(k, value, type);
     }
@@ -72,9 +86,8 @@ cod_node *cod_store(cod_checker *k, size_t at, cod_node *place, cod_node *value)
     cod_node *node = cod_typed(k, COD_ASSIGN, at, type, place, value);
 
     note_altered(k, place);
-    node->whole_graph = type->has_references && is_field_of(place, COD_IN_OUTPUT) &&
-                        is_field_of(value, COD_IN_INPUT);
-    k->unit->copies_graphs |= node->whole_graph;
+    node->copying = copying_of(place, value);
+    k->unit->copies_graphs |= node->copying == COD_WHOLE_GRAPH;
     node->type = type->form == COD_ARRAY ? &cod_void : type;
     node->effects = true;
     node->reshapes |= cod_is_length(place) || (cod_is_aggregate(type) && type->has_pointers);

@@ -209,8 +209,10 @@ cod_node *cod_call_builtin(cod_checker *k, size_t at, const cod_builtin *builtin
             list = add_formatted(k, list, arguments + i, count - i);
             break;
         }
+        k->only_reading = strchr("nms", letter) && builtin->signature[0] != 'p';
         arguments[i] = letter == '#' ? cod_convert(k, arguments[i], common)
                                      : builtin_argument(k, builtin->name, letter, arguments[i]);
+        k->only_reading = false;
         list = add_argument(k, list, arguments[i]);
     }
     check_elements(k, builtin, arguments);

@@ -28,6 +28,7 @@ typedef struct cod_checker {
     cod_function *function;
     cod_node *gotos; /* of the function, linked by `d` */
     cod_node *in_switch;
+    bool only_reading; /* the pointer that an array is becoming is read once, and not kept */
     bool in_loop;
     bool continues; /* the innermost loop has a `continue` so far */
 } cod_checker;

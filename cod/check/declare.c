@@ -182,6 +182,7 @@ static cod_list declare_varying(cod_checker *k, cod_list statements, const cod_d
     if (initialiser && !is_zeros(initialiser))
         refuse(k, initialiser,
                "an array whose count is variable cannot have initial values; it starts as zeros");
+    ((cod_type *)d->type)->is_variable = true;
     members[count] = (cod_member){name, count * sizeof(long), .type = d->type};
     *d->holder = (cod_type){COD_RECORD,
                             .size = (count + 1) * sizeof(long),

@@ -177,9 +177,13 @@ static cod_node *check_return(cod_checker *k, const cod_node *syntax)
         return like(k, syntax, NULL, NULL);
 
     cod_node *value = cod_convert(k, cod_check(k, syntax->a), function->result);
+    cod_node *node = like(k, syntax, value, NULL);
 
     need_lasting(k, value);
-    return like(k, syntax, value, NULL);
+    if (value->kind == COD_CALL ||
+        (value->kind == COD_VARIABLE && value->variable->storage == COD_IN_FRAME))
+        node->copying = COD_HANDED_OVER;
+    return node;
 }
 
 static cod_node *check_block(cod_checker *k, const cod_node *syntax)

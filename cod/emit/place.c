@@ -168,16 +168,26 @@ static view view_of(cod_emitter *e, const cod_node *node)
     return v;
 }
 
-/* Gives the elements from the indexed one on. An index with effects goes first, since it may
- * change the array. */
+/* Gives the elements from the indexed one on. An index that may size an array goes first. */
 static view emit_index(cod_emitter *e, const cod_node *node, bool may_be_end, const char **index)
 {
     const cod_type *type = node->a->type;
     const cod_node *b = node->b;
 
-    *index = node->effects ? cod_snapshot(e, COD_LONG, cod_emit_value(e, b)).text : NULL;
+    *index = b->reshapes ? cod_snapshot(e, COD_LONG, cod_emit_value(e, b)).text : NULL;
 
     view v = view_of(e, node->a);
+
+    if (b->effects && !*index) {
+        cod_code before =
+            cod_snapshot(e, &cod_untyped, (cod_code){v.first.address, v.count, v.first.writable});
+
+        v = (view){{before.text, before.writable, .owner = v.first.owner},
+                   before.count,
+                   .stride = v.stride};
+        v.first.owner = cod_snapshot(e, &cod_untyped, (cod_code){.text = v.first.owner}).text;
+    }
+
     bool checked = b->kind == COD_CONSTANT && !type->indirect && b->integer < type->count;
     const char *limit = may_be_end ? text_of(e, "(%s + 1UL)", v.count) : v.count;
 

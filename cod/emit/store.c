@@ -23,6 +23,10 @@ static void pass_address(cod_emitter *e, size_t index, const char *address)
 void cod_store_at(cod_emitter *e, const cod_node *blame, const cod_type *type, const char *address,
                   cod_code value)
 {
+    static cod_runner *const copiers[] = {[COD_WITH_ARRAYS] = cod_run_copy,
+                                          [COD_WHOLE_GRAPH] = cod_run_copy_graph,
+                                          [COD_HANDED_OVER] = cod_run_hand_over};
+
     if (type->form != COD_RECORD) {
         cod_line(e, "*(%s *)%s = %s;", cod_c_type(type), address, value.text);
     } else if (!type->has_pointers && type->size <= LARGEST_INLINE) {
@@ -30,15 +34,18 @@ void cod_store_at(cod_emitter *e, const cod_node *blame, const cod_type *type, c
     } else {
         pass_address(e, 0, address);
         pass_address(e, 1, value.text);
-        cod_invoke(e,
-                   (cod_site){blame->whole_graph ? cod_run_copy_graph : cod_run_copy, blame, type},
-                   &cod_void);
+        cod_invoke(
+            e,
+            (cod_site){copiers[type->has_pointers ? blame->copying : COD_WITH_ARRAYS], blame, type},
+            &cod_void);
     }
 }
 
 void cod_zero_at(cod_emitter *e, const cod_node *blame, const cod_type *type, const char *address)
 {
-    if (type->size <= LARGEST_INLINE && (type->form != COD_RECORD || !type->has_pointers)) {
+    const cod_type *leaf = type->form == COD_ARRAY ? cod_leaf(type) : type;
+
+    if (type->size <= LARGEST_INLINE && (leaf->form != COD_RECORD || !leaf->has_pointers)) {
         cod_line(e, "EXACT(memset)(%s, 0, %zu);", address, type->size);
     } else {
         pass_address(e, 0, address);

@@ -2,6 +2,7 @@
 #include "cod/run/block.h"
 
 enum {
+    MAX_KEPT_DEPTH = 8, /* within a variable, of the arrays whose blocks it reuses */
     READY_AHEAD = 4096, /* bytes, for an array that is being appended to */
 };
 
@@ -45,7 +46,7 @@ char *cod_allocate_block(cod_machine *m, size_t count, size_t size)
     return block->data;
 }
 
-cod_block *cod_find_allocation(cod_machine *m, const char *data, size_t bytes)
+cod_block *cod_take_allocation(cod_machine *m, const char *data, size_t bytes)
 {
     cod_block *block = m->newest_allocation;
 
@@ -54,7 +55,11 @@ cod_block *cod_find_allocation(cod_machine *m, const char *data, size_t bytes)
         cod_insist(m, cm_map_put(&m->allocations, (uintptr_t)block->data, block));
     }
     block = block ? block : cm_map_get(&m->allocations, (uintptr_t)data);
-    return block && block->capacity == bytes ? block : NULL;
+    if (!block || block->capacity != bytes || block->taken)
+        return NULL;
+    block->taken = true;
+    block->widest = bytes;
+    return block;
 }
 
 static size_t extent(cod_machine *m, const cod_type *array, const cod_lengths *l)
@@ -90,40 +95,46 @@ typedef struct change {
     cod_lengths before, after;
 } change;
 
-static void move_to(cod_machine *m, char **data, size_t size, cod_block *block)
+/* A block of at least `bytes` to follow `old`, which may be NULL. Doubling keeps appending linear.
+ */
+static cod_block *successor(cod_machine *m, const cod_block *old, size_t bytes, size_t kept)
 {
-    if (*data)
-        cod_note_move(m, *data, size, block->data);
-    *data = block->data;
+    if (!old)
+        return cod_new_block(m, bytes, NULL, 0);
+
+    uint64_t budget = m->settings.snippet_memory;
+    size_t room = (budget - CM_MIN(budget, m->arena.used)) / 4;
+    size_t capacity = CM_MAX(bytes, CM_MIN(2 * CM_MIN(old->capacity, bytes), room));
+    cod_block *block = cod_new_block(m, capacity, old->data, kept);
+
+    block->from_malloc = block->taken = old->from_malloc;
+    block->ahead = old->ahead;
+    block->widest = old->widest;
+    return block;
 }
 
-static void grow(cod_machine *m, char **data, size_t bytes)
+static void grow(cod_machine *m, char **data, size_t bytes, size_t size)
 {
-    cod_block *block = cod_block_of(*data);
-    size_t ready = block ? block->ready : 0, capacity = block ? block->capacity : 0;
+    cod_block *old = cod_block_of(*data), *block = old;
 
-    if (bytes <= ready)
+    if (bytes <= (old ? old->ready : 0))
         return;
-    if (!block || bytes > capacity) {
-        uint64_t budget = m->settings.snippet_memory;
-        size_t room = (budget - CM_MIN(budget, m->arena.used)) / 2;
-
-        block = cod_new_block(m, CM_MAX(bytes, CM_MIN(2 * capacity, room)), *data, ready);
-        move_to(m, data, capacity, block);
+    if (!old || bytes > old->capacity) {
+        block = successor(m, old, bytes, old ? old->ready : 0);
+        if (old)
+            cod_note_move(m, old->data, old->capacity, block->data);
+        *data = block->data;
     }
-    cod_spend_bytes(m, bytes - ready);
-    make_ready(block, CM_MIN(block->capacity, bytes + READY_AHEAD));
+    cod_spend_bytes(m, bytes - block->ready);
+    make_ready(block, CM_MIN(block->capacity, bytes + block->ahead) / size * size);
+    block->ahead = CM_MIN(2 * block->ahead + 16, READY_AHEAD);
 }
 
-/* What is dropped must be zeros if it comes back. Much of it is cleared only then. */
-static void shrink(cod_block *block, size_t had, size_t bytes)
+/* What is dropped is cleared only when it comes back. */
+static void shrink(cod_block *block, size_t bytes)
 {
-    if (block->from_malloc)
-        return;
-    if (had - bytes <= READY_AHEAD)
-        memset(block->data + bytes, 0, had - bytes);
-    else
-        block->ready = bytes;
+    block->ready = bytes;
+    block->ahead = 0;
 }
 
 static size_t row_size(cod_machine *m, const cod_type *row, const cod_lengths *l)
@@ -131,17 +142,51 @@ static size_t row_size(cod_machine *m, const cod_type *row, const cod_lengths *l
     return row->size ? row->size : cod_element_count(m, row, l) * cod_leaf(row)->size;
 }
 
-static void copy_overlap(const change *c, const cod_type *array, char *to, const char *from)
+static void copy_overlap(const change *c, const cod_type *array, char *to, char *from)
 {
     const cod_type *row = array->element;
     size_t count = CM_MIN(extent(c->m, array, &c->before), extent(c->m, array, &c->after));
     size_t had = row_size(c->m, row, &c->before), has = row_size(c->m, row, &c->after);
 
     cod_spend(c->m, 16);
-    if (had == has)
+    if (had == has) {
         memcpy(to, from, count * has);
+        cod_note_move(c->m, from, count * has, to);
+    }
     for (size_t i = 0; had != has && i < count; i++)
         copy_overlap(c, row, to + i * has, from + i * had);
+}
+
+static bool rows_change(const change *c, const cod_type *array)
+{
+    return cod_sized_by(array->element, c->after.changing) && !array->element->size &&
+           cod_element_count(c->m, array, &c->before) &&
+           row_size(c->m, array->element, &c->before) != row_size(c->m, array->element, &c->after);
+}
+
+/* Rows get a new length, and each element keeps its indexes. Pointers into them need a new block to
+ * follow them to, where each still has all that it reached. */
+static void lay_out_again(const change *c, const cod_type *array, char **data, size_t had,
+                          size_t bytes)
+{
+    cod_machine *m = c->m;
+    cod_block *old = cod_block_of(*data), *block = old;
+    char *from = old->data;
+
+    if (cod_follows_moves(m->unit)) {
+        block = successor(m, old, CM_MAX(bytes, bytes + old->widest), 0);
+        make_ready(block, bytes + old->widest);
+    } else if (bytes > old->capacity) {
+        block = successor(m, old, bytes, 0);
+    } else {
+        cod_insist(m, CM_RESERVE(&m->scratch, had));
+        from = memcpy(m->scratch.at, from, had);
+    }
+    block->ready = 0;
+    make_ready(block, bytes);
+    copy_overlap(c, array, block->data, from);
+    *data = block->data;
+    cod_spend_bytes(m, bytes);
 }
 
 static void resize(const change *c, const cod_type *array, char **data)
@@ -151,21 +196,20 @@ static void resize(const change *c, const cod_type *array, char **data)
     size_t bytes = cod_product(cod_element_count(m, array, &c->after), size);
     size_t had = *data ? cod_element_count(m, array, &c->before) * size : 0;
 
-    if (*data && m->graphs.chunks && cm_arena_holds(&m->graphs, *data))
-        move_to(m, data, had, cod_new_block(m, had, *data, had));
-    if (had && bytes && had != bytes && !array->element->size &&
-        row_size(m, array->element, &c->before) != row_size(m, array->element, &c->after)) {
-        /* Rows have a new length, and each element keeps its indexes. */
-        size_t capacity = cod_block_of(*data)->capacity;
-        cod_block *block = zeroed_block(m, CM_MAX(bytes, capacity));
+    if (*data && m->graphs.chunks && cm_arena_holds(&m->graphs, *data)) {
+        char *moved = cod_new_block(m, had, *data, had)->data;
 
-        copy_overlap(c, array, block->data, *data);
-        move_to(m, data, capacity, block);
-    } else if (bytes < had) {
-        shrink(cod_block_of(*data), had, bytes);
-    } else {
-        grow(m, data, bytes);
+        cod_note_move(m, *data, had, moved);
+        *data = moved;
     }
+    if (had)
+        cod_block_of(*data)->widest = CM_MAX(cod_block_of(*data)->widest, had);
+    if (had && bytes && rows_change(c, array))
+        lay_out_again(c, array, data, had, bytes);
+    else if (bytes < had)
+        shrink(cod_block_of(*data), bytes);
+    else
+        grow(m, data, bytes, size);
 }
 
 static void fit(const change *c, const cod_type *array, char *at)
@@ -193,8 +237,20 @@ void cod_run_resize(cod_machine *m, const cod_site *site)
 {
     char *record = ARGUMENT(0).at;
     change c = {m, {.record = record}, {record, site->node->member, ARGUMENT(1).integer}};
+    size_t relaid = 0;
 
+    /* Rows cannot be put back, so there must be memory for all before any is laid out again. */
     cod_spend(m, site->type->member_count);
+    for (size_t i = 0; i < site->type->member_count; i++) {
+        const cod_type *array = site->type->members[i].type;
+
+        if (array->indirect && rows_change(&c, array))
+            relaid +=
+                CM_MIN(cod_product(cod_element_count(m, array, &c.after), cod_leaf(array)->size),
+                       COD_MAX_OBJECT);
+    }
+    if (relaid)
+        cod_need_room(m, 1, relaid);
     for (size_t i = 0; i < site->type->member_count; i++) {
         const cod_member *member = &site->type->members[i];
 
@@ -204,23 +260,30 @@ void cod_run_resize(cod_machine *m, const cod_site *site)
 }
 
 /* A variable that is declared again, in a loop or a function, keeps the blocks of its arrays. */
-void cod_run_zero(cod_machine *m, const cod_site *site)
+static void clear(const cod_type *type, char *at, size_t depth)
 {
-    const cod_type *type = site->type;
-    char *at = ARGUMENT(0).at;
-
-    cod_spend_bytes(m, type->size);
-    if (!type->member_count)
+    if (!cod_is_aggregate(type) || !type->has_pointers || type->indirect ||
+        depth == MAX_KEPT_DEPTH) {
         memset(at, 0, type->size);
+        return;
+    }
+    for (size_t i = 0; i < type->count; i++)
+        clear(type->element, at + i * type->element->size, depth + 1);
     for (size_t i = 0; i < type->member_count; i++) {
         const cod_member *next = &type->members[i];
-        cod_block *block = next->altered && next->type->indirect
-                               ? cod_block_of(*(char **)(at + next->offset))
-                               : NULL;
+        char *member = at + next->offset;
+        cod_block *block =
+            next->altered && next->type->indirect ? cod_block_of(*(char **)member) : NULL;
 
         if (block && !block->from_malloc)
-            block->ready = 0;
+            shrink(block, 0);
         else
-            memset(at + next->offset, 0, next->type->size);
+            clear(next->type, member, depth + 1);
     }
+}
+
+void cod_run_zero(cod_machine *m, const cod_site *site)
+{
+    cod_spend_bytes(m, site->type->size);
+    clear(site->type, ARGUMENT(0).at, 0);
 }

@@ -14,9 +14,15 @@ enum {
 
 typedef struct cod_block {
     struct cod_block *earlier; /* of those that malloc has given */
-    bool from_malloc;          /* so it may be more than one array's */
+    bool from_malloc;          /* so it is not for a variable to reuse */
+    bool taken;     /* by an array, after which malloc's block is copied like any other */
+    uint32_t ahead; /* bytes to make ready beyond the next that are needed */
+
+    size_t widest; /* the most bytes that a pointer into it can reach */
     size_t capacity;
-    size_t ready; /* bytes that are zeros or elements; generated code reads this too */
+    size_t unused;
+    size_t
+        ready; /* bytes of whole elements, zeros past the length; generated code reads this too */
     char data[];
 } cod_block;
 
@@ -49,8 +55,8 @@ static inline size_t cod_with_header(size_t bytes)
 
 /* Its first `size` bytes are a copy of `from`, and are all that is ready. */
 cod_block *cod_new_block(cod_machine *m, size_t capacity, const char *from, size_t size);
-/* NULL unless these are all the bytes that one call of malloc gave. */
-cod_block *cod_find_allocation(cod_machine *m, const char *data, size_t bytes);
+/* NULL unless these are all the bytes that one call of malloc gave, and no array has them yet. */
+cod_block *cod_take_allocation(cod_machine *m, const char *data, size_t bytes);
 
 /* How many contiguous elements the array has. */
 size_t cod_element_count(cod_machine *m, const cod_type *array, const cod_lengths *lengths);

@@ -59,7 +59,7 @@ void cod_limit_stack(cod_machine *m)
     m->context.floor = here - CM_MIN(left - margin, m->settings.snippet_stack);
 }
 
-static void need_room(cod_machine *m, size_t count, size_t size)
+void cod_need_room(cod_machine *m, size_t count, size_t size)
 {
     uint64_t budget = m->settings.snippet_memory, used = m->arena.used + m->other_memory;
     size_t bytes;
@@ -71,13 +71,13 @@ static void need_room(cod_machine *m, size_t count, size_t size)
 
 void cod_count_memory(cod_machine *m, size_t bytes)
 {
-    need_room(m, 1, bytes);
+    cod_need_room(m, 1, bytes);
     m->other_memory += bytes;
 }
 
 void *cod_take(cod_machine *m, size_t count, size_t size)
 {
-    need_room(m, count, size);
+    cod_need_room(m, count, size);
 
     void *memory = cm_arena_take(&m->arena, count * size);
 

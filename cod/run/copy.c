@@ -78,6 +78,13 @@ static void own_elements(copier *k, const cod_type *type, char *at, size_t count
         own(k, type, at + i * type->size, record);
 }
 
+/* An array in a graph of the snippet's may be changed through any reference. */
+static bool is_shared(const copier *k, const cod_member *member, const char *record)
+{
+    return !k->lasting && !member->altered && member->type->indirect &&
+           !cm_arena_holds(&k->m->graphs, *(char *const *)(record + member->offset));
+}
+
 static void own_members(copier *k, const cod_type *type, char *at)
 {
     if (++k->depth > MAX_DEPTH)
@@ -86,7 +93,7 @@ static void own_members(copier *k, const cod_type *type, char *at)
         cod_spend(k->m, 4 * type->member_count);
     for (const cod_member *next = type->members; next < type->members + type->member_count;
          next++) {
-        if (next->type->has_pointers && (k->lasting || next->altered || !next->type->indirect))
+        if (next->type->has_pointers && !is_shared(k, next, at))
             own(k, next->type, at + next->offset, at);
         else if (next->type->indirect)
             need_array(k->m, *(char **)(at + next->offset),
@@ -139,6 +146,13 @@ static void assign_elements(cod_machine *m, const cod_type *type, char *to, cons
     memmove(to, from, bytes);
 }
 
+void cod_run_hand_over(cod_machine *m, const cod_site *site)
+{
+    cod_spend_bytes(m, site->type->size);
+    memmove(ARGUMENT(0).at, ARGUMENT(1).at, site->type->size);
+    memset(ARGUMENT(1).at, 0, site->type->size);
+}
+
 void cod_run_copy(cod_machine *m, const cod_site *site)
 {
     assign_elements(m, site->type, ARGUMENT(0).at, ARGUMENT(1).at, 1);
@@ -164,16 +178,20 @@ void cod_run_fill(cod_machine *m, const cod_site *site)
     cod_word from = ARGUMENT(1);
     size_t given = (size_t)from.count;
     size_t count = cod_element_count(m, array, &(cod_lengths){.record = ARGUMENT(2).at});
+    bool in_place = !array->indirect || array->is_variable;
 
-    if (!array->indirect && cod_is_character(leaf)) {
+    if (array->is_variable)
+        at = *(char **)at;
+    if (in_place && cod_is_character(leaf) && count) {
         fill_with_text(m, at, count, from);
-    } else if (given < count || (given > count && !array->indirect)) {
+    } else if (given < count || (given > count && in_place)) {
         cod_fault(m, "an array of %zu elements is assigned %zu", count, given);
-    } else if (array->indirect) {
+    } else if (!in_place) {
         cod_block *block =
-            from.writable ? cod_find_allocation(m, from.at, given * leaf->size) : NULL;
+            from.writable ? cod_take_allocation(m, from.at, given * leaf->size) : NULL;
 
-        *(char **)at = (block ? block : copy_elements(m, leaf, from.at, given))->data;
+        *(char **)at =
+            (block ? block : copy_elements(m, leaf, from.at, count ? count : given))->data;
     } else if (count) {
         assign_elements(m, leaf, at, from.at, count);
     }

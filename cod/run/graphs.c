@@ -110,14 +110,14 @@ static void visit(walk *w, const cod_type *type, char *at, const char *record)
         visit(w, type->members[i].type, at + type->members[i].offset, at);
 }
 
-void cod_follow_all(cod_machine *m, const cod_type *type, char *record)
+void cod_follow_all(cod_machine *m, const cod_type *type, char *records, size_t count)
 {
     walk w = {.m = m};
 
     if (!m->context.moves || !cod_holds_references(type))
         return;
     cm_map_free(&m->visited);
-    put_off(&w, (pending){type, record, .count = 1});
+    put_off(&w, (pending){type, records, .count = count});
     while (w.first) {
         pending next = *w.first;
 
@@ -157,6 +157,8 @@ char *cod_copy_whole(cod_machine *m, cm_arena *arena, const cod_type *type, cons
 
 void cod_run_copy_graph(cod_machine *m, const cod_site *site)
 {
+    cod_follow_all(m, site->type, ARGUMENT(1).at, 1);
+
     char *copy = cod_copy_whole(m, &m->graphs, site->type, ARGUMENT(1).at);
 
     memcpy(ARGUMENT(0).at, copy, site->type->size);

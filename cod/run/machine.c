@@ -154,7 +154,7 @@ static bool run(cod_machine *m, cod_entry *entry, int64_t *value)
     *value = entry(&m->context);
     m->site = NULL;
     if (output && m->context.moves)
-        cod_follow_all(m, output, m->context.output);
+        cod_follow_all(m, output, m->context.output, 1);
     return true;
 }
 
@@ -204,6 +204,10 @@ cairn_status cod_machine_run(cod_machine *m, cod_entry *entry, const cod_call *c
 
     if (m->context.moves)
         cod_forget_moves(m);
+    if (m->scratch.at) {
+        free(m->scratch.at);
+        memset(&m->scratch, 0, sizeof m->scratch);
+    }
     if (m->statics_point)
         good &= keep_statics(m);
     if (trapping)

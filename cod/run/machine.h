@@ -41,6 +41,7 @@ struct cod_machine {
     cm_arena graphs; /* copied whole, so their arrays are in no blocks */
     void *moves;     /* a tree, by address */
     cm_map visited;
+    CM_ARRAY(char) scratch;
     size_t other_memory; /* beside the arena's */
     struct cod_block *newest_allocation;
     cm_map allocations;   /* those that a search has taken off that list, by address */
@@ -79,6 +80,8 @@ void cod_check_time(cod_machine *m);
 void cod_count_waiting(cod_machine *m, cm_time taken);
 /* Sets the floor of the stack, for a call that starts here. */
 void cod_limit_stack(cod_machine *m);
+/* Faults unless the budget has this much left. */
+void cod_need_room(cod_machine *m, size_t count, size_t size);
 /* Counts memory that is not the arena's. */
 void cod_count_memory(cod_machine *m, size_t bytes);
 /* Memory for the rest of the call, which is not zeroed. */
@@ -109,8 +112,8 @@ void cod_forget_statics(cod_machine *m);
 void cod_note_move(cod_machine *m, char *from, size_t size, char *to);
 /* Where what lay at an address is now. */
 char *cod_follow(cod_context *context, char *address);
-/* Puts right every reference that a record leads to. */
-void cod_follow_all(cod_machine *m, const cod_type *type, char *record);
+/* Puts right every reference that some records lead to. */
+void cod_follow_all(cod_machine *m, const cod_type *type, char *records, size_t count);
 void cod_forget_moves(cod_machine *m);
 /* A copy of a record of the host's type, with all that it leads to, in one of the call's arenas. */
 char *cod_copy_whole(cod_machine *m, cm_arena *arena, const cod_type *type, const char *record);

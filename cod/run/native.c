@@ -41,7 +41,8 @@ static void check_pointer(cod_machine *m, const cod_native *native, size_t index
     else if (cod_is_character(type->element))
         cod_text_length(m, arguments[index]);
     else
-        cod_need_elements(m, arguments[index], 1, !type->read_only);
+        cod_need_elements(m, arguments[index], count = 1, !type->read_only);
+    cod_follow_all(m, type->element, arguments[index].at, (size_t)count);
 }
 
 static cm_time coarse_time(void)

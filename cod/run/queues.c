@@ -185,7 +185,7 @@ static void run_submit(cod_machine *m, const cod_site *site)
     const cod_type *type = site->node->a->next->type;
     cod_effect effect = {COD_EMIT, given_port(m), .type = type->described};
 
-    cod_follow_all(m, type, arguments[1].at);
+    cod_follow_all(m, type, arguments[1].at, 1);
     effect.record = cod_copy_whole(m, &m->arena, type, arguments[1].at);
     if (cod_argument_count(site) > 2)
         effect.attributes = cod_keep_attributes(m, (cod_attribute_list *)arguments[2].at);

@@ -100,6 +100,71 @@ static void arrays_are_ready_before_they_are_reached(void)
     expect_mistakes(twice);
 }
 
+#define VECTOR "typedef struct { int n; double x[n]; } V;"
+
+static void an_array_and_its_pointers_agree(void)
+{
+    static const value_row rows[] = {
+        {VECTOR "V v = {2, calloc(2, 8)}; v.x[0] = 9; v.n = 0; v.n++; return v.x[0];", 0},
+        {VECTOR "V v = {2, input.values}; v.n++; return v.x[1] + v.x[2];", -2},
+        {VECTOR "V v = {2}; double *top = &v.x[1]; *top = 9; v.n--; return *top;", 9},
+        {VECTOR "V v = {2}; double *p = v.x; v.n = 1; p[1] = 9; v.n = 2; return v.x[1];", 0},
+        {VECTOR "double *p = malloc(8); V v = {1, p}; v.n = 99; p[0] = 3; return v.x[0];", 3},
+        {VECTOR
+         "double *p = malloc(8); V a = {1, p}, b = {1, p}; a.x[0] = 5; return b.x[0] + p[0];",
+         5},
+        {VECTOR "double f(double *p) { V a = {2, p}; a.x[a.n++] = 1; return sum(a.x); }"
+                "double *p = malloc(16); p[0] = 7; f(p); return f(p);",
+         8},
+        {VECTOR "V a = {1}, b = {1}; a.x[0] = 1; b.x[0] = 2; double *t = a.x; a.x = b.x; b.x = t;"
+                "return a.x[0] * 10 + b.x[0];",
+         21},
+        {"double a[input.count], b[input.count], *p = a; b[0] = 4; a = b; return p[0];", 4},
+        {"output.rows = output.columns = 2; double *row = output.grid[1]; output.columns = 3; "
+         "row[0] = 7;"
+         "return output.grid[1][0];",
+         7},
+        {"int m[3][3], k = 0; m[k++][k++] = 5; return m[0][1];", 5},
+        {"typedef struct { int n; node all[n]; node *head; } G;"
+         "G make(int v) { G g = {2}; g.head = g.all; g.head.value = v; return g; }"
+         "G a = make(1), b = make(8); a.all[0].value++; return a.head.value * 10 + b.head.value;",
+         28},
+    };
+
+    expect_values(rows);
+}
+
+static void memory_follows_the_size_of_the_work(void)
+{
+    static const value_row rows[] = {
+        {"struct { int r, c; char m[r][c]; } a = {100}; while (a.c < 1000) a.m[99][a.c++] = 1; "
+         "return sum(a.m);",
+         1000},
+        {VECTOR
+         "for (int k = 0; k < 200; k++) { struct { V v[2]; } a; a.v[1].n = 10000; } return 3;",
+         3},
+        {"atom a = input.first; long s = 0;"
+         "int count(atom b) { return length(b.x); } for (int k = 0; k < 99999; k++) s += count(a); "
+         "return s;",
+         99999},
+    };
+
+    given.spec.settings = "snippet_memory=1MiB";
+    expect_values(rows);
+}
+
+static void a_fault_leaves_the_rows_of_a_static_alone(void)
+{
+    cairn_snippet *snippet =
+        compile("static struct { int r, c; int a[r][c], b[r][c][1000000]; } s;"
+                "if (s.r) return s.a[1][0]; s.r = s.c = 2; s.a[1][0] = 7; s.c = 1000;",
+                TINYCC);
+
+    assert_int_equal(try_call(snippet), CAIRN_FAULT);
+    assert_int_equal(call(snippet).value, 7);
+    cairn_snippet_free(snippet);
+}
+
 static void a_pointer_to_a_local_is_not_returned(void)
 {
     static const error_row rows[] = {
@@ -122,8 +187,14 @@ typedef struct mesh {
     vertex *vertices, *root, *apart;
 } mesh;
 
+static int root_value(const mesh *whole)
+{
+    return whole->root->value;
+}
+
 static void a_graph_is_copied_whole(void)
 {
+    cairn_host *host;
     mesh in;
     vertex apart = {9, NULL, &in}, ring[2] = {{1, &ring[1], &in}, {2, &ring[0], &in}};
 
@@ -134,6 +205,12 @@ static void a_graph_is_copied_whole(void)
                   "struct mesh { int count; vertex vertices[count]; single vertex *root; single "
                   "vertex *apart; };");
     given.input = &in;
+    assert_int_equal(cairn_host_create(&host), CAIRN_OK);
+    assert_int_equal(cairn_host_add_type(host, given.spec.input), CAIRN_OK);
+    assert_int_equal(
+        cairn_host_add_function(host, "int root_value(const mesh *)", (cairn_function *)root_value),
+        CAIRN_OK);
+    given.spec.host = host;
     for (tier which = 0; which < TIERS; which++) {
         cairn_snippet *snippet = compile(
             "output = input; output.vertices[1].value = 20; output.apart.value++;"
@@ -157,6 +234,21 @@ static void a_graph_is_copied_whole(void)
         }
         cairn_snippet_free(snippet);
     }
+
+    static const value_row rows[] = {
+        {"output = input; output.count++; output.vertices[1].value = 7; return "
+         "root_value(&output);",
+         7},
+        {"output = input; mesh before = output; output.root.value = 7; return "
+         "before.vertices[1].value;",
+         2},
+        {"mesh m = {2}; m.root = &m.vertices[1]; output = m; return output.root == "
+         "&output.vertices[1];",
+         1},
+    };
+
+    expect_values(rows);
+    cairn_host_free(host);
 }
 
 int main(int argc, char **argv)
@@ -168,6 +260,9 @@ int main(int argc, char **argv)
         SOLO(a_local_variable_reuses_its_arrays),
         SOLO(a_pointer_to_a_local_is_not_returned),
         SOLO(arrays_are_ready_before_they_are_reached),
+        SOLO(an_array_and_its_pointers_agree),
+        SOLO(memory_follows_the_size_of_the_work),
+        SOLO(a_fault_leaves_the_rows_of_a_static_alone),
         SOLO(a_graph_is_copied_whole),
     };
 

@@ -143,12 +143,11 @@ static void arrays_that_never_change_are_shared(void)
 {
     for (tier t = TINYCC; t < TIERS; t++) {
         cairn_snippet *snippet =
-            compile("sample s = input; s.grid[0][0] = s.values[2]; output = s;", t);
+            compile("output.first = input.first; output.first.id = sum(output.first.x);", t);
         const sample *output = call(snippet).output;
 
-        assert_ptr_equal(output->values, the_sample()->values);
-        assert_ptr_equal(output->atoms, the_sample()->atoms);
-        assert_true(output->grid[0] == 8 && output->grid[5] == 23);
+        assert_ptr_equal(output->first.x, the_sample()->first.x);
+        assert_int_equal(output->first.id, 9);
         cairn_snippet_free(snippet);
     }
 }
