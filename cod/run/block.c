@@ -117,7 +117,7 @@ static void grow(cod_machine *m, char **data, size_t bytes, size_t size)
 {
     cod_block *old = cod_block_of(*data), *block = old;
 
-    if (bytes <= (old ? old->ready : 0))
+    if (size == 0 || bytes <= (old ? old->ready : 0))
         return;
     if (!old || bytes > old->capacity) {
         block = successor(m, old, bytes, old ? old->ready : 0);

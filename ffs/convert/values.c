@@ -5,7 +5,7 @@
 #include "ffs/kind.h"
 
 enum {
-    CHUNK = 512,           /* numbers at a time, where they pass through the first-level cache */
+    CHUNK = 128,           /* numbers at a time, where they pass through the first-level cache */
     PAST_CACHE = 16 << 20, /* bytes of output that are not worth fetching before they are written */
 };
 
