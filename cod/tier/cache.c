@@ -33,7 +33,8 @@ static cairn_status open_directory(char path[PATH_MAX])
     const char *temporary = secure_getenv("TMPDIR");
     struct stat found;
 
-    CM_TRY(cm_path(path, "%s/cairn-snippets-%u", temporary && *temporary == '/' ? temporary : "/tmp", geteuid()));
+    CM_TRY(cm_path(path, "%s/cairn-snippets-%u",
+                   temporary && *temporary == '/' ? temporary : "/tmp", geteuid()));
     if ((mkdir(path, 0700) != 0 && errno != EEXIST) || lstat(path, &found) != 0)
         return cm_fail_errno("cannot make %s", path);
     if (!S_ISDIR(found.st_mode) || found.st_uid != geteuid() || (found.st_mode & 077))

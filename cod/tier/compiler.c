@@ -45,13 +45,15 @@ static int spawn(char *const *arguments, char *const *variables, const char *log
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
     posix_spawn_file_actions_init(&files);
 
     int error = posix_spawn_file_actions_addopen(&files, 0, "/dev/null", O_RDONLY, 0);
 
     if (!error)
-        error = posix_spawn_file_actions_addopen(&files, 1, log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+        error =
+            posix_spawn_file_actions_addopen(&files, 1, log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     if (!error)
         error = posix_spawn_file_actions_adddup2(&files, 1, 2);
     if (!error)
@@ -96,7 +98,8 @@ static cairn_status await(pid_t child, const char *compiler, const char *library
 cairn_status cod_run_compiler(const char *compiler, const char *source, const char *library,
                               const char *log)
 {
-    const char *arguments[] = {compiler, "-shared", "-fPIC", "-pipe", "-w", FOR_SPEED, FOR_SAMENESS, "-o", library, source, "-lm", NULL};
+    const char *arguments[] = {compiler,     "-shared", "-fPIC", "-pipe", "-w",  FOR_SPEED,
+                               FOR_SAMENESS, "-o",      library, source,  "-lm", NULL};
     environment variables = {0};
     cairn_status status = copy_environment(&variables);
     pid_t child = 0;

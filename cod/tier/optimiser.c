@@ -84,7 +84,8 @@ static cairn_status load(cod_optimiser *optimiser, const char *path)
     optimiser->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (optimiser->library)
         optimiser->entry = (cod_entry *)dlsym(optimiser->library, COD_ENTRY);
-    return optimiser->entry ? CAIRN_OK : cm_fail(CAIRN_SYSTEM, "its code cannot be loaded: %s", dlerror());
+    return optimiser->entry ? CAIRN_OK
+                            : cm_fail(CAIRN_SYSTEM, "its code cannot be loaded: %s", dlerror());
 }
 
 void cod_optimiser_poll(cod_optimiser *optimiser)

@@ -53,7 +53,8 @@ static void supply_symbols(TCCState *compiler, const cod_program *program)
     tcc_add_symbol(compiler, "memset", (const void *)memset);
     tcc_add_symbol(compiler, "memmove", (const void *)memmove);
     for (size_t i = 0; i < program->imports.count; i++)
-        tcc_add_symbol(compiler, program->imports.at[i]->name, (const void *)program->imports.at[i]->calls);
+        tcc_add_symbol(compiler, program->imports.at[i]->name,
+                       (const void *)program->imports.at[i]->calls);
 }
 
 static void on_error(void *arg, const char *message)
@@ -77,7 +78,8 @@ static cairn_status compile(TCCState *compiler, const cod_program *program, cod_
     if (size < 0)
         return CAIRN_SYSTEM;
 
-    void *memory = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory =
+        mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (memory == MAP_FAILED)
         return cm_fail_memory();
@@ -94,7 +96,8 @@ static cairn_status compile(TCCState *compiler, const cod_program *program, cod_
 static cairn_status compile_or_abandon(const cod_program *program, cod_tinycc_code *code)
 {
     if (_setjmp(way_out))
-        return cm_fail(CAIRN_SYSTEM, "TinyCC gave up: memory ran out, or may not be made executable");
+        return cm_fail(CAIRN_SYSTEM,
+                       "TinyCC gave up: memory ran out, or may not be made executable");
 
     TCCState *compiler = tcc_new();
 

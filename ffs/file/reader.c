@@ -32,7 +32,8 @@ static uint64_t room_for(ffs_part part)
 
 static cairn_status blame(const cairn_record_reader *reader, cairn_status status)
 {
-    return status == CAIRN_OK ? status : ffs_frames_blame(&reader->frames, reader->outline.start, status);
+    return status == CAIRN_OK ? status
+                              : ffs_frames_blame(&reader->frames, reader->outline.start, status);
 }
 
 static cairn_status read_part(cairn_record_reader *reader, size_t part, void *out,

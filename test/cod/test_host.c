@@ -22,8 +22,9 @@ static void open_host(void)
 #define NUMBERS(X)                                                                                 \
     X(bool)                                                                                        \
     X(char)                                                                                        \
-    X(int8_t) X(uint8_t) X(int16_t) X(uint16_t) X(int32_t) X(uint32_t) X(int64_t) X(uint64_t)      \
-        X(float) X(double)
+    X(int8_t)                                                                                      \
+    X(uint8_t)                                                                                     \
+    X(int16_t) X(uint16_t) X(int32_t) X(uint32_t) X(int64_t) X(uint64_t) X(float) X(double)
 #define DEFINE_ECHO(type)                                                                          \
     static type echo_##type(type x)                                                                \
     {                                                                                              \
