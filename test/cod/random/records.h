@@ -14,8 +14,9 @@
     X(int8_t, i8)                                                                                  \
     X(uint8_t, u8)                                                                                 \
     X(int16_t, i16)                                                                                \
-    X(uint16_t, u16) X(int32_t, i32) X(uint32_t, u32) X(int64_t, i64) X(uint64_t, u64) X(float, f) \
-        X(double, d) X(long double, ld)
+    X(uint16_t, u16)                                                                               \
+    X(int32_t, i32)                                                                                \
+    X(uint32_t, u32) X(int64_t, i64) X(uint64_t, u64) X(float, f) X(double, d) X(long double, ld)
 #define MEMBER(type, name) type name;
 
 /* C and Cairn spell arrays whose length is a member in different ways. */
