@@ -1,8 +1,9 @@
-pkginclude_HEADERS += stones/include/cairn/stones.h
+pkginclude_HEADERS += stones/include/cairn/actions.h stones/include/cairn/stones.h
 
 libcore_la_SOURCES += \
 	stones/node.c stones/node.h stones/event.c stones/event.h \
 	stones/stone.c stones/stone.h stones/flow.c stones/submit.c \
+	stones/action.c stones/control.c stones/control.h stones/errors.c stones/timer.c \
 	stones/bridge.c stones/bridge.h stones/multiqueue.c stones/multiqueue.h \
 	stones/snippet.c stones/split.c stones/terminal.c \
 	stones/store/reader.c stones/store/spool.c stones/store/spool.h \

@@ -122,6 +122,28 @@ static bool is_congested(cairn_stone *stone, const cairn_stone *from, const cair
     return stone->fault.status == CAIRN_OK && stone_admits(stone, from, type) != CAIRN_OK;
 }
 
+/* Whether `stone` waits for `other`, however indirectly. */
+static bool waits_for(cairn_stone *stone, const cairn_stone *other)
+{
+    uint64_t search = ++stone->node->searches;
+
+    stone->searched = search;
+    stone->next_to_search = NULL;
+    for (cairn_stone *last = stone; stone && stone != other; stone = stone->next_to_search) {
+        cm_list_each (at, &stone->holds) {
+            cairn_stone *target = CM_OWNER(at, hold, in_holder)->target;
+
+            if (target->searched != search) {
+                target->searched = search;
+                target->next_to_search = NULL;
+                last = last->next_to_search = target;
+            }
+        }
+    }
+    return stone != NULL;
+}
+
+/* In a cycle, the stone that would close the ring goes on, since otherwise none ever would. */
 static void hold_back(cairn_stone *holder, cairn_stone *target, const cairn_type *type)
 {
     cm_list_each (at, &holder->holds) {
@@ -130,6 +152,8 @@ static void hold_back(cairn_stone *holder, cairn_stone *target, const cairn_type
         if (held->target == target && held->type->id == type->id)
             return;
     }
+    if (waits_for(target, holder))
+        return;
 
     cairn_node *node = holder->node;
     hold *held = cm_heap_alloc(&node->manager.heap, sizeof *held);
@@ -222,16 +246,20 @@ static cairn_status act(cairn_stone *stone, cairn_event *event)
         stone->current = event;
         status = stone->kind->take(stone, event);
         stone->current = NULL;
+        /* A record that is not valid is fit for no other stone either. */
+        if (status != CAIRN_OK && status != CAIRN_INVALID && stone_divert(stone, event))
+            status = CAIRN_OK;
     } else {
         hang_up(stone, event);
     }
     stone->busy = false;
+    stone->events_done++;
     return status;
 }
 
 static bool can_act(cairn_stone *stone)
 {
-    return !stone->busy && !is_held(stone) && ready(stone) == CAIRN_OK;
+    return !stone->busy && !stone->pauses && !is_held(stone) && ready(stone) == CAIRN_OK;
 }
 
 static void act_on_next(cairn_stone *stone)
@@ -241,6 +269,8 @@ static void act_on_next(cairn_stone *stone)
 
     if (status == CAIRN_OK)
         status = act(stone, event);
+    else
+        stone->events_done++;
     if (status != CAIRN_OK && event->type)
         stone_undeliverable(stone, status, 1);
     event_release(event);
@@ -255,7 +285,7 @@ void stone_run(cm_task *task)
         act_on_next(stone);
     if (turns == 0)
         stone_schedule(stone);
-    if (stone->kind->produce && !stone->destroyed && !is_held(stone))
+    if (stone->kind->produce && !stone->destroyed && !stone->pauses && !is_held(stone))
         stone->kind->produce(stone);
     free_holders(stone);
     stone_release(stone);
@@ -297,7 +327,7 @@ cairn_status stone_deliver(cairn_stone *stone, cairn_event *event, cairn_stone *
     event->from = earlier;
     if (from && status == CAIRN_OK) {
         from->events_out++;
-        if (from != stone && !from->destroyed && is_congested(stone, from, event->type))
+        if (!from->destroyed && is_congested(stone, from, event->type))
             hold_back(from, stone, event->type);
     }
     stone_release(stone);
@@ -357,9 +387,11 @@ void stone_describe_delay(cairn_stone *stone, char *out, size_t size)
 {
     char label[128];
 
-    for (int hops = 0; hops < 1000 && is_held(stone); hops++)
+    for (int hops = 0; hops < 1000 && is_held(stone) && !stone->frozen; hops++)
         stone = CM_OWNER(stone->holds.next, hold, in_holder)->target;
-    if (stone->kind->describe_delay && !stone->busy)
+    if (stone->frozen)
+        snprintf(out, size, "%s to be thawed", stone_label(stone, label));
+    else if (stone->kind->describe_delay && !stone->busy)
         stone->kind->describe_delay(stone, out, size);
     else
         snprintf(out, size, "%s, which has %zu bytes of events queued%s", stone_label(stone, label),

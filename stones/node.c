@@ -1,7 +1,7 @@
 #include "stones/node.h"
 
 #include "stones/bridge.h"
-#include "stones/stone.h"
+#include "stones/control.h"
 
 #include <stdio.h>
 
@@ -95,6 +95,11 @@ cairn_status cairn_node_close(cairn_node *node)
         return CAIRN_OK;
     if (stone_acting(node))
         return cm_fail(CAIRN_INVALID, "a node cannot be closed by one of its own actions");
+    cm_loop_lock(node_loop(node));
+    node->drainers++;
+    cm_list_each (at, &node->stones)
+        stone_thaw(CM_OWNER(at, cairn_stone, in_node));
+    cm_loop_unlock(node_loop(node));
     cm_fault_keep(&outcome, cairn_node_drain(node, CAIRN_WAIT));
     cm_fault_keep(&outcome, node_close(node));
     return cm_fault_hand_over(&outcome);
@@ -213,9 +218,11 @@ cairn_status cairn_node_drain(cairn_node *node, double timeout)
     wait.done = drained;
     wait.describe = describe_drain;
     wait.arg = node;
+    node->drainers++;
 
     cairn_status status = cm_loop_wait(node_loop(node), &wait);
 
+    node->drainers--;
     if (status == CAIRN_OK)
         status = cm_fault_hand_over(&node->trouble);
     return cm_loop_return(node_loop(node), status);

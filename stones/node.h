@@ -21,9 +21,11 @@ struct cairn_node {
     cm_map user_buffers; /* by address */
 
     uint64_t actions; /* counts calls of users' code */
+    uint64_t searches;
     unsigned submits;
-    unsigned depth;   /* of the events that are passing straight through stones, on any thread */
-    cm_fault trouble; /* for the next drain */
+    unsigned drainers; /* while there are any, timers give no ticks */
+    unsigned depth;    /* of the events that are passing straight through stones, on any thread */
+    cm_fault trouble;  /* for the next drain */
 };
 
 static inline cm_loop *node_loop(cairn_node *node)

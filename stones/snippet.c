@@ -70,10 +70,9 @@ static void act(cairn_stone *stone, void *snippet)
 
     cm_loop_lock(loop);
     if (status != CAIRN_OK) {
-        /* A message is one line, so the source line is left out. */
-        cm_set_error("%.*s", (int)strcspn(cairn_last_error(), "\n"), cairn_last_error());
-        loop->counters.snippet_faults++;
-        stone_undeliverable(stone, status, 1);
+        stone_snippet_failed(stone, status);
+        if (!stone_divert(stone, multiqueue_peek(stone, queue, position)))
+            stone_undeliverable(stone, status, 1);
         multiqueue_discard(stone, queue, position);
     }
     for (; effects && !stone->destroyed; effects = effects->next)

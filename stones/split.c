@@ -1,8 +1,6 @@
 /* The split stone, which passes each event to all its outputs. */
 #include "stones/stone.h"
 
-#include <stdio.h>
-
 static cairn_status take(cairn_stone *stone, cairn_event *event)
 {
     ffs_extent unused;
@@ -20,21 +18,13 @@ static cairn_status ready(cairn_stone *stone)
     return stone->outputs.count ? CAIRN_OK : CAIRN_TIMED_OUT;
 }
 
-static void describe_delay(cairn_stone *stone, char *out, size_t size)
-{
-    char label[128];
-
-    snprintf(out, size, "%s to %s", stone_label(stone, label),
-             stone->outputs.count ? "pass its events on" : "be linked to another");
-}
-
 static const stone_kind kind = {
     .name = "split",
     .size = sizeof(cairn_stone),
     .max_outputs = SIZE_MAX,
     .take = take,
     .ready = ready,
-    .describe_delay = describe_delay,
+    .describe_delay = stone_describe_passing,
 };
 
 cairn_status cairn_split_create(cairn_node *node, const char *name, cairn_stone **stone)

@@ -99,19 +99,35 @@ cairn_status stone_destroy(cairn_stone *stone)
     discard_queue(stone);
     stone_drop_holds(stone);
     cm_task_cancel(&stone->task);
+    stone_release(stone->errors);
+    stone->errors = NULL;
     while (stone->outputs.count)
         stone_release(stone->outputs.at[--stone->outputs.count]);
     stone_release(stone);
     return cm_fault_hand_over(&outcome);
 }
 
+cairn_status stone_need_same_node(const cairn_stone *from, const cairn_stone *to)
+{
+    if (from->node != to->node)
+        return cm_fail(CAIRN_INVALID,
+                       "stones of different nodes are joined by a bridge, not a link");
+    return CAIRN_OK;
+}
+
+void stone_describe_passing(cairn_stone *stone, char *out, size_t size)
+{
+    char label[128];
+
+    snprintf(out, size, "%s to %s", stone_label(stone, label),
+             stone->outputs.count ? "pass its events on" : "be linked to another");
+}
+
 cairn_status stone_link(cairn_stone *from, cairn_stone *to)
 {
     char label[128];
 
-    if (from->node != to->node)
-        return cm_fail(CAIRN_INVALID,
-                       "stones of different nodes are joined by a bridge, not a link");
+    CM_TRY(stone_need_same_node(from, to));
     if (from->destroyed)
         return cm_fault_raise(&from->fault);
     if (from->outputs.count == from->kind->max_outputs)
@@ -139,11 +155,11 @@ void cairn_stone_on_hangup(cairn_stone *stone, cairn_hangup_action *action, void
     cm_loop_unlock(node_loop(stone->node));
 }
 
-static bool out_of_action(void *arg)
+bool stone_out_of_action(void *stone)
 {
-    const cairn_stone *stone = arg;
+    const cairn_stone *self = stone;
 
-    return !stone->busy || pthread_equal(stone->runner, pthread_self());
+    return !self->busy || pthread_equal(self->runner, pthread_self());
 }
 
 static void describe_action(void *arg, char *out, size_t size)
@@ -159,7 +175,7 @@ cairn_status cairn_stone_destroy(cairn_stone *stone)
         return CAIRN_OK;
 
     cairn_node *node = stone->node;
-    cm_wait wait = {.done = out_of_action,
+    cm_wait wait = {.done = stone_out_of_action,
                     .describe = describe_action,
                     .arg = stone_hold(stone),
                     .timeout = CM_FOREVER,
@@ -167,7 +183,7 @@ cairn_status cairn_stone_destroy(cairn_stone *stone)
     char label[128];
 
     /* A stone with a fault starts no further action. */
-    if (!out_of_action(stone))
+    if (!stone_out_of_action(stone))
         cm_fault_keep(&stone->fault,
                       cm_fail(CAIRN_INVALID, "%s has been destroyed", stone_label(stone, label)));
     cm_loop_wait(node_loop(node), &wait);
@@ -186,7 +202,9 @@ static void inspect(cairn_stone *stone, cairn_stone_info *info)
                                .transport = transport ? transport->name : NULL,
                                .events_in = stone->events_in,
                                .events_out = stone->events_out,
-                               .queued_bytes = stone->queued_bytes};
+                               .queued_bytes = stone->queued_bytes,
+                               .events_failed = stone->events_failed,
+                               .frozen = stone->frozen};
     snprintf(info->name, sizeof info->name, "%s", stone->name ? stone->name : "");
 }
 

@@ -40,8 +40,8 @@ struct cairn_stone {
     size_t references;
     cm_list in_node;
     bool destroyed;
-    cm_fault fault; /* why it takes no more events */
-    bool complained;
+    cm_fault fault;            /* why it takes no more events */
+    bool complained, diverted; /* it has said that events are undeliverable, or go to `errors` */
 
     cairn_event *first, *last;
     size_t queued_bytes;
@@ -51,8 +51,13 @@ struct cairn_stone {
     pthread_t runner;     /* while it is busy with the lock let go */
 
     CM_ARRAY(cairn_stone *) outputs;
-    cm_list holds;   /* what it waits for */
-    cm_list holders; /* who waits for it */
+    cairn_stone *errors;
+    unsigned pauses; /* it starts nothing while there are any; being frozen is one */
+    bool frozen;
+    cm_list holds;     /* what it waits for */
+    cm_list holders;   /* who waits for it */
+    uint64_t searched; /* by the search for a ring of holds with this number */
+    cairn_stone *next_to_search;
 
     cm_list feeders; /* the bridges that other nodes have made to it; they go when it goes */
     cm_list in_feeders;
@@ -65,7 +70,8 @@ struct cairn_stone {
 
     ffs_converters *converters; /* they last until it is freed, since an action may be using one */
 
-    uint64_t events_in, events_out;
+    uint64_t events_in, events_out, events_failed;
+    uint64_t events_done, awaited; /* with hangups; a relink waits for the one to reach the other */
 };
 
 /* The stone's structure is zeroed. Its maker's reference is given up by stone_destroy. */
@@ -74,6 +80,11 @@ cairn_status stone_create(cairn_node *node, const stone_kind *kind, const char *
 /* It may be called more than once, and on NULL. */
 cairn_status stone_destroy(cairn_stone *stone);
 cairn_status stone_link(cairn_stone *from, cairn_stone *to);
+cairn_status stone_need_same_node(const cairn_stone *from, const cairn_stone *to);
+/* Whether no other thread is in its action. */
+bool stone_out_of_action(void *stone);
+/* For a kind's describe_delay, if its events wait for its first link. */
+void stone_describe_passing(cairn_stone *stone, char *out, size_t size);
 void stone_free(cairn_stone *stone);
 
 static inline cairn_stone *stone_hold(cairn_stone *stone)
@@ -134,6 +145,14 @@ cairn_stone *stone_begin_action(cairn_stone *stone);
 void stone_end_action(cairn_stone *stone, cairn_stone *outer);
 /* The stone of this node whose action this thread is in, or NULL. */
 cairn_stone *stone_acting(const cairn_node *node);
+
+/* errors.c */
+
+/* Counts an event that has failed, for the reason in this thread's last error, and returns whether
+ * the stone's error output has taken it. */
+bool stone_divert(cairn_stone *stone, const cairn_event *event);
+/* Counts the failure of a snippet, and makes its error fit for a message. */
+cairn_status stone_snippet_failed(cairn_stone *stone, cairn_status status);
 
 /* The kinds that need no header of their own. */
 

@@ -1,7 +1,9 @@
-check_PROGRAMS += doc/examples/stones/monitor doc/examples/stones/relay doc/examples/stones/sensor
+check_PROGRAMS += doc/examples/stones/filter \
+	doc/examples/stones/monitor doc/examples/stones/relay doc/examples/stones/sensor
+doc_examples_stones_filter_LDADD = libcairn.la
 doc_examples_stones_monitor_LDADD = libcairn.la
 doc_examples_stones_relay_LDADD = libcairn.la
 doc_examples_stones_sensor_LDADD = libcairn.la
 
 TESTS += doc/examples/stones/check.sh
-EXTRA_DIST += doc/examples/stones/check.sh doc/examples/stones/reading.h
+EXTRA_DIST += doc/examples/stones/check.sh doc/examples/stones/filter.txt doc/examples/stones/reading.h

@@ -10,3 +10,4 @@ for transport in shm tcp; do
 done
 
 doc/examples/stones/relay | diff - <(printf '%s\n' 'warm-up: 0.5' 'run: 1.5')
+doc/examples/stones/filter 2>/dev/null | diff - "$(dirname "$0")/filter.txt"

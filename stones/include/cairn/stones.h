@@ -173,6 +173,8 @@ typedef struct cairn_stone_info {
     uint64_t events_in;
     uint64_t events_out; /* for a bridge: those that came from the far side */
     uint64_t queued_bytes;
+    uint64_t events_failed; /* of a type that it does not take, or in its action */
+    bool frozen;
 } cairn_stone_info;
 
 CAIRN_API void cairn_stone_inspect(cairn_stone *stone, cairn_stone_info *info);

@@ -1,0 +1,80 @@
+/* Stones that filter, transform and route events, and changes to a graph while events flow. */
+#ifndef CAIRN_ACTIONS_H
+#define CAIRN_ACTIONS_H
+
+#include <cairn/stones.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What a stone does with the value that its function or snippet gives for an event. */
+typedef enum cairn_action_kind {
+    CAIRN_FILTER = 1, /* passes the event to every output, unless the value is 0 */
+    CAIRN_TRANSFORM,  /* the same, for the output record in its place */
+    CAIRN_ROUTER,     /* passes it to the output of that number, or to none if it is negative */
+    CAIRN_TERMINAL,   /* passes nothing on */
+} cairn_action_kind;
+
+/* `*outcome` starts with the value 1, no output, and the event's attributes. What the function puts
+ * there must last until it is next called. It runs as any action does, with no lock held. */
+typedef cairn_status cairn_event_function(cairn_event *event, cairn_outcome *outcome, void *arg);
+
+/* An action has a function or a snippet. The stone copies what it needs, except the host. */
+typedef struct cairn_action_spec {
+    cairn_action_kind kind;
+    const cairn_type *input;  /* it takes every version of this type; NULL takes any event */
+    const cairn_type *output; /* of a transform */
+    cairn_event_function *function;
+    void *arg;
+    const char *source;
+    const char *name; /* of the snippet, for messages; by default the stone's */
+    const cairn_host *host;
+    const char *settings; /* for the snippet, over the environment's */
+} cairn_action_spec;
+
+/* Makes a stone that gives each event to one of its actions: the one with the event's very type, or
+ * else the first with a type of that name, or else the first with none. cairn_link adds outputs. */
+CAIRN_API cairn_status cairn_stone_create(cairn_node *node, const char *name,
+                                          const cairn_action_spec *actions, size_t count,
+                                          cairn_stone **stone);
+/* Gives such a stone other actions, between two events. If that fails, nothing has changed. When it
+ * returns, the old ones are no longer running, unless it was called from one of them. */
+CAIRN_API cairn_status cairn_stone_replace(cairn_stone *stone, const cairn_action_spec *actions,
+                                           size_t count);
+/* Sets a parameter, between two events, in each of the stone's snippets that has it. */
+CAIRN_API cairn_status cairn_stone_set(cairn_stone *stone, const char *name, const char *value);
+
+/* A timer stone gives its outputs a tick every `period` seconds, from when it is first linked.
+ * While they are congested or the node drains it gives none, and their numbers are passed over. */
+typedef struct cairn_tick {
+    uint64_t number; /* how many periods have passed */
+    double time;     /* in seconds since 1970 */
+} cairn_tick;
+
+CAIRN_API cairn_status cairn_timer_create(cairn_node *node, const char *name, double period,
+                                          cairn_stone **stone);
+/* Describes cairn_tick. The caller releases the type. */
+CAIRN_API cairn_status cairn_tick_type(cairn_type **type);
+
+/* Sends `to` the events that `stone` cannot take or whose action fails, as they were sent, with the
+ * reason in the attribute "cairn.error". They are then not undeliverable. NULL undoes it. */
+CAIRN_API cairn_status cairn_link_errors(cairn_stone *stone, cairn_stone *to);
+
+/* A frozen stone keeps its events queued, and its senders soon wait. Freezing waits for a running
+ * action to return. Closing the node thaws every stone. */
+CAIRN_API cairn_status cairn_stone_freeze(cairn_stone *stone, double timeout);
+CAIRN_API cairn_status cairn_stone_thaw(cairn_stone *stone);
+/* Waits until the stone has dealt with every event that it has been given. */
+CAIRN_API cairn_status cairn_stone_drain(cairn_stone *stone, double timeout);
+
+/* Makes `to` the stone's output `port`, once the one that it replaces has drained; meanwhile the
+ * stone waits. So no event overtakes another where the two paths meet again. If it times out,
+ * nothing has changed. */
+CAIRN_API cairn_status cairn_relink(cairn_stone *from, size_t port, cairn_stone *to,
+                                    double timeout);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
