@@ -77,6 +77,21 @@ static cairn_status set_number(const cod_variable *variable, char *at, const cha
     return status;
 }
 
+cairn_status cod_snippet_try(const cairn_snippet *snippet, const char *name, const char *value)
+{
+    cod_variable *variable;
+    long double room;
+
+    CM_TRY(find_param(&snippet->unit, name, &variable));
+    return variable->type->form == COD_NUMBER ? set_number(variable, (char *)&room, value)
+                                              : CAIRN_OK;
+}
+
+bool cod_snippet_lacks_value(const cairn_snippet *snippet)
+{
+    return snippet->unset > 0;
+}
+
 cairn_status cairn_snippet_set(cairn_snippet *snippet, const char *name, const char *value)
 {
     cod_variable *variable;

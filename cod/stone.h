@@ -42,6 +42,11 @@ typedef struct cod_call {
     const cod_stone *stone; /* may be NULL */
 } cod_call;
 
+/* Fails as cairn_snippet_set would, and sets nothing. */
+cairn_status cod_snippet_try(const cairn_snippet *snippet, const char *name, const char *value);
+/* Whether it has a parameter with no default that has not been set. */
+bool cod_snippet_lacks_value(const cairn_snippet *snippet);
+
 /* Whether it has an input or an output. */
 bool cod_snippet_transforms(const cairn_snippet *snippet);
 size_t cod_snippet_queue_count(const cairn_snippet *snippet);

@@ -1,7 +1,10 @@
 /* The stone whose actions filter, transform and route, each for the events of one type. */
+#include "cod/stone.h"
 #include "stones/control.h"
 
 #include <cairn/actions.h>
+
+#include <stdio.h>
 
 enum {
     MAX_ACTIONS = 1024
@@ -19,6 +22,7 @@ typedef struct action {
 typedef struct table {
     size_t references;
     bool passes_on;
+    bool lacks_value; /* for a parameter */
     size_t count;
     action actions[];
 } table;
@@ -83,6 +87,14 @@ static cairn_status need_distinct(const table *all, size_t index)
     return CAIRN_OK;
 }
 
+static void note_unset(table *all)
+{
+    all->lacks_value = false;
+    for (size_t i = 0; i < all->count; i++)
+        all->lacks_value |=
+            all->actions[i].snippet && cod_snippet_lacks_value(all->actions[i].snippet);
+}
+
 /* It compiles, so it is called without the lock. */
 static cairn_status make_table(const cairn_action_spec *specs, size_t count, const char *stone_name,
                                table **made)
@@ -103,6 +115,7 @@ static cairn_status make_table(const cairn_action_spec *specs, size_t count, con
             status = need_distinct(all, i);
         all->passes_on |= specs[i].kind != CAIRN_TERMINAL;
     }
+    note_unset(all);
     if (status == CAIRN_OK)
         *made = all;
     else
@@ -217,12 +230,26 @@ static cairn_status take(cairn_stone *stone, cairn_event *event)
     return status;
 }
 
-/* Events wait for the first link, as they do at a split stone. */
+/* Events wait for the first link, as they do at a split stone, and for parameters. */
 static cairn_status ready(cairn_stone *stone)
 {
     const table *all = ((actor *)stone)->table;
 
-    return stone->outputs.count || !all || !all->passes_on ? CAIRN_OK : CAIRN_TIMED_OUT;
+    if (all && (all->lacks_value || (all->passes_on && !stone->outputs.count)))
+        return CAIRN_TIMED_OUT;
+    return CAIRN_OK;
+}
+
+static void describe_delay(cairn_stone *stone, char *out, size_t size)
+{
+    const table *all = ((actor *)stone)->table;
+    char label[128];
+
+    if (all && all->lacks_value)
+        snprintf(out, size, "a parameter of %s, which has no default, to be set",
+                 stone_label(stone, label));
+    else
+        stone_describe_passing(stone, out, size);
 }
 
 static cairn_status close_actions(cairn_stone *stone)
@@ -239,7 +266,7 @@ static const stone_kind kind = {
     .buffers = true,
     .take = take,
     .ready = ready,
-    .describe_delay = stone_describe_passing,
+    .describe_delay = describe_delay,
     .close = close_actions,
 };
 
@@ -295,19 +322,25 @@ cairn_status cairn_stone_replace(cairn_stone *stone, const cairn_action_spec *ac
     return cm_loop_return(node_loop(node), status);
 }
 
-/* It stops at the first snippet that refuses the value. */
-static cairn_status set_in_all(const table *all, const char *name, const char *value)
+/* Every snippet that has the parameter takes the value, or none does. */
+static cairn_status set_in_all(table *all, const char *name, const char *value)
 {
     cairn_status status = cm_fail(CAIRN_NOT_FOUND, "the stone has no snippet");
     bool found = false;
 
     for (size_t i = 0; i < all->count; i++) {
         if (all->actions[i].snippet)
-            status = cairn_snippet_set(all->actions[i].snippet, name, value);
+            status = cod_snippet_try(all->actions[i].snippet, name, value);
         if (status != CAIRN_OK && status != CAIRN_NOT_FOUND)
             return status;
         found |= status == CAIRN_OK;
     }
+    for (size_t i = 0; found && i < all->count; i++) {
+        if (all->actions[i].snippet &&
+            cairn_snippet_set(all->actions[i].snippet, name, value) == CAIRN_NO_MEMORY)
+            return CAIRN_NO_MEMORY;
+    }
+    note_unset(all);
     return found ? CAIRN_OK : status;
 }
 
@@ -315,14 +348,13 @@ cairn_status cairn_stone_set(cairn_stone *stone, const char *name, const char *v
 {
     CM_NEED(stone && name && value);
     CM_TRY(need_actions(stone));
+    if (stone_acting(stone->node))
+        return cm_fail(CAIRN_INVALID, "an action cannot set a parameter of a stone of its node");
     cm_loop_lock(node_loop(stone->node));
 
     cairn_node *node = stone->node;
     cairn_status status = stone_pause(stone, CAIRN_WAIT);
 
-    if (status == CAIRN_OK && stone->busy)
-        status = cm_fail(CAIRN_IN_USE,
-                         "a stone's parameter cannot be set while its event is still passing");
     if (status == CAIRN_OK)
         status = set_in_all(((actor *)stone)->table, name, value);
     stone_resume(stone);

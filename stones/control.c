@@ -23,7 +23,8 @@ static cairn_status await(cairn_stone *stone, bool (*done)(void *), double timeo
 cairn_status stone_pause(cairn_stone *stone, double timeout)
 {
     stone_hold(stone)->pauses++;
-    CM_TRY(await(stone, stone_out_of_action, timeout));
+    if (!stone_acting(stone->node))
+        CM_TRY(await(stone, stone_out_of_action, timeout));
     return stone->destroyed ? cm_fault_raise(&stone->fault) : CAIRN_OK;
 }
 
@@ -53,7 +54,7 @@ cairn_status cairn_stone_freeze(cairn_stone *stone, double timeout)
 
     cairn_status status = stone_pause(stone, timeout);
 
-    if (status == CAIRN_OK && !stone->frozen) {
+    if (status == CAIRN_OK && !stone->frozen && !stone->node->closing) {
         stone->frozen = true;
         stone->pauses++;
     }
@@ -69,21 +70,31 @@ cairn_status cairn_stone_thaw(cairn_stone *stone)
     return cm_loop_return(node_loop(stone->node), CAIRN_OK);
 }
 
-static bool settled(void *stone)
+static bool has_passed(void *arg)
 {
-    return stone_settle(stone);
+    cairn_stone *stone = arg;
+
+    return stone->destroyed || (stone->events_done >= stone->awaited &&
+                                (!stone->kind->settle || stone->kind->settle(stone)));
 }
 
-static cairn_status drain(cairn_stone *stone, double timeout)
+/* Events that come later are no concern here, and might never stop. */
+static cairn_status await_passing(cairn_stone *stone, double timeout)
+{
+    uint64_t given =
+        stone->events_done + (stone->current || (stone->busy && !stone->kind->produce));
+
+    for (const cairn_event *next = stone->first; next; next = next->next)
+        given++;
+    stone->awaited = CM_MAX(stone->awaited, given);
+    return await(stone, has_passed, timeout);
+}
+
+static cairn_status need_no_action(const cairn_stone *stone)
 {
     if (stone_acting(stone->node))
         return cm_fail(CAIRN_INVALID, "an action cannot wait for a stone of its node to drain");
-    stone_hold(stone);
-
-    cairn_status status = await(stone, settled, timeout);
-
-    stone_release(stone);
-    return status;
+    return CAIRN_OK;
 }
 
 cairn_status cairn_stone_drain(cairn_stone *stone, double timeout)
@@ -92,17 +103,15 @@ cairn_status cairn_stone_drain(cairn_stone *stone, double timeout)
 
     cm_loop *loop = node_loop(stone->node);
 
+    CM_TRY(need_no_action(stone));
     CM_TRY(cm_loop_enter(loop));
-    return cm_loop_return(loop, drain(stone, timeout));
-}
 
-/* What others send to the old output is no concern here, and might never stop. */
-static bool has_passed(void *stone)
-{
-    cairn_stone *old = stone;
+    cairn_status status = await_passing(stone_hold(stone), timeout);
 
-    return old->destroyed ||
-           (old->events_done >= old->awaited && (!old->kind->settle || old->kind->settle(old)));
+    if (status == CAIRN_OK && stone->destroyed)
+        status = cm_fault_raise(&stone->fault);
+    stone_release(stone);
+    return cm_loop_return(loop, status);
 }
 
 static cairn_status relink(cairn_stone *from, size_t port, cairn_stone *to, double timeout)
@@ -118,16 +127,10 @@ static cairn_status relink(cairn_stone *from, size_t port, cairn_stone *to, doub
                        stone_label(from, label), port, from->outputs.count);
 
     cairn_stone *old = stone_hold(from->outputs.at[port]);
-    uint64_t given = old->events_done + old->busy;
+    cairn_status status = await_passing(old, timeout);
 
-    for (const cairn_event *next = old->first; next; next = next->next)
-        given++;
-    old->awaited = CM_MAX(old->awaited, given);
-
-    cairn_status status = await(old, has_passed, timeout);
-
-    if (status == CAIRN_OK && from->destroyed)
-        status = cm_fault_raise(&from->fault);
+    if (status == CAIRN_OK && (from->destroyed || to->destroyed))
+        status = cm_fault_raise(from->destroyed ? &from->fault : &to->fault);
     if (status == CAIRN_OK) {
         stone_release(from->outputs.at[port]);
         from->outputs.at[port] = stone_hold(to);
@@ -144,14 +147,15 @@ cairn_status cairn_relink(cairn_stone *from, size_t port, cairn_stone *to, doubl
     cm_loop *loop = node_loop(from->node);
 
     CM_TRY(stone_need_same_node(from, to));
-    if (stone_acting(from->node))
-        return cm_fail(CAIRN_INVALID, "an action cannot wait for a stone of its node to drain");
+    CM_TRY(need_no_action(from));
     CM_TRY(cm_loop_enter(loop));
+    stone_hold(to);
 
     cairn_status status = stone_pause(from, timeout);
 
     if (status == CAIRN_OK)
         status = relink(from, port, to, timeout);
     stone_resume(from);
+    stone_release(to);
     return cm_loop_return(loop, status);
 }

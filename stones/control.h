@@ -4,8 +4,9 @@
 
 #include "stones/stone.h"
 
-/* Lets the stone start nothing more, and waits for its action to return, unless this thread is in
- * it. Whatever the status, stone_resume must follow; the stone is not freed before that. */
+/* Lets the stone start nothing more, and waits for the event in hand to pass. From an action it
+ * does not wait, since two could wait for each other. Whatever the status, stone_resume must
+ * follow; the stone is not freed before that. */
 cairn_status stone_pause(cairn_stone *stone, double timeout);
 void stone_resume(cairn_stone *stone);
 

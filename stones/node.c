@@ -96,6 +96,7 @@ cairn_status cairn_node_close(cairn_node *node)
     if (stone_acting(node))
         return cm_fail(CAIRN_INVALID, "a node cannot be closed by one of its own actions");
     cm_loop_lock(node_loop(node));
+    node->closing = true;
     node->drainers++;
     cm_list_each (at, &node->stones)
         stone_thaw(CM_OWNER(at, cairn_stone, in_node));

@@ -12,7 +12,8 @@ struct cairn_node {
     cm_manager manager;
     cm_settings settings;
     size_t references; /* its owner's, and one for each event or view that a user keeps */
-    bool quiet;        /* the layer above deals with undeliverable events */
+    bool closing;
+    bool quiet; /* the layer above deals with undeliverable events */
 
     cm_list stones;
     cm_map names;

@@ -44,6 +44,17 @@ static void give_tick(timer *self)
     event_return(&event);
 }
 
+static bool outputs_are_free(timer *self)
+{
+    for (size_t i = 0; i < self->stone.outputs.count; i++) {
+        cairn_stone *output = self->stone.outputs.at[i];
+
+        if (output->first || stone_admits(output, &self->stone, self->type) == CAIRN_TIMED_OUT)
+            return false;
+    }
+    return true;
+}
+
 /* The alarm is set again only after the tick has passed, so slow actions leave time for others. */
 static void produce(cairn_stone *stone)
 {
@@ -58,7 +69,7 @@ static void produce(cairn_stone *stone)
 
     if (number > self->passed) {
         self->passed = number;
-        if (!stone->node->drainers)
+        if (!stone->node->drainers && outputs_are_free(self))
             give_tick(self);
     }
     if (!stone->destroyed)

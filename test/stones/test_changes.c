@@ -106,6 +106,87 @@ static void a_hundred_changes_lose_and_reorder_nothing(void)
     assert_ok(cairn_node_close(node));
 }
 
+typedef struct relinking {
+    cairn_stone *from, *to;
+    cairn_status status;
+} relinking;
+
+static void *relink(void *arg)
+{
+    relinking *task = arg;
+
+    task->status = cairn_relink(task->from, 0, task->to, CAIRN_WAIT);
+    return NULL;
+}
+
+static void a_relink_to_a_stone_that_goes_meanwhile_fails(void)
+{
+    cairn_node *node = open_node("window=1GiB");
+    sink end = {0};
+    cairn_stone *old = new_filter(node, NULL, sink_open(&end, node, NULL));
+    relinking task = {new_filter(node, NULL, old), new_filter(node, NULL, end.stone), CAIRN_OK};
+    pthread_t thread;
+    size_t sent = 0;
+
+    assert_ok(cairn_stone_freeze(old, CAIRN_WAIT));
+    submit_samples(task.from, sent, sent + 1, 0);
+    assert_int_equal(pthread_create(&thread, NULL, relink, &task), 0);
+
+    /* Events queue once the relink has paused the stone. */
+    for (sent++; inspect(task.from).queued_bytes == 0; sent++) {
+        sched_yield();
+        submit_samples(task.from, sent, sent + 1, 0);
+    }
+    assert_ok(cairn_stone_destroy(task.to));
+    assert_ok(cairn_stone_thaw(old));
+    pthread_join(thread, NULL);
+    assert_int_equal(task.status, CAIRN_INVALID);
+    expect_samples(&end, sent);
+    assert_ok(cairn_node_close(node));
+}
+
+static void parameters_are_set_together_and_awaited(void)
+{
+    cairn_action_spec actions[] = {
+        {CAIRN_FILTER, sample_type(), .source = "param double p; return p == 2;"},
+        {CAIRN_FILTER, .source = "param int p = 0; return p;"}};
+    cairn_node *node = open_node(NULL);
+    sink end = {0};
+    cairn_stone *stone = new_filter(node, NULL, sink_open(&end, node, NULL));
+
+    assert_ok(cairn_stone_replace(stone, actions, COUNT(actions)));
+    assert_status(cairn_stone_set(stone, "p", "1.5"), CAIRN_INVALID);
+    assert_status(try_sample(stone, 0, 0, 0, 0), CAIRN_TIMED_OUT);
+    assert_error_holds("no default");
+    assert_ok(cairn_stone_set(stone, "p", "2"));
+    submit_samples(stone, 0, 3, 0);
+    expect_samples(&end, 3);
+    assert_ok(cairn_node_close(node));
+}
+
+static cairn_status freeze_self(cairn_event *event, cairn_outcome *outcome, void *arg)
+{
+    (void)event;
+    (void)outcome;
+    assert_status(cairn_stone_set(*(cairn_stone **)arg, "p", "1"), CAIRN_INVALID);
+    return cairn_stone_freeze(*(cairn_stone **)arg, CAIRN_WAIT);
+}
+
+static void a_stone_that_freezes_itself_lets_its_node_close(void)
+{
+    cairn_node *node = open_node(NULL);
+    sink end = {0};
+    cairn_stone *stone;
+
+    assert_ok(cairn_stone_create(
+        node, NULL, &(cairn_action_spec){CAIRN_FILTER, .function = freeze_self, .arg = &stone}, 1,
+        &stone));
+    assert_ok(cairn_link(stone, sink_open(&end, node, NULL)));
+    submit_samples(stone, 0, 5, 8);
+    assert_ok(cairn_node_close(node));
+    assert_int_equal(end.count, 5);
+}
+
 static cairn_status replace_self(cairn_event *event, cairn_outcome *outcome, void *arg)
 {
     cairn_stone *stone = *(cairn_stone **)arg;
@@ -164,6 +245,9 @@ int main(int argc, char **argv)
     const solo tests[] = {SOLO(a_frozen_stone_keeps_its_events_and_says_so),
                           SOLO(a_hundred_changes_lose_and_reorder_nothing),
                           SOLO(a_congested_cycle_keeps_turning),
+                          SOLO(a_relink_to_a_stone_that_goes_meanwhile_fails),
+                          SOLO(parameters_are_set_together_and_awaited),
+                          SOLO(a_stone_that_freezes_itself_lets_its_node_close),
                           SOLO(an_action_may_replace_itself)};
 
     return run_solos(tests, COUNT(tests), argc > 1 ? argv[1] : NULL);

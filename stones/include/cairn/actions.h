@@ -39,14 +39,16 @@ CAIRN_API cairn_status cairn_stone_create(cairn_node *node, const char *name,
                                           const cairn_action_spec *actions, size_t count,
                                           cairn_stone **stone);
 /* Gives such a stone other actions, between two events. If that fails, nothing has changed. When it
- * returns, the old ones are no longer running, unless it was called from one of them. */
+ * returns, the old ones are no longer running, unless it was called from an action. */
 CAIRN_API cairn_status cairn_stone_replace(cairn_stone *stone, const cairn_action_spec *actions,
                                            size_t count);
-/* Sets a parameter, between two events, in each of the stone's snippets that has it. */
+/* Sets a parameter, between two events, in each of the stone's snippets that has it. An action may
+ * not call this, nor drain or relink. */
 CAIRN_API cairn_status cairn_stone_set(cairn_stone *stone, const char *name, const char *value);
 
 /* A timer stone gives its outputs a tick every `period` seconds, from when it is first linked.
- * While they are congested or the node drains it gives none, and their numbers are passed over. */
+ * While one of them has a queue, or the node drains, it gives none, and their numbers are passed
+ * over. */
 typedef struct cairn_tick {
     uint64_t number; /* how many periods have passed */
     double time;     /* in seconds since 1970 */
@@ -61,16 +63,16 @@ CAIRN_API cairn_status cairn_tick_type(cairn_type **type);
  * reason in the attribute "cairn.error". They are then not undeliverable. NULL undoes it. */
 CAIRN_API cairn_status cairn_link_errors(cairn_stone *stone, cairn_stone *to);
 
-/* A frozen stone keeps its events queued, and its senders soon wait. Freezing waits for a running
- * action to return. Closing the node thaws every stone. */
+/* A frozen stone keeps its events queued, and its senders soon wait. Except from an action,
+ * freezing waits for the event in hand to pass. Closing the node thaws every stone. */
 CAIRN_API cairn_status cairn_stone_freeze(cairn_stone *stone, double timeout);
 CAIRN_API cairn_status cairn_stone_thaw(cairn_stone *stone);
-/* Waits until the stone has dealt with every event that it has been given. */
+/* Waits until the stone has dealt with every event that it has been given so far. */
 CAIRN_API cairn_status cairn_stone_drain(cairn_stone *stone, double timeout);
 
 /* Makes `to` the stone's output `port`, once the one that it replaces has drained; meanwhile the
- * stone waits. So no event overtakes another where the two paths meet again. If it times out,
- * nothing has changed. */
+ * stone waits. So no event overtakes another where the two paths meet at the next stone. If it
+ * times out, nothing has changed. */
 CAIRN_API cairn_status cairn_relink(cairn_stone *from, size_t port, cairn_stone *to,
                                     double timeout);
 

@@ -104,7 +104,8 @@ CAIRN_API cairn_status cairn_store_ack(cairn_store_reader *reader, uint64_t numb
  * Destroying a store frees its readers too. */
 CAIRN_API void cairn_store_detach(cairn_store_reader *reader);
 
-/* Adds an output to a split or multiqueue stone, or sets the one output of a bridge. */
+/* Adds an output to a split, multiqueue, action or timer stone, or sets the one output of a bridge.
+ */
 CAIRN_API cairn_status cairn_link(cairn_stone *from, cairn_stone *to);
 
 /* Calls `action` when a bridge that feeds `stone` has ended, after that bridge's last event.
