@@ -24,6 +24,19 @@
 void check_status(cairn_status got, cairn_status wanted, const char *words, const char *file,
                   int line);
 
+/* Each plain kind of number, with its C type and its least and greatest values. */
+#define EACH_KIND(X)                                                                               \
+    X(CAIRN_INT8, int8_t, INT8_MIN, INT8_MAX)                                                      \
+    X(CAIRN_INT16, int16_t, INT16_MIN, INT16_MAX)                                                  \
+    X(CAIRN_INT32, int32_t, INT32_MIN, INT32_MAX)                                                  \
+    X(CAIRN_INT64, int64_t, INT64_MIN, INT64_MAX)                                                  \
+    X(CAIRN_UINT8, uint8_t, 0, UINT8_MAX)                                                          \
+    X(CAIRN_UINT16, uint16_t, 0, UINT16_MAX)                                                       \
+    X(CAIRN_UINT32, uint32_t, 0, UINT32_MAX)                                                       \
+    X(CAIRN_UINT64, uint64_t, 0, UINT64_MAX)                                                       \
+    X(CAIRN_FLOAT32, float, -INFINITY, INFINITY)                                                   \
+    X(CAIRN_FLOAT64, double, -INFINITY, INFINITY)
+
 #define FIELD(structure, member, ...)                                                              \
     {                                                                                              \
         .name = #member, .offset = offsetof(structure, member), .kind = __VA_ARGS__                \

@@ -61,18 +61,6 @@ static const box *convert(const cairn_type *from, const cairn_type *to, const vo
 #define assert_holds(got, type, ...)                                                               \
     assert_memory_equal(got, ((type[]){__VA_ARGS__}), sizeof((type[]){__VA_ARGS__}))
 
-#define EACH_KIND(X)                                                                               \
-    X(CAIRN_INT8, int8_t, INT8_MIN, INT8_MAX)                                                      \
-    X(CAIRN_INT16, int16_t, INT16_MIN, INT16_MAX)                                                  \
-    X(CAIRN_INT32, int32_t, INT32_MIN, INT32_MAX)                                                  \
-    X(CAIRN_INT64, int64_t, INT64_MIN, INT64_MAX)                                                  \
-    X(CAIRN_UINT8, uint8_t, 0, UINT8_MAX)                                                          \
-    X(CAIRN_UINT16, uint16_t, 0, UINT16_MAX)                                                       \
-    X(CAIRN_UINT32, uint32_t, 0, UINT32_MAX)                                                       \
-    X(CAIRN_UINT64, uint64_t, 0, UINT64_MAX)                                                       \
-    X(CAIRN_FLOAT32, float, -INFINITY, INFINITY)                                                   \
-    X(CAIRN_FLOAT64, double, -INFINITY, INFINITY)
-
 /* Casts as C does, and gives the result. False if C leaves that undefined. */
 static bool cast(cairn_kind kind, long double x, void *at, long double *result)
 {

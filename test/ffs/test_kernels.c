@@ -9,27 +9,15 @@
 #define DOUBLES(...)                                                                               \
     ((ffs_numbers){CAIRN_FLOAT64, (double[]){__VA_ARGS__}, CM_COUNT(((double[]){__VA_ARGS__}))})
 
-#define KINDS(X)                                                                                   \
-    X(CAIRN_INT8, int8_t, INT8_MIN, INT8_MAX)                                                      \
-    X(CAIRN_INT16, int16_t, INT16_MIN, INT16_MAX)                                                  \
-    X(CAIRN_INT32, int32_t, INT32_MIN, INT32_MAX)                                                  \
-    X(CAIRN_INT64, int64_t, INT64_MIN, INT64_MAX)                                                  \
-    X(CAIRN_UINT8, uint8_t, 0, UINT8_MAX)                                                          \
-    X(CAIRN_UINT16, uint16_t, 0, UINT16_MAX)                                                       \
-    X(CAIRN_UINT32, uint32_t, 0, UINT32_MAX)                                                       \
-    X(CAIRN_UINT64, uint64_t, 0, UINT64_MAX)                                                       \
-    X(CAIRN_FLOAT32, float, -INFINITY, INFINITY)                                                   \
-    X(CAIRN_FLOAT64, double, -INFINITY, INFINITY)
-
 #define ENDS(kind, type, least, greatest) [kind] = {least, greatest},
-static const long double ends[][2] = {KINDS(ENDS)};
+static const long double ends[][2] = {EACH_KIND(ENDS)};
 
 static const size_t counts[] = {1, 2, 31, 32, 33, 63, 255, 256, 257, 1000, 4099};
 
 static long double get(cairn_kind of, const void *data, size_t i)
 {
 #define GET(kind, type, ...) of == (kind) ? (long double)((const type *)data)[i]:
-    return KINDS(GET) 0.0L;
+    return EACH_KIND(GET) 0.0L;
 }
 
 static void set(ffs_numbers numbers, size_t i, long double value)
@@ -37,7 +25,7 @@ static void set(ffs_numbers numbers, size_t i, long double value)
 #define SET(each, type, ...)                                                                       \
     if (numbers.kind == (each))                                                                    \
         ((type *)numbers.data)[i] = (type)value;
-    KINDS(SET)
+    EACH_KIND(SET)
 }
 
 /* Whole numbers from 1 to 120, which every kind holds and every order of addition sums exactly.
