@@ -12,10 +12,9 @@ LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
-PKG_CHECK_MODULES([CORE], [openssl >= 3.0 libxxhash >= 0.8 libffi], [],
-  [AC_MSG_ERROR([libcairn needs OpenSSL 3, xxHash and libffi; "tools/quickstart deps" installs them])])
-PKG_CHECK_MODULES([JANSSON], [jansson], [],
-  [AC_MSG_ERROR([the cairn command needs Jansson; "tools/quickstart deps" installs it])])
+PKG_CHECK_MODULES([CORE], [openssl >= 3.0 libxxhash >= 0.8 libffi yaml-0.1 jansson], [],
+  [AC_MSG_ERROR([libcairn needs OpenSSL 3, xxHash, libffi, libyaml and Jansson; "tools/quickstart deps" installs them])])
+PKG_CHECK_MODULES([JANSSON], [jansson])
 
 AC_CHECK_DECL([TCC_RELOCATE_AUTO], [],
   [AC_MSG_ERROR([libcairn needs libtcc 0.9.27; "tools/quickstart deps" installs it])],

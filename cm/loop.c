@@ -282,14 +282,25 @@ static bool keeper_is_needed(const cm_loop *loop)
     return loop->parked && !loop->waiters;
 }
 
-void cm_loop_unlock(cm_loop *loop)
+static inline void hand_over(cm_loop *loop)
 {
     run_all(&loop->flushes);
     if (loop->waiters)
         cm_loop_wake_waiters(loop);
     if (keeper_is_needed(loop))
         cm_sleeper_ring(&loop->keeper);
+}
+
+void cm_loop_unlock(cm_loop *loop)
+{
+    hand_over(loop);
     cm_lock_let_go(&loop->lock);
+}
+
+void cm_loop_await(cm_loop *loop, cm_condition *condition, cm_time until)
+{
+    hand_over(loop);
+    cm_condition_wait(condition, &loop->lock, until);
 }
 
 cairn_status cm_loop_return_failure(cm_loop *loop, cairn_status status)

@@ -157,6 +157,10 @@ cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait);
 /* The same, unhurried and in silence, for a wait that need not succeed. Returns whether it did. */
 bool cm_loop_pause(cm_loop *loop, bool (*done)(void *arg), void *arg, cm_time span);
 
+/* For a thread that does none of the loop's work: lets go of the lock as cm_loop_unlock does, and
+ * sleeps until the condition is broadcast or the time has come. */
+void cm_loop_await(cm_loop *loop, cm_condition *condition, cm_time until);
+
 /* For a poller that has just told its peer that we sleep. The peer does not fence between leaving
  * work and looking at that, so each could miss the other; this makes sure of one more poll. */
 void cm_loop_look_again(cm_loop *loop);

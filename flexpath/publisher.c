@@ -106,7 +106,7 @@ static bool room_is_decided(void *arg)
 
     ask->status = cm_fault_raise(&ask->publisher->member.fault);
     if (ask->status == CAIRN_OK)
-        ask->status = stone_admits(&ask->publisher->store->stone, NULL, fp_types.part);
+        ask->status = stone_admits(&ask->publisher->store->stone, 0, fp_types.part);
     return ask->status != CAIRN_TIMED_OUT;
 }
 

@@ -8,3 +8,9 @@ libcore_la_SOURCES += \
 	stones/snippet.c stones/split.c stones/terminal.c \
 	stones/store/reader.c stones/store/spool.c stones/store/spool.h \
 	stones/store/store.c stones/store/store.h
+include stones/define/Makefile.am
+include stones/overlay/Makefile.am
+include stones/report/Makefile.am
+include stones/remote/Makefile.am
+include stones/ready/Makefile.am
+include stones/ends/Makefile.am

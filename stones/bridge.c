@@ -358,7 +358,8 @@ static cairn_status on_message(void *owner, const cm_message *message)
     }
     CM_TRY(status);
     event->number = lead.number & ~HAS_ATTRIBUTES;
-    event->from = event->origin = stone_hold(stone);
+    event->from = stone->identity;
+    event->origin = stone_hold(stone);
     event->credit = message->cost;
     stone->events_out++;
     if (output) {

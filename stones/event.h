@@ -20,8 +20,8 @@ struct cairn_event {
     const void *record;
     const cairn_attributes *attributes; /* NULL, and never empty, if it has none */
     uint64_t number;
-    cairn_stone *origin;     /* an owned event holds a reference to it */
-    const cairn_stone *from; /* only compared, never followed */
+    cairn_stone *origin; /* an owned event holds a reference to it */
+    uint64_t from;       /* the identity of the stone that passed it on, or 0 */
 
     /* The buffers of the record's large arrays, and then attachments: bytes that travel with the
      * record without being part of it, and that a receiver may fetch later or never. */

@@ -104,7 +104,7 @@ static cairn_status ready(cairn_stone *stone)
     return stone->kind->ready ? stone->kind->ready(stone) : CAIRN_OK;
 }
 
-cairn_status stone_admits(cairn_stone *stone, const cairn_stone *from, const cairn_type *type)
+cairn_status stone_admits(cairn_stone *stone, uint64_t from, const cairn_type *type)
 {
     const stone_kind *kind = stone->kind;
 
@@ -117,7 +117,7 @@ cairn_status stone_admits(cairn_stone *stone, const cairn_stone *from, const cai
 }
 
 /* A stone that has failed holds nobody: what is sent to it is undeliverable. */
-static bool is_congested(cairn_stone *stone, const cairn_stone *from, const cairn_type *type)
+static bool is_congested(cairn_stone *stone, uint64_t from, const cairn_type *type)
 {
     return stone->fault.status == CAIRN_OK && stone_admits(stone, from, type) != CAIRN_OK;
 }
@@ -184,7 +184,7 @@ static void free_holders(cairn_stone *stone)
     cm_list_each (at, &stone->holders) {
         hold *held = CM_OWNER(at, hold, in_target);
 
-        if (!is_congested(stone, held->holder, held->type))
+        if (!is_congested(stone, held->holder->identity, held->type))
             end_hold(held);
     }
 }
@@ -316,10 +316,10 @@ static cairn_status pass_in(cairn_stone *stone, cairn_event *event)
 
 cairn_status stone_deliver(cairn_stone *stone, cairn_event *event, cairn_stone *from)
 {
-    const cairn_stone *earlier = event->from;
+    uint64_t earlier = event->from;
 
     CM_TRY(cm_fault_raise(&stone->fault));
-    event->from = from;
+    event->from = from ? from->identity : 0;
     stone_hold(stone);
 
     cairn_status status = pass_in(stone, event);
@@ -327,7 +327,7 @@ cairn_status stone_deliver(cairn_stone *stone, cairn_event *event, cairn_stone *
     event->from = earlier;
     if (from && status == CAIRN_OK) {
         from->events_out++;
-        if (!from->destroyed && is_congested(stone, from, event->type))
+        if (!from->destroyed && is_congested(stone, from->identity, event->type))
             hold_back(from, stone, event->type);
     }
     stone_release(stone);

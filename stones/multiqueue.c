@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 typedef struct queue {
-    cairn_queue_spec spec;
+    const cairn_type *type;
+    uint64_t from;
     cm_queue events;
     size_t bytes;
     bool owes; /* its newest events keep their credit, because it was full */
@@ -29,40 +30,40 @@ static queue *queue_at(cairn_stone *stone, size_t index)
     return stone->kind == &kind && index < self->count ? &self->queues[index] : NULL;
 }
 
-static bool admits_sender(const queue *which, const cairn_stone *from)
+static bool admits_sender(const queue *which, uint64_t from)
 {
-    return !which->spec.from || which->spec.from == from;
+    return !which->from || which->from == from;
 }
 
-static bool takes_as_it_is(const queue *which, const cairn_stone *from, const cairn_type *type)
+static bool takes_as_it_is(const queue *which, uint64_t from, const cairn_type *type)
 {
-    return (!which->spec.type || which->spec.type->id == type->id) && admits_sender(which, from);
+    return (!which->type || which->type->id == type->id) && admits_sender(which, from);
 }
 
 /* `first` is the first queue that takes the event as it is, or NULL. One ahead of it that would
  * convert comes first, but gives way to any queue of the very type. */
-static __attribute__((noinline)) queue *match_by_name(multiqueue *self, const cairn_stone *from,
+static __attribute__((noinline)) queue *match_by_name(multiqueue *self, uint64_t from,
                                                       const cairn_type *type, queue *first)
 {
     queue *end = self->queues + self->count, *stop = first ? first : end, *akin = self->queues;
 
-    while (akin < stop && !(admits_sender(akin, from) && ffs_types_are_akin(akin->spec.type, type)))
+    while (akin < stop && !(admits_sender(akin, from) && ffs_types_are_akin(akin->type, type)))
         akin++;
     if (akin == stop)
         return first;
     for (queue *next = stop; next < end; next++) {
-        if (next->spec.type && takes_as_it_is(next, from, type))
+        if (next->type && takes_as_it_is(next, from, type))
             return next;
     }
     return akin;
 }
 
-static inline queue *match(multiqueue *self, const cairn_stone *from, const cairn_type *type)
+static inline queue *match(multiqueue *self, uint64_t from, const cairn_type *type)
 {
     for (queue *next = self->queues; next < self->queues + self->count; next++) {
         if (takes_as_it_is(next, from, type))
-            return next->spec.type || next == self->queues ? next
-                                                           : match_by_name(self, from, type, next);
+            return next->type || next == self->queues ? next
+                                                      : match_by_name(self, from, type, next);
     }
     return match_by_name(self, from, type, NULL);
 }
@@ -135,10 +136,10 @@ static cairn_status take(cairn_stone *stone, cairn_event *event)
     if (!into)
         return cm_fail(CAIRN_WRONG_TYPE, "no queue of %s takes this event of the type \"%s\"",
                        stone_label(stone, label), event->type->name);
-    return add(self, (size_t)(into - self->queues), event, into->spec.type);
+    return add(self, (size_t)(into - self->queues), event, into->type);
 }
 
-static bool has_room(cairn_stone *stone, const cairn_stone *from, const cairn_type *type)
+static bool has_room(cairn_stone *stone, uint64_t from, const cairn_type *type)
 {
     multiqueue *self = (multiqueue *)stone;
     const queue *into = match(self, from, type);
@@ -224,9 +225,9 @@ cairn_status multiqueue_create(cairn_node *node, const char *name, const cairn_q
     cairn_status status = queues ? CAIRN_OK : cm_fail_memory();
 
     for (size_t i = 0; status == CAIRN_OK && specs && i < count; i++) {
-        queues[i].spec.from = specs[i].from;
+        queues[i].from = specs[i].from ? specs[i].from->identity : 0;
         if (specs[i].type)
-            status = node_intern(node, specs[i].type, &queues[i].spec.type);
+            status = node_intern(node, specs[i].type, &queues[i].type);
     }
     if (status == CAIRN_OK)
         status = stone_create(node, &kind, name, stone);

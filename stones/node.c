@@ -19,7 +19,10 @@ cairn_status node_open(const cm_settings *settings, cairn_node **node)
     made->references = 1;
     cm_list_init(&made->stones);
 
-    cairn_status status = cm_manager_init(&made->manager, &settings->node, bridge_accept);
+    cairn_status status = cm_random(&made->last_identity, sizeof made->last_identity);
+
+    if (status == CAIRN_OK)
+        status = cm_manager_init(&made->manager, &settings->node, bridge_accept);
 
     if (status == CAIRN_OK)
         *node = made;

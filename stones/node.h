@@ -23,6 +23,7 @@ struct cairn_node {
 
     uint64_t actions; /* counts calls of users' code */
     uint64_t searches;
+    uint64_t last_identity; /* they start at a random number, so no two nodes have the same */
     unsigned submits;
     unsigned drainers; /* while there are any, timers give no ticks */
     unsigned depth;    /* of the events that are passing straight through stones, on any thread */
@@ -40,6 +41,10 @@ cairn_status node_close(cairn_node *node);
 
 /* Lets go of the lock and of one reference. The last frees the node. */
 void node_unlock_and_release(cairn_node *node);
+
+/* Starts a thread, which has no lock when it starts or returns. Closing destroys the stones, and
+ * then waits for such threads. One that lets go of the lock to sleep calls cm_loop_await. */
+cairn_status node_spawn(cairn_node *node, void (*run)(void *arg), void *arg);
 
 /* Gives the node's own type with the same id. */
 cairn_status node_intern(cairn_node *node, const cairn_type *type, const cairn_type **interned);

@@ -43,6 +43,7 @@ cairn_status stone_create(cairn_node *node, const stone_kind *kind, const char *
     if (!made)
         return cm_fail_memory();
     *made = (cairn_stone){.node = node, .kind = kind, .references = 1, .task.run = stone_run};
+    made->identity = ++node->last_identity;
     cm_list_init(&made->holds);
     cm_list_init(&made->holders);
     cm_list_init(&made->feeders);

@@ -9,6 +9,17 @@
 #include "cm/base/array.h"
 #include "stones/event.h"
 
+struct parcel;
+
+/* A stone that is known to feed another. */
+typedef struct stone_input {
+    const char *name;
+    uint64_t identity;      /* 0 if its events are known only by their type */
+    const cairn_type *type; /* NULL if it gives several, or that is not known */
+    bool optional;          /* the stone does not wait for it to end */
+    bool ended;
+} stone_input;
+
 /* A kind of stone. Only `name`, `size`, and `take` or `produce` are needed. */
 typedef struct stone_kind {
     const char *name;
@@ -20,8 +31,9 @@ typedef struct stone_kind {
     cairn_status (*take)(cairn_stone *stone, cairn_event *event);
     /* CAIRN_OK if it can take an event now, CAIRN_TIMED_OUT if later, or else why it cannot. */
     cairn_status (*ready)(cairn_stone *stone);
-    /* Whether a sender of such an event may go on. */
-    bool (*has_room)(cairn_stone *stone, const cairn_stone *from, const cairn_type *type);
+    /* Whether a sender of such an event may go on; one beyond a bridge gets no credit until then.
+     * If room is made outside `take`, schedule the stone. */
+    bool (*has_room)(cairn_stone *stone, uint64_t from, const cairn_type *type);
     /* Makes events of its own, each time that it is scheduled and not held. */
     void (*produce)(cairn_stone *stone);
     /* Whether the events that it took have got to where they were going. */
@@ -31,12 +43,37 @@ typedef struct stone_kind {
     /* For the origin of events: one of them has been dealt with. */
     void (*credit)(cairn_stone *stone, uint64_t credit);
     cairn_status (*close)(cairn_stone *stone);
+
+    /* The rest are for kinds that can be defined. Their state is in `body`, and their `size` is 0.
+     * `close` is called when the stone is destroyed, moved or given another body, and its maker
+     * frees the body once that has returned. */
+
+    /* The body has been put in the stone. It keeps the lock. */
+    cairn_status (*start)(cairn_stone *stone);
+    /* These three are called as `take` is, between two events. One of its inputs has ended. */
+    void (*end_input)(cairn_stone *stone, size_t input);
+    /* All have, or it is being flushed: it gives what it has held back. More events may come. */
+    void (*finish)(cairn_stone *stone);
+    /* It is being redefined; `successor` is the new body if that is of the same kind, or else NULL.
+     * It hands what it holds to that, or requeues it, or gives it. */
+    void (*retire)(cairn_stone *stone, void *successor);
+    /* A source is to call stone_finish, once it has given what it has read. It keeps the lock. */
+    void (*stop)(cairn_stone *stone);
+    /* Whether none of its own threads has an event in hand; pausing waits for that. */
+    bool (*at_rest)(cairn_stone *stone);
+    /* A kind with these two can move. Saving changes nothing, and keeps the lock. Loading follows
+     * `start`, and may let go of it. Both leave their failures in the parcel. */
+    void (*save)(cairn_stone *stone, struct parcel *out);
+    void (*load)(cairn_stone *stone, struct parcel *in);
+    /* Gives its snippets by index, so that their parameters can be set; NULL past the last. */
+    cairn_snippet *(*snippet)(cairn_stone *stone, size_t index);
 } stone_kind;
 
 struct cairn_stone {
     cairn_node *node;
     const stone_kind *kind;
     char *name;
+    uint64_t identity; /* never 0, and the same wherever it moves */
     size_t references;
     cm_list in_node;
     bool destroyed;
@@ -58,6 +95,11 @@ struct cairn_stone {
     cm_list holders;   /* who waits for it */
     uint64_t searched; /* by the search for a ring of holds with this number */
     cairn_stone *next_to_search;
+
+    struct recipe *recipe; /* NULL unless it was defined */
+    void *body;
+    CM_ARRAY(stone_input) inputs;
+    bool ended; /* it has finished, and has told its outputs so */
 
     cm_list feeders; /* the bridges that other nodes have made to it; they go when it goes */
     cm_list in_feeders;
@@ -121,7 +163,7 @@ void stone_enqueue(cairn_stone *stone, cairn_event *event);
 cairn_event *stone_dequeue(cairn_stone *stone);
 
 /* CAIRN_OK if a sender may go on, CAIRN_TIMED_OUT if it should wait, or else why it cannot. */
-cairn_status stone_admits(cairn_stone *stone, const cairn_stone *from, const cairn_type *type);
+cairn_status stone_admits(cairn_stone *stone, uint64_t from, const cairn_type *type);
 /* The stone may have become ready, or have room. */
 void stone_schedule(cairn_stone *stone);
 void stone_run(cm_task *task);
@@ -146,7 +188,32 @@ void stone_end_action(cairn_stone *stone, cairn_stone *outer);
 /* The stone of this node whose action this thread is in, or NULL. */
 cairn_stone *stone_acting(const cairn_node *node);
 
+/* Puts owned events, which are chained by `next`, ahead of those in the queue. */
+void stone_requeue(cairn_stone *stone, cairn_event *first);
+/* The index of the input that an event came from, or else of the first that is known only by a type
+ * of that name; SIZE_MAX if there is none. */
+size_t stone_input_of(const cairn_stone *stone, uint64_t from, const cairn_type *type);
+
+/* For `produce` and for a source's own thread, which give events only while this is true. The
+ * stone is scheduled when that may have become so. */
+bool stone_may_give(const cairn_stone *stone);
+/* They bracket that giving, so that a pause waits for it. */
+void stone_begin_giving(cairn_stone *stone);
+void stone_end_giving(cairn_stone *stone);
+
+/* ending.c */
+
+/* Has the stone's kind finish, and tells its outputs that it has ended. It is for a source, or for
+ * a stone that is paused or in its action. */
+void stone_finish(cairn_stone *stone);
+
 /* errors.c */
+
+/* The event goes to the error output, or else is undeliverable, for this thread's last error. */
+void stone_reject(cairn_stone *stone, const cairn_event *event, cairn_status status);
+/* A source or a sink cannot go on, for this thread's last error. That is said, its node's next
+ * drain fails, and its overlay stops. */
+void stone_break(cairn_stone *stone, cairn_status status);
 
 /* Counts an event that has failed, for the reason in this thread's last error, and returns whether
  * the stone's error output has taken it. */

@@ -16,7 +16,7 @@ static bool decided(void *arg)
 {
     admission *ask = arg;
 
-    ask->status = stone_admits(ask->stone, NULL, ask->type);
+    ask->status = stone_admits(ask->stone, 0, ask->type);
     return ask->status != CAIRN_TIMED_OUT;
 }
 

@@ -49,7 +49,8 @@ static bool outputs_are_free(timer *self)
     for (size_t i = 0; i < self->stone.outputs.count; i++) {
         cairn_stone *output = self->stone.outputs.at[i];
 
-        if (output->first || stone_admits(output, &self->stone, self->type) == CAIRN_TIMED_OUT)
+        if (output->first ||
+            stone_admits(output, self->stone.identity, self->type) == CAIRN_TIMED_OUT)
             return false;
     }
     return true;

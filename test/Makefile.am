@@ -9,6 +9,7 @@ include test/cm/Makefile.am
 include test/ffs/Makefile.am
 include test/cod/Makefile.am
 include test/stones/Makefile.am
+include test/overlay/Makefile.am
 include test/flexpath/Makefile.am
 include test/tools/Makefile.am
 endif

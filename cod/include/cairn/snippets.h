@@ -40,6 +40,7 @@ typedef struct cairn_snippet_spec {
     size_t queue_count;
     const cairn_host *host;
     const char *settings;
+    size_t line, column; /* of its first character, if it is part of the file `name` */
 } cairn_snippet_spec;
 
 /* A mistake is CAIRN_INVALID, and the error has its line, column and source line. */

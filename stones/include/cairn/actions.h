@@ -46,6 +46,24 @@ CAIRN_API cairn_status cairn_stone_replace(cairn_stone *stone, const cairn_actio
  * not call this, nor drain or relink. */
 CAIRN_API cairn_status cairn_stone_set(cairn_stone *stone, const char *name, const char *value);
 
+/* Definitions are the text that describes one stone in an overlay file, such as
+ * "{window: 100, input: reading, output: total, compute: {sum: sum(value)}}". They give the
+ * ready-made joins and windows. The types and functions that they name are those of `host`, which
+ * must outlive the stone; NULL is the node's. */
+CAIRN_API cairn_status cairn_stone_define(cairn_node *node, const char *name,
+                                          const char *definition, const cairn_host *host,
+                                          cairn_stone **stone);
+/* Gives another definition, of any kind, to a stone that has one or has actions. It is otherwise as
+ * cairn_stone_replace. Events that the stone holds go on under the new one. */
+CAIRN_API cairn_status cairn_stone_redefine(cairn_stone *stone, const char *definition,
+                                            const cairn_host *host);
+/* Lets definitions use a C function as an action, as in "filter: {function: NAME}". */
+CAIRN_API cairn_status cairn_host_add_action(cairn_host *host, const char *name,
+                                             cairn_event_function *function, void *arg);
+/* The host for definitions that have none, and for stones that peers make or move here. It must
+ * outlive the node. */
+CAIRN_API cairn_status cairn_node_set_host(cairn_node *node, const cairn_host *host);
+
 /* A timer stone gives its outputs a tick every `period` seconds, from when it is first linked.
  * While one of them has a queue, or the node drains, it gives none, and their numbers are passed
  * over. */
@@ -69,6 +87,15 @@ CAIRN_API cairn_status cairn_stone_freeze(cairn_stone *stone, double timeout);
 CAIRN_API cairn_status cairn_stone_thaw(cairn_stone *stone);
 /* Waits until the stone has dealt with every event that it has been given so far. */
 CAIRN_API cairn_status cairn_stone_drain(cairn_stone *stone, double timeout);
+
+/* Drains it, and has a window or a join give what it holds back, as it does when its node closes.
+ */
+CAIRN_API cairn_status cairn_stone_flush(cairn_stone *stone, double timeout);
+
+/* Moves a stone that has a definition or snippets to the node at `contact`, with its queue and its
+ * state; NULL brings it here. Its links hold, and this handle goes on taking events for it. If that
+ * fails, the stone stays where it was. */
+CAIRN_API cairn_status cairn_stone_move(cairn_stone *stone, const char *contact, double timeout);
 
 /* Makes `to` the stone's output `port`, once the one that it replaces has drained; meanwhile the
  * stone waits. So no event overtakes another where the two paths meet at the next stone. If it

@@ -1,0 +1,53 @@
+/* A plan that has been checked, as the nodes of an overlay see it. */
+#ifndef STONES_PLAN_H
+#define STONES_PLAN_H
+
+#include "stones/define/recipe.h"
+
+#include <cairn/overlay.h>
+
+typedef struct plan_node {
+    const char *name;
+    const char *settings; /* the overlay's, and then its own; never NULL */
+    bool program;         /* a user's program runs it */
+    bool reads_stdin;
+    size_t stone_count;
+} plan_node;
+
+typedef struct plan_stone {
+    const char *name;
+    uint64_t identity; /* a hash of the name, and never 0 */
+    const plan_node *node;
+    /* It has been checked. Its code is in place and its paths are absolute. Its inputs are the
+     * stones that are linked to it, each once, by an output or for errors. An input is optional if
+     * it is in the same cycle, or is endless while another is not. */
+    recipe *recipe;
+    struct plan_stone **outputs; /* by port */
+    size_t output_count;
+    struct plan_stone *errors;
+    size_t cycle; /* the same for stones that can reach each other, and 0 for one in no cycle */
+} plan_stone;
+
+typedef struct plan_graph {
+    cm_arena arena;
+    scope *scope;
+    plan_node *nodes;
+    size_t node_count;
+    plan_stone *stones; /* each follows those that feed it, apart from cycles */
+    size_t stone_count;
+    cm_map nodes_by_name, stones_by_name;
+} plan_graph;
+
+/* `host` may be NULL. The graph does not refer to the plan. It fails at the first mistake. */
+cairn_status plan_resolve(const cairn_plan *plan, const cairn_host *host, plan_graph **graph);
+/* NULL is ignored. */
+void plan_graph_free(plan_graph *graph);
+
+/* A plan travels with the text of every file that it names, and needs none of them afterwards. */
+void plan_put(parcel *out, const cairn_plan *plan);
+/* NULL if it fails. */
+cairn_plan *plan_take(parcel *in);
+/* Whether they say the same. */
+bool plan_equal(const cairn_plan *a, const cairn_plan *b);
+
+#endif

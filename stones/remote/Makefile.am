@@ -1,0 +1,1 @@
+pkginclude_HEADERS += stones/include/cairn/remote.h

@@ -1,0 +1,9 @@
+# Plans
+
+# Sources and sinks
+
+# The run's directory
+
+# Reports
+
+# Running overlays
