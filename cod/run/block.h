@@ -9,7 +9,8 @@
 #include "cod/run/machine.h"
 
 enum {
-    COD_BYTES_PER_ENTRY = 64 /* of a map or a tree, about */
+    COD_BYTES_PER_ENTRY = 64, /* of a map or a tree, about */
+    COD_MAX_COPY_DEPTH = 100, /* of records within the arrays of records */
 };
 
 typedef struct cod_block {

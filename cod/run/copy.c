@@ -2,8 +2,7 @@
 #include "cod/run/block.h"
 
 enum {
-    MAX_DEPTH = 100, /* of records within the arrays of records */
-    LEAST_COMPACTED = 64 << 10,
+    LEAST_COMPACTED = 64 << 10
 };
 
 /* Gives a value, which has been copied byte for byte, its own arrays. */
@@ -87,8 +86,8 @@ static bool is_shared(const copier *k, const cod_member *member, const char *rec
 
 static void own_members(copier *k, const cod_type *type, char *at)
 {
-    if (++k->depth > MAX_DEPTH)
-        cod_fault(k->m, "records nest more than %d deep in what is copied", MAX_DEPTH);
+    if (++k->depth > COD_MAX_COPY_DEPTH)
+        cod_fault(k->m, "records nest more than %d deep in what is copied", COD_MAX_COPY_DEPTH);
     if (!k->lasting)
         cod_spend(k->m, 4 * type->member_count);
     for (const cod_member *next = type->members; next < type->members + type->member_count;

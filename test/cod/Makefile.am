@@ -4,7 +4,7 @@ ROWS_LIBS = test/cod/librows.la $(SOLO_LIBS)
 
 COD_TESTS = test/cod/test_builtins test/cod/test_faults test/cod/test_growth test/cod/test_host \
 	test/cod/test_language test/cod/test_memory test/cod/test_mistakes test/cod/test_records \
-	test/cod/test_tiers
+	test/cod/test_state test/cod/test_tiers
 check_PROGRAMS += $(COD_TESTS)
 TESTS += $(COD_TESTS)
 
@@ -16,6 +16,7 @@ test_cod_test_language_LDADD = $(ROWS_LIBS)
 test_cod_test_memory_LDADD = $(ROWS_LIBS)
 test_cod_test_mistakes_LDADD = $(ROWS_LIBS)
 test_cod_test_records_LDADD = $(ROWS_LIBS)
+test_cod_test_state_LDADD = $(ROWS_LIBS)
 test_cod_test_tiers_LDADD = $(ROWS_LIBS)
 
 include test/cod/random/Makefile.am
