@@ -16,6 +16,8 @@ static cairn_status check(cod_unit *unit, const cairn_snippet_spec *spec)
         return cm_fail(CAIRN_INVALID, "a snippet has %zu queues, but no table of them",
                        spec->queue_count);
     CM_TRY(cod_unit_open(unit, spec->name ? spec->name : "snippet", spec->source));
+    unit->source.line = spec->line;
+    unit->source.column = spec->column;
     return cod_unit_run(unit, cod_check_snippet, (void *)spec);
 }
 

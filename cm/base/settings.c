@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <locale.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,43 +65,64 @@ static bool parse_choice(const setting *row, const char *text, void *value)
     return find_choice(row->choices, text, value);
 }
 
-static bool parse_flag(const setting *row, const char *text, void *value)
+bool cm_parse_choice(const char *choices, const char *text, uint64_t *index, cm_guess *guess)
+{
+    const char *word;
+    size_t length;
+
+    *guess = (cm_guess){.typed = text};
+    for (uint64_t i = 0; (word = choice_at(choices, i, &length)); i++)
+        cm_guess_consider(guess, word, length);
+    return find_choice(choices, text, index);
+}
+
+bool cm_parse_flag(const char *text, uint64_t *value)
 {
     bool found = find_choice("off|on|false|true|no|yes|0|1", text, value);
 
-    (void)row;
-    *(uint64_t *)value %= 2;
+    *value %= 2;
     return found;
 }
 
-/* A number and one of `units`, read the same whatever the host's locale. */
-static bool parse_amount(const char *text, const unit *units, int64_t *value)
+static bool parse_flag(const setting *row, const char *text, void *value)
+{
+    (void)row;
+    return cm_parse_flag(text, value);
+}
+
+/* A number and one of `units`, read the same whatever the host's locale. NULL if it is not that. */
+static const unit *parse_measure(const char *text, const unit *units, double *number)
 {
     uint64_t endless;
     char *rest;
 
-    if (find_choice("forever|unlimited|inf", text, &endless)) {
-        *value = INT64_MAX;
-        return true;
-    }
+    *number = INFINITY;
+    if (find_choice("forever|unlimited|inf", text, &endless))
+        return units;
     if (!isdigit((unsigned char)text[0]) && text[0] != '.')
-        return false;
+        return NULL;
 
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
 
     if (!plain)
-        return false;
-
-    double number = strtod_l(text, &rest, plain);
-
+        return NULL;
+    *number = strtod_l(text, &rest, plain);
     freelocale(plain);
     for (; rest != text && units->name; units++) {
-        if (strcasecmp(rest + strspn(rest, BLANKS), units->name) == 0) {
-            *value = number * units->scale < 9e18 ? (int64_t)(number * units->scale) : INT64_MAX;
-            return true;
-        }
+        if (strcasecmp(rest + strspn(rest, BLANKS), units->name) == 0)
+            return units;
     }
-    return false;
+    return NULL;
+}
+
+static bool parse_amount(const char *text, const unit *units, int64_t *value)
+{
+    double number;
+    const unit *found = parse_measure(text, units, &number);
+
+    if (found)
+        *value = number * found->scale < 9e18 ? (int64_t)(number * found->scale) : INT64_MAX;
+    return found;
 }
 
 static bool parse_size(const setting *row, const char *text, void *value)
@@ -117,15 +139,27 @@ static bool parse_size(const setting *row, const char *text, void *value)
     return parse_amount(text, units, value);
 }
 
+static const unit time_units[] = {
+    {"", 1e9},   {"us", 1e3},   {"ms", 1e6},   {"s", 1e9},
+    {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {NULL, 0},
+};
+
 static bool parse_time(const setting *row, const char *text, void *value)
 {
-    static const unit units[] = {
-        {"", 1e9},   {"us", 1e3},   {"ms", 1e6},   {"s", 1e9},
-        {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {NULL, 0},
-    };
-
     (void)row;
-    return parse_amount(text, units, value);
+    return parse_amount(text, time_units, value);
+}
+
+bool cm_parse_seconds(const char *text, double *seconds)
+{
+    double number;
+    const unit *found = parse_measure(text, time_units, &number);
+
+    /* Whole factors keep 9ms the same number as 0.009. */
+    if (found)
+        *seconds =
+            found->scale < 1e9 ? number / (1e9 / found->scale) : number * (found->scale / 1e9);
+    return found;
 }
 
 static bool parse_count(const setting *row, const char *text, void *value)
@@ -181,15 +215,13 @@ static const setting *find(const char *name, cm_guess *guess)
 static cairn_status set(cm_settings *settings, const setting *row, const char *spelt,
                         const char *text)
 {
-    cm_guess guess = {.typed = text};
-    const char *word;
-    size_t length;
+    cm_guess guess;
+    uint64_t unused;
     char hint[96];
 
     if (row->type->parse(row, text, (char *)settings + row->offset))
         return CAIRN_OK;
-    for (uint64_t i = 0; (word = choice_at(values_of(row), i, &length)); i++)
-        cm_guess_consider(&guess, word, length);
+    cm_parse_choice(values_of(row), text, &unused, &guess);
     return cm_fail(CAIRN_INVALID, "the setting %s takes %s, not \"%s\"%s", spelt, values_of(row),
                    text, cm_guess_hint(&guess, hint));
 }

@@ -2,6 +2,8 @@
 #ifndef CM_SETTINGS_H
 #define CM_SETTINGS_H
 
+#include "cm/base/spelling.h"
+
 #include <cairn/base.h>
 
 /* X(name, type, choices, default, help). A choice is stored as its index in the list. */
@@ -68,6 +70,13 @@ enum {
 cairn_status cm_settings_read(const char *text, cm_settings *settings);
 /* Applies only `text`, over what `settings` holds. */
 cairn_status cm_settings_apply(const char *text, cm_settings *settings);
+
+/* Values as settings spell them. Each returns whether `text` is one. */
+bool cm_parse_flag(const char *text, uint64_t *value);
+/* "forever" is INFINITY. */
+bool cm_parse_seconds(const char *text, double *seconds);
+/* `choices` is such as "a|b|c". `guess` gets the nearest. */
+bool cm_parse_choice(const char *choices, const char *text, uint64_t *index, cm_guess *guess);
 
 /* The word for a value of the `transport` setting, written to `out`. */
 const char *cm_settings_transport_name(uint64_t transport, char out[16]);

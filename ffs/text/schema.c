@@ -16,7 +16,7 @@ cairn_status cairn_type_parse(const char *text, cairn_type **type)
 {
     CM_NEED(text && type);
 
-    ffs_parser p = {.source = {"types", text}};
+    ffs_parser p = {.source = {.name = "types", .text = text}};
     cairn_status status = parse(&p);
 
     if (status == CAIRN_OK && !p.last)
@@ -73,16 +73,20 @@ static cairn_status hand_over(cairn_schema *made, cairn_status status, cairn_sch
     return status;
 }
 
-cairn_status cairn_schema_parse(const char *text, const char *name, cairn_schema **schema)
+cairn_status ffs_schema_parse(const ffs_source *source, cairn_schema **schema)
 {
-    CM_NEED(text && schema);
-
-    ffs_parser p = {.source = {name ? name : "types", text}};
+    ffs_parser p = {.source = *source};
     cairn_schema *made = calloc(1, sizeof *made);
     cairn_status status = made ? fill_from_text(made, &p) : cm_fail_memory();
 
     ffs_parser_clear(&p);
     return hand_over(made, status, schema);
+}
+
+cairn_status cairn_schema_parse(const char *text, const char *name, cairn_schema **schema)
+{
+    CM_NEED(text && schema);
+    return ffs_schema_parse(&(ffs_source){.name = name ? name : "types", .text = text}, schema);
 }
 
 typedef struct visit {

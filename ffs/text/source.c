@@ -14,6 +14,13 @@ static bool continues_character(char byte)
     return ((unsigned char)byte & 0xc0) == 0x80;
 }
 
+const char *ffs_next_character(const char *at)
+{
+    while (continues_character(*++at))
+        continue;
+    return at;
+}
+
 static const char *find_line(const char *text, const char *place, size_t *number)
 {
     const char *line = text + ffs_bom_size(text);
@@ -32,9 +39,10 @@ void ffs_source_verror(const ffs_source *source, size_t at, const char *format, 
 {
     const char *place = source->text + at;
     char message[400], shown[SHOWN + 1], margin[SHOWN + 1];
-    size_t number, column = 1, length = 0, indent = 0;
+    size_t number, column = CM_MAX(source->column, 1), length = 0, indent = 0;
     const char *from = find_line(source->text, place, &number);
 
+    number += CM_MAX(source->line, 1) - 1;
     vsnprintf(message, sizeof message, format, arguments);
     for (const char *byte = from; byte < place; byte++)
         column += !continues_character(*byte);

@@ -18,12 +18,18 @@ enum {
 typedef struct ffs_source {
     const char *name;
     const char *text;
+    /* If the text is part of the file `name`: its first line, and the column that each of its lines
+     * starts in. Otherwise 0. */
+    size_t line, column;
 } ffs_source;
 
 static inline size_t ffs_bom_size(const char *text)
 {
     return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 }
+
+/* Passes over one character of UTF-8, which is not the NUL. */
+const char *ffs_next_character(const char *at);
 
 /* Sets the error "name:line:column: error: ...", followed by the line of byte `at` and a caret. */
 void ffs_source_error(const ffs_source *source, size_t at, const char *format, ...) CM_PRINTF(3, 4);

@@ -6,6 +6,14 @@
 #include "cm/base/arena.h"
 #include "stones/define/parcel.h"
 
+enum {
+    OUTLINE_MAX_SIZE = 16 << 20, /* bytes of YAML */
+    OUTLINE_MAX_DEPTH = 32,
+    /* What all the aliases of a text may stand for. */
+    OUTLINE_MAX_ALIASED_PARTS = 1 << 20,
+    OUTLINE_MAX_ALIASED_BYTES = 64 << 20,
+};
+
 typedef enum outline_form {
     OUTLINE_TEXT, /* an empty value, and YAML's null, are the text "" */
     OUTLINE_LIST,
@@ -24,11 +32,12 @@ typedef struct outline {
     const char *text;
     size_t count;
     struct outline *items;
+    size_t room; /* for items, if outline_add has made them its own; otherwise 0 */
     outline_place key_at, at;
     bool folded; /* YAML has joined the text's lines, so it is not fit to be code */
 } outline;
 
-/* `name` is for messages. */
+/* `name` is for messages. An alias shares the items of its anchor, so change only a copy. */
 cairn_status outline_parse(const char *text, size_t size, const char *name, cm_arena *arena,
                            outline *root);
 cairn_status outline_copy(const outline *from, cm_arena *arena, outline *to);
@@ -55,7 +64,7 @@ const outline *outline_at(const outline *list, size_t index);
 cairn_status outline_text(const outline *item, const char **value);
 cairn_status outline_count(const outline *item, uint64_t *value);
 cairn_status outline_flag(const outline *item, bool *value);
-/* With the units of settings; a bare number is seconds. */
+/* With the units of settings; a bare number is seconds, and "forever" is INFINITY. */
 cairn_status outline_seconds(const outline *item, double *value);
 /* `choices` is such as "refuse|append|replace", and the value is an index. */
 cairn_status outline_choice(const outline *item, const char *choices, size_t *value);

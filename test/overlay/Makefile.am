@@ -1,4 +1,6 @@
 # Plans
+check_PROGRAMS += test/overlay/test_outline
+TESTS += test/overlay/test_outline
 
 # Sources and sinks
 
