@@ -60,6 +60,7 @@ typedef struct cairn_overlay_spec {
     const cairn_plan *plan; /* for a new run; by default the file that the overlay is named for */
     const cairn_host *host; /* with the program's handlers and functions */
     const char *settings;   /* over those of the plan */
+    bool running_only;      /* it fails with CAIRN_NOT_FOUND where it would start a run */
     cairn_node_visitor *on_node;
     void *arg;
 } cairn_overlay_spec;
