@@ -7,5 +7,7 @@ TESTS += test/overlay/test_outline
 # The run's directory
 
 # Reports
+check_PROGRAMS += test/overlay/test_reports
+TESTS += test/overlay/test_reports
 
 # Running overlays
