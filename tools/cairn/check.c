@@ -5,14 +5,9 @@
 #include <cairn/records.h>
 #include <cairn/snippets.h>
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-enum {
-    LARGEST_TEXT = 4 << 20
-};
 
 static const char help[] =
     "usage: cairn check [OPTION]... [SNIPPET]...\n"
@@ -99,25 +94,12 @@ static bool conclude(check *c, const char *path, cairn_status status)
 /* Returns the text, which the caller frees, or reports why there is none. */
 static char *read_text(check *c, const char *path)
 {
-    FILE *file = is_stdin(path) ? stdin : fopen(path, "re");
-    char *text = allocate(LARGEST_TEXT + 2);
-    size_t size = file ? fread(text, 1, LARGEST_TEXT + 1, file) : 0;
-    const char *error = NULL;
+    const char *error;
+    char *text = read_text_file(path, &error);
 
-    text[size] = '\0';
-    if (!file || ferror(file))
-        error = strerror(errno);
-    else if (strlen(text) < size)
-        error = "it has NUL bytes, so it is UTF-16 or no text at all; save it as UTF-8";
-    else if (size > LARGEST_TEXT)
-        error = "it is longer than 4 MiB";
-    if (file && file != stdin)
-        fclose(file);
-    if (!error)
-        return text;
-    report(c, path, error);
-    free(text);
-    return NULL;
+    if (!text)
+        report(c, path, error);
+    return text;
 }
 
 static cairn_status gather_types(cairn_record_reader *reader, cairn_schema **schema)

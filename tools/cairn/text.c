@@ -11,7 +11,8 @@
 #include <wctype.h>
 
 enum {
-    MAX_COLUMNS = 16
+    MAX_COLUMNS = 16,
+    LARGEST_TEXT = 4 << 20
 };
 
 _Noreturn void out_of_memory(void)
@@ -50,6 +51,28 @@ void end_text(FILE *out)
 {
     if (ferror(out) || fclose(out) != 0)
         out_of_memory();
+}
+
+char *read_text_file(const char *path, const char **error)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    char *text = allocate(LARGEST_TEXT + 2);
+    size_t size = file ? fread(text, 1, LARGEST_TEXT + 1, file) : 0;
+
+    *error = NULL;
+    text[size] = '\0';
+    if (!file || ferror(file))
+        *error = strerror(errno);
+    else if (strlen(text) < size)
+        *error = "it has NUL bytes, so it is UTF-16 or no text at all; save it as UTF-8";
+    else if (size > LARGEST_TEXT)
+        *error = "it is longer than 4 MiB";
+    if (file && file != stdin)
+        fclose(file);
+    if (!*error)
+        return text;
+    free(text);
+    return NULL;
 }
 
 void text_setup(void)
@@ -259,9 +282,9 @@ void print_json(json_t *value, size_t flags)
     putchar('\n');
 }
 
-static char *printable_cell(const json_t *cell)
+char *printable(const char *text)
 {
-    return escape(format_text("%s", json_string_value(cell)), is_printable);
+    return escape_bytes(text, strlen(text), is_printable, "", 0);
 }
 
 static size_t width_of(const char *text)
@@ -276,7 +299,7 @@ void print_table(const char *indent, json_t *rows)
 
     json_array_foreach (rows, r, row) {
         json_array_foreach (row, c, cell) {
-            char *text = printable_cell(cell);
+            char *text = printable(json_string_value(cell));
 
             if (width_of(text) > widths[c])
                 widths[c] = width_of(text);
@@ -288,7 +311,7 @@ void print_table(const char *indent, json_t *rows)
 
         fputs(indent, stdout);
         json_array_foreach (row, c, cell) {
-            char *text = printable_cell(cell);
+            char *text = printable(json_string_value(cell));
 
             printf("%*s%s", (int)gap, "", text);
             gap = widths[c] - width_of(text) + 2;

@@ -25,6 +25,10 @@ char *format_list(const char *format, va_list args) __attribute__((format(printf
 char *quote(const char *text, size_t size);
 /* The same, but only if the name could be taken for something else. */
 char *quote_name(const char *name);
+/* With \xNN as below, and no quotes. */
+char *printable(const char *text);
+/* Up to 4 MiB from a file, or from standard input for "-". NULL, and why, if it fails. */
+char *read_text_file(const char *path, const char **error);
 
 /* What is written between these two becomes `*text`, which the caller frees. */
 FILE *begin_text(char **text, size_t *size);
