@@ -5,6 +5,10 @@ TESTS += test/overlay/test_outline
 # Sources and sinks
 
 # The run's directory
+check_PROGRAMS += test/overlay/test_directory
+TESTS += test/overlay/test_directory
+test_overlay_test_directory_LDADD = $(SCENE_LIBS)
+test_overlay_test_directory_LDFLAGS = -Wl,--wrap=gethostname,--wrap=geteuid
 
 # Reports
 check_PROGRAMS += test/overlay/test_reports
