@@ -17,6 +17,12 @@ cairn_status ffs_file_append(cairn_record_writer *writer, const cairn_type *type
                              const void *record, const cairn_attributes *attributes,
                              const ffs_span *attachments, size_t count);
 uint64_t ffs_file_size(const cairn_record_writer *writer);
+/* From now on small records wait in memory, to be written many at once; flush before closing.
+ * Once writing has failed, those that waited are not in the file, and the writer can only be
+ * abandoned. */
+void ffs_file_gather(cairn_record_writer *writer);
+size_t ffs_file_waiting(const cairn_record_writer *writer);
+cairn_status ffs_file_flush(cairn_record_writer *writer);
 /* Frees the writer without syncing. */
 void ffs_file_abandon(cairn_record_writer *writer);
 

@@ -2,10 +2,13 @@
 
 #include "ffs/kind.h"
 
+#include <errno.h>
 #include <float.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* The binary digits that tell the formats of long double apart. */
 enum {
@@ -194,6 +197,27 @@ bool ffs_store_number(cairn_kind kind, ffs_number number, void *at)
         return ffs_make_integer(&stored) && stored.magnitude == number.magnitude;
     return !number.too_large && !isinf(stored.real) == !isinf(number.real) &&
            !isinf(stored.imaginary) == !isinf(number.imaginary);
+}
+
+const char *ffs_read_real(cairn_kind kind, const char *text, long double *value)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    char *end;
+
+    if (!plain)
+        return NULL;
+    errno = 0;
+    if (kind == CAIRN_FLOAT32 || kind == CAIRN_COMPLEX64)
+        *value = strtof_l(text, &end, plain);
+    else if (kind == CAIRN_LONG_DOUBLE)
+        *value = strtold_l(text, &end, plain);
+    else
+        *value = strtod_l(text, &end, plain);
+
+    bool overflows = errno == ERANGE && isinf(*value);
+
+    freelocale(plain);
+    return end == text || overflows ? NULL : end;
 }
 
 const char *ffs_number_text(cairn_kind kind, ffs_number number, char text[FFS_NUMBER_TEXT])

@@ -67,6 +67,10 @@ bool ffs_make_integer(ffs_number *number);
  * number that goes to a real kind may be rounded. */
 bool ffs_store_number(cairn_kind kind, ffs_number number, void *at);
 
+/* Reads text in the same way in every locale, and rounds once, to the precision of `kind`. Returns
+ * what follows, or NULL if there is no number or it overflows. */
+const char *ffs_read_real(cairn_kind kind, const char *text, long double *value);
+
 enum {
     FFS_NUMBER_TEXT = 80
 };

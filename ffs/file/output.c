@@ -5,8 +5,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+enum {
+    MOST_GATHERED = 256 << 10, /* bytes */
+    LARGEST_TO_GATHER = 16 << 10,
+};
 
 static int set_lock(const ffs_output *output, short type)
 {
@@ -28,6 +34,7 @@ void ffs_output_close(ffs_output *output)
     if (output->file.generation == cm_fork_generation)
         set_lock(output, F_UNLCK);
     ffs_handle_close(&output->file);
+    free(output->gathered.at);
 }
 
 /* A write past the limit on file size would kill the process with SIGXFSZ. */
@@ -87,12 +94,10 @@ static cairn_status make_ready(ffs_output *output)
     return output->torn ? ffs_handle_fail(&output->file, "remove a failed write from") : CAIRN_OK;
 }
 
-cairn_status ffs_output_append(ffs_output *output, struct iovec *pieces, size_t count)
+static cairn_status append_now(ffs_output *output, struct iovec *pieces, size_t count, size_t bytes)
 {
-    uint64_t size = output->size;
+    uint64_t size = output->size + bytes;
 
-    for (size_t i = 0; i < count; i++)
-        size += pieces[i].iov_len;
     CM_TRY(make_ready(output));
     CM_TRY(check_size_limit(output, size));
 
@@ -105,8 +110,45 @@ cairn_status ffs_output_append(ffs_output *output, struct iovec *pieces, size_t 
     return status;
 }
 
+cairn_status ffs_output_flush(ffs_output *output)
+{
+    struct iovec all = {output->gathered.at, output->gathered.count};
+
+    if (all.iov_len == 0)
+        return CAIRN_OK;
+    output->gathered.count = 0;
+    output->size -= all.iov_len;
+    CM_TRY(append_now(output, &all, 1, all.iov_len));
+    output->waiting = 0;
+    return CAIRN_OK;
+}
+
+cairn_status ffs_output_append(ffs_output *output, struct iovec *pieces, size_t count)
+{
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < count; i++)
+        bytes += pieces[i].iov_len;
+
+    bool gather = output->gathers && bytes <= LARGEST_TO_GATHER;
+
+    if (!gather || output->gathered.count + bytes > MOST_GATHERED)
+        CM_TRY(ffs_output_flush(output));
+    if (!gather)
+        return append_now(output, pieces, count, bytes);
+    CM_TRY(CM_RESERVE(&output->gathered, bytes));
+    for (size_t i = 0; i < count; i++) {
+        memcpy(output->gathered.at + output->gathered.count, pieces[i].iov_base, pieces[i].iov_len);
+        output->gathered.count += pieces[i].iov_len;
+    }
+    output->size += bytes;
+    output->waiting++;
+    return CAIRN_OK;
+}
+
 cairn_status ffs_output_sync(ffs_output *output)
 {
+    CM_TRY(ffs_output_flush(output));
     /* Readers take a torn end for the end, so it is no reason to leave the rest unsynced. */
     CM_TRY(ffs_handle_check(&output->file));
     if (TEMP_FAILURE_RETRY(fsync(output->file.fd)) != 0)

@@ -185,6 +185,21 @@ uint64_t ffs_file_size(const cairn_record_writer *writer)
     return writer->output.size;
 }
 
+void ffs_file_gather(cairn_record_writer *writer)
+{
+    writer->output.gathers = true;
+}
+
+size_t ffs_file_waiting(const cairn_record_writer *writer)
+{
+    return writer->output.waiting;
+}
+
+cairn_status ffs_file_flush(cairn_record_writer *writer)
+{
+    return ffs_output_flush(&writer->output);
+}
+
 static cairn_status begin_file(cairn_record_writer *writer)
 {
     uint8_t header[FFS_FILE_HEADER], salt[FFS_FRAME_HEADER];
@@ -329,6 +344,7 @@ cairn_status cairn_record_writer_close(cairn_record_writer *writer)
         return CAIRN_OK;
     /* The records are whole without their index, so a disk with no room for it is no failure. */
     if (writer->index.record_count) {
+        writer->output.gathers = false;
         begin_batch(writer, &b);
         add_index(writer, &b);
         (void)ffs_output_append(&writer->output, b.pieces, b.count);

@@ -8,4 +8,4 @@ libcore_la_SOURCES += \
 	ffs/text/directives.c ffs/text/directives.h \
 	ffs/text/identifiers.c ffs/text/identifiers.h ffs/text/print.c \
 	ffs/text/schema.c ffs/text/schema.h \
-	ffs/values/cursor.c ffs/values/cursor.h ffs/values/getters.c
+	ffs/values/cursor.c ffs/values/cursor.h ffs/values/getters.c ffs/values/json.c

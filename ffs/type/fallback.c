@@ -4,8 +4,6 @@
 #include "ffs/type/build.h"
 
 #include <errno.h>
-#include <locale.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,37 +22,15 @@ static bool read_integer(const char *text, ffs_number *number)
     return *digits >= '0' && *digits <= '9' && errno == 0 && !*end;
 }
 
-/* Rounds once, to the precision of `kind`. Returns what follows, or NULL if there is no number. */
-static const char *read_real(cairn_kind kind, const char *text, long double *value)
-{
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    char *end;
-
-    if (!plain)
-        return NULL;
-    errno = 0;
-    if (kind == CAIRN_FLOAT32 || kind == CAIRN_COMPLEX64)
-        *value = strtof_l(text, &end, plain);
-    else if (kind == CAIRN_LONG_DOUBLE)
-        *value = strtold_l(text, &end, plain);
-    else
-        *value = strtod_l(text, &end, plain);
-
-    bool overflows = errno == ERANGE && isinf(*value);
-
-    freelocale(plain);
-    return end == text || overflows ? NULL : end;
-}
-
 /* "1.5", "2i" or "1.5-2i". */
 static bool read_complex(cairn_kind kind, const char *text, ffs_number *number)
 {
-    const char *rest = read_real(kind, text, &number->real);
+    const char *rest = ffs_read_real(kind, text, &number->real);
 
     if (!rest || !*rest)
         return rest;
     if (*rest == '+' || *rest == '-') {
-        rest = read_real(kind, rest, &number->imaginary);
+        rest = ffs_read_real(kind, rest, &number->imaginary);
     } else {
         number->imaginary = number->real;
         number->real = 0;

@@ -68,6 +68,15 @@ CAIRN_API cairn_status cairn_value_text(const cairn_value *value, const char *pa
 CAIRN_API cairn_status cairn_value_enumerator(const cairn_value *value, const char *path,
                                               const char **name);
 
+enum {
+    CAIRN_NUMBER_JSON = 96
+};
+
+/* Writes a number or a bool as JSON from which the same value can be read, and returns its length.
+ * What JSON has no number for is a string, a complex number is a pair, and other kinds are null. */
+CAIRN_API size_t cairn_number_json(cairn_kind kind, const void *number,
+                                   char text[CAIRN_NUMBER_JSON]);
+
 #ifdef __cplusplus
 }
 #endif
