@@ -3,6 +3,9 @@ check_PROGRAMS += test/overlay/test_outline
 TESTS += test/overlay/test_outline
 
 # Sources and sinks
+check_PROGRAMS += test/overlay/test_json
+TESTS += test/overlay/test_json
+test_overlay_test_json_SOURCES = test/overlay/test_json.c $(FFS_MODEL)
 
 # The run's directory
 check_PROGRAMS += test/overlay/test_directory
