@@ -55,7 +55,16 @@ void assert_contains(const char *text, const char *part)
         fail_msg("\"%s\" is not in: %s", part, text);
 }
 
-static char *take_output(const char *path)
+void write_file(const char *path, const char *text, size_t size)
+{
+    FILE *file = fopen(path, "w");
+
+    assert_non_null(file);
+    assert_int_equal(fwrite(text, 1, size, file), size);
+    assert_int_equal(fclose(file), 0);
+}
+
+char *read_output(const char *path)
 {
     FILE *file = fopen(path, "r");
     char *text = NULL;
@@ -64,7 +73,6 @@ static char *take_output(const char *path)
 
     if (file)
         fclose(file);
-    unlink(path);
     for (ssize_t i = 0; i < length; i++)
         if (((unsigned char)text[i] < ' ' && text[i] != '\n') || text[i] == '\x7F')
             fail_msg("byte %zd of %s is the control character %d", i, path, text[i]);
@@ -74,24 +82,33 @@ static char *take_output(const char *path)
     return strdup("");
 }
 
+const char *cairn_program(void)
+{
+    static char program[PATH_MAX + 8];
+
+    snprintf(program, sizeof program, "%s/cairn", build);
+    return program;
+}
+
 void run_cairn(int status, const char *stdout_path, const char **arguments)
 {
     posix_spawn_file_actions_t files;
-    char program[PATH_MAX + 8];
     pid_t child;
     int ending;
 
-    snprintf(program, sizeof program, "%s/cairn", build);
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, 1, stdout_path, O_WRONLY | O_CREAT, 0600);
     posix_spawn_file_actions_addopen(&files, 2, "stderr", O_WRONLY | O_CREAT, 0600);
-    assert_int_equal(posix_spawn(&child, program, &files, NULL, (char **)arguments, environ), 0);
+    assert_int_equal(
+        posix_spawn(&child, cairn_program(), &files, NULL, (char **)arguments, environ), 0);
     posix_spawn_file_actions_destroy(&files);
     assert_int_equal(waitpid(child, &ending, 0), child);
 
     forget_output();
-    out = take_output("stdout");
-    err = take_output("stderr");
+    out = read_output("stdout");
+    err = read_output("stderr");
+    unlink("stdout");
+    unlink("stderr");
     if (!WIFEXITED(ending) || WEXITSTATUS(ending) != status || strstr(err, "Sanitizer") ||
         strstr(err, "runtime error"))
         fail_msg("wanted exit status %d, got wait status %#x and:\n%s%s", status, ending, out, err);

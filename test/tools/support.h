@@ -22,6 +22,13 @@ int leave_scratch(void **state);
 void assert_ok(cairn_status status);
 void assert_contains(const char *text, const char *part);
 
+#define WRITE(path, text) write_file(path, text, sizeof(text) - 1)
+void write_file(const char *path, const char *text, size_t size);
+/* What a command wrote to a file, which has no control character but newlines. The caller frees it.
+ */
+char *read_output(const char *path);
+const char *cairn_program(void);
+
 /* What the last command wrote. */
 extern char *out, *err;
 

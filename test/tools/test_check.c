@@ -5,17 +5,6 @@
 #include <cairn/schema.h>
 
 #define TYPES "struct in { int count; double x[count]; };\nstruct out { double sum; };\n"
-#define WRITE(path, text) write_file(path, text, sizeof(text) - 1)
-
-static void write_file(const char *path, const char *text, size_t size)
-{
-    FILE *file = fopen(path, "w");
-
-    assert_non_null(file);
-    assert_int_equal(fwrite(text, 1, size, file), size);
-    assert_int_equal(fclose(file), 0);
-}
-
 static void snippets_are_checked_and_never_run(void **state UNUSED)
 {
     WRITE("types", TYPES);

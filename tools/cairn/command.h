@@ -14,9 +14,13 @@ enum {
 /* Each takes its own name as argv[0], and returns the exit status. */
 int check_command(int argc, char **argv);
 int clean_command(int argc, char **argv);
+int deploy_command(int argc, char **argv);
 int dump_command(int argc, char **argv);
+int graph_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 int ls_command(int argc, char **argv);
+int run_command(int argc, char **argv);
+int top_command(int argc, char **argv);
 
 /* Every list of options ends with this. */
 #define LAST_OPTIONS                                                                               \

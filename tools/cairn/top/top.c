@@ -1,0 +1,186 @@
+#include "../command.h"
+#include "../overlays.h"
+#include "../text.h"
+#include "screen.h"
+#include "view.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "usage: cairn top [OPTION]... OVERLAY\n"
+    "       cairn top [OPTION]... --contact-file FILE\n"
+    "\n"
+    "Shows the rates, queues, stalls and errors of a running overlay's stones, and the states of "
+    "its\n"
+    "nodes, until it ends or q is pressed. If the output is no terminal, it prints one table.\n"
+    "OVERLAY is the path of the overlay's file, unless \"cairn run --name\" gave another.\n"
+    "\n"
+    "  --once               print one table\n"
+    "  --interval TIME      the time between reports (default: 1s, or 250ms for one table)\n"
+    "  --json               print a report in JSON; with --interval, a line for each\n"
+    "  --prometheus         print a report in Prometheus's text format\n"
+    "  --contact-file FILE  watch the one node whose contact is in FILE; - is standard input\n";
+
+typedef struct watch {
+    const char *overlay, *contact_file;
+    bool once, json, prometheus;
+    double interval; /* 0 if it was not given */
+
+    cairn_remote *remote;
+    sample now, before;
+} watch;
+
+static void parse_options(watch *w, int argc, char **argv)
+{
+    static const struct option options[] = {{"once", no_argument, NULL, 'o'},
+                                            {"interval", required_argument, NULL, 'i'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"prometheus", no_argument, NULL, 'p'},
+                                            {"contact-file", required_argument, NULL, 'c'},
+                                            LAST_OPTIONS};
+
+    for (int option; (option = next_option(argc, argv, options, help)) != -1;) {
+        w->once |= option == 'o';
+        w->json |= option == 'j';
+        w->prometheus |= option == 'p';
+        if (option == 'i')
+            w->interval = take_seconds("top", "interval");
+        else if (option == 'c')
+            take_once(&w->contact_file, "top", "contact-file");
+    }
+    if (w->json && w->prometheus)
+        wrong_call("top", "choose one of --json and --prometheus");
+    if (w->prometheus && w->interval > 0)
+        wrong_call("top", "--prometheus prints one report, and takes no --interval");
+    if (w->contact_file && optind < argc)
+        wrong_call("top", "choose one of an overlay and --contact-file");
+    if (!w->contact_file)
+        w->overlay = take_operand(argc, argv, "an overlay, or --contact-file FILE");
+}
+
+static bool connect_to_node(watch *w)
+{
+    const char *error;
+    char *text = read_text_file(w->contact_file, &error), *rest;
+
+    if (text) {
+        /* An editor may have put a byte order mark before it. */
+        const char *contact = strtok_r(text, " \t\r\n\xEF\xBB\xBF", &rest);
+
+        if (!contact)
+            error = "it is empty";
+        else if (cairn_remote_open(contact, NULL, &w->remote) != CAIRN_OK)
+            error = cairn_last_error();
+    }
+    if (error)
+        complain("%s: %s", w->contact_file, error);
+    free(text);
+    return !error;
+}
+
+/* CAIRN_END if what has been seen before is gone. */
+static cairn_status take_sample(watch *w)
+{
+    sample next = {.time = seconds_now()};
+    cairn_status status = w->remote ? cairn_report_remote(w->remote, &next.report, 5 * PATIENCE)
+                                    : cairn_report_overlay(w->overlay, &next.report, PATIENCE);
+    bool gone = w->remote ? status == CAIRN_PEER_LOST || status == CAIRN_UNREACHABLE
+                          : status == CAIRN_NOT_FOUND;
+
+    if (status != CAIRN_OK)
+        return gone && w->now.report ? CAIRN_END : status;
+    cairn_report_free(w->before.report);
+    w->before = w->now;
+    w->now = next;
+    return CAIRN_OK;
+}
+
+static cairn_status print_lines(watch *w)
+{
+    cairn_status status;
+
+    do {
+        print_report(w->now.report, CAIRN_REPORT_JSON);
+        if (w->once || w->interval == 0 || fflush(stdout) != 0)
+            return CAIRN_OK;
+        pause_for(w->interval);
+    } while ((status = take_sample(w)) == CAIRN_OK);
+    return status;
+}
+
+static cairn_status print_once(watch *w)
+{
+    sheet s = {0};
+
+    pause_for(w->interval > 0 ? w->interval : 0.25);
+
+    cairn_status status = take_sample(w);
+
+    lay_out_view(&s, &w->now, &w->before);
+    for (size_t i = 0; i < s.count; i++)
+        puts(s.lines[i].text);
+    sheet_clear(&s);
+    return status;
+}
+
+/* What a wait would say, the view shows. */
+static void ignore_message(const char *message, void *arg)
+{
+    (void)message;
+    (void)arg;
+}
+
+static cairn_status show_live(watch *w)
+{
+    double interval = w->interval > 0 ? w->interval : 1, due = seconds_now() + interval / 4;
+    cairn_status status = CAIRN_OK;
+
+    screen_open();
+    while (status == CAIRN_OK) {
+        sheet s = {.width = screen_width()};
+
+        lay_out_view(&s, &w->now, &w->before);
+        screen_draw(&s, w->now.report->stone_count);
+        sheet_clear(&s);
+        if (!screen_wait(due - seconds_now()))
+            break;
+        if (seconds_now() >= due) {
+            status = take_sample(w);
+            due = seconds_now() + interval;
+        }
+    }
+    screen_close();
+    if (status == CAIRN_END)
+        print_line("%s has ended", w->overlay ? w->overlay : w->now.report->name);
+    return status;
+}
+
+int top_command(int argc, char **argv)
+{
+    watch w = {0};
+
+    parse_options(&w, argc, argv);
+
+    bool live = !w.once && !w.json && !w.prometheus && screen_is_usable();
+
+    if (live)
+        cairn_set_log_handler(ignore_message, NULL);
+    if (w.contact_file && !connect_to_node(&w))
+        return EXIT_FAILURE;
+
+    cairn_status status = take_sample(&w);
+
+    if (status == CAIRN_OK && w.prometheus)
+        print_report(w.now.report, CAIRN_REPORT_PROMETHEUS);
+    else if (status == CAIRN_OK)
+        status = w.json ? print_lines(&w) : live ? show_live(&w) : print_once(&w);
+
+    int exit_status =
+        status == CAIRN_OK || status == CAIRN_END ? EXIT_SUCCESS : complain_of_library(NULL);
+
+    cairn_remote_close(w.remote);
+    cairn_report_free(w.now.report);
+    cairn_report_free(w.before.report);
+    return exit_status;
+}
