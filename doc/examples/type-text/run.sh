@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-# Replays each transcript here, from the top of the build directory: a line that starts with $ is a
-# command, and the others are what it prints.
+# Replays each transcript here, from the top of the build directory.
 set -euo pipefail
 
 here=$(realpath "$(dirname "$0")")
@@ -17,9 +16,4 @@ cp "$here"/frame.* .
 id=$(cairn dump --types frames | sed -n 's|^// frame has the id ||p')
 cairn check --types frame.types --input "$id"
 
-for transcript in "$here"/*.txt; do
-    sed -n 's/^\$ //p' "$transcript" | while read -r command; do
-        echo "\$ $command"
-        bash -c "$command" 2>&1 || true
-    done | diff -u "$transcript" -
-done
+"$here/../replay.sh" "$here"/*.txt
