@@ -81,7 +81,7 @@ static void write_link(report_page *page, const cairn_link_report *link, bool on
         fputs("errors", page->out);
     else if (one_of_several)
         fprintf(page->out, "port %" PRIu64, link->port);
-    write_text(page, *link->transport && (link->errors || one_of_several) ? "\\n" : "",
+    write_text(page, *link->transport && (link->errors || one_of_several) ? ", " : "",
                link->transport, link->errors ? "\", style=dashed, color=firebrick]\n" : "\"]\n");
 }
 

@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#define STATE __attribute__((unused)) void **state
+#define UNUSED __attribute__((unused))
 
 /* Quotes, a backslash, an entity, a newline, an escape, a cut character, and a whole one. */
 #define ODD "a\"b\\N&lt;\n\x1b\xc3 \xc3\xa9"
@@ -70,7 +70,7 @@ static void assert_has(const char *text, const char *part)
         fail_msg("%s is not in:\n%s", part, text);
 }
 
-static void a_report_owns_its_texts_and_has_no_null_one(STATE)
+static void a_report_owns_its_texts_and_has_no_null_one(void **state UNUSED)
 {
     report_draft draft = {0};
     char name[] = "first";
@@ -88,15 +88,14 @@ static void a_report_owns_its_texts_and_has_no_null_one(STATE)
     cairn_report_free(report);
 }
 
-static void a_report_travels_whole_or_not_at_all(STATE)
+static void a_report_travels_whole_or_not_at_all(void **state UNUSED)
 {
     cairn_report *sent = make_report(3);
     parcel whole = {0}, in = {0};
 
     report_put(&whole, sent);
-    assert_int_equal(CM_RESERVE(&in.bytes, whole.bytes.count), CAIRN_OK);
-    in.bytes.count = whole.bytes.count;
-    memcpy(in.bytes.at, whole.bytes.at, whole.bytes.count);
+    for (size_t i = 0; i < whole.bytes.count; i++)
+        assert_int_equal(CM_PUSH(&in.bytes, whole.bytes.at[i]), CAIRN_OK);
 
     char *before = text_of(sent, CAIRN_REPORT_JSON);
     cairn_report *taken = report_take(&in);
@@ -114,7 +113,7 @@ static void a_report_travels_whole_or_not_at_all(STATE)
     free(after);
 }
 
-static void json_has_every_member_on_one_line(STATE)
+static void json_has_every_member_on_one_line(void **state UNUSED)
 {
     char *text = text_of(make_report(3), CAIRN_REPORT_JSON);
 
@@ -133,7 +132,7 @@ static void json_has_every_member_on_one_line(STATE)
     free(text);
 }
 
-static void prometheus_has_each_metric_once_and_no_false_zeros(STATE)
+static void prometheus_has_each_metric_once_and_no_false_zeros(void **state UNUSED)
 {
     char *text = text_of(make_report(3), CAIRN_REPORT_PROMETHEUS);
 
@@ -151,7 +150,7 @@ static void prometheus_has_each_metric_once_and_no_false_zeros(STATE)
     free(text);
 }
 
-static void dot_marks_states_ports_transports_and_errors(STATE)
+static void dot_marks_states_ports_transports_and_errors(void **state UNUSED)
 {
     char *text = text_of(make_report(3), CAIRN_REPORT_DOT);
 
@@ -160,7 +159,7 @@ static void dot_marks_states_ports_transports_and_errors(STATE)
     assert_has(text, "label=\"spare: absent\"");
     assert_has(text, "label=\"pick\\n(router, frozen)\\n9 in, 7 out\\n3 queued\\n2 failed\"");
     assert_has(text, "subgraph \"cluster hub\" { \"sum\" [label=\"sum\\n(window)\"] }");
-    assert_has(text, "\"pick\" -> \"sum\" [label=\"port 0\\nshm\"]");
+    assert_has(text, "\"pick\" -> \"sum\" [label=\"port 0, shm\"]");
     assert_has(text, "\"sum\" -> \"pick\" [label=\"errors\", style=dashed");
     free(text);
 
@@ -169,7 +168,7 @@ static void dot_marks_states_ports_transports_and_errors(STATE)
     free(text);
 }
 
-static void text_stays_text_in_every_form(STATE)
+static void text_stays_text_in_every_form(void **state UNUSED)
 {
     char *text = text_of(make_odd_report(), CAIRN_REPORT_JSON);
     json_t *all = json_loads(text, 0, NULL);
@@ -190,7 +189,7 @@ static void text_stays_text_in_every_form(STATE)
     free(text);
 }
 
-static void an_unknown_form_or_state_is_named_so(STATE)
+static void an_unknown_form_or_state_is_named_so(void **state UNUSED)
 {
     cairn_report *report = make_report(1);
     char *text;

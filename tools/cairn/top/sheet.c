@@ -9,7 +9,7 @@
 enum {
     GAP = 2,
     /* So much of the last column is kept in sight. */
-    LAST_COLUMN = 24
+    LAST_COLUMN = 18
 };
 
 size_t fitting_bytes(const char *text, size_t width, size_t *taken)
