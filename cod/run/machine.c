@@ -122,7 +122,9 @@ static void begin(cod_machine *m, const cod_call *call)
         cm_arena_reset(&m->graphs);
     if (m->retired.chunks)
         cm_arena_free(&m->retired);
-    for (size_t i = 0; i <= m->unit->function_count; i++)
+    /* The loop becomes a call of memset, which a snippet with no functions is spared. */
+    m->context.spare_frames[0] = NULL;
+    for (size_t i = 1; i <= m->unit->function_count; i++)
         m->context.spare_frames[i] = NULL;
     m->context.input = (char *)call->input;
     m->context.output = NULL;
@@ -142,7 +144,7 @@ static void begin(cod_machine *m, const cod_call *call)
     m->last_effect = &m->effects;
 }
 
-static bool run(cod_machine *m, cod_entry *entry, int64_t *value)
+static bool run(cod_machine *m, cod_entry *entry, cairn_outcome *outcome)
 {
     const cod_type *output = m->unit->output;
 
@@ -151,7 +153,8 @@ static bool run(cod_machine *m, cod_entry *entry, int64_t *value)
     cod_limit_stack(m);
     if (output)
         m->context.output = memset(cod_take(m, 1, output->size), 0, output->size);
-    *value = entry(&m->context);
+    outcome->value = entry(&m->context);
+    outcome->output = m->context.output;
     m->site = NULL;
     if (output && m->context.moves)
         cod_follow_all(m, output, m->context.output, 1);
@@ -173,14 +176,18 @@ static bool traps_are_on(void)
 {
 #ifdef __x86_64__
     enum {
-        SSE_MASKS = 0x1f80
+        SSE_MASKS = 0x1f80,
+        X87_MASKS = 0x3d,
     };
+    uint16_t x87;
 
-    /* Programs set these without telling the x87 unit, which is all that fegetexcept asks. */
-    if ((__builtin_ia32_stmxcsr() & SSE_MASKS) != SSE_MASKS)
-        return true;
-#endif
+    /* Programs unmask SSE traps without telling the x87 unit, which is all that fegetexcept asks.
+     */
+    __asm__ volatile("fnstcw %0" : "=m"(x87));
+    return (~__builtin_ia32_stmxcsr() & SSE_MASKS) || (~x87 & X87_MASKS);
+#else
     return fegetexcept() > 0;
+#endif
 }
 
 cairn_status cod_machine_run(cod_machine *m, cod_entry *entry, const cod_call *call,
@@ -199,8 +206,7 @@ cairn_status cod_machine_run(cod_machine *m, cod_entry *entry, const cod_call *c
 
     begin(m, call);
 
-    int64_t value = 0;
-    bool good = run(m, entry, &value);
+    bool good = run(m, entry, outcome);
 
     if (m->context.moves)
         cod_forget_moves(m);
@@ -215,8 +221,9 @@ cairn_status cod_machine_run(cod_machine *m, cod_entry *entry, const cod_call *c
     if (!good) {
         cm_arena_free(&m->arena);
         cm_arena_free(&m->graphs);
+        *outcome = (cairn_outcome){0};
         return CAIRN_FAULT;
     }
-    *outcome = (cairn_outcome){value, m->context.output, m->event_attrs.shown};
+    outcome->attributes = m->event_attrs.shown;
     return CAIRN_OK;
 }

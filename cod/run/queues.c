@@ -1,5 +1,6 @@
 /* Builtins on a stone's queues and outputs; see cod/stone.h. */
 #include "cod/run/machine.h"
+#include "ffs/type.h"
 
 /* What is left of a queue: `count` events from `first` on, of the stone's queue or, once one has
  * been taken from the middle, of those that `positions` lists. */
@@ -12,34 +13,43 @@ typedef struct spot {
     size_t queue, index;
 } spot;
 
-static cod_queue *queues_of(cod_machine *m)
+static void measure_queues(cod_machine *m)
 {
-    if (!m->queues) {
-        m->queues = cod_take(m, m->unit->queue_count, sizeof *m->queues);
-        for (size_t i = 0; i < m->unit->queue_count; i++)
-            m->queues[i] = (cod_queue){.count = m->stone ? m->stone->length(m->stone->arg, i) : 0};
-    }
+    m->queues = cod_take(m, m->unit->queue_count, sizeof *m->queues);
+    for (size_t i = 0; i < m->unit->queue_count; i++)
+        m->queues[i] = (cod_queue){.count = m->stone ? m->stone->length(m->stone->arg, i) : 0};
+}
+
+static inline cod_queue *queues_of(cod_machine *m)
+{
+    if (!m->queues)
+        measure_queues(m);
     return m->queues;
 }
 
-/* Where the builtin has its queue. The index, if it takes one, comes next. */
+/* A builtin has its queue first, or after a port. The index, if it takes one, comes next. */
 static size_t queue_argument(const cod_site *site)
 {
-    return strcspn(site->node->builtin->signature + 1, "q");
+    return site->node->builtin->signature[1] != 'q';
 }
 
-static size_t count_of(cod_machine *m, long queue)
+static size_t count_all(cod_machine *m)
 {
-    size_t count = 0, queue_count = m->unit->queue_count;
+    size_t count = 0;
 
-    if (queue != COD_ALL_QUEUES && (size_t)queue >= queue_count)
-        cod_fault(m, "there is no queue %ld; the snippet has %zu", queue, queue_count);
-    if (queue != COD_ALL_QUEUES)
-        return queues_of(m)[queue].count;
-    cod_spend(m, queue_count);
-    for (size_t i = 0; i < queue_count; i++)
+    cod_spend(m, m->unit->queue_count);
+    for (size_t i = 0; i < m->unit->queue_count; i++)
         count += queues_of(m)[i].count;
     return count;
+}
+
+static inline size_t count_of(cod_machine *m, long queue)
+{
+    if ((size_t)queue < m->unit->queue_count)
+        return queues_of(m)[queue].count;
+    if (queue != COD_ALL_QUEUES)
+        cod_fault(m, "there is no queue %ld; the snippet has %zu", queue, m->unit->queue_count);
+    return count_all(m);
 }
 
 static cod_event event_at(cod_machine *m, spot at)
@@ -87,7 +97,7 @@ static spot find_in_all(cod_machine *m, size_t index)
     }
 }
 
-static spot given_spot(cod_machine *m, const cod_site *site)
+static inline spot given_spot(cod_machine *m, const cod_site *site)
 {
     long queue = ARGUMENT(queue_argument(site)).integer,
          index = ARGUMENT(queue_argument(site) + 1).integer;
@@ -109,13 +119,15 @@ static size_t given_port(cod_machine *m)
     return (size_t)ARGUMENT(0).integer;
 }
 
-static void add_effect(cod_machine *m, cod_effect effect)
+/* It is filled in where it stays: copying what has just been written stalls the processor. */
+static cod_effect *add_effect(cod_machine *m, cod_effect_kind kind, size_t port, spot at)
 {
-    cod_effect *kept = cod_take(m, 1, sizeof *kept);
+    cod_effect *effect = cod_take(m, 1, sizeof *effect);
 
-    *kept = effect;
-    *m->last_effect = kept;
-    m->last_effect = &kept->next;
+    *effect = (cod_effect){kind, port, at.queue, .position = at.index};
+    *m->last_effect = effect;
+    m->last_effect = &effect->next;
+    return effect;
 }
 
 static void run_count(cod_machine *m, const cod_site *site)
@@ -147,7 +159,7 @@ static void run_discard(cod_machine *m, const cod_site *site)
     spot at = given_spot(m, site);
     cod_queue *queue = &m->queues[at.queue];
 
-    add_effect(m, (cod_effect){COD_DISCARD, .queue = at.queue, .position = at.index});
+    add_effect(m, COD_DISCARD, 0, at);
     if (at.index > 0 && at.index < queue->count - 1 && !queue->positions) {
         queue->positions = cod_take(m, queue->count, sizeof *queue->positions);
         for (size_t i = 0; i < queue->count; i++)
@@ -169,7 +181,7 @@ static void run_forward(cod_machine *m, const cod_site *site)
 {
     spot at = given_spot(m, site);
 
-    add_effect(m, (cod_effect){COD_FORWARD, given_port(m), at.queue, .position = at.index});
+    add_effect(m, COD_FORWARD, given_port(m), at);
 }
 
 static void run_move(cod_machine *m, const cod_site *site)
@@ -183,13 +195,17 @@ static void run_submit(cod_machine *m, const cod_site *site)
 {
     const cod_word *arguments = m->context.arguments;
     const cod_type *type = site->node->a->next->type;
-    cod_effect effect = {COD_EMIT, given_port(m), .type = type->described};
+    cod_effect *effect = add_effect(m, COD_EMIT, given_port(m), (spot){0, 0});
 
-    cod_follow_all(m, type, arguments[1].at, 1);
-    effect.record = cod_copy_whole(m, &m->arena, type, arguments[1].at);
+    effect->type = type->described;
+    if (type->described->inert) {
+        effect->record = memcpy(cod_take(m, 1, type->size), arguments[1].at, type->size);
+    } else {
+        cod_follow_all(m, type, arguments[1].at, 1);
+        effect->record = cod_copy_whole(m, &m->arena, type, arguments[1].at);
+    }
     if (cod_argument_count(site) > 2)
-        effect.attributes = cod_keep_attributes(m, (cod_attribute_list *)arguments[2].at);
-    add_effect(m, effect);
+        effect->attributes = cod_keep_attributes(m, (cod_attribute_list *)arguments[2].at);
 }
 
 static void run_ports(cod_machine *m, const cod_site *site)
