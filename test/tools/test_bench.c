@@ -44,10 +44,20 @@ static void streams_are_measured_beside_a_bare_ring(void **state UNUSED)
     assert_figures(2, "limit");
 }
 
+static void stones_are_measured_beside_smaller_graphs(void **state UNUSED)
+{
+    CAIRN(0, "bench", "stones", BRIEFLY);
+    assert_figures(9, "cairn");
+    assert_json("4/processes", "5");
+
+    CAIRN(0, "bench", "stones", BRIEFLY, "--case=chain-100", "--case=*-idle");
+    assert_figures(2, "baseline");
+}
+
 static void an_unknown_suite_is_a_wrong_call(void **state UNUSED)
 {
     CAIRN(2, "bench", "snippets");
-    assert_contains(err, "channel, events, ffs and cod");
+    assert_contains(err, "channel, events, ffs, cod and stones");
 }
 
 int main(void)
@@ -56,6 +66,7 @@ int main(void)
         TEST(records_are_measured_beside_memcpy),
         TEST(snippets_are_measured_beside_c),
         TEST(streams_are_measured_beside_a_bare_ring),
+        TEST(stones_are_measured_beside_smaller_graphs),
         TEST(an_unknown_suite_is_a_wrong_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

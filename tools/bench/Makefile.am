@@ -4,6 +4,7 @@ libbench_la_SOURCES = \
 	tools/bench/contenders.h tools/bench/contenders.c \
 	tools/bench/harness/board.h tools/bench/harness/board.c \
 	tools/bench/harness/cases.h tools/bench/harness/cases.c \
+	tools/bench/harness/flow.h tools/bench/harness/flow.c \
 	tools/bench/harness/grid.c tools/bench/harness/programs.h \
 	tools/bench/harness/samples.h tools/bench/harness/samples.c \
 	tools/bench/harness/task.h tools/bench/harness/task.c \
@@ -13,6 +14,7 @@ libbench_la_SOURCES = \
 	tools/bench/drivers/cairn.h tools/bench/drivers/cairn.c \
 	tools/bench/drivers/cairn_channel.c tools/bench/drivers/cairn_events.c \
 	tools/bench/drivers/cairn_records.c tools/bench/drivers/cairn_snippets.c \
+	tools/bench/drivers/cairn_stones.c \
 	tools/bench/drivers/limit.h tools/bench/drivers/limit.c tools/bench/drivers/limit_echo.c \
 	tools/bench/drivers/limit_ring.c tools/bench/drivers/limit_socket.c \
 	tools/bench/drivers/limit_task.c
@@ -35,6 +37,7 @@ EXTRA_DIST += \
 	tools/bench/peers/adios2.c tools/bench/peers/evpath.c tools/bench/peers/mpi.c \
 	tools/bench/peers/evpath_cod.c tools/bench/peers/evpath_ffs.c \
 	tools/bench/peers/evpath_formats.h tools/bench/peers/evpath_formats.c \
+	tools/bench/peers/evpath_stones.h tools/bench/peers/evpath_stones.c \
 	tools/bench/peers/zeromq.c
 
 CLEANFILES += bench-peers/adios2 bench-peers/evpath bench-peers/mpi bench-peers/zeromq \

@@ -20,7 +20,7 @@ enum {
 };
 
 static const char usage[] =
-    "Usage: cairn bench [channel|events|ffs|cod] [OPTION]...\n"
+    "Usage: cairn bench [channel|events|ffs|cod|stones] [OPTION]...\n"
     "Measures Cairn on this host, beside the hardware's limit: the fastest of a few bare programs\n"
     "that do only the copies and system calls of the case, or for a snippet the same C under -O2.\n"
     "With no suite, it runs them all.\n"
@@ -34,10 +34,12 @@ static const char usage[] =
     "  --help          show this text\n"
     "\n"
     "Cases named shm-* and tcp-* use the copying calls; view-* use borrowed buffers and views.\n"
+    "A baseline is Cairn's own figure in a smaller graph.\n"
     "Cairn's settings are taken from the environment, as CAIRN_KEY.\n"
     "The exit status is 1 if a trial fails or delivers wrong data, and 2 for a wrong call.\n";
 
-static const char *const role_names[BENCH_ROLES] = {"cairn", "encrypted", "memcpy", "limit"};
+static const char *const role_names[BENCH_ROLES] = {"cairn", "encrypted", "memcpy", "baseline",
+                                                    "limit"};
 
 typedef struct options {
     const char *suite;
@@ -129,7 +131,8 @@ static int parse(int argc, char **argv, options *chosen)
     if (optind < argc)
         return wrong_call("one suite may be named, which leaves out", argv[optind]);
     if (chosen->suite && !is_suite(chosen->suite))
-        return wrong_call("the suites are channel, events, ffs and cod, not", chosen->suite);
+        return wrong_call("the suites are channel, events, ffs, cod and stones, not",
+                          chosen->suite);
     return GO_ON;
 }
 
@@ -219,7 +222,8 @@ static bool measure(const options *chosen, const bench_case *test, json_t *row)
     for (size_t round = 0; round < chosen->rounds; round++) {
         for (size_t i = 0; i < bench_contender_count; i++) {
             const bench_contender *contender = &bench_contenders[i];
-            bench_trial trial = {test, contender->driver, contender->tuning, chosen->seconds};
+            bench_trial trial = {bench_case_of(contender, test), contender->driver,
+                                 contender->tuning, chosen->seconds};
             if (failed[i] || !runs(chosen, contender, test))
                 continue;
             if (!bench_fork_trial(&trial, &figures[i][round])) {

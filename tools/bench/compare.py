@@ -34,7 +34,7 @@ class Field:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="quickstart bench", description=__doc__)
-    parser.add_argument("suite", choices=["channel", "events", "ffs", "cod"])
+    parser.add_argument("suite", choices=["channel", "events", "ffs", "cod", "stones"])
     parser.add_argument("--build", required=True, type=Path, help="where Cairn has been built")
     parser.add_argument("--json", action="store_true", help="print a list of rows in JSON")
     parser.add_argument(
@@ -109,7 +109,7 @@ def prepare(needed: list[Peer], folder: Path) -> Field:
 def line_up(arguments: argparse.Namespace, listed: dict[str, Any], peers: Field) -> Race:
     race = Race(case := case_of(listed), [], [])
     for name, entry in listed["contenders"].items():
-        role = "peer" if entry["role"] == "memcpy" else entry["role"]
+        role = "peer" if entry["role"] in ("memcpy", "baseline") else entry["role"]
         command = cairn_bench(arguments, "--rounds=1", f"--case={case.name}", f"--only={name}")
         race.contenders.append(Contender(name, role, entry["role"], command, figure_in_json))
 

@@ -99,6 +99,21 @@ static bool snippet_calls(const bench_case *test)
     return test->program && test->job != BENCH_COMPILE;
 }
 
+static bool long_chain(const bench_case *test)
+{
+    return test->job == BENCH_CHAIN && test->ratio > 0;
+}
+
+static bool idle_stones(const bench_case *test)
+{
+    return test->idle_stones > 0;
+}
+
+static bool fan_out(const bench_case *test)
+{
+    return test->shape.fan_out > 0;
+}
+
 #define PLAIN_TCP "transport=tcp,interface=lo,encrypt=off"
 #define ENCRYPTED_TCP "transport=tcp,interface=lo,encrypt=on"
 
@@ -121,9 +136,13 @@ const bench_contender bench_contenders[] = {
     {"cairn", BENCH_CAIRN, tcp_events, &bench_cairn_events, PLAIN_TCP},
     {"cairn", BENCH_CAIRN, records, &bench_cairn_records, NULL},
     {"cairn", BENCH_CAIRN, snippets, &bench_cairn_snippets, NULL},
+    {"cairn", BENCH_CAIRN, bench_is_flow, &bench_cairn_stones, NULL},
     {"cairn-encrypted", BENCH_ENCRYPTED, tcp_steps, &bench_cairn_channel, ENCRYPTED_TCP},
     {"cairn-encrypted", BENCH_ENCRYPTED, tcp_events, &bench_cairn_events, ENCRYPTED_TCP},
     {"memcpy", BENCH_MEMCPY, publisher_time, RING(.always_copies = true)},
+    {"chain-1", BENCH_BASELINE, long_chain, &bench_cairn_stones, NULL},
+    {"chain-10", BENCH_BASELINE, long_chain, &bench_cairn_stones, NULL},
+    {"filter", BENCH_BASELINE, idle_stones, &bench_cairn_stones, NULL},
 
     {"limit-ring", BENCH_LIMIT, shm_speed,
      RING(.ring = 4 * MB, .batch = 64 * KB, .in = BENCH_BY_STRING)},
@@ -131,6 +150,7 @@ const bench_contender bench_contenders[] = {
     {"limit-stream", BENCH_LIMIT, shm_large,
      RING(.ring = 16 * MB, .in = BENCH_BY_STREAM, .out = BENCH_BY_STRING, .always_copies = true)},
     {"limit-deep", BENCH_LIMIT, shm_view, RING(.ring = 16 * MB)},
+    {"limit-deep", BENCH_LIMIT, fan_out, RING(.ring = 16 * MB, .in = BENCH_BY_STRING)},
     {"limit-line", BENCH_LIMIT, round_trip, &bench_echo_limit, NULL},
     {"limit-poll", BENCH_LIMIT, tcp,
      SOCKET(.batch = 512 * KB, .in = BENCH_BY_STRING, .polls = true)},
@@ -143,3 +163,9 @@ const bench_contender bench_contenders[] = {
 };
 
 const size_t bench_contender_count = sizeof bench_contenders / sizeof *bench_contenders;
+
+const bench_case *bench_case_of(const bench_contender *contender, const bench_case *test)
+{
+    return contender->role == BENCH_BASELINE ? bench_find_case(bench_suite(test), contender->name)
+                                             : test;
+}

@@ -8,6 +8,7 @@ typedef enum bench_role {
     BENCH_CAIRN,
     BENCH_ENCRYPTED, /* Cairn, on TCP as it is by default */
     BENCH_MEMCPY,    /* what the publisher's time is held against */
+    BENCH_BASELINE,  /* Cairn, in the case that the contender is named after */
     BENCH_LIMIT,     /* a case's limit is the best of these */
     BENCH_ROLES,
 } bench_role;
@@ -22,5 +23,8 @@ typedef struct bench_contender {
 
 extern const bench_contender bench_contenders[];
 extern const size_t bench_contender_count;
+
+/* The case that a contender runs, to enter `test`. */
+const bench_case *bench_case_of(const bench_contender *contender, const bench_case *test);
 
 #endif

@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
-from functools import partial
 from pathlib import Path
 
 from verdict import Case
@@ -141,6 +140,11 @@ def find_ffs() -> Installation:
     return Installation([str(HERE / "peers/evpath_formats.c"), *find_evpath("ffs").flags])
 
 
+def find_stones() -> Installation:
+    sources = [str(HERE / f"peers/evpath_{name}.c") for name in ("formats", "stones")]
+    return Installation([*sources, *find_evpath("evpath").flags])
+
+
 def sst(cases: str, plane: str, queue: int, preload: str, *more: str) -> Setting:
     """SST preloads nothing ("off"), whole steps ("all"), or what was read before ("learned")."""
     speculative = "ON" if preload == "all" else "OFF"
@@ -212,18 +216,21 @@ FFS_SETTINGS = [
     ffs("file-*", "indexed", "to-buffer"),
 ]
 
+FLOWS = "terminal filter transform join"
+STONES_SETTINGS = [
+    Setting("EVPath", "copied records", FLOWS, ["copy"]),
+    Setting("EVPath", "lent records", FLOWS, ["lend"]),
+    Setting("EVPath", "TCP", "fan-out-*"),
+    Setting("EVPath", "TCP, no blocking reads", "fan-out-*", [], {"CMBlockingReads": "0"}),
+]
+
 # Of a wider search, these are the settings that were fastest, or nearly, in some case.
 PEERS = [
     Peer("ADIOS2", "channel", "adios2", find_adios2, ADIOS2_SETTINGS),
     Peer("Open MPI", "events", "mpi", find_open_mpi, OPEN_MPI_SETTINGS),
     Peer("ZeroMQ", "events", "zeromq", find_zeromq, ZEROMQ_SETTINGS),
-    Peer(
-        "EVPath",
-        "events",
-        "evpath",
-        partial(find_evpath, "evpath"),
-        [Setting("EVPath", "TCP", "shm-* tcp-*")],
-    ),
+    Peer("EVPath", "events", "evpath", find_stones, [Setting("EVPath", "TCP", "shm-* tcp-*")]),
+    Peer("EVPath", "stones", "evpath", find_stones, STONES_SETTINGS),
     Peer("FFS", "ffs", "evpath_ffs", find_ffs, FFS_SETTINGS),
     Peer("CoD", "cod", "evpath_cod", find_ffs, [Setting("CoD", "plain loops", "*")]),
 ]

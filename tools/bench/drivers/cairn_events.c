@@ -1,4 +1,4 @@
-/* Typed events through a bridge, submitted from the program's own memory. */
+/* Typed events through a bridge, or a split to several, submitted from the program's own memory. */
 #include "cairn.h"
 
 typedef struct sample {
@@ -8,7 +8,7 @@ typedef struct sample {
 
 static cairn_node *node;
 static cairn_type *type;
-static cairn_stone *bridge;
+static cairn_stone *first, *bridges[BENCH_MAX_SIDE];
 static bench_counter echoes;
 
 static const uint64_t *words_of(const bench_rank *rank, const cairn_event *event)
@@ -55,12 +55,20 @@ static void open_receiver(bench_rank *rank)
 
 static void open_sender(bench_rank *rank)
 {
+    const bench_shape *shape = &rank->test->shape;
+
     bench_post(rank, "%s", "");
-    bench_must(cairn_bridge_create(node, bench_posted_across(rank, 0), "sink", &bridge));
+    for (int i = 0; i < bench_subscribers(shape); i++)
+        bench_must(cairn_bridge_create(node, bench_posted_across(rank, i), "sink", &bridges[i]));
+    first = bridges[0];
+    if (shape->fan_out)
+        bench_must(cairn_split_create(node, NULL, &first));
+    for (int i = 0; i < shape->fan_out; i++)
+        bench_must(cairn_link(first, bridges[i]));
     if (is_round_trip(rank)) {
         cairn_stone *terminal;
         bench_must(cairn_terminal_create(node, NULL, type, on_echo, rank, &terminal));
-        bench_must(cairn_link(bridge, terminal));
+        bench_must(cairn_link(first, terminal));
     }
 }
 
@@ -84,7 +92,7 @@ static void submit(bench_rank *rank)
 {
     sample record = {bench_words(&rank->box), rank->array};
 
-    bench_must(cairn_submit(bridge, type, &record, CAIRN_WAIT));
+    bench_must(cairn_submit(first, type, &record, CAIRN_WAIT));
     if (is_round_trip(rank))
         bench_must(cairn_node_wait(node, is_answered, rank, CAIRN_WAIT));
 }
@@ -105,8 +113,10 @@ static void close_node(bench_rank *rank)
     if (rank->publishes) {
         cairn_stone_info info;
         bench_must(cairn_node_drain(node, CAIRN_WAIT));
-        cairn_stone_inspect(bridge, &info);
-        bench_expect_transport(rank, info.transport);
+        for (int i = 0; i < bench_subscribers(&rank->test->shape); i++) {
+            cairn_stone_inspect(bridges[i], &info);
+            bench_expect_transport(rank, info.transport);
+        }
     } else {
         bench_meet(rank);
     }

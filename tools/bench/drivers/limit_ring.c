@@ -49,7 +49,7 @@ static void open_rings(bench_rank *rank)
 
 static uint64_t *begin(bench_rank *rank)
 {
-    for (int s = 0; s < rank->test->shape.ranks; s++)
+    for (int s = 0; s < bench_subscribers(&rank->test->shape); s++)
         if (rank->step >= cleared[s] + slot_count)
             cleared[s] =
                 bench_await(&rings[rank->index]->read[s].steps, rank->step - slot_count + 1);

@@ -13,6 +13,7 @@
 #define VARIABLES   {.rows = BENCH_MAX_VARIABLES, .columns = KB / 8, .ranks = 1, .row_per_name = true}
 #define TWO_BY_TWO  {.rows = 2048, .columns = 2048, .ranks = 2}
 #define ONE_PERCENT {.rows = 1, .columns = 64 * MB / 8, .ranks = 1, .one_percent = true}
+#define TO_FOUR     {.rows = 1, .columns = 50 * KB / 8, .ranks = 1, .fan_out = 4}
 
 #define STEP_RATE .measure = BENCH_STEP_RATE, .ratio = 2
 
@@ -104,6 +105,16 @@ const bench_case bench_cases[] = {
     LOOP("built-in-", sum, BUILT_IN, .ratio = 0),
     LOOP("built-in-", histogram, BUILT_IN, .ratio = 0),
     LOOP("built-in-", transpose, BUILT_IN, .ratio = 0),
+
+    {"terminal",     TASK(TERMINAL, EVENT_RATE),  .ratio = 3},
+    {"filter",       TASK(FILTER, EVENT_RATE),    .ratio = 3},
+    {"transform",    TASK(TRANSFORM, EVENT_RATE), .ratio = 3},
+    {"join",         TASK(JOIN, EVENT_RATE),      .ratio = 3},
+    {"fan-out-50KB", TO_FOUR, BENCH_BYTE_RATE,    .ratio = 2, .events = true},
+    {"chain-1",      TASK(CHAIN, ITEM_TIME),      .items = 1},
+    {"chain-10",     TASK(CHAIN, ITEM_TIME),      .items = 10},
+    {"chain-100",    TASK(CHAIN, ITEM_TIME),      .items = 100, .ratio = 1.25},
+    {"10K-idle",     TASK(FILTER, EVENT_RATE),    .idle_stones = 10000, .ratio = 0.9},
 };
 // clang-format on
 
@@ -111,12 +122,19 @@ const size_t bench_case_count = sizeof bench_cases / sizeof *bench_cases;
 
 const char *bench_suite(const bench_case *test)
 {
+    if (bench_is_flow(test) || test->shape.fan_out)
+        return "stones";
     return test->sample ? "ffs" : test->program ? "cod" : test->events ? "events" : "channel";
 }
 
 int bench_processes(const bench_case *test)
 {
-    return test->job == BENCH_STREAM ? 2 * test->shape.ranks : 1;
+    return test->job == BENCH_STREAM ? test->shape.ranks + bench_subscribers(&test->shape) : 1;
+}
+
+bool bench_is_flow(const bench_case *test)
+{
+    return test->job >= BENCH_TERMINAL;
 }
 
 bool bench_uses_files(const bench_case *test)

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum {
-    BENCH_MAX_SIDE = 2, /* publishers, or subscribers */
+    BENCH_MAX_SIDE = 4, /* publishers, or subscribers */
     BENCH_MAX_VARIABLES = 100,
 };
 
@@ -40,6 +40,11 @@ typedef enum bench_job {
     BENCH_OPTIMISED, /* a call in the second tier */
     BENCH_TINYCC,    /* a call in the first */
     BENCH_BUILT_IN,  /* the same, with an array function in place of the loop */
+    BENCH_TERMINAL,  /* this and the rest are flows: events through stones, in one process */
+    BENCH_FILTER,
+    BENCH_TRANSFORM,
+    BENCH_JOIN,
+    BENCH_CHAIN, /* of `items` filters, each a C function */
 } bench_job;
 
 /* A step is a matrix of 8-byte words, published by rows and read by columns. An event is a step of
@@ -50,13 +55,19 @@ typedef struct bench_shape {
     int ranks;         /* on each side */
     bool row_per_name; /* each row is a variable of its own */
     bool one_percent;  /* only so much is read */
+    int fan_out;       /* so many subscribers each read all that one publisher writes; or 0 */
 } bench_shape;
+
+static inline int bench_subscribers(const bench_shape *shape)
+{
+    return shape->fan_out ? shape->fan_out : shape->ranks;
+}
 
 typedef struct bench_case {
     const char *name;
     bench_shape shape;
     bench_measure measure;
-    double ratio;   /* the target, as a multiple of the best peer's figure; or else 0, */
+    double ratio;   /* the target, as a multiple of a peer's or baseline's figure; or 0, */
     double ceiling; /* and this is the target itself, or 0 for none */
     uint64_t steps; /* for a measure that does not run against the clock */
     bool events;    /* through a bridge, not a channel */
@@ -68,6 +79,7 @@ typedef struct bench_case {
     const struct bench_sample *sample;   /* in the ffs suite */
     const struct bench_program *program; /* in the cod suite */
     size_t items;
+    size_t idle_stones;
 } bench_case;
 
 extern const bench_case bench_cases[];
@@ -75,6 +87,7 @@ extern const size_t bench_case_count;
 
 const char *bench_suite(const bench_case *test);
 int bench_processes(const bench_case *test);
+bool bench_is_flow(const bench_case *test);
 bool bench_uses_files(const bench_case *test);
 /* NULL if there is no such case. */
 const bench_case *bench_find_case(const char *suite, const char *name);

@@ -50,7 +50,9 @@ double bench_median(double *values, size_t count)
 static uint64_t report(bench_rank *rank, double figure)
 {
     const bench_meter *meter = bench_meter_of(rank->test);
-    int reporters = (meter->on_publishers + meter->on_subscribers) * rank->test->shape.ranks;
+    const bench_shape *shape = &rank->test->shape;
+    int reporters =
+        meter->on_publishers * shape->ranks + meter->on_subscribers * bench_subscribers(shape);
 
     rank->board->seats[rank->seat].figure = figure;
     rank->board->seats[rank->seat].reported = true;
@@ -163,7 +165,7 @@ static uint64_t probe_memory_growth(bench_rank *rank)
 static double cpu_of_all_ranks(const bench_rank *rank)
 {
     double total = 0;
-    for (int seat = 0; seat < 2 * rank->test->shape.ranks; seat++) {
+    for (int seat = 0; seat < bench_processes(rank->test); seat++) {
         clockid_t clock;
         errno = clock_getcpuclockid(rank->board->seats[seat].pid, &clock);
         bench_require(errno == 0, "find a rank's CPU clock");

@@ -61,7 +61,7 @@ void bench_meet(bench_rank *rank)
 {
     bench_seat *seats = rank->board->seats;
     uint64_t meeting = ++seats[rank->seat].meetings;
-    for (int seat = 0; seat < 2 * rank->test->shape.ranks; seat++)
+    for (int seat = 0; seat < bench_processes(rank->test); seat++)
         bench_await(&seats[seat].meetings, meeting);
 }
 
@@ -75,8 +75,7 @@ void bench_meet_side(bench_rank *rank)
 
 void bench_await_consumed(const bench_rank *rank, uint64_t steps)
 {
-    int ranks = rank->test->shape.ranks;
-    for (int seat = ranks; seat < 2 * ranks; seat++)
+    for (int seat = rank->test->shape.ranks; seat < bench_processes(rank->test); seat++)
         bench_await(&rank->board->seats[seat].steps, steps);
 }
 
@@ -178,7 +177,7 @@ static void stream(const bench_trial *trial, bench_board *board, int seat)
         .tuning = trial->tuning,
         .board = board,
         .seat = seat,
-        .index = seat % shape->ranks,
+        .index = seat < shape->ranks ? seat : seat - shape->ranks,
         .publishes = seat < shape->ranks,
         .seconds = trial->seconds,
     };

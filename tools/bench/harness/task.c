@@ -47,6 +47,8 @@ double bench_run_task(const bench_trial *trial)
     switch (test->measure) {
     case BENCH_MEMORY_RATE:
         return (double)bench_traffic(test) / seconds / 1e9;
+    case BENCH_EVENT_RATE:
+        return 1e-6 / seconds;
     case BENCH_ITEM_TIME:
         return seconds / (double)test->items * 1e9;
     case BENCH_LONG_TIME:

@@ -26,6 +26,8 @@ bench_box bench_block(const bench_shape *shape, int publisher)
 
 bench_box bench_selection(const bench_shape *shape, int subscriber)
 {
+    if (shape->fan_out)
+        return bench_block(shape, 0);
     if (shape->one_percent)
         return (bench_box){{0, shape->columns / 2}, {shape->rows, shape->columns / 100}};
     size_t columns = shape->columns / (size_t)shape->ranks;

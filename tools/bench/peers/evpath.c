@@ -1,5 +1,6 @@
 /* EVPath: typed events through a bridge stone, over its sockets transport, as it has none for
  * shared memory. The receiver serves the network on its own thread, which spares a hand-off. */
+#include "evpath_stones.h"
 #include "peer.h"
 
 #include <evpath.h>
@@ -35,19 +36,36 @@ static int on_event(CManager cm, void *event, void *context, attr_list attribute
     return 0;
 }
 
+static EVstone bridge_to(const bench_rank *rank, int subscriber)
+{
+    char *contact;
+    EVstone stone = EValloc_stone(manager);
+    EVstone target = (EVstone)strtol(bench_posted_across(rank, subscriber), &contact, 10);
+
+    if (EVassoc_bridge_action(manager, stone, attr_list_from_string(contact + 1), target) < 0)
+        bench_fail("EVPath could not connect");
+    return stone;
+}
+
+static EVstone split_to_all(const bench_rank *rank)
+{
+    EVstone stone = EValloc_stone(manager);
+    EVaction split = EVassoc_split_action(manager, stone, NULL);
+
+    for (int i = 0; i < rank->test->shape.fan_out; i++)
+        EVaction_add_split_target(manager, stone, split, bridge_to(rank, i));
+    return stone;
+}
+
 static void open_manager(bench_rank *rank)
 {
     manager = CManager_create();
-    EVstone stone = EValloc_stone(manager);
-
     if (rank->publishes) {
-        char *contact;
         bench_post(rank, "%s", "");
-        EVstone target = (EVstone)strtol(bench_posted_across(rank, 0), &contact, 10);
-        if (EVassoc_bridge_action(manager, stone, attr_list_from_string(contact + 1), target) < 0)
-            bench_fail("EVPath could not connect");
+        EVstone stone = rank->test->shape.fan_out ? split_to_all(rank) : bridge_to(rank, 0);
         source = EVcreate_submit_handle(manager, stone, formats);
     } else {
+        EVstone stone = EValloc_stone(manager);
         if (!CMlisten(manager))
             bench_fail("EVPath could not listen");
         finished = CMCondition_get(manager, NULL);
@@ -73,4 +91,5 @@ static void close_manager(bench_rank *rank)
     CManager_close(manager);
 }
 
-const bench_driver bench_peer = {open_manager, NULL, submit, receive, close_manager, NULL};
+const bench_driver bench_peer = {open_manager, NULL,          submit,
+                                 receive,      close_manager, bench_evpath_stones};
