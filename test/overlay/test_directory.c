@@ -3,6 +3,7 @@
 #include "test/support/disk.h"
 #include "test/support/ranks.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -344,13 +345,22 @@ static void live_elsewhere(const cairn_group *group, const void *arg)
     await_cue("never");
 }
 
+static void *look_often(void *dir)
+{
+    for (int i = 0; i < 100; i++)
+        assert_int_equal(look(dir, "a").state, CAIRN_NODE_RUNNING);
+    return NULL;
+}
+
 static void find_it_running(const cairn_group *group, const void *arg)
 {
     directory *dir = open_locked();
+    pthread_t other;
 
     (void)group;
-    for (int i = 0; i < 100; i++)
-        assert_int_equal(look(dir, "a").state, CAIRN_NODE_RUNNING);
+    assert_int_equal(pthread_create(&other, NULL, look_often, dir), 0);
+    look_often(dir);
+    pthread_join(other, NULL);
     if (arg) {
         assert_true(directory_has_running_node(dir));
         assert_status(directory_claim(dir, "a", ""), CAIRN_IN_USE);
