@@ -154,7 +154,13 @@ void cm_loop_attend_manually(cm_loop *loop);
 /* Does the loop's work until the wait is done, or CAIRN_TIMED_OUT. */
 cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait);
 
-/* The same, unhurried and in silence, for a wait that need not succeed. Returns whether it did. */
+/* From now on this thread's waits leave the loop's work to others, so that it runs none of users'
+ * actions and takes nothing from the thread that does. They fail once `*given_up` is true, which
+ * the lock guards. NULL undoes it. Returns what was given before. */
+const bool *cm_loop_stand_by(const bool *given_up);
+
+/* The same as cm_loop_wait, unhurried and in silence, for a wait that need not succeed. Returns
+ * whether it did. */
 bool cm_loop_pause(cm_loop *loop, bool (*done)(void *arg), void *arg, cm_time span);
 
 /* For a thread that does none of the loop's work: lets go of the lock as cm_loop_unlock does, and

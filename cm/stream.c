@@ -185,6 +185,16 @@ bool cm_stream_settle(cm_stream *stream)
     return stream->in_flight == 0;
 }
 
+uint64_t cm_stream_sent(const cm_stream *stream)
+{
+    return stream->credited + stream->in_flight;
+}
+
+uint64_t cm_stream_credited(const cm_stream *stream)
+{
+    return stream->credited;
+}
+
 const cm_transport *cm_stream_transport(const cm_stream *stream)
 {
     return stream->conn->transport;
@@ -224,6 +234,7 @@ static cairn_status on_credit(cm_stream *stream, const char *body, size_t size)
     if (credit > stream->in_flight)
         return cm_fail(CAIRN_CORRUPT, "it gave credit for more than it was sent");
     stream->in_flight -= credit;
+    stream->credited += credit;
     stream->settling = false;
     stream->accepted = true;
     if (stream->handlers)

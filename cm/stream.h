@@ -61,6 +61,10 @@ void cm_stream_hurry(cm_stream *stream);
 void cm_stream_consume(cm_stream *stream, uint64_t cost);
 /* Whether the peer has consumed everything sent. If not, it is asked to say so when it has. */
 bool cm_stream_settle(cm_stream *stream);
+/* The cost of all the messages sent so far, and how much of that the peer is known to have
+ * consumed. */
+uint64_t cm_stream_sent(const cm_stream *stream);
+uint64_t cm_stream_credited(const cm_stream *stream);
 
 /* NULL until it is connected. */
 const cm_transport *cm_stream_transport(const cm_stream *stream);

@@ -7,6 +7,20 @@
 #define GULP_INTERVAL (3 * CM_MICROSECOND)
 #define ATTEND_INTERVAL (20 * CM_MICROSECOND)
 
+/* One that stands by is woken by the loop's turns, but not by callers that only pass through. */
+#define SHORTEST_NAP (100 * CM_MICROSECOND)
+#define LONGEST_NAP (20 * CM_MILLISECOND)
+
+static _Thread_local const bool *standing_by;
+
+const bool *cm_loop_stand_by(const bool *given_up)
+{
+    const bool *before = standing_by;
+
+    standing_by = given_up;
+    return before;
+}
+
 static void count_visit(cm_loop *loop)
 {
     unsigned visits = atomic_load_explicit(&loop->visits, memory_order_relaxed);
@@ -114,8 +128,32 @@ static cairn_status work_until_done(cm_loop *loop, cm_wait *wait)
     }
 }
 
+static cairn_status look_on(cm_loop *loop, cm_wait *wait)
+{
+    loop->now = cm_now();
+    if (!wait->start)
+        wait->start = wait->quiet_since = loop->now;
+
+    cm_time deadline = cm_after(wait->start, wait->timeout);
+
+    for (cm_time nap = SHORTEST_NAP; !wait->done(wait->arg); nap = CM_MIN(2 * nap, LONGEST_NAP)) {
+        if (*standing_by)
+            return cm_fail(CAIRN_PEER_LOST, "whoever asked for this has gone");
+        if (loop->now >= deadline)
+            return time_out(wait);
+        if (loop->now >= next_remark(wait))
+            remark(loop, wait);
+        cm_loop_hurry(loop);
+        cm_loop_await(loop, &loop->followers, CM_MIN(deadline, loop->now + nap));
+        loop->now = cm_now();
+    }
+    return CAIRN_OK;
+}
+
 cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait)
 {
+    if (standing_by)
+        return look_on(loop, wait);
     if (wait->start && loop->now >= cm_after(wait->start, wait->timeout))
         return time_out(wait);
     if (wait->done(wait->arg))

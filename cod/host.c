@@ -21,8 +21,13 @@ static void free_unit(cod_unit *unit)
 
 void cairn_host_free(cairn_host *host)
 {
+    size_t cursor = 0;
+
     if (!host)
         return;
+    for (cod_callback *callback; (callback = cm_map_next(&host->callbacks, &cursor));)
+        free(callback);
+    cm_map_free(&host->callbacks);
     for (size_t i = 0; i < host->units.count; i++)
         free_unit(host->units.at[i]);
     for (size_t i = 0; i < host->types.count; i++)
@@ -140,4 +145,35 @@ cairn_status cairn_host_add_library(cairn_host *host, const char *path, const ch
     else if (library)
         dlclose(library);
     return status;
+}
+
+cairn_status cod_host_add_callback(cairn_host *host, const char *name, cairn_function *function,
+                                   void *arg)
+{
+    size_t size = strlen(name) + 1;
+
+    if (cm_map_get_name(&host->callbacks, name))
+        return cm_fail(CAIRN_IN_USE, "the host already has an action \"%s\"", name);
+
+    cod_callback *callback = malloc(sizeof *callback + size);
+
+    if (!callback)
+        return cm_fail_memory();
+    *callback = (cod_callback){function, arg};
+
+    cairn_status status =
+        cm_map_put_name(&host->callbacks, memcpy(callback->name, name, size), callback);
+
+    if (status != CAIRN_OK)
+        free(callback);
+    return status;
+}
+
+cairn_status cod_host_inherit(cairn_host *host, const cairn_host *parent)
+{
+    size_t cursor = 0;
+
+    for (cod_native *native; (native = cm_map_next(&parent->natives, &cursor));)
+        CM_TRY(cm_map_put_name(&host->natives, native->declaration->name, native));
+    return CAIRN_OK;
 }

@@ -17,12 +17,25 @@ typedef struct cod_native {
     ffi_cif interface;
 } cod_native;
 
+/* A C function that is offered to the layer above, and not to snippets. */
+typedef struct cod_callback {
+    cairn_function *function;
+    void *arg;
+    char name[];
+} cod_callback;
+
 struct cairn_host {
     CM_ARRAY(cairn_type *) types;
     cm_map natives;             /* by name */
     CM_ARRAY(cod_unit *) units; /* of declarations; they hold the natives */
     CM_ARRAY(void *) libraries;
+    cm_map callbacks; /* by name */
 };
+
+cairn_status cod_host_add_callback(cairn_host *host, const char *name, cairn_function *function,
+                                   void *arg);
+/* Offers the functions of `parent` too, in place of any of the same names. */
+cairn_status cod_host_inherit(cairn_host *host, const cairn_host *parent);
 
 /* Prepares the native's interface from its declaration. */
 cairn_status cod_native_prepare(cod_native *native);

@@ -18,12 +18,8 @@ void cod_count_unset(cairn_snippet *snippet)
 
 cairn_status cod_refuse_unset(const cairn_snippet *snippet)
 {
-    const cod_variable *variable = snippet->unit.statics;
-
-    while (!is_unset(variable))
-        variable = variable->next;
     return cm_fail(CAIRN_INVALID, "the parameter '%s' of %s has no default, and has not been set",
-                   variable->name, snippet->unit.source.name);
+                   cod_snippet_unset(snippet, 0), snippet->unit.source.name);
 }
 
 void cod_clear_params(cairn_snippet *snippet)
@@ -87,9 +83,13 @@ cairn_status cod_snippet_try(const cairn_snippet *snippet, const char *name, con
                                               : CAIRN_OK;
 }
 
-bool cod_snippet_lacks_value(const cairn_snippet *snippet)
+const char *cod_snippet_unset(const cairn_snippet *snippet, size_t index)
 {
-    return snippet->unset > 0;
+    for (const cod_variable *next = snippet->unit.statics; next; next = next->next) {
+        if (is_unset(next) && index-- == 0)
+            return next->name;
+    }
+    return NULL;
 }
 
 cairn_status cairn_snippet_set(cairn_snippet *snippet, const char *name, const char *value)

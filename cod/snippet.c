@@ -49,12 +49,10 @@ static void on_tick(cod_machine *m)
         cod_optimiser_start(&snippet->optimiser, m->settings.compiler, snippet->program.text.at);
 }
 
-static cairn_status compile(cairn_snippet *snippet, const cairn_snippet_spec *spec)
+static cairn_status compile(cairn_snippet *snippet)
 {
     cod_machine *m = &snippet->machine;
 
-    CM_TRY(cm_settings_read(spec->settings, &m->settings));
-    CM_TRY(check(&snippet->unit, spec));
     CM_TRY(cod_unit_run(&snippet->unit, make_code, snippet));
     CM_TRY(cod_machine_open(m, &snippet->unit, &snippet->program));
     m->on_tick = on_tick;
@@ -64,18 +62,35 @@ static cairn_status compile(cairn_snippet *snippet, const cairn_snippet_spec *sp
     return CAIRN_OK;
 }
 
-cairn_status cairn_snippet_compile(const cairn_snippet_spec *spec, cairn_snippet **snippet)
+static cairn_status create(const cairn_snippet_spec *spec, bool with_code, cairn_snippet **snippet)
 {
-    CM_NEED(spec && spec->source && snippet);
     *snippet = calloc(1, sizeof **snippet);
 
-    cairn_status status = *snippet ? compile(*snippet, spec) : cm_fail_memory();
+    if (!*snippet)
+        return cm_fail_memory();
 
+    cairn_status status = cm_settings_read(spec->settings, &(*snippet)->machine.settings);
+
+    if (status == CAIRN_OK)
+        status = check(&(*snippet)->unit, spec);
+    if (status == CAIRN_OK && with_code)
+        status = compile(*snippet);
     if (status != CAIRN_OK) {
         cairn_snippet_free(*snippet);
         *snippet = NULL;
     }
     return status;
+}
+
+cairn_status cairn_snippet_compile(const cairn_snippet_spec *spec, cairn_snippet **snippet)
+{
+    CM_NEED(spec && spec->source && snippet);
+    return create(spec, true, snippet);
+}
+
+cairn_status cod_snippet_study(const cairn_snippet_spec *spec, cairn_snippet **snippet)
+{
+    return create(spec, false, snippet);
 }
 
 void cairn_snippet_free(cairn_snippet *snippet)

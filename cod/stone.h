@@ -44,8 +44,10 @@ typedef struct cod_call {
 
 /* Fails as cairn_snippet_set would, and sets nothing. */
 cairn_status cod_snippet_try(const cairn_snippet *snippet, const char *name, const char *value);
-/* Whether it has a parameter with no default that has not been set. */
-bool cod_snippet_lacks_value(const cairn_snippet *snippet);
+/* The name of a parameter with no default that has not been set, by index; NULL past the last. */
+const char *cod_snippet_unset(const cairn_snippet *snippet, size_t index);
+/* Checks a snippet, and gives one with no code, which is fit only to be asked about and freed. */
+cairn_status cod_snippet_study(const cairn_snippet_spec *spec, cairn_snippet **snippet);
 
 /* Whether it has an input or an output. */
 bool cod_snippet_transforms(const cairn_snippet *snippet);

@@ -10,6 +10,34 @@
 cairn_status stone_pause(cairn_stone *stone, double timeout);
 void stone_resume(cairn_stone *stone);
 
+void stone_freeze(cairn_stone *stone);
 void stone_thaw(cairn_stone *stone);
+/* As cairn_stone_drain. */
+cairn_status stone_drain(cairn_stone *stone, double timeout);
+
+/* The stone is paused. Every snippet of it that has the parameter takes the value, or none does. */
+cairn_status stone_set(cairn_stone *stone, const char *name, const char *value);
+/* Notes whether it must wait for a parameter. */
+void stone_check_params(cairn_stone *stone);
+
+/* One timeout, as users give it, for several waits. */
+typedef struct deadline {
+    cm_time due;
+} deadline;
+
+static inline deadline deadline_in(const cairn_node *node, double timeout)
+{
+    return (deadline){cm_after(cm_now(), cm_timeout(timeout, node->settings.timeout))};
+}
+
+static inline double deadline_left(deadline limit)
+{
+    return limit.due == CM_FOREVER ? __builtin_inf() : cm_seconds(CM_MAX(limit.due - cm_now(), 0));
+}
+
+/* closing.c */
+
+/* Drains the node, with what its windows hold back and what its moved stones have yet to give. */
+cairn_status node_run_dry(cairn_node *node);
 
 #endif

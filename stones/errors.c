@@ -6,6 +6,26 @@
 
 #include <stdio.h>
 
+static void keep_error(cairn_stone *stone)
+{
+    free(stone->last_error);
+    stone->last_error = strdup(cairn_last_error());
+}
+
+void stone_undeliverable(cairn_stone *stone, cairn_status status, uint64_t events)
+{
+    cairn_node *node = stone->node;
+
+    node_loop(node)->counters.events_undeliverable += events;
+    if (node->quiet)
+        return;
+    keep_error(stone);
+    cm_fault_keep(&node->trouble, status);
+    if (!stone->complained)
+        cm_say("events are undeliverable: %s", cairn_last_error());
+    stone->complained = true;
+}
+
 cairn_status stone_snippet_failed(cairn_stone *stone, cairn_status status)
 {
     node_loop(stone->node)->counters.snippet_faults++;
@@ -35,6 +55,7 @@ bool stone_divert(cairn_stone *stone, const cairn_event *event)
     char reason[CM_ERROR_MAX];
 
     stone->events_failed++;
+    keep_error(stone);
 
     /* Stones that are each other's error outputs would pass an event round for ever. */
     if (!stone->errors ||
@@ -54,6 +75,31 @@ bool stone_divert(cairn_stone *stone, const cairn_event *event)
     return sent;
 }
 
+void stone_reject(cairn_stone *stone, const cairn_event *event, cairn_status status)
+{
+    if (!stone_divert(stone, event))
+        stone_undeliverable(stone, status, 1);
+}
+
+void stone_break(cairn_stone *stone, cairn_status status)
+{
+    cairn_node *node = stone->node;
+
+    keep_error(stone);
+    cm_fault_keep(&node->trouble, status);
+    cm_say("%s", cairn_last_error());
+    stone->complained = node->broken = true;
+    node_stir(node);
+}
+
+void stone_link_errors(cairn_stone *stone, cairn_stone *to)
+{
+    cairn_stone *old = stone->errors;
+
+    stone->errors = to ? stone_hold(to) : NULL;
+    stone_release(old);
+}
+
 cairn_status cairn_link_errors(cairn_stone *stone, cairn_stone *to)
 {
     CM_NEED(stone);
@@ -61,9 +107,9 @@ cairn_status cairn_link_errors(cairn_stone *stone, cairn_stone *to)
         CM_TRY(stone_need_same_node(stone, to));
     CM_TRY(cm_loop_enter(node_loop(stone->node)));
 
-    cairn_stone *old = stone->errors;
+    cairn_status status = stone_need_here(stone);
 
-    stone->errors = to ? stone_hold(to) : NULL;
-    stone_release(old);
-    return cm_loop_return(node_loop(stone->node), CAIRN_OK);
+    if (status == CAIRN_OK)
+        stone_link_errors(stone, to);
+    return cm_loop_return(node_loop(stone->node), status);
 }

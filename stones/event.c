@@ -166,6 +166,13 @@ cairn_status event_hangup(cairn_stone *bridge, cairn_status status, cairn_event 
     return CAIRN_OK;
 }
 
+cairn_status event_end(cairn_node *node, uint64_t from, cairn_event **event)
+{
+    CM_TRY(make_body(&(cairn_event){.node = node}, 0, event));
+    (*event)->from = from;
+    return CAIRN_OK;
+}
+
 static bool find_in(cm_slice whole, ffs_span array, cm_slice *slice)
 {
     size_t offset = (uintptr_t)array.data - (uintptr_t)cm_slice_data(whole);

@@ -16,7 +16,7 @@
 
 struct cairn_event {
     cairn_node *node;
-    const cairn_type *type; /* NULL for a hangup, whose record is a cm_fault */
+    const cairn_type *type; /* NULL for a sender's end; or a hangup, whose record is a cm_fault */
     const void *record;
     const cairn_attributes *attributes; /* NULL, and never empty, if it has none */
     uint64_t number;
@@ -64,6 +64,11 @@ static inline void event_set_slices(cairn_event *event, const cm_slice *slices, 
     event->slice_count = (uint16_t)slice_count;
 }
 
+static inline bool event_is_hangup(const cairn_event *event)
+{
+    return !event->type && event->origin;
+}
+
 static inline size_t event_attachment_count(const cairn_event *event)
 {
     return (size_t)event->slice_count - event->array_count;
@@ -83,6 +88,9 @@ cairn_status event_decode(const cairn_event *encoded, size_t size, ffs_converter
 cairn_event event_converted(cairn_event *sent, const cairn_type *type, const void *record);
 /* Makes the event that says that `bridge` has ended, from this thread's last error. */
 cairn_status event_hangup(cairn_stone *bridge, cairn_status status, cairn_event **event);
+
+/* Makes the event that says that a sender will give no more. */
+cairn_status event_end(cairn_node *node, uint64_t from, cairn_event **event);
 
 /* It lets go of the lock for a large copy, if the event allows that. */
 cairn_status event_retain(cairn_event *event, cairn_event **owned);

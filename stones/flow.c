@@ -1,21 +1,11 @@
-/* The way of events through stones, and of back-pressure against them. */
+/* The way of events through stones. */
 #include "cm/base/log.h"
-#include "stones/stone.h"
-
-#include <inttypes.h>
-#include <stdio.h>
+#include "stones/remote/stand_in.h"
 
 enum {
     EVENTS_PER_RUN = 1024,
     MAX_DEPTH = 16, /* stones that an event passes straight through; then it is queued */
 };
-
-/* `holder` takes no events until `target` has room for one of `type` from it. */
-typedef struct hold {
-    cairn_stone *holder, *target;
-    const cairn_type *type;
-    cm_list in_holder, in_target;
-} hold;
 
 static _Thread_local cairn_stone *acting;
 
@@ -75,17 +65,24 @@ cairn_status stone_convert(cairn_stone *stone, cairn_event *event, const cairn_t
     return CAIRN_OK;
 }
 
-void stone_undeliverable(cairn_stone *stone, cairn_status status, uint64_t events)
+/* It is retained before it is converted, so that both versions share its arrays. */
+cairn_status stone_retain_as(cairn_stone *stone, cairn_event *event, const cairn_type *type,
+                             cairn_event **owned)
 {
-    cairn_node *node = stone->node;
+    cairn_event *sent, converted;
 
-    node_loop(node)->counters.events_undeliverable += events;
-    if (node->quiet)
-        return;
-    cm_fault_keep(&node->trouble, status);
-    if (!stone->complained)
-        cm_say("events are undeliverable: %s", cairn_last_error());
-    stone->complained = true;
+    if (!type || type->id == event->type->id)
+        return event_retain(event, owned);
+    CM_TRY(event_retain(event, &sent));
+
+    cairn_status status = stone_convert(stone, sent, type, &converted);
+
+    if (status == CAIRN_OK) {
+        status = event_retain(&converted, owned);
+        event_return(&converted);
+    }
+    event_release(sent);
+    return status;
 }
 
 void stone_schedule(cairn_stone *stone)
@@ -94,114 +91,30 @@ void stone_schedule(cairn_stone *stone)
         cm_loop_defer(node_loop(stone->node), &stone->task);
 }
 
-static bool is_held(const cairn_stone *stone)
-{
-    return !cm_list_empty(&stone->holds);
-}
-
-static cairn_status ready(cairn_stone *stone)
-{
-    return stone->kind->ready ? stone->kind->ready(stone) : CAIRN_OK;
-}
-
-cairn_status stone_admits(cairn_stone *stone, uint64_t from, const cairn_type *type)
-{
-    const stone_kind *kind = stone->kind;
-
-    CM_TRY(cm_fault_raise(&stone->fault));
-    CM_TRY(ready(stone));
-    if (kind->buffers ? stone->queued_bytes >= stone->node->settings.node.window
-                      : stone->first || is_held(stone))
-        return CAIRN_TIMED_OUT;
-    return !kind->has_room || kind->has_room(stone, from, type) ? CAIRN_OK : CAIRN_TIMED_OUT;
-}
-
-/* A stone that has failed holds nobody: what is sent to it is undeliverable. */
-static bool is_congested(cairn_stone *stone, uint64_t from, const cairn_type *type)
-{
-    return stone->fault.status == CAIRN_OK && stone_admits(stone, from, type) != CAIRN_OK;
-}
-
-/* Whether `stone` waits for `other`, however indirectly. */
-static bool waits_for(cairn_stone *stone, const cairn_stone *other)
-{
-    uint64_t search = ++stone->node->searches;
-
-    stone->searched = search;
-    stone->next_to_search = NULL;
-    for (cairn_stone *last = stone; stone && stone != other; stone = stone->next_to_search) {
-        cm_list_each (at, &stone->holds) {
-            cairn_stone *target = CM_OWNER(at, hold, in_holder)->target;
-
-            if (target->searched != search) {
-                target->searched = search;
-                target->next_to_search = NULL;
-                last = last->next_to_search = target;
-            }
-        }
-    }
-    return stone != NULL;
-}
-
-/* In a cycle, the stone that would close the ring goes on, since otherwise none ever would. */
-static void hold_back(cairn_stone *holder, cairn_stone *target, const cairn_type *type)
-{
-    cm_list_each (at, &holder->holds) {
-        const hold *held = CM_OWNER(at, hold, in_holder);
-
-        if (held->target == target && held->type->id == type->id)
-            return;
-    }
-    if (waits_for(target, holder))
-        return;
-
-    cairn_node *node = holder->node;
-    hold *held = cm_heap_alloc(&node->manager.heap, sizeof *held);
-
-    if (!held || node_intern(node, type, &held->type) != CAIRN_OK) {
-        free(held);
-        return;
-    }
-    held->holder = holder;
-    held->target = target;
-    cm_list_append(&holder->holds, &held->in_holder);
-    cm_list_append(&target->holders, &held->in_target);
-}
-
-static void end_hold(hold *held)
-{
-    cairn_stone *holder = held->holder;
-
-    cm_list_remove(&held->in_holder);
-    cm_list_remove(&held->in_target);
-    cm_heap_free(&holder->node->manager.heap, held, sizeof *held);
-    if (!is_held(holder))
-        stone_schedule(holder);
-}
-
-static void free_holders(cairn_stone *stone)
-{
-    cm_list_each (at, &stone->holders) {
-        hold *held = CM_OWNER(at, hold, in_target);
-
-        if (!is_congested(stone, held->holder->identity, held->type))
-            end_hold(held);
-    }
-}
-
-void stone_drop_holds(cairn_stone *stone)
-{
-    cm_list_each (at, &stone->holds)
-        end_hold(CM_OWNER(at, hold, in_holder));
-    free_holders(stone);
-}
-
 void stone_enqueue(cairn_stone *stone, cairn_event *event)
 {
+    if (!event_is_hangup(event))
+        stone = stone_taker(stone, event->from);
     event->next = NULL;
     *(stone->first ? &stone->last->next : &stone->first) = event;
     stone->last = event;
     stone->queued_bytes += event->size;
+    stone_schedule(stone);
+}
+
+void stone_requeue(cairn_stone *stone, cairn_event *first)
+{
+    cairn_event *last = first;
+
+    if (!first)
+        return;
+    for (; last->next; last = last->next)
+        stone->queued_bytes += last->size;
+    stone->queued_bytes += last->size;
+    if (!stone->first)
+        stone->last = last;
+    last->next = stone->first;
+    stone->first = first;
     stone_schedule(stone);
 }
 
@@ -230,18 +143,54 @@ static void hang_up(cairn_stone *stone, cairn_event *event)
     } else if (fault->status != CAIRN_END) {
         cm_say("%s", fault->text);
     }
+    if (stone->kind->delegate)
+        stand_in_forget_sender(stone, event->origin->identity);
     if (cm_listed(&event->origin->in_feeders))
         stone_destroy(event->origin);
 }
 
+bool stone_may_give(const cairn_stone *stone)
+{
+    return !stone->destroyed && !stone->pauses && !stone_is_held(stone) && stone->outputs.count;
+}
+
+static inline void begin(cairn_stone *stone)
+{
+    stone->busy = true;
+    stone->runner = __builtin_thread_pointer();
+}
+
+static inline void end(cairn_stone *stone)
+{
+    stone->busy = false;
+    if (stone->spent)
+        stone_free_spent(stone);
+}
+
+void stone_begin_giving(cairn_stone *stone)
+{
+    begin(stone);
+}
+
+void stone_end_giving(cairn_stone *stone)
+{
+    end(stone);
+    if (stone->first)
+        stone_schedule(stone);
+}
+
 /* The caller holds a reference to the stone. */
-static cairn_status act(cairn_stone *stone, cairn_event *event)
+static inline cairn_status act(cairn_stone *stone, cairn_event *event)
 {
     cairn_status status = CAIRN_OK;
 
-    stone->busy = true;
-    stone->runner = pthread_self();
-    if (event->type) {
+    begin(stone);
+    if (!event->type) {
+        if (event_is_hangup(event))
+            hang_up(stone, event);
+        else
+            stone_hear_end(stone, event->from);
+    } else if (!stone->ended || !stone_ignores(stone, event)) {
         stone->events_in++;
         stone->current = event;
         status = stone->kind->take(stone, event);
@@ -249,17 +198,16 @@ static cairn_status act(cairn_stone *stone, cairn_event *event)
         /* A record that is not valid is fit for no other stone either. */
         if (status != CAIRN_OK && status != CAIRN_INVALID && stone_divert(stone, event))
             status = CAIRN_OK;
-    } else {
-        hang_up(stone, event);
     }
-    stone->busy = false;
+    end(stone);
     stone->events_done++;
     return status;
 }
 
-static bool can_act(cairn_stone *stone)
+static inline bool can_act(cairn_stone *stone)
 {
-    return !stone->busy && !stone->pauses && !is_held(stone) && ready(stone) == CAIRN_OK;
+    return !stone->busy && !stone->pauses && !stone_is_held(stone) &&
+           stone_ready(stone) == CAIRN_OK;
 }
 
 static void act_on_next(cairn_stone *stone)
@@ -273,6 +221,8 @@ static void act_on_next(cairn_stone *stone)
         stone->events_done++;
     if (status != CAIRN_OK && event->type)
         stone_undeliverable(stone, status, 1);
+    if (event->credit && stone->kind->has_room)
+        stone_withhold_credit(stone, event);
     event_release(event);
 }
 
@@ -285,51 +235,60 @@ void stone_run(cm_task *task)
         act_on_next(stone);
     if (turns == 0)
         stone_schedule(stone);
-    if (stone->kind->produce && !stone->destroyed && !stone->pauses && !is_held(stone))
+    if (stone->kind->produce && !stone->destroyed && !stone->pauses && !stone_is_held(stone))
         stone->kind->produce(stone);
-    free_holders(stone);
+    stone_ease(stone);
     stone_release(stone);
 }
 
-static cairn_status pass_in(cairn_stone *stone, cairn_event *event)
+/* Copying the event may let go of the lock, and meanwhile a lane may have been taken down. */
+static cairn_status queue_up(cairn_stone *stone, cairn_event *event)
 {
     cairn_event *owned;
 
-    if (!stone->first && stone->node->depth < MAX_DEPTH && can_act(stone)) {
-        stone->node->depth++;
-
-        cairn_status status = act(stone, event);
-
-        stone->node->depth--;
-        if (stone->first || !cm_list_empty(&stone->holders))
-            stone_schedule(stone);
-        return status;
-    }
     CM_TRY(event_retain(event, &owned));
-    if (stone->destroyed) {
+    if (stone->destroyed && stone->owner)
+        stone = stone->owner;
+    if (stone->destroyed || stone->sealed) {
         event_release(owned);
-        return cm_fault_raise(&stone->fault);
+        return stone_admits(stone, 0, event->type);
     }
     stone_enqueue(stone, owned);
     return CAIRN_OK;
 }
 
+static inline cairn_status pass_in(cairn_stone *stone, cairn_event *event)
+{
+    cairn_node *node = stone->node;
+
+    if (stone->first || node->depth >= MAX_DEPTH || stone->sealed || !can_act(stone))
+        return queue_up(stone, event);
+    node->depth++;
+
+    cairn_status status = act(stone, event);
+
+    node->depth--;
+    if (stone->first || stone->congested)
+        stone_schedule(stone);
+    return status;
+}
+
 cairn_status stone_deliver(cairn_stone *stone, cairn_event *event, cairn_stone *from)
 {
-    uint64_t earlier = event->from;
+    uint64_t earlier = event->from, sender = from ? from->identity : 0;
 
+    stone = stone_taker(stone, sender);
     CM_TRY(cm_fault_raise(&stone->fault));
-    event->from = from ? from->identity : 0;
+    event->from = sender;
     stone_hold(stone);
 
     cairn_status status = pass_in(stone, event);
 
-    event->from = earlier;
     if (from && status == CAIRN_OK) {
         from->events_out++;
-        if (!from->destroyed && is_congested(stone, from->identity, event->type))
-            hold_back(from, stone, event->type);
+        stone_check_room(from, stone, event);
     }
+    event->from = earlier;
     stone_release(stone);
     return status;
 }
@@ -381,19 +340,4 @@ bool stone_settle(cairn_stone *stone)
 {
     return !stone->first && !stone->busy && !cm_listed(&stone->task.link) &&
            (!stone->kind->settle || stone->kind->settle(stone));
-}
-
-void stone_describe_delay(cairn_stone *stone, char *out, size_t size)
-{
-    char label[128];
-
-    for (int hops = 0; hops < 1000 && is_held(stone) && !stone->frozen; hops++)
-        stone = CM_OWNER(stone->holds.next, hold, in_holder)->target;
-    if (stone->frozen)
-        snprintf(out, size, "%s to be thawed", stone_label(stone, label));
-    else if (stone->kind->describe_delay && !stone->busy)
-        stone->kind->describe_delay(stone, out, size);
-    else
-        snprintf(out, size, "%s, which has %zu bytes of events queued%s", stone_label(stone, label),
-                 stone->queued_bytes, stone->busy ? " and is in its action" : "");
 }

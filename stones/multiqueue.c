@@ -2,32 +2,17 @@
  * bytes and then stops only its own senders, so that a fast input cannot starve a join. */
 #include "stones/multiqueue.h"
 
+#include "stones/define/parcel.h"
+
 #include <stdio.h>
 
-typedef struct queue {
-    const cairn_type *type;
-    uint64_t from;
-    cm_queue events;
-    size_t bytes;
-    bool owes; /* its newest events keep their credit, because it was full */
-} queue;
-
-typedef struct multiqueue {
-    cairn_stone stone;
-    queue *queues;
-    size_t count;
-    uint64_t arrivals;
-    cairn_multiqueue_action *action;
-    void *arg;
-} multiqueue;
-
-static const stone_kind kind;
+typedef multiqueue_queue queue;
 
 static queue *queue_at(cairn_stone *stone, size_t index)
 {
-    multiqueue *self = (multiqueue *)stone;
+    multiqueue *self = stone->kind == &multiqueue_kind ? stone->body : NULL;
 
-    return stone->kind == &kind && index < self->count ? &self->queues[index] : NULL;
+    return self && index < self->count ? &self->queues[index] : NULL;
 }
 
 static bool admits_sender(const queue *which, uint64_t from)
@@ -70,37 +55,18 @@ static inline queue *match(multiqueue *self, uint64_t from, const cairn_type *ty
 
 static bool is_full(const multiqueue *self, const queue *which)
 {
-    return which->events.count > 1 && which->bytes >= self->stone.node->settings.budget;
+    return which->events.count > 1 && which->bytes >= self->stone->node->settings.budget;
 }
 
-/* Gives an owned event of another type. It is retained first, so that both share its arrays. */
-static cairn_status retain_as(cairn_stone *stone, cairn_event *event, const cairn_type *type,
-                              cairn_event **owned)
-{
-    cairn_event *sent, converted;
-
-    CM_TRY(event_retain(event, &sent));
-
-    cairn_status status = stone_convert(stone, sent, type, &converted);
-
-    if (status == CAIRN_OK) {
-        status = event_retain(&converted, owned);
-        event_return(&converted);
-    }
-    event_release(sent);
-    return status;
-}
-
-static cairn_status add(multiqueue *self, size_t index, cairn_event *event, const cairn_type *type)
+static cairn_status rest(multiqueue *self, size_t index, cairn_event *event, const cairn_type *type)
 {
     cairn_event *owned;
 
-    CM_TRY(type && type->id != event->type->id ? retain_as(&self->stone, event, type, &owned)
-                                               : event_retain(event, &owned));
+    CM_TRY(stone_retain_as(self->stone, event, type, &owned));
 
-    queue *into = queue_at(&self->stone, index);
+    queue *into = queue_at(self->stone, index);
     cairn_status status =
-        into ? cm_queue_push(&into->events, owned) : cm_fault_raise(&self->stone.fault);
+        into ? cm_queue_push(&into->events, owned) : cm_fault_raise(&self->stone->fault);
 
     if (!into || status != CAIRN_OK) {
         event_release(owned);
@@ -108,28 +74,36 @@ static cairn_status add(multiqueue *self, size_t index, cairn_event *event, cons
     }
     owned->arrival = self->arrivals++;
     into->bytes += owned->size;
-    if (is_full(self, into)) {
-        owned->credit = event->credit;
-        event->credit = 0;
-        into->owes = true;
+    return CAIRN_OK;
+}
+
+static cairn_status add(multiqueue *self, size_t index, cairn_event *event, const cairn_type *type)
+{
+    cairn_stone *stone = self->stone;
+
+    CM_TRY(rest(self, index, event, type));
+    if (self->snippet) {
+        multiqueue_run_snippet(stone, self->snippet, index);
+        return CAIRN_OK;
     }
 
-    cairn_stone *outer = stone_begin_action(&self->stone);
+    cairn_stone *outer = stone_begin_action(stone);
 
-    self->action(&self->stone, self->arg);
-    stone_end_action(&self->stone, outer);
+    self->action(stone, self->arg);
+    stone_end_action(stone, outer);
     return CAIRN_OK;
 }
 
 cairn_status multiqueue_add(cairn_stone *stone, size_t index, cairn_event *event)
 {
+    CM_TRY(cm_fault_raise(&stone->fault));
     stone->events_in++;
-    return add((multiqueue *)stone, index, event, NULL);
+    return add(stone->body, index, event, NULL);
 }
 
 static cairn_status take(cairn_stone *stone, cairn_event *event)
 {
-    multiqueue *self = (multiqueue *)stone;
+    multiqueue *self = stone->body;
     const queue *into = match(self, event->from, event->type);
     char label[128];
 
@@ -141,7 +115,7 @@ static cairn_status take(cairn_stone *stone, cairn_event *event)
 
 static bool has_room(cairn_stone *stone, uint64_t from, const cairn_type *type)
 {
-    multiqueue *self = (multiqueue *)stone;
+    multiqueue *self = stone->body;
     const queue *into = match(self, from, type);
 
     return !into || !is_full(self, into);
@@ -149,7 +123,7 @@ static bool has_room(cairn_stone *stone, uint64_t from, const cairn_type *type)
 
 static void describe_delay(cairn_stone *stone, char *out, size_t size)
 {
-    const multiqueue *self = (multiqueue *)stone;
+    const multiqueue *self = stone->body;
     size_t fullest = 0;
     char label[128];
 
@@ -184,65 +158,182 @@ void multiqueue_discard(cairn_stone *stone, size_t index, size_t position)
 
     from->bytes -= event->size;
     event_release(event);
-    if (from->owes && !is_full((multiqueue *)stone, from)) {
-        for (size_t i = 0; i < from->events.count; i++)
-            event_pay(cm_queue_at(&from->events, i));
-        from->owes = false;
+}
+
+/* The queue whose next event is the oldest, given how many of each have been passed over. */
+static queue *oldest(const multiqueue *self, const size_t *passed)
+{
+    queue *found = NULL;
+    uint64_t least = UINT64_MAX;
+
+    for (size_t i = 0; i < self->count; i++) {
+        uint64_t arrival = multiqueue_arrival(self->stone, i, passed ? passed[i] : 0);
+
+        if (arrival < least) {
+            least = arrival;
+            found = &self->queues[i];
+        }
     }
+    return found;
+}
+
+static void save(cairn_stone *stone, parcel *out)
+{
+    const multiqueue *self = stone->body;
+    size_t *passed = calloc(self->count, sizeof *passed);
+
+    if (!parcel_keep(out, passed ? CAIRN_OK : cm_fail_memory())) {
+        free(passed);
+        return;
+    }
+    parcel_put_snippet(out, self->snippet);
+    for (const queue *next; (next = oldest(self, passed));) {
+        size_t index = (size_t)(next - self->queues);
+
+        parcel_put_number(out, index + 1);
+        parcel_put_event(out, cm_queue_at(&next->events, passed[index]++));
+    }
+    parcel_put_number(out, 0);
+    free(passed);
+}
+
+static void load(cairn_stone *stone, parcel *in)
+{
+    multiqueue *self = stone->body;
+
+    parcel_take_snippet(in, self->snippet);
+    for (uint64_t number; (number = parcel_take_number(in));) {
+        cairn_event *event = parcel_take_event(in, stone->node);
+
+        if (event && number > self->count)
+            parcel_keep(in, cm_fail(CAIRN_CORRUPT, "an event is for a queue that there is not"));
+        else if (event)
+            parcel_keep(in, rest(self, number - 1, event, self->queues[number - 1].type));
+        event_release(event);
+    }
+}
+
+static bool has_same_queues(const multiqueue *self, const multiqueue *other)
+{
+    for (size_t i = 0; other && i < self->count && i < other->count; i++) {
+        const queue *a = &self->queues[i], *b = &other->queues[i];
+
+        if (a->from != b->from || (a->type ? a->type->id : 0) != (b->type ? b->type->id : 0))
+            return false;
+    }
+    return other && other->count == self->count;
+}
+
+/* Events go on resting if they can, since the snippet has seen them. Otherwise they come again. */
+static void retire(cairn_stone *stone, void *successor)
+{
+    multiqueue *self = stone->body, *heir = successor;
+    cairn_event *first = NULL, **last = &first;
+
+    if (has_same_queues(self, heir)) {
+        queue *empty = heir->queues;
+
+        heir->queues = self->queues;
+        heir->arrivals = self->arrivals;
+        self->queues = empty;
+    }
+    for (const queue *next; (next = oldest(self, NULL));) {
+        cairn_event *event = cm_queue_at(&next->events, 0);
+        cairn_status status = event_retain(cairn_event_original(event), last);
+
+        if (status == CAIRN_OK)
+            last = &(*last)->next;
+        else
+            stone_undeliverable(stone, status, 1);
+        multiqueue_discard(stone, (size_t)(next - self->queues), 0);
+    }
+    *last = NULL;
+    stone_requeue(stone, first);
+}
+
+static cairn_snippet *snippet_at(cairn_stone *stone, size_t index)
+{
+    const multiqueue *self = stone->body;
+
+    return index == 0 && self->owns_snippet ? self->snippet : NULL;
+}
+
+static cairn_status start(cairn_stone *stone)
+{
+    multiqueue *self = stone->body;
+
+    self->stone = stone;
+    for (queue *next = self->queues; next < self->queues + self->count; next++) {
+        if (next->type)
+            CM_TRY(node_intern(stone->node, next->type, &next->type));
+    }
+    return CAIRN_OK;
 }
 
 static cairn_status close_queues(cairn_stone *stone)
 {
-    multiqueue *self = (multiqueue *)stone;
+    multiqueue *self = stone->body;
 
     for (queue *next = self->queues; next < self->queues + self->count; next++) {
         while (next->events.count)
             event_release(cm_queue_pop(&next->events));
         cm_queue_free(&next->events);
     }
-    free(self->queues);
-    self->queues = NULL;
     self->count = 0;
     return CAIRN_OK;
 }
 
-static const stone_kind kind = {
+const stone_kind multiqueue_kind = {
     .name = "multiqueue",
-    .size = sizeof(multiqueue),
     .max_outputs = SIZE_MAX,
     .buffers = true,
     .take = take,
     .has_room = has_room,
     .describe_delay = describe_delay,
     .close = close_queues,
+    .start = start,
+    .retire = retire,
+    .save = save,
+    .load = load,
+    .snippet = snippet_at,
 };
+
+cairn_status multiqueue_make(size_t count, multiqueue **made)
+{
+    *made = calloc(1, sizeof **made);
+    if (!*made || !((*made)->queues = calloc(count, sizeof(queue))))
+        return cm_fail_memory();
+    (*made)->count = count;
+    return CAIRN_OK;
+}
+
+void multiqueue_free(void *body)
+{
+    multiqueue *self = body;
+
+    if (self->owns_snippet)
+        cairn_snippet_free(self->snippet);
+    free(self->queues);
+    free(self);
+}
 
 cairn_status multiqueue_create(cairn_node *node, const char *name, const cairn_queue_spec *specs,
                                size_t count, cairn_multiqueue_action *action, void *arg,
                                cairn_stone **stone)
 {
-    queue *queues = calloc(count, sizeof *queues);
-    cairn_status status = queues ? CAIRN_OK : cm_fail_memory();
+    multiqueue *self;
+    cairn_status status = multiqueue_make(count, &self);
 
-    for (size_t i = 0; status == CAIRN_OK && specs && i < count; i++) {
-        queues[i].from = specs[i].from ? specs[i].from->identity : 0;
-        if (specs[i].type)
-            status = node_intern(node, specs[i].type, &queues[i].type);
-    }
-    if (status == CAIRN_OK)
-        status = stone_create(node, &kind, name, stone);
     if (status != CAIRN_OK) {
-        free(queues);
+        free(self);
         return status;
     }
-
-    multiqueue *self = (multiqueue *)*stone;
-
-    self->queues = queues;
-    self->count = count;
+    for (size_t i = 0; specs && i < count; i++)
+        self->queues[i] =
+            (queue){specs[i].type, .from = specs[i].from ? specs[i].from->identity : 0};
     self->action = action;
     self->arg = arg;
-    return CAIRN_OK;
+    return stone_create_with(node, &multiqueue_kind, name, self, multiqueue_free, stone);
 }
 
 cairn_status cairn_multiqueue_create(cairn_node *node, const char *name,

@@ -4,6 +4,30 @@
 
 #include "stones/stone.h"
 
+typedef struct multiqueue_queue {
+    const cairn_type *type;
+    uint64_t from;
+    cm_queue events;
+    size_t bytes;
+} multiqueue_queue;
+
+typedef struct multiqueue {
+    cairn_stone *stone;
+    multiqueue_queue *queues;
+    size_t count;
+    uint64_t arrivals;
+    cairn_multiqueue_action *action;
+    void *arg;
+    cairn_snippet *snippet; /* in place of those */
+    bool owns_snippet;
+} multiqueue;
+
+extern const stone_kind multiqueue_kind;
+
+/* These two are for its body, and need no lock. `*made` is to be freed even if that fails. */
+cairn_status multiqueue_make(size_t count, multiqueue **made);
+void multiqueue_free(void *body);
+
 /* With no `specs`, every queue matches everything. */
 cairn_status multiqueue_create(cairn_node *node, const char *name, const cairn_queue_spec *specs,
                                size_t count, cairn_multiqueue_action *action, void *arg,
@@ -18,5 +42,10 @@ cairn_event *multiqueue_peek(cairn_stone *stone, size_t index, size_t position);
  * such event. */
 uint64_t multiqueue_arrival(cairn_stone *stone, size_t index, size_t position);
 void multiqueue_discard(cairn_stone *stone, size_t index, size_t position);
+
+/* snippet.c */
+
+/* An event has come to the end of `queue`. */
+void multiqueue_run_snippet(cairn_stone *stone, cairn_snippet *snippet, size_t queue);
 
 #endif

@@ -1,7 +1,9 @@
 #include "stones/node.h"
 
+#include "cm/base/thread.h"
 #include "stones/bridge.h"
 #include "stones/control.h"
+#include "stones/remote/session.h"
 
 #include <stdio.h>
 
@@ -17,7 +19,10 @@ cairn_status node_open(const cm_settings *settings, cairn_node **node)
         return cm_fail_memory();
     made->settings = *settings;
     made->references = 1;
+    made->notify.run = node_notify;
     cm_list_init(&made->stones);
+    cm_list_init(&made->sessions);
+    cm_list_init(&made->changed);
 
     cairn_status status = cm_random(&made->last_identity, sizeof made->last_identity);
 
@@ -43,10 +48,75 @@ void node_unlock_and_release(cairn_node *node)
         cairn_type_release(type);
     cm_map_free(&node->types);
     cm_map_free(&node->names);
+    cm_map_free(&node->identities);
     cm_map_free(&node->user_buffers);
     cm_fault_clear(&node->trouble);
     cm_manager_destroy(&node->manager);
     free(node);
+}
+
+typedef struct errand {
+    cairn_node *node;
+    void (*run)(void *arg);
+    void *arg;
+} errand;
+
+static void *run_errand(void *arg)
+{
+    errand task = *(errand *)arg;
+
+    free(arg);
+    task.run(task.arg);
+    cm_loop_lock(node_loop(task.node));
+    task.node->threads--;
+    node_unlock_and_release(task.node);
+    return NULL;
+}
+
+cairn_status node_spawn(cairn_node *node, void (*run)(void *arg), void *arg)
+{
+    errand *task = malloc(sizeof *task);
+    pthread_t thread;
+
+    if (!task)
+        return cm_fail_memory();
+    *task = (errand){node, run, arg};
+    if (!cm_thread_start(&thread, run_errand, task)) {
+        free(task);
+        return cm_fail_errno("cannot start a thread");
+    }
+    pthread_detach(thread);
+    node->threads++;
+    node->references++;
+    return CAIRN_OK;
+}
+
+static cm_wait wait_on(cairn_node *node, double timeout)
+{
+    return (cm_wait){.timeout = cm_timeout(timeout, node->settings.timeout),
+                     .patience = node->settings.patience};
+}
+
+cairn_status node_wait(cairn_node *node, bool (*done)(void *arg),
+                       void (*describe)(void *arg, char *out, size_t size), void *arg,
+                       double timeout)
+{
+    cm_wait wait = wait_on(node, timeout);
+
+    wait.done = done;
+    wait.describe = describe;
+    wait.arg = arg;
+    return cm_loop_wait(node_loop(node), &wait);
+}
+
+static bool has_no_threads(void *node)
+{
+    return ((const cairn_node *)node)->threads == 0;
+}
+
+static void describe_threads(void *node, char *out, size_t size)
+{
+    snprintf(out, size, "%u threads of the node's stones to end", ((cairn_node *)node)->threads);
 }
 
 cairn_status node_close(cairn_node *node)
@@ -59,6 +129,9 @@ cairn_status node_close(cairn_node *node)
     cm_loop_lock(loop);
     while (!cm_list_empty(&node->stones))
         cm_fault_keep(&outcome, stone_destroy(CM_OWNER(node->stones.next, cairn_stone, in_node)));
+    cm_fault_keep(&outcome, node_wait(node, has_no_threads, describe_threads, node, CAIRN_WAIT));
+    cm_fault_keep(&outcome, node->broken ? cm_fault_raise(&node->trouble) : CAIRN_OK);
+    node_clear_notices(node);
     for (cm_buffer *buffer; (buffer = cm_map_next(&node->user_buffers, &cursor));)
         cm_buffer_release(buffer);
     cm_loop_unlock(loop);
@@ -101,10 +174,12 @@ cairn_status cairn_node_close(cairn_node *node)
     cm_loop_lock(node_loop(node));
     node->closing = true;
     node->drainers++;
+    sessions_end(node);
     cm_list_each (at, &node->stones)
         stone_thaw(CM_OWNER(at, cairn_stone, in_node));
+    cm_fault_keep(&outcome, node_run_dry(node));
+    cm_fault_keep(&outcome, cm_fault_hand_over(&node->trouble));
     cm_loop_unlock(node_loop(node));
-    cm_fault_keep(&outcome, cairn_node_drain(node, CAIRN_WAIT));
     cm_fault_keep(&outcome, node_close(node));
     return cm_fault_hand_over(&outcome);
 }
@@ -119,12 +194,6 @@ cairn_status cairn_node_contact(cairn_node *node, const char **contact)
     cm_loop_unlock(node_loop(node));
     *contact = status == CAIRN_OK ? node->manager.contact : NULL;
     return status;
-}
-
-static cm_wait wait_on(cairn_node *node, double timeout)
-{
-    return (cm_wait){.timeout = cm_timeout(timeout, node->settings.timeout),
-                     .patience = node->settings.patience};
 }
 
 typedef struct user_wait {
@@ -195,14 +264,14 @@ static cairn_stone *find_unsettled(cairn_node *node)
     return found;
 }
 
-static bool drained(void *arg)
+bool node_is_drained(void *node)
 {
-    return !find_unsettled(arg);
+    return !find_unsettled(node);
 }
 
-static void describe_drain(void *arg, char *out, size_t size)
+void node_describe_drain(void *node, char *out, size_t size)
 {
-    cairn_stone *stone = find_unsettled(arg);
+    cairn_stone *stone = find_unsettled(node);
 
     if (stone)
         stone_describe_delay(stone, out, size);
@@ -217,19 +286,21 @@ cairn_status cairn_node_drain(cairn_node *node, double timeout)
         return cm_fail(CAIRN_INVALID, "a node cannot be drained by one of its own actions");
     CM_TRY(cm_loop_enter(node_loop(node)));
 
-    cm_wait wait = wait_on(node, timeout);
-
-    wait.done = drained;
-    wait.describe = describe_drain;
-    wait.arg = node;
     node->drainers++;
 
-    cairn_status status = cm_loop_wait(node_loop(node), &wait);
+    cairn_status status = node_wait(node, node_is_drained, node_describe_drain, node, timeout);
 
     node->drainers--;
     if (status == CAIRN_OK)
         status = cm_fault_hand_over(&node->trouble);
     return cm_loop_return(node_loop(node), status);
+}
+
+cairn_status cairn_node_set_host(cairn_node *node, const cairn_host *host)
+{
+    CM_NEED(node);
+    atomic_store(&node->host, host);
+    return CAIRN_OK;
 }
 
 int cairn_node_fd(cairn_node *node)

@@ -2,11 +2,12 @@
 #ifndef STONES_NODE_H
 #define STONES_NODE_H
 
+#include "cm/base/array.h"
 #include "cm/base/map.h"
 #include "cm/stream.h"
 #include "ffs/type.h"
 
-#include <cairn/stones.h>
+#include <cairn/actions.h>
 
 struct cairn_node {
     cm_manager manager;
@@ -16,23 +17,51 @@ struct cairn_node {
     bool quiet; /* the layer above deals with undeliverable events */
 
     cm_list stones;
-    cm_map names;
+    cm_map names, identities;
     cm_map types; /* by id; they live as long as the node, so events need not count references */
     const cairn_type *last_type;
     cm_map user_buffers; /* by address */
 
     uint64_t actions; /* counts calls of users' code */
     uint64_t searches;
+    uint64_t collections;   /* from stones that have left it, which found that they had been busy */
     uint64_t last_identity; /* they start at a random number, so no two nodes have the same */
     unsigned submits;
     unsigned drainers; /* while there are any, timers give no ticks */
     unsigned depth;    /* of the events that are passing straight through stones, on any thread */
     cm_fault trouble;  /* for the next drain */
+    bool broken;       /* a source or a sink has */
+    bool loosened; /* sources are paused, so stones take what is on its way past their budgets */
+    const cairn_host *_Atomic host;
+    unsigned threads; /* from node_spawn */
+
+    cm_list sessions; /* of peers that control it */
+    cm_list changed;  /* stones whose congestion has yet to be told */
+    cm_queue losses;  /* of peers, likewise */
+    cm_task notify;
+    bool notifying;
+    cairn_peer_action *on_peer_lost;
+    void *peer_arg;
+
+    const struct node_keeper *keeper; /* NULL unless it is part of an overlay */
+    cm_condition news;                /* for that: a stone has ended, or a lane is in trouble */
+    bool has_news;
 };
 
 static inline cm_loop *node_loop(cairn_node *node)
 {
     return &node->manager.loop;
+}
+
+static inline const cairn_host *node_host(cairn_node *node)
+{
+    return atomic_load(&node->host);
+}
+
+static inline void node_stir(cairn_node *node)
+{
+    node->has_news = true;
+    cm_condition_broadcast(&node->news);
 }
 
 /* These are called without the lock. Closing does not drain. */
@@ -45,6 +74,21 @@ void node_unlock_and_release(cairn_node *node);
 /* Starts a thread, which has no lock when it starts or returns. Closing destroys the stones, and
  * then waits for such threads. One that lets go of the lock to sleep calls cm_loop_await. */
 cairn_status node_spawn(cairn_node *node, void (*run)(void *arg), void *arg);
+
+/* Waits for `timeout`, as users give it, and speaks as the node's settings say. */
+cairn_status node_wait(cairn_node *node, bool (*done)(void *arg),
+                       void (*describe)(void *arg, char *out, size_t size), void *arg,
+                       double timeout);
+/* Whether every event has been dealt with, as a drain asks. */
+bool node_is_drained(void *node);
+void node_describe_drain(void *node, char *out, size_t size);
+
+/* notices.c */
+
+/* A bridge has lost its peer, for the reason in this thread's last error. */
+void node_lose_peer(cairn_node *node, const char *peer);
+void node_notify(cm_task *task);
+void node_clear_notices(cairn_node *node);
 
 /* Gives the node's own type with the same id. */
 cairn_status node_intern(cairn_node *node, const cairn_type *type, const cairn_type **interned);

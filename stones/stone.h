@@ -9,6 +9,8 @@
 #include "cm/base/array.h"
 #include "stones/event.h"
 
+#include <cairn/actions.h>
+
 struct parcel;
 
 /* A stone that is known to feed another. */
@@ -43,6 +45,10 @@ typedef struct stone_kind {
     /* For the origin of events: one of them has been dealt with. */
     void (*credit)(cairn_stone *stone, uint64_t credit);
     cairn_status (*close)(cairn_stone *stone);
+    /* For a stand-in: the stone that takes a sender's events in its place. */
+    cairn_stone *(*delegate)(cairn_stone *stone, uint64_t from);
+    /* For a lane: it passes on the news that its sender has ended. */
+    void (*pass_end)(cairn_stone *stone);
 
     /* The rest are for kinds that can be defined. Their state is in `body`, and their `size` is 0.
      * `close` is called when the stone is destroyed, moved or given another body, and its maker
@@ -85,21 +91,44 @@ struct cairn_stone {
     cm_task task;
     bool busy;
     cairn_event *current; /* what its action has been given */
-    pthread_t runner;     /* while it is busy with the lock let go */
+    const void *runner;   /* the thread, while it is busy */
 
     CM_ARRAY(cairn_stone *) outputs;
     cairn_stone *errors;
     unsigned pauses; /* it starts nothing while there are any; being frozen is one */
     bool frozen;
-    cm_list holds;     /* what it waits for */
-    cm_list holders;   /* who waits for it */
+    cm_list holds;   /* what it waits for */
+    cm_list holders; /* who waits for it */
+    cm_list debts;   /* credit that it keeps until it has room */
+    cm_time held_since, stalled;
+
     uint64_t searched; /* by the search for a ring of holds with this number */
     cairn_stone *next_to_search;
 
     struct recipe *recipe; /* NULL unless it was defined */
     void *body;
+    void (*free_body)(void *body);
+    struct spent_body *spent; /* one that was in its action when it was taken out */
+    bool body_kept;
+    bool lacks_value; /* for a parameter */
+    bool by_peer;     /* a peer made it, so this program has no handle on it */
+
     CM_ARRAY(stone_input) inputs;
-    bool ended; /* it has finished, and has told its outputs so */
+    bool sealed;         /* it is a source, and takes no more submits */
+    bool ended;          /* it has finished, and has told its outputs so */
+    bool in_cycle;       /* so the end of its inputs is not yet its own */
+    uint64_t flushed_at; /* `events_in`, when it last finished */
+
+    uint64_t moves;     /* how many times it has moved */
+    bool moving;        /* its queue is being sent on */
+    cairn_stone *owner; /* of a lane */
+
+    bool congested, told_congested;
+    const cairn_type *awaited_type; /* of a submit that waits for room */
+    cm_list in_changed;
+    cairn_congestion_action *on_congestion;
+    void *congestion_arg;
+    char *last_error;
 
     cm_list feeders; /* the bridges that other nodes have made to it; they go when it goes */
     cm_list in_feeders;
@@ -113,16 +142,33 @@ struct cairn_stone {
     ffs_converters *converters; /* they last until it is freed, since an action may be using one */
 
     uint64_t events_in, events_out, events_failed;
-    uint64_t events_done, awaited; /* with hangups; a relink waits for the one to reach the other */
+    uint64_t events_done; /* with hangups and ends */
 };
 
 /* The stone's structure is zeroed. Its maker's reference is given up by stone_destroy. */
 cairn_status stone_create(cairn_node *node, const stone_kind *kind, const char *name,
                           cairn_stone **stone);
+/* The same for a kind that has a body, which it takes over even if it fails. */
+cairn_status stone_create_with(cairn_node *node, const stone_kind *kind, const char *name,
+                               void *body, void (*free_body)(void *), cairn_stone **stone);
 /* It may be called more than once, and on NULL. */
 cairn_status stone_destroy(cairn_stone *stone);
 cairn_status stone_link(cairn_stone *from, cairn_stone *to);
 cairn_status stone_need_same_node(const cairn_stone *from, const cairn_stone *to);
+/* Fails if it has been destroyed, or has moved to another node. */
+cairn_status stone_need_here(const cairn_stone *stone);
+/* Takes away its outputs, and that for errors. */
+void stone_unlink(cairn_stone *stone);
+void stone_link_errors(cairn_stone *stone, cairn_stone *to);
+cairn_status stone_set_name(cairn_stone *stone, const char *name);
+cairn_status stone_set_identity(cairn_stone *stone, uint64_t identity);
+/* CAIRN_NOT_FOUND suggests a spelling. */
+cairn_status stone_find(cairn_node *node, const char *name, cairn_stone **stone);
+/* Frees its body and its recipe, once it is out of its action. Its kind has closed. */
+void stone_drop_body(cairn_stone *stone);
+void stone_free_spent(cairn_stone *stone);
+/* For a kind that closes while its threads are in its body, and again when they have left it. */
+void stone_keep_body(cairn_stone *stone, bool kept);
 /* Whether no other thread is in its action. */
 bool stone_out_of_action(void *stone);
 /* For a kind's describe_delay, if its events wait for its first link. */
@@ -141,6 +187,7 @@ static inline void stone_release(cairn_stone *stone)
         stone_free(stone);
 }
 
+const char *stone_kind_name(const cairn_stone *stone);
 /* Such as `the split stone "fan"`. */
 const char *stone_label(const cairn_stone *stone, char out[128]);
 
@@ -162,18 +209,10 @@ void stone_enqueue(cairn_stone *stone, cairn_event *event);
 /* Takes the oldest queued event, or gives NULL. */
 cairn_event *stone_dequeue(cairn_stone *stone);
 
-/* CAIRN_OK if a sender may go on, CAIRN_TIMED_OUT if it should wait, or else why it cannot. */
-cairn_status stone_admits(cairn_stone *stone, uint64_t from, const cairn_type *type);
 /* The stone may have become ready, or have room. */
 void stone_schedule(cairn_stone *stone);
 void stone_run(cm_task *task);
-void stone_drop_holds(cairn_stone *stone);
 bool stone_settle(cairn_stone *stone);
-/* Describes the stone at the head of the congestion that delays this one. */
-void stone_describe_delay(cairn_stone *stone, char *out, size_t size);
-
-/* Counts events that went nowhere, for the reason in this thread's last error. */
-void stone_undeliverable(cairn_stone *stone, cairn_status status, uint64_t events);
 
 /* For a stone's `take`, with an event whose type is not `type`: gives a borrowed event that has
  * been converted to it, which the stone must end with event_return before it converts another. It
@@ -181,6 +220,10 @@ void stone_undeliverable(cairn_stone *stone, cairn_status status, uint64_t event
  * fit. */
 cairn_status stone_convert(cairn_stone *stone, cairn_event *event, const cairn_type *type,
                            cairn_event *converted);
+
+/* The same, but gives an owned event, and takes one that has the type, or a NULL type, as it is. */
+cairn_status stone_retain_as(cairn_stone *stone, cairn_event *event, const cairn_type *type,
+                             cairn_event **owned);
 
 /* Brackets a call of a user's code, which runs without the lock unless the stone is trusted. */
 cairn_stone *stone_begin_action(cairn_stone *stone);
@@ -190,9 +233,6 @@ cairn_stone *stone_acting(const cairn_node *node);
 
 /* Puts owned events, which are chained by `next`, ahead of those in the queue. */
 void stone_requeue(cairn_stone *stone, cairn_event *first);
-/* The index of the input that an event came from, or else of the first that is known only by a type
- * of that name; SIZE_MAX if there is none. */
-size_t stone_input_of(const cairn_stone *stone, uint64_t from, const cairn_type *type);
 
 /* For `produce` and for a source's own thread, which give events only while this is true. The
  * stone is scheduled when that may have become so. */
@@ -201,13 +241,74 @@ bool stone_may_give(const cairn_stone *stone);
 void stone_begin_giving(cairn_stone *stone);
 void stone_end_giving(cairn_stone *stone);
 
+/* pressure.c */
+
+static inline bool stone_is_held(const cairn_stone *stone)
+{
+    return !cm_list_empty(&stone->holds);
+}
+
+static inline cairn_status stone_ready(cairn_stone *stone)
+{
+    if (stone->lacks_value)
+        return CAIRN_TIMED_OUT;
+    return stone->kind->ready ? stone->kind->ready(stone) : CAIRN_OK;
+}
+
+static inline cairn_stone *stone_taker(cairn_stone *stone, uint64_t from)
+{
+    return stone->kind->delegate ? stone->kind->delegate(stone, from) : stone;
+}
+
+/* CAIRN_OK if a sender may go on, CAIRN_TIMED_OUT if it should wait, or else why it cannot. */
+cairn_status stone_admits(cairn_stone *stone, uint64_t from, const cairn_type *type);
+/* `holder` has given `target` an event, and waits if there is no room for another. */
+void stone_check_room(cairn_stone *holder, cairn_stone *target, const cairn_event *event);
+/* Keeps the credit of an event that it has dealt with, if its sender is to wait. */
+void stone_withhold_credit(cairn_stone *stone, cairn_event *event);
+/* Pays a bridge for all its events that are here, so that it can send more. */
+void stone_forgive(cairn_stone *stone, const cairn_stone *origin);
+/* Lets go on those of its senders that have room now, or all of them. */
+void stone_ease(cairn_stone *stone);
+void stone_drop_holds(cairn_stone *stone);
+/* Lets go on those of its senders for which `waiter` waits. */
+void stone_ease_for(cairn_stone *stone, cairn_stone *waiter);
+/* Chains, by `next_to_search`, the stone and all that it waits for, however indirectly. */
+cairn_stone *stone_list_awaited(cairn_stone *stone);
+/* Describes the stone at the head of the congestion that delays this one. */
+void stone_describe_delay(cairn_stone *stone, char *out, size_t size);
+
+/* notices.c */
+
+void stone_set_congested(cairn_stone *stone, bool congested);
+
 /* ending.c */
+
+/* It copies them. None has ended. */
+cairn_status stone_set_inputs(cairn_stone *stone, const stone_input *inputs, size_t count);
+/* The index of the input that an event came from, or else of the first that is known only by a type
+ * of that name; SIZE_MAX if there is none. */
+size_t stone_input_of(const cairn_stone *stone, uint64_t from, const cairn_type *type);
+/* Tells a stone, after the events that it has been given, that the sender has ended. */
+void stone_send_end(cairn_stone *stone, uint64_t from);
+void stone_hear_end(cairn_stone *stone, uint64_t from);
+/* Tells its outputs, perhaps again. */
+void stone_announce_end(cairn_stone *stone);
+/* Whether every input has ended that it waits for. */
+bool stone_inputs_ended(const cairn_stone *stone);
+/* Whether this is a tick that it has no use for, now that it has ended. */
+bool stone_ignores(const cairn_stone *stone, const cairn_event *event);
+/* Has a stone that is paused or in its action give what it holds back. */
+void stone_flush(cairn_stone *stone);
 
 /* Has the stone's kind finish, and tells its outputs that it has ended. It is for a source, or for
  * a stone that is paused or in its action. */
 void stone_finish(cairn_stone *stone);
 
 /* errors.c */
+
+/* Counts events that went nowhere, for the reason in this thread's last error. */
+void stone_undeliverable(cairn_stone *stone, cairn_status status, uint64_t events);
 
 /* The event goes to the error output, or else is undeliverable, for this thread's last error. */
 void stone_reject(cairn_stone *stone, const cairn_event *event, cairn_status status);

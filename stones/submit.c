@@ -24,25 +24,21 @@ static void describe(void *arg, char *out, size_t size)
 {
     const admission *ask = arg;
 
-    stone_describe_delay(ask->stone, out, size);
+    stone_describe_delay(stone_taker(ask->stone, 0), out, size);
 }
 
 static cairn_status await_room(cairn_stone *stone, const cairn_type *type, double timeout)
 {
-    const cm_settings *settings = &stone->node->settings;
     admission ask = {stone, type, CAIRN_OK};
 
     if (decided(&ask))
         return ask.status;
+    CM_TRY(node_intern(stone->node, type, &stone->awaited_type));
+    stone_set_congested(stone, true);
 
-    cm_wait wait = {.done = decided,
-                    .describe = describe,
-                    .arg = &ask,
-                    .timeout = cm_timeout(timeout, settings->timeout),
-                    .patience = settings->patience};
+    cairn_status status = node_wait(stone->node, decided, describe, &ask, timeout);
 
-    CM_TRY(cm_loop_wait(node_loop(stone->node), &wait));
-    return ask.status;
+    return status == CAIRN_OK ? ask.status : status;
 }
 
 /* Gives a borrowed event to the stone, and ends it. */

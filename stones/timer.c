@@ -1,18 +1,18 @@
 /* The timer stone, which makes an event of the passing of time. */
-#include "stones/stone.h"
+#include "stones/define/makers.h"
 
-#include <cairn/actions.h>
 #include <cairn/fields.h>
 
 #define SHORTEST_PERIOD 1e-4
 #define LONGEST_PERIOD 1e9
 
 typedef struct timer {
-    cairn_stone stone;
-    const cairn_type *type;
+    cairn_stone *stone;
+    cairn_type *type;
     cm_timer alarm;
     cm_time period, start;
     uint64_t passed; /* the last number that has been given, or passed over */
+    uint64_t left;   /* ticks to give */
 } timer;
 
 cairn_status cairn_tick_type(cairn_type **type)
@@ -24,7 +24,7 @@ cairn_status cairn_tick_type(cairn_type **type)
 
 static void ring(cm_timer *alarm)
 {
-    stone_schedule(&CM_OWNER(alarm, timer, alarm)->stone);
+    stone_schedule(CM_OWNER(alarm, timer, alarm)->stone);
 }
 
 static void give_tick(timer *self)
@@ -36,21 +36,19 @@ static void give_tick(timer *self)
 
     cairn_tick tick = {self->passed, (double)now.tv_sec + cm_seconds(now.tv_nsec)};
 
-    event_init(&event, self->stone.node, self->type, &tick, NULL);
-    self->stone.busy = true;
-    self->stone.runner = pthread_self();
-    stone_emit(&self->stone, &event);
-    self->stone.busy = false;
+    self->left--;
+    event_init(&event, self->stone->node, self->type, &tick, NULL);
+    stone_emit(self->stone, &event);
     event_return(&event);
 }
 
 static bool outputs_are_free(timer *self)
 {
-    for (size_t i = 0; i < self->stone.outputs.count; i++) {
-        cairn_stone *output = self->stone.outputs.at[i];
+    for (size_t i = 0; i < self->stone->outputs.count; i++) {
+        cairn_stone *output = self->stone->outputs.at[i];
 
         if (output->first ||
-            stone_admits(output, self->stone.identity, self->type) == CAIRN_TIMED_OUT)
+            stone_admits(output, self->stone->identity, self->type) == CAIRN_TIMED_OUT)
             return false;
     }
     return true;
@@ -59,23 +57,27 @@ static bool outputs_are_free(timer *self)
 /* The alarm is set again only after the tick has passed, so slow actions leave time for others. */
 static void produce(cairn_stone *stone)
 {
-    timer *self = (timer *)stone;
+    timer *self = stone->body;
 
-    if (!stone->outputs.count || stone->busy)
+    if (!stone_may_give(stone) || stone->busy || stone->ended)
         return;
     if (!self->start)
-        self->start = cm_now();
+        self->start = cm_now() - (cm_time)self->passed * self->period;
 
     uint64_t number = (uint64_t)((cm_now() - self->start) / self->period);
 
+    stone_begin_giving(stone);
     if (number > self->passed) {
         self->passed = number;
-        if (!stone->node->drainers && outputs_are_free(self))
+        if (self->left && !stone->node->drainers && outputs_are_free(self))
             give_tick(self);
     }
-    if (!stone->destroyed)
+    if (!self->left)
+        stone_finish(stone);
+    else if (!stone->destroyed)
         cm_timer_start(node_loop(stone->node), &self->alarm,
                        self->start + ((cm_now() - self->start) / self->period + 1) * self->period);
+    stone_end_giving(stone);
 }
 
 static cairn_status take(cairn_stone *stone, cairn_event *event)
@@ -86,50 +88,107 @@ static cairn_status take(cairn_stone *stone, cairn_event *event)
     return cm_fail(CAIRN_WRONG_TYPE, "%s takes no events", stone_label(stone, label));
 }
 
-static cairn_status stop(cairn_stone *stone)
+static cairn_status start(cairn_stone *stone)
 {
-    cm_timer_stop(&((timer *)stone)->alarm);
+    ((timer *)stone->body)->stone = stone;
     return CAIRN_OK;
+}
+
+static void stop(cairn_stone *stone)
+{
+    ((timer *)stone->body)->left = 0;
+    stone_schedule(stone);
+}
+
+static cairn_status close_timer(cairn_stone *stone)
+{
+    cm_timer_stop(&((timer *)stone->body)->alarm);
+    return CAIRN_OK;
+}
+
+static void save(cairn_stone *stone, parcel *out)
+{
+    parcel_put_number(out, ((timer *)stone->body)->passed);
+    parcel_put_number(out, ((timer *)stone->body)->left);
+}
+
+static void load(cairn_stone *stone, parcel *in)
+{
+    timer *self = stone->body;
+
+    self->passed = parcel_take_number(in) % (uint64_t)(CM_FOREVER / 2 / self->period);
+    self->left = parcel_take_number(in);
 }
 
 static const stone_kind kind = {
     .name = "timer",
-    .size = sizeof(timer),
     .max_outputs = SIZE_MAX,
     .take = take,
     .produce = produce,
-    .close = stop,
+    .close = close_timer,
+    .start = start,
+    .stop = stop,
+    .save = save,
+    .load = load,
 };
 
-static cairn_status create(cairn_node *node, const char *name, const cairn_type *type,
-                           double period, cairn_stone **stone)
+static void free_timer(void *body)
 {
-    CM_TRY(node_intern(node, type, &type));
-    CM_TRY(stone_create(node, &kind, name, stone));
+    cairn_type_release(((timer *)body)->type);
+    free(body);
+}
 
-    timer *self = (timer *)*stone;
-
-    self->type = type;
-    self->alarm.fire = ring;
-    self->period = cm_timeout(period, 0);
-    return CAIRN_OK;
+/* `*made` is to be freed even if it fails. */
+static cairn_status make_timer(double period, uint64_t count, timer **made)
+{
+    *made = NULL;
+    if (!(period >= SHORTEST_PERIOD && period <= LONGEST_PERIOD))
+        return cm_fail(CAIRN_INVALID, "a timer's period is from %g to %g seconds, not %g",
+                       SHORTEST_PERIOD, LONGEST_PERIOD, period);
+    *made = malloc(sizeof **made);
+    if (!*made)
+        return cm_fail_memory();
+    **made = (timer){.alarm.fire = ring, .period = cm_timeout(period, 0), .left = count};
+    return cairn_tick_type(&(*made)->type);
 }
 
 cairn_status cairn_timer_create(cairn_node *node, const char *name, double period,
                                 cairn_stone **stone)
 {
-    cairn_type *type;
+    timer *self;
 
     CM_NEED(node && stone);
-    if (!(period >= SHORTEST_PERIOD && period <= LONGEST_PERIOD))
-        return cm_fail(CAIRN_INVALID, "a timer's period is from %g to %g seconds, not %g",
-                       SHORTEST_PERIOD, LONGEST_PERIOD, period);
     CM_TRY(cm_loop_check_owner(node_loop(node)));
-    CM_TRY(cairn_tick_type(&type));
+
+    cairn_status status = make_timer(period, UINT64_MAX, &self);
+
+    if (status != CAIRN_OK) {
+        free(self);
+        return status;
+    }
     cm_loop_lock(node_loop(node));
-
-    cairn_status status = create(node, name, type, period, stone);
-
-    cairn_type_release(type);
-    return cm_loop_return(node_loop(node), status);
+    return cm_loop_return(node_loop(node),
+                          stone_create_with(node, &kind, name, self, free_timer, stone));
 }
+
+static cairn_status make(recipe *from, void **body)
+{
+    uint64_t count = UINT64_MAX;
+    double period = 0;
+
+    CM_TRY(outline_seconds(from->main, &period));
+    CM_TRY(outline_count(recipe_get(from, "count"), &count));
+    if (make_timer(period, count, (timer **)body) != CAIRN_OK)
+        return outline_fail(&from->main->at, "%s", cairn_last_error());
+    from->endless = count == UINT64_MAX;
+    CM_TRY(recipe_name_type(from, "", ((timer *)*body)->type));
+    return CM_PUSH(&from->gives, ((timer *)*body)->type);
+}
+
+const stone_maker timer_maker = {
+    .keys = (const recipe_key[]){{"timer", RECIPE_PLAIN}, {"count", RECIPE_PLAIN}, {0}},
+    .source = true,
+    .make = make,
+    .free = free_timer,
+    .kind = &kind,
+};

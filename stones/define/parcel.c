@@ -1,5 +1,6 @@
 #include "stones/define/parcel.h"
 
+#include "cod/state.h"
 #include "stones/event.h"
 
 /* What stands for a type; a greater number is of one that has been described before. */
@@ -230,4 +231,23 @@ cairn_event *parcel_take_event(parcel *in, cairn_node *node)
     event->number = number;
     event->from = from;
     return event;
+}
+
+void parcel_put_snippet(parcel *out, const cairn_snippet *snippet)
+{
+    void *bytes = NULL;
+    size_t size;
+
+    if (snippet && parcel_keep(out, cod_snippet_save(snippet, &bytes, &size)))
+        parcel_put_bytes(out, bytes, size);
+    free(bytes);
+}
+
+void parcel_take_snippet(parcel *in, cairn_snippet *snippet)
+{
+    size_t size;
+    const void *bytes = snippet ? parcel_take_bytes(in, &size) : NULL;
+
+    if (bytes)
+        parcel_keep(in, cod_snippet_load(snippet, bytes, size));
 }

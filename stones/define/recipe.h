@@ -72,11 +72,13 @@ struct recipe {
     scope *scope;
     stone_input *inputs; /* a stone that has this recipe has the same, if it is `by_input` */
     size_t input_count;
-    CM_ARRAY(recipe_name) named; /* the types that have been looked up; it holds them */
+    CM_ARRAY(recipe_name) named; /* the types that have been looked up or made; it holds them */
 
     /* These are set before it is made. */
     bool checking;
-    bool resuming; /* it carries on from an earlier stone of this run, and appends to its files */
+    bool by_peer;
+    bool told_kind; /* a user wrote the definition, so its first key names the kind in messages */
+    bool resuming;  /* it carries on from an earlier stone of this run, and appends to its files */
     const stone_kind *kind; /* the maker's, unless that chooses another */
 
     /* Makers fill these in. The types are the scope's, the inputs' or kept by recipe_keep_type. */
@@ -95,10 +97,20 @@ cairn_status recipe_create(const char *name, const outline *definition, scope *w
                            const stone_input *inputs, size_t input_count, recipe **made);
 /* NULL is ignored. */
 void recipe_free(recipe *self);
+/* Says what a name stands for, ahead of its scope. */
+cairn_status recipe_name_type(recipe *self, const char *name, const cairn_type *type);
+/* Has the maker make a body, which is NULL if that fails. */
+cairn_status recipe_make(recipe *self, void **body);
 /* Has the maker check it. */
 cairn_status recipe_check(recipe *self);
 /* Whether a body of the one would do for the other, apart from parameters. Both have been made. */
 bool recipe_equal(const recipe *a, const recipe *b);
+/* Whether they take and give the same. */
+bool recipe_fits_alike(const recipe *a, const recipe *b);
+
+void recipe_put_inputs(parcel *out, const stone_input *inputs, size_t count);
+/* The caller frees the array. What it points to is the parcel's. */
+stone_input *recipe_take_inputs(parcel *in, size_t *count);
 void recipe_put(parcel *out, const recipe *self);
 /* Its functions are those of `host`. NULL if it fails. */
 recipe *recipe_take(parcel *in, const cairn_host *host);
@@ -124,6 +136,8 @@ cairn_status recipe_need_type(recipe *self, const outline *map, const char *key,
 /* The type under the key `input` in `map`; or else the one type that all its inputs give, apart
  * from optional ticks; or else NULL. */
 cairn_status recipe_input_type(recipe *self, const outline *map, const cairn_type **type);
+/* The program's own version of a type, if its host has one; C functions must be given that. */
+const cairn_type *recipe_program_type(const recipe *self, const cairn_type *type);
 /* Takes over a reference to a type that the maker has made. */
 cairn_status recipe_keep_type(recipe *self, cairn_type *type);
 
@@ -131,11 +145,27 @@ cairn_status recipe_keep_type(recipe *self, cairn_type *type);
  * `settings` of `map`. `*snippet` is NULL while checking. */
 cairn_status recipe_snippet(recipe *self, const outline *map, const outline *code,
                             cairn_snippet_spec shape, cairn_snippet **snippet);
+/* Refuses a snippet that remembers anything from call to call. */
+cairn_status recipe_need_no_memory(recipe *self, const outline *code, cairn_snippet_spec shape);
 /* For {function: NAME}, or a bare name. `*function` is NULL while checking. */
 cairn_status recipe_function(recipe *self, const outline *item, cairn_event_function **function,
                              void **arg);
 
+/* from_specs.c */
+
+/* The recipe of a stone with these actions. */
+cairn_status recipe_from_specs(const char *name, const cairn_action_spec *specs, size_t count,
+                               recipe **made);
+
 /* define.c */
+
+/* From a definition's text. */
+cairn_status recipe_parse(const char *name, const char *text, const cairn_host *host,
+                          recipe **made);
+/* Makes a stone of it, or gives it to one, as the public calls do. They take over the recipe, and
+ * have no lock. */
+cairn_status recipe_define(cairn_node *node, recipe *from, cairn_stone **stone);
+cairn_status recipe_redefine(cairn_stone *stone, recipe *from);
 
 /* A recipe and a body that was made from it, which no stone has yet. */
 typedef struct stone_draft {
@@ -147,8 +177,10 @@ typedef struct stone_draft {
 cairn_status draft_make(recipe *from, stone_draft *draft);
 void draft_clear(stone_draft *draft);
 
-/* These two take over the draft, even if they fail, and need the lock. */
+/* These take over the draft, even if they fail, and need the lock. */
 cairn_status stone_define(cairn_node *node, stone_draft *draft, cairn_stone **stone);
+/* For a stone that has no body. If it fails, the stone has one that it must close. */
+cairn_status stone_install(cairn_stone *stone, stone_draft *draft);
 /* The stone is paused. It may let go of the lock. */
 cairn_status stone_redefine(cairn_stone *stone, stone_draft *draft);
 

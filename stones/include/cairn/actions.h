@@ -31,6 +31,8 @@ typedef struct cairn_action_spec {
     const char *name; /* of the snippet, for messages; by default the stone's */
     const cairn_host *host;
     const char *settings; /* for the snippet, over the environment's */
+    size_t
+        workers; /* threads of its own that the stone is to have; the most that any action asks */
 } cairn_action_spec;
 
 /* Makes a stone that gives each event to one of its actions: the one with the event's very type, or
@@ -80,6 +82,15 @@ CAIRN_API cairn_status cairn_tick_type(cairn_type **type);
 /* Sends `to` the events that `stone` cannot take or whose action fails, as they were sent, with the
  * reason in the attribute "cairn.error". They are then not undeliverable. NULL undoes it. */
 CAIRN_API cairn_status cairn_link_errors(cairn_stone *stone, cairn_stone *to);
+
+/* Calls `action` when the stone has begun to hold its senders back, and again when it has caught
+ * up. It runs as an action does. A spell that is over before it could be told is passed over. */
+typedef void cairn_congestion_action(cairn_stone *stone, bool congested, void *arg);
+CAIRN_API void cairn_stone_on_congestion(cairn_stone *stone, cairn_congestion_action *action,
+                                         void *arg);
+/* Calls `action` for each bridge, in either direction, whose peer died or could not be reached. */
+typedef void cairn_peer_action(const char *peer, const char *why, void *arg);
+CAIRN_API void cairn_node_on_peer_lost(cairn_node *node, cairn_peer_action *action, void *arg);
 
 /* A frozen stone keeps its events queued, and its senders soon wait. Except from an action,
  * freezing waits for the event in hand to pass. Closing the node thaws every stone. */

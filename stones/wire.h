@@ -1,0 +1,68 @@
+/* What bridges and lanes share: events and notes on a stream. Call it with the node's lock held. */
+#ifndef STONES_WIRE_H
+#define STONES_WIRE_H
+
+#include "stones/stone.h"
+
+/* Messages that are no events, and wait for no credit. Those after the probe are for lanes. */
+typedef enum wire_note {
+    WIRE_DESCRIPTION,
+    WIRE_PROBE,
+    WIRE_END,
+    WIRE_FORGIVE, /* give credit for what has arrived, though it has not been acted on */
+    WIRE_GO,
+    WIRE_HOLD,
+    WIRE_HELD,
+    WIRE_MOVED,
+} wire_note;
+
+typedef struct wire {
+    cairn_stone stone;
+    cm_stream *stream;
+    const cm_transport *transport;
+    cm_map described;
+    uint64_t last_described;
+    uint64_t sender; /* the identity that its events come from, if that is not its own */
+
+    cm_timer probe_timer;
+    cm_time probe_after;
+    uint64_t probed_at;            /* `events_in`, when the timer was set */
+    uint64_t own_probe, top_probe; /* the last that it made; the greatest that it has sent */
+} wire;
+
+/* NULL if there is none, or it has been destroyed. */
+static inline cairn_stone *wire_output(const wire *self)
+{
+    const cairn_stone *stone = &self->stone;
+
+    return stone->outputs.count && !stone->outputs.at[0]->destroyed ? stone->outputs.at[0] : NULL;
+}
+
+static inline uint64_t wire_sender(const wire *self)
+{
+    return self->sender ? self->sender : self->stone.identity;
+}
+
+/* For a stone_kind. */
+cairn_status wire_take(cairn_stone *stone, cairn_event *event);
+cairn_status wire_ready(cairn_stone *stone);
+bool wire_settle(cairn_stone *stone);
+void wire_credit(cairn_stone *stone, uint64_t amount);
+
+/* Makes the end of a stream that another node has opened to `output`. It goes when that does. */
+cairn_status wire_accept(const stone_kind *kind, const cm_stream_handlers *handlers,
+                         cm_stream *stream, cairn_stone *output, wire **made);
+/* Closes the stream, if it has one. It can be given another. */
+void wire_hang_up(wire *self);
+
+cairn_status wire_send_note(wire *self, wire_note note, const void *body, size_t size);
+/* The body is not to be trusted, nor read twice. */
+typedef cairn_status wire_note_handler(wire *self, wire_note note, ffs_span body);
+/* For a stream's handler. `on_note` may be NULL. */
+cairn_status wire_receive(wire *self, const cm_message *message, wire_note_handler *on_note);
+
+/* cycles.c */
+
+cairn_status wire_hear_probe(wire *self, ffs_span body);
+
+#endif
