@@ -73,20 +73,16 @@ static cairn_status hand_over(cairn_schema *made, cairn_status status, cairn_sch
     return status;
 }
 
-cairn_status ffs_schema_parse(const ffs_source *source, cairn_schema **schema)
+cairn_status cairn_schema_parse(const char *text, const char *name, cairn_schema **schema)
 {
-    ffs_parser p = {.source = *source};
+    CM_NEED(text && schema);
+
+    ffs_parser p = {.source = {.name = name ? name : "types", .text = text}};
     cairn_schema *made = calloc(1, sizeof *made);
     cairn_status status = made ? fill_from_text(made, &p) : cm_fail_memory();
 
     ffs_parser_clear(&p);
     return hand_over(made, status, schema);
-}
-
-cairn_status cairn_schema_parse(const char *text, const char *name, cairn_schema **schema)
-{
-    CM_NEED(text && schema);
-    return ffs_schema_parse(&(ffs_source){.name = name ? name : "types", .text = text}, schema);
 }
 
 typedef struct visit {
@@ -151,20 +147,26 @@ static cairn_status gather(cairn_schema *schema, search *s, const cairn_type *ty
     return CAIRN_OK;
 }
 
+cairn_status ffs_schema_gather(cairn_schema *schema, const cairn_type *const *types, size_t count)
+{
+    search s = {0};
+    cairn_status status = CAIRN_OK;
+
+    for (size_t i = 0; status == CAIRN_OK && i < count; i++)
+        status = gather(schema, &s, types[i]);
+    free(s.stack.at);
+    cm_map_free(&s.seen);
+    return status;
+}
+
 cairn_status cairn_schema_create(const cairn_type *const *types, size_t count,
                                  cairn_schema **schema)
 {
     CM_NEED((types || count == 0) && schema);
 
-    search s = {0};
     cairn_schema *made = calloc(1, sizeof *made);
-    cairn_status status = made ? CAIRN_OK : cm_fail_memory();
 
-    for (size_t i = 0; status == CAIRN_OK && i < count; i++)
-        status = gather(made, &s, types[i]);
-    free(s.stack.at);
-    cm_map_free(&s.seen);
-    return hand_over(made, status, schema);
+    return hand_over(made, made ? ffs_schema_gather(made, types, count) : cm_fail_memory(), schema);
 }
 
 void cairn_schema_free(cairn_schema *schema)

@@ -5,7 +5,6 @@
 #include "cm/base/arena.h"
 #include "cm/base/array.h"
 #include "cm/base/map.h"
-#include "ffs/text/tokens.h"
 
 #include <cairn/schema.h>
 
@@ -16,8 +15,8 @@ struct cairn_schema {
     cm_arena arena;
 };
 
-/* cairn_schema_parse, for a text that may be part of a file. */
-cairn_status ffs_schema_parse(const ffs_source *source, cairn_schema **schema);
+/* Adds these types, and all those within them, to a schema that nothing else uses yet. */
+cairn_status ffs_schema_gather(cairn_schema *schema, const cairn_type *const *types, size_t count);
 
 /* Whether a field of this shape has its elements within its structure. */
 bool ffs_is_inline(const cairn_shape *shape);

@@ -21,6 +21,24 @@ const char *ffs_next_character(const char *at)
     return at;
 }
 
+size_t ffs_column_offset(const char *line, size_t column)
+{
+    const char *at = line;
+
+    for (; column > 1 && *at && !strchr("\r\n", *at); column--)
+        at = ffs_next_character(at);
+    return (size_t)(at - line);
+}
+
+const char *ffs_skip_lines(const char *text, size_t count)
+{
+    for (; count > 0 && *text; count--) {
+        text += strcspn(text, "\r\n");
+        text += strncmp(text, "\r\n", 2) == 0 ? 2 : *text != '\0';
+    }
+    return text;
+}
+
 static const char *find_line(const char *text, const char *place, size_t *number)
 {
     const char *line = text + ffs_bom_size(text);
@@ -57,7 +75,7 @@ void ffs_source_verror(const ffs_source *source, size_t at, const char *format, 
     }
     while (length > 0 && continues_character(from[length]))
         length--;
-    cm_set_error("%.100s:%zu:%zu: error: %s\n%5zu | %.*s\n      | %.*s^", source->name, number,
+    cm_set_error("%.255s:%zu:%zu: error: %s\n%5zu | %.*s\n      | %.*s^", source->name, number,
                  column, message, number, (int)length, shown, (int)indent, margin);
 }
 

@@ -30,6 +30,10 @@ static inline size_t ffs_bom_size(const char *text)
 
 /* Passes over one character of UTF-8, which is not the NUL. */
 const char *ffs_next_character(const char *at);
+/* Where a column, from 1, is in a line; or else the line's end. */
+size_t ffs_column_offset(const char *line, size_t column);
+/* The text after that many lines; or else its end. */
+const char *ffs_skip_lines(const char *text, size_t count);
 
 /* Sets the error "name:line:column: error: ...", followed by the line of byte `at` and a caret. */
 void ffs_source_error(const ffs_source *source, size_t at, const char *format, ...) CM_PRINTF(3, 4);

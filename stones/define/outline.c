@@ -42,11 +42,11 @@ static cairn_status keep_place(copier *c, outline_place *at)
 /* Gives `parent` an array of its own, with the items that it had. */
 static cairn_status move_items(outline *parent, size_t room, cm_arena *arena)
 {
-    outline *items = room ? cm_arena_take(arena, room * sizeof *items) : NULL;
+    outline *items = cm_arena_take(arena, room * sizeof *items);
 
-    if (room && !items)
+    if (!items)
         return cm_fail_memory();
-    if (items && parent->count)
+    if (parent->items)
         memcpy(items, parent->items, parent->count * sizeof *items);
     parent->items = items;
     parent->room = room;
@@ -59,6 +59,11 @@ static cairn_status keep(copier *c, outline *item)
     CM_TRY(keep_text(c->arena, &item->text));
     CM_TRY(keep_place(c, &item->key_at));
     CM_TRY(keep_place(c, &item->at));
+    if (item->count == 0) {
+        item->items = NULL;
+        item->room = 0;
+        return CAIRN_OK;
+    }
     CM_TRY(move_items(item, item->count, c->arena));
     for (size_t i = 0; i < item->count; i++)
         CM_TRY(keep(c, &item->items[i]));
@@ -112,9 +117,10 @@ outline *outline_add(outline *parent, const char *key, cm_arena *arena)
 {
     const outline *old = key ? outline_get(parent, key) : NULL;
     size_t index = old ? (size_t)(old - parent->items) : parent->count;
+    bool fits = parent->items && index < parent->room;
 
     if (keep_text(arena, &key) != CAIRN_OK ||
-        (index >= parent->room && move_items(parent, 2 * parent->count + 1, arena) != CAIRN_OK))
+        (!fits && move_items(parent, 2 * parent->count + 1, arena) != CAIRN_OK))
         return NULL;
     parent->count += !old;
     parent->items[index] = (outline){.key = key, .text = ""};

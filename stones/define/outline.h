@@ -68,5 +68,9 @@ cairn_status outline_flag(const outline *item, bool *value);
 cairn_status outline_seconds(const outline *item, double *value);
 /* `choices` is such as "refuse|append|replace", and the value is an index. */
 cairn_status outline_choice(const outline *item, const char *choices, size_t *value);
+/* Checks settings, which are text or a map or NULL, and gives them as text that follows `before`.
+ */
+cairn_status outline_settings(const outline *settings, const char *before, cm_arena *arena,
+                              const char **text);
 
 #endif

@@ -7,15 +7,6 @@
 #include <errno.h>
 #include <stdio.h>
 
-static size_t offset_of_column(const char *line, size_t column)
-{
-    const char *at = line;
-
-    for (; column > 1 && *at && !strchr("\r\n", *at); column--)
-        at = ffs_next_character(at);
-    return (size_t)(at - line);
-}
-
 void outline_error(const outline_place *at, const char *format, ...)
 {
     char message[CM_ERROR_MAX];
@@ -32,7 +23,7 @@ void outline_error(const outline_place *at, const char *format, ...)
         cm_set_error("%s:%u:%u: error: %s", at->file, at->line, at->column, message);
     else
         ffs_source_error(&(ffs_source){.name = at->file, .text = at->shown, .line = at->line},
-                         offset_of_column(at->shown, at->column), "%s", message);
+                         ffs_column_offset(at->shown, at->column), "%s", message);
 }
 
 static cairn_status refuse(const outline *item, const char *wanted, const char *hint)
@@ -47,7 +38,7 @@ static cairn_status refuse(const outline *item, const char *wanted, const char *
     if (!item->text[0])
         return outline_fail(&item->at, "%s must be %s, and is empty", subject, wanted);
     return outline_fail(&item->at, "%s must be %s, not \"%.*s\"%s", subject, wanted,
-                        (int)offset_of_column(item->text, 64), item->text, hint);
+                        (int)ffs_column_offset(item->text, 64), item->text, hint);
 }
 
 static const char *text_of(const outline *item)

@@ -2,11 +2,13 @@
 
 #include "ffs/text/tokens.h"
 
+#include <ctype.h>
 #include <iconv.h>
 #include <stdio.h>
 
 #define BREAKS "\r\n"
 #define BLANKS " \t"
+#define COMMENT_CUTS "YAML takes \" #\" as the start of a comment, which cuts this text short; "
 #define USE_A_BLOCK "put code in a block: \"|\" after the key, then the code on indented lines"
 #define OUTSIDE_BRACES USE_A_BLOCK ", with the stone's keys on lines of their own and not in { }"
 
@@ -49,10 +51,10 @@ outline_place yaml_text_seek(yaml_text *self, yaml_mark_t mark)
 }
 
 /* Lines are shown in messages, so UTF-16 cannot be left for libyaml to decode. */
-static cairn_status decode_utf16(yaml_text *self, const char *bytes, size_t size, cm_arena *arena)
+static cairn_status decode_utf16(yaml_text *self, const char *bytes, size_t size)
 {
     size_t room = 2 * size;
-    char *in = (char *)bytes, *text = cm_arena_take(arena, room + 1), *out = text;
+    char *in = (char *)bytes, *text = cm_arena_take(self->arena, room + 1), *out = text;
 
     if (!text)
         return cm_fail_memory();
@@ -92,11 +94,12 @@ static cairn_status refuse_hidden_characters(yaml_text *self)
 cairn_status yaml_text_open(yaml_text *self, const char *bytes, size_t size, const char *name,
                             cm_arena *arena)
 {
-    *self = (yaml_text){.size = size, .at.file = cm_arena_text(arena, name, strlen(name))};
+    *self = (yaml_text){
+        .arena = arena, .size = size, .at.file = cm_arena_text(arena, name, strlen(name))};
     if (size > OUTLINE_MAX_SIZE)
         return cm_fail(CAIRN_LIMIT, "%s is longer than %d MiB", name, OUTLINE_MAX_SIZE >> 20);
     if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
-        CM_TRY(decode_utf16(self, bytes, size, arena));
+        CM_TRY(decode_utf16(self, bytes, size));
     else
         self->start = cm_arena_text(arena, bytes, size);
     if (!self->start || !self->at.file)
@@ -107,13 +110,6 @@ cairn_status yaml_text_open(yaml_text *self, const char *bytes, size_t size, con
     }
     rewind_text(self);
     return refuse_hidden_characters(self);
-}
-
-static void skip_line(yaml_text *self)
-{
-    seek_byte(self, self->next + strcspn(self->next, BREAKS));
-    if (*self->next)
-        step(self);
 }
 
 /* A scalar's mark is at its anchor or tag, if it has one. */
@@ -132,10 +128,7 @@ static uint32_t indent_of_block(const char *lines, const char *text)
 {
     const char *first = text + strspn(text, "\n");
 
-    for (; text < first; text++) {
-        lines += strcspn(lines, BREAKS);
-        lines += strncmp(lines, "\r\n", 2) == 0 ? 2 : *lines != '\0';
-    }
+    lines = ffs_skip_lines(lines, (size_t)(first - text));
     return *first ? (uint32_t)(strspn(lines, " ") - CM_MIN(strspn(lines, " "), strspn(first, " ")))
                   : 0;
 }
@@ -165,17 +158,41 @@ static bool is_unfinished(const char *text)
     return quote == '"' || (quote && text[-1] == quote) || depth > 0;
 }
 
+/* As in "run #2.jsonl". */
+static bool is_end_of_path(const char *text, const char *comment)
+{
+    size_t digits = strspn(comment + 1, "0123456789");
+    const char *rest = comment + 1 + digits;
+
+    return digits && !strpbrk(text, ".;") && *rest && strchr("./", *rest) &&
+           isalpha((unsigned char)rest[1]);
+}
+
 static cairn_status refuse_cut(yaml_text *self, const char *text)
 {
     const char *after = self->next + strspn(self->next, BLANKS);
 
+    if (*after == '#' && is_end_of_path(text, after))
+        return outline_fail(seek_byte(self, after), COMMENT_CUTS "put it in quotes");
     if ((*after != '#' && *after != ',') || !is_unfinished(text))
         return CAIRN_OK;
     if (*after == '#')
-        return outline_fail(seek_byte(self, after), "YAML takes \" #\" as the start of a comment, "
-                                                    "which cuts this text short; " USE_A_BLOCK);
+        return outline_fail(seek_byte(self, after), COMMENT_CUTS USE_A_BLOCK);
     return outline_fail(seek_byte(self, after), "inside { } or [ ], YAML ends a text at a comma; "
                                                 "put the text in quotes, or " OUTSIDE_BRACES);
+}
+
+/* Lines that "\n" makes are not the file's, so they count from 1, in a text with its own name. */
+static cairn_status count_lines_apart(outline *item, cm_arena *arena)
+{
+    size_t size = strlen(item->at.file) + 64;
+    char *name = cm_arena_take(arena, size);
+
+    if (!name)
+        return cm_fail_memory();
+    snprintf(name, size, "%s (the text on line %u)", item->at.file, item->at.line);
+    item->at = (outline_place){name, 1, 1, item->text};
+    return CAIRN_OK;
 }
 
 cairn_status yaml_text_scalar(yaml_text *self, const yaml_event_t *scalar, outline *item)
@@ -188,7 +205,7 @@ cairn_status yaml_text_scalar(yaml_text *self, const yaml_event_t *scalar, outli
         return CAIRN_OK;
     skip_properties(self, scalar->end_mark);
     if (block)
-        skip_line(self);
+        seek_byte(self, ffs_skip_lines(self->next, 1));
     else if (style != YAML_PLAIN_SCALAR_STYLE && *self->next)
         step(self);
     item->at = self->at;
@@ -199,6 +216,8 @@ cairn_status yaml_text_scalar(yaml_text *self, const yaml_event_t *scalar, outli
 
     yaml_text_seek(self, scalar->end_mark);
     item->folded = style != YAML_LITERAL_SCALAR_STYLE && has_several_lines(first, self->next);
+    if (!block && !item->folded && *ffs_skip_lines(item->text, 1))
+        return count_lines_apart(item, self->arena);
     return style == YAML_PLAIN_SCALAR_STYLE ? refuse_cut(self, item->text) : CAIRN_OK;
 }
 

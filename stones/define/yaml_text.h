@@ -7,6 +7,7 @@
 #include <yaml.h>
 
 typedef struct yaml_text {
+    cm_arena *arena;
     const char *start; /* in UTF-8, without a BOM, and with a NUL after it */
     size_t size;
     /* A cursor. Marks come in order, so finding them all takes one pass. */

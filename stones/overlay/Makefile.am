@@ -1,6 +1,13 @@
 pkginclude_HEADERS += stones/include/cairn/overlay.h
 
-libcore_la_SOURCES += stones/overlay/plan.h
+libcore_la_SOURCES += stones/overlay/plan.h \
+	stones/overlay/plan/checker.h stones/overlay/plan/code.c stones/overlay/plan/declarations.c \
+	stones/overlay/plan/edit.c stones/overlay/plan/files.c stones/overlay/plan/links.c \
+	stones/overlay/plan/mistakes.c stones/overlay/plan/outside.c stones/overlay/plan/parts.h \
+	stones/overlay/plan/plan.c stones/overlay/plan/read.c stones/overlay/plan/report.c \
+	stones/overlay/plan/resolve.c stones/overlay/plan/rules.c \
+	stones/overlay/plan/travel.c stones/overlay/plan/typing.c stones/overlay/plan/wiring.c \
+	stones/overlay/plan/wiring.h
 
 libcore_la_SOURCES += \
 	stones/overlay/claim.c stones/overlay/claim.h \

@@ -50,4 +50,8 @@ cairn_plan *plan_take(parcel *in);
 /* Whether they say the same. */
 bool plan_equal(const cairn_plan *a, const cairn_plan *b);
 
+/* The version of the running overlay that it was taken from, or 0. It is not sent or compared. */
+uint64_t plan_basis(const cairn_plan *plan);
+void plan_set_basis(cairn_plan *plan, uint64_t basis);
+
 #endif

@@ -108,6 +108,7 @@ static void slips_get_hints(void **state)
         {"s: {filter: if (a) { return 1; }}", "f.yaml:1:20:", "\"|\""},
         {"s: {filter: return a[0];}", "f.yaml:1:21:", "\"|\""},
         {"filter: return same(s, \"no #1\");", "f.yaml:1:28:", "comment"},
+        {"write_json: run #2.jsonl", "f.yaml:1:17:", "in quotes"},
         {"s:\n\tfilter: x", "f.yaml:2:1:", "spaces"},
         {"read_json: -\n", "f.yaml:1:12:", "\"-\" in quotes"},
         {"s: {read_json: - }", "f.yaml:1:16:", "\"-\" in quotes"},

@@ -79,6 +79,26 @@ static void files_are_read_as_people_save_them(void **state UNUSED)
     assert_contains(err, "Is a directory");
 }
 
+static void overlay_files_are_checked_whole(void **state UNUSED)
+{
+    WRITE("good.YML", "stones: {t: {timer: 1s}, h: {handler: }}\nlinks: t -> h\n");
+    WRITE("bad.yaml", "stones: {t: {timer: 1s}, h: {terminal: {file: h.cod}}}\nlinks: t -> h, g\n");
+    WRITE("h.cod", "\nreturn input.nubmer;\n");
+    WRITE("empty.yaml", "");
+
+    CAIRN(1, "check", "bad.yaml", "good.YML");
+    assert_string_equal(out, "good.YML: ok (1 node, 2 stones, 1 link)\n");
+    assert_ptr_equal(strstr(err, "bad.yaml:2:16: error: there is no stone \"g\""), err);
+    assert_contains(err, "^\nh.cod:2:14: error: ");
+    CAIRN(1, "check", "--json", "good.YML", "bad.yaml", "empty.yaml", "none.yaml");
+    assert_json("0", "{'file': 'good.YML', 'ok': true, 'nodes': 1, 'stones': 2, 'links': 1}");
+    assert_json("1/column", "16");
+    assert_json("2/file", "'h.cod'");
+    assert_json("3/file", "'empty.yaml'");
+    assert_json("4/file", "'none.yaml'");
+    assert_json("4/ok", "false");
+}
+
 static void a_wrong_call_is_refused(void **state UNUSED)
 {
     CAIRN(2, "check");
@@ -91,9 +111,13 @@ static void a_wrong_call_is_refused(void **state UNUSED)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(snippets_are_checked_and_never_run), TEST(types_are_checked_alone),
-        TEST(types_may_come_from_a_record_file),  TEST(a_snippet_calls_only_what_is_declared),
-        TEST(files_are_read_as_people_save_them), TEST(a_wrong_call_is_refused),
+        TEST(snippets_are_checked_and_never_run),
+        TEST(types_are_checked_alone),
+        TEST(types_may_come_from_a_record_file),
+        TEST(a_snippet_calls_only_what_is_declared),
+        TEST(files_are_read_as_people_save_them),
+        TEST(overlay_files_are_checked_whole),
+        TEST(a_wrong_call_is_refused),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

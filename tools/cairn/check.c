@@ -2,18 +2,21 @@
 #include "command.h"
 #include "text.h"
 
+#include <cairn/overlay.h>
 #include <cairn/records.h>
 #include <cairn/snippets.h>
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 static const char help[] =
-    "usage: cairn check [OPTION]... [SNIPPET]...\n"
+    "usage: cairn check [OPTION]... [FILE]...\n"
     "\n"
-    "Reports the mistakes in snippets as a compiler would, and runs nothing. With no snippet, it\n"
-    "checks the types and declarations. A file named - is standard input.\n"
+    "Reports the mistakes in overlay files (*.yaml, *.yml) and snippets as a compiler would, and\n"
+    "runs nothing. With no file, it checks the types and declarations. A file named - is standard\n"
+    "input.\n"
     "\n"
     "  --types FILE    C declarations of types, or a record file that has them\n"
     "  --input TYPE    the type of the snippets' input\n"
@@ -30,6 +33,8 @@ typedef struct check {
     cairn_schema *schema;
     cairn_host *host;
     cairn_snippet_spec spec;
+    const char *overlay; /* that is being checked */
+    size_t mistakes;     /* in it */
 } check;
 
 static bool is_stdin(const char *path)
@@ -42,47 +47,65 @@ static const char *name_of(const char *path)
     return strcmp(path, "-") == 0 ? "<stdin>" : path;
 }
 
-/* The numbers in "name:line:column: error: message", where the name may have colons too. */
-static const char *find_place(const char *error, unsigned long place[2])
+/* The parts of "name:line:column: error: message", where the name may have colons too. */
+typedef struct mistake {
+    int name_length;
+    unsigned long line, column; /* 0 if it has none */
+    const char *message;        /* NULL if the error is not of this form */
+} mistake;
+
+static mistake read_mistake(const char *error)
 {
     const char *mark = strstr(error, ": error: "), *at = mark;
+    unsigned long place[2] = {0};
 
+    if (!mark)
+        return (mistake){0};
     for (size_t i = 2; at && i-- > 0;) {
         if ((at = memrchr(error, ':', (size_t)(at - error))))
             place[i] = strtoul(at + 1, NULL, 10);
     }
-    return at ? mark + strlen(": error: ") : NULL;
+    if (!at || !place[0] || !place[1])
+        return (mistake){(int)(mark - error), .message = mark + strlen(": error: ")};
+    return (mistake){(int)(at - error), place[0], place[1], mark + strlen(": error: ")};
+}
+
+static json_t *add_entry(check *c, const char *name, const char *error)
+{
+    mistake parts = read_mistake(error ? error : "");
+    json_t *entry = json_pack("{so sb}", "file", string_of("%s", name), "ok", !error);
+
+    if (parts.line) {
+        json_object_set_new(entry, "line", count_of(parts.line));
+        json_object_set_new(entry, "column", count_of(parts.column));
+    }
+    if (parts.message)
+        json_object_set_new(entry, "message",
+                            string_of_bytes(parts.message, strcspn(parts.message, "\n")));
+    else if (error)
+        json_object_set_new(entry, "message", string_of("%s", error));
+    json_array_append_new(c->report, entry);
+    return entry;
 }
 
 /* Reports on one file, in which `error` is NULL if all is well. Returns whether it is. */
 static bool report(check *c, const char *path, const char *error)
 {
-    unsigned long place[2] = {0};
-    const char *message = error ? find_place(error, place) : NULL;
-    json_t *entry = json_pack("{so sb}", "file", string_of("%s", name_of(path)), "ok", !error);
+    mistake parts = read_mistake(error ? error : "");
 
-    if (message) {
-        json_object_set_new(entry, "line", count_of(place[0]));
-        json_object_set_new(entry, "column", count_of(place[1]));
-        json_object_set_new(entry, "message", string_of_bytes(message, strcspn(message, "\n")));
-    } else if (error) {
-        json_object_set_new(entry, "message", string_of("%s", error));
-    }
     if (c->report)
-        json_array_append(c->report, entry);
+        add_entry(c, name_of(path), error);
     else if (!error)
         print_line("%s: ok", name_of(path));
-    else if (!message)
+    else if (!parts.message)
         complain("%s: %s", name_of(path), error);
     else {
         /* The library does not know every file's name. */
-        char *text =
-            format_text("%s:%lu:%lu: error: %s", name_of(path), place[0], place[1], message);
+        char *text = format_text("%s%s", name_of(path), error + parts.name_length);
 
         print_mistake(text);
         free(text);
     }
-    json_decref(entry);
     return !error;
 }
 
@@ -180,6 +203,66 @@ static bool check_snippet(check *c, const char *path)
     return ok;
 }
 
+static bool is_overlay(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+
+    return extension && (strcasecmp(extension, ".yaml") == 0 || strcasecmp(extension, ".yml") == 0);
+}
+
+/* It may be in a file that the overlay names. */
+static void report_overlay_mistake(const char *error, void *arg)
+{
+    check *c = arg;
+    mistake parts = read_mistake(error);
+    char *name = format_text("%.*s", parts.name_length, error);
+
+    if (parts.message || c->report)
+        report(c, parts.message ? name : c->overlay, error);
+    else
+        complain("%s", error);
+    c->mistakes++;
+    free(name);
+}
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void report_overlay(check *c, const cairn_report *graph)
+{
+    if (c->report)
+        json_object_update_new(add_entry(c, c->overlay, NULL),
+                               json_pack("{so so so}", "nodes", count_of(graph->node_count),
+                                         "stones", count_of(graph->stone_count), "links",
+                                         count_of(graph->link_count)));
+    else
+        print_line("%s: ok (%ju node%s, %ju stone%s, %ju link%s)", c->overlay,
+                   (uintmax_t)graph->node_count, plural(graph->node_count),
+                   (uintmax_t)graph->stone_count, plural(graph->stone_count),
+                   (uintmax_t)graph->link_count, plural(graph->link_count));
+}
+
+static bool check_overlay(check *c, const char *path)
+{
+    cairn_plan *plan;
+    cairn_report *graph = NULL;
+
+    c->overlay = path;
+    c->mistakes = 0;
+    if (cairn_plan_read(path, &plan) == CAIRN_OK &&
+        cairn_report_plan(plan, c->host, &graph) != CAIRN_OK)
+        cairn_plan_check(plan, c->host, report_overlay_mistake, c);
+    if (graph)
+        report_overlay(c, graph);
+    else if (c->mistakes == 0)
+        report_overlay_mistake(cairn_last_error(), c);
+    cairn_report_free(graph);
+    cairn_plan_free(plan);
+    return c->mistakes == 0;
+}
+
 static void parse_options(check *c, int argc, char **argv)
 {
     static const struct option options[] = {{"types", required_argument, NULL, 0},
@@ -213,10 +296,10 @@ static void parse_options(check *c, int argc, char **argv)
     if (!c->types && (c->input || c->output || names_a_queue))
         wrong_call("check", "--input, --output and --queue name types from --types FILE");
     if (!c->types && !c->declarations && optind == argc)
-        wrong_call("check", "name a snippet, or --types FILE");
+        wrong_call("check", "name an overlay file, a snippet, or --types FILE");
 }
 
-static bool check_all(check *c, char **snippets)
+static bool check_all(check *c, char **files)
 {
     bool ok = true;
 
@@ -226,8 +309,8 @@ static bool check_all(check *c, char **snippets)
         return false;
     c->spec.host = c->host;
     c->spec.queues = c->spec.queue_count > 0 ? c->queues : NULL;
-    for (; *snippets; snippets++)
-        ok &= check_snippet(c, *snippets);
+    for (; *files; files++)
+        ok &= is_overlay(*files) ? check_overlay(c, *files) : check_snippet(c, *files);
     return ok;
 }
 
