@@ -10,3 +10,4 @@ include doc/examples/records/Makefile.am
 include doc/examples/snippets/Makefile.am
 include doc/examples/type-text/Makefile.am
 include doc/examples/types/Makefile.am
+include doc/examples/windows/Makefile.am

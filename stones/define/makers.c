@@ -1,12 +1,14 @@
 #include "stones/define/makers.h"
 
 #include "cm/base/spelling.h"
+#include "stones/ready/ready.h"
 
 #include <stdio.h>
 
 static const stone_maker *const own[] = {
-    &filter_maker,  &transform_maker,  &router_maker, &terminal_maker, &handler_maker,
-    &actions_maker, &multiqueue_maker, &split_maker,  &timer_maker,    &source_maker,
+    &filter_maker,  &transform_maker, &router_maker,     &terminal_maker,
+    &handler_maker, &actions_maker,   &multiqueue_maker, &split_maker,
+    &timer_maker,   &source_maker,    &window_maker,     &join_maker,
 };
 
 static const stone_maker *registered[16];

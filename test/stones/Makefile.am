@@ -22,4 +22,11 @@ test_stones_test_store_LDADD = $(GRAPH_LIBS)
 test_stones_test_strangers_LDADD = $(GRAPH_LIBS)
 test_stones_test_strangers_LDFLAGS = -Wl,--wrap=cm_socket_write
 
+check_LTLIBRARIES += test/stones/librig.la
+test_stones_librig_la_SOURCES = test/stones/rig.c test/stones/rig.h
+check_PROGRAMS += test/stones/test_joins test/stones/test_windows
+TESTS += test/stones/test_joins test/stones/test_windows
+test_stones_test_joins_LDADD = test/stones/librig.la $(GRAPH_LIBS)
+test_stones_test_windows_LDADD = test/stones/librig.la $(GRAPH_LIBS)
+
 include doc/examples/stones/Makefile.am
