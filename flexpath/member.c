@@ -4,6 +4,7 @@
 #include "flexpath/tree.h"
 
 #include <stdio.h>
+#include <sys/epoll.h>
 
 cairn_status fp_send(cairn_stone *bridge, const cairn_type *type, const void *record,
                      const cm_slice *attachments, size_t count)
@@ -145,18 +146,62 @@ void fp_drop(cairn_stone **stone)
     stone_release(dropped);
 }
 
+static void interrupt(cm_watch *bell, uint32_t events)
+{
+    fp_member *member = CM_OWNER(bell, fp_member, bell);
+
+    (void)events;
+    member->interrupted = true;
+    (void)cm_loop_watch(fp_loop(member), bell, 0);
+}
+
+cairn_status fp_member_heed(fp_member *member, int bell)
+{
+    cm_loop_lock(fp_loop(member));
+    (void)cm_loop_watch(fp_loop(member), &member->bell, 0);
+    member->bell = (cm_watch){.ready = interrupt, .fd = bell};
+    member->interrupted = false;
+    return cm_loop_return(fp_loop(member),
+                          cm_loop_watch(fp_loop(member), &member->bell, bell < 0 ? 0 : EPOLLIN));
+}
+
+typedef struct member_wait {
+    const fp_member *member;
+    bool (*done)(void *arg);
+    void (*describe)(void *arg, char *out, size_t size);
+    void *arg;
+} member_wait;
+
+static bool is_over(void *arg)
+{
+    const member_wait *wait = arg;
+
+    return wait->done(wait->arg) || wait->member->interrupted;
+}
+
+static void describe_inner(void *arg, char *out, size_t size)
+{
+    const member_wait *wait = arg;
+
+    wait->describe(wait->arg, out, size);
+}
+
 cairn_status fp_member_wait(fp_member *member, bool (*done)(void *arg),
                             void (*describe)(void *arg, char *out, size_t size), void *arg,
                             double timeout)
 {
-    cm_wait wait = {.done = done,
-                    .describe = describe,
-                    .arg = arg,
+    member_wait inner = {member, done, describe, arg};
+    cm_wait wait = {.done = is_over,
+                    .describe = describe_inner,
+                    .arg = &inner,
                     .timeout = cm_timeout(timeout, member->settings.timeout),
                     .patience = member->settings.patience,
                     .unhurried = true};
 
-    return cm_loop_wait(fp_loop(member), &wait);
+    CM_TRY(cm_loop_wait(fp_loop(member), &wait));
+    if (member->interrupted && !done(arg))
+        return cm_fail(CAIRN_END, "it was closed while it waited for channel \"%s\"", member->name);
+    return CAIRN_OK;
 }
 
 void fp_member_close(fp_member *member)

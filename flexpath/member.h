@@ -57,6 +57,9 @@ struct fp_member {
 
     cm_fault fault; /* why the side can go no further */
     int lost_rank;
+
+    cm_watch bell;
+    bool interrupted; /* the bell has rung, so no wait goes on */
 };
 
 /* These are collective, are called without the lock, and give every rank the same status.
@@ -67,6 +70,10 @@ cairn_status fp_member_open(fp_member *member, const fp_role *role, const char *
                             cairn_status (*start)(fp_member *member));
 cairn_status fp_agree(const cairn_group *group, cairn_status status);
 cairn_status fp_broadcast(const cairn_group *group, void *data, size_t size);
+
+/* Called without the lock. Once `bell` is readable, the member's waits give CAIRN_END. -1 undoes
+ * that, as must be done before it closes. */
+cairn_status fp_member_heed(fp_member *member, int bell);
 
 /* Called with the lock if the member has a node, and lets go of it. */
 void fp_member_close(fp_member *member);

@@ -1,6 +1,8 @@
 /* The nodes that channels share. */
 #include "flexpath/member.h"
 
+#include "flexpath/ends/ends.h"
+
 typedef struct shared_node {
     cairn_node *node;
     pthread_t thread;
@@ -11,6 +13,13 @@ typedef struct shared_node {
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static shared_node *nodes;
+
+/* It is here because a static link takes only the files that something refers to. */
+__attribute__((constructor)) static void register_makers(void)
+{
+    maker_register(&fp_subscribe_maker);
+    maker_register(&fp_publish_maker);
+}
 
 static void hold(void)
 {

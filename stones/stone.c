@@ -240,6 +240,14 @@ cairn_status stone_need_here(const cairn_stone *stone)
     return CAIRN_OK;
 }
 
+cairn_status stone_take_none(cairn_stone *stone, cairn_event *event)
+{
+    char label[128];
+
+    (void)event;
+    return cm_fail(CAIRN_WRONG_TYPE, "%s takes no events", stone_label(stone, label));
+}
+
 void stone_describe_passing(cairn_stone *stone, char *out, size_t size)
 {
     char label[128];

@@ -173,6 +173,8 @@ void stone_keep_body(cairn_stone *stone, bool kept);
 bool stone_out_of_action(void *stone);
 /* For a kind's describe_delay, if its events wait for its first link. */
 void stone_describe_passing(cairn_stone *stone, char *out, size_t size);
+/* The `take` of a kind that only gives events. */
+cairn_status stone_take_none(cairn_stone *stone, cairn_event *event);
 void stone_free(cairn_stone *stone);
 
 static inline cairn_stone *stone_hold(cairn_stone *stone)

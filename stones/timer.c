@@ -80,14 +80,6 @@ static void produce(cairn_stone *stone)
     stone_end_giving(stone);
 }
 
-static cairn_status take(cairn_stone *stone, cairn_event *event)
-{
-    char label[128];
-
-    (void)event;
-    return cm_fail(CAIRN_WRONG_TYPE, "%s takes no events", stone_label(stone, label));
-}
-
 static cairn_status start(cairn_stone *stone)
 {
     ((timer *)stone->body)->stone = stone;
@@ -123,7 +115,7 @@ static void load(cairn_stone *stone, parcel *in)
 static const stone_kind kind = {
     .name = "timer",
     .max_outputs = SIZE_MAX,
-    .take = take,
+    .take = stone_take_none,
     .produce = produce,
     .close = close_timer,
     .start = start,

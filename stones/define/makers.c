@@ -6,9 +6,10 @@
 #include <stdio.h>
 
 static const stone_maker *const own[] = {
-    &filter_maker,  &transform_maker, &router_maker,     &terminal_maker,
-    &handler_maker, &actions_maker,   &multiqueue_maker, &split_maker,
-    &timer_maker,   &source_maker,    &window_maker,     &join_maker,
+    &filter_maker,    &transform_maker,  &router_maker,       &terminal_maker,
+    &handler_maker,   &actions_maker,    &multiqueue_maker,   &split_maker,
+    &timer_maker,     &source_maker,     &window_maker,       &join_maker,
+    &read_json_maker, &write_json_maker, &read_records_maker, &write_records_maker,
 };
 
 static const stone_maker *registered[16];

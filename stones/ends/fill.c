@@ -177,6 +177,20 @@ static cairn_status repeat(const filling *self, const ffs_cell *cell, size_t cou
     return CAIRN_OK;
 }
 
+/* A length is missed only for want of its array, so that is the field to name. */
+static const cairn_field *to_blame(const filling *self, const cairn_field *absent)
+{
+    for (size_t i = 0; i < self->type->field_count; i++) {
+        const ffs_member *member = &self->type->members[i];
+
+        for (size_t d = 0; d < member->shape.rank && !member->fallback.count; d++) {
+            if (member->shape.dimensions[d].length == absent)
+                return &self->type->fields[i];
+        }
+    }
+    return absent;
+}
+
 static cairn_status fall_back(filling *self, const cairn_field *field, const cairn_field **missing)
 {
     const ffs_member *member = ffs_member_of(self->type, field);
@@ -191,7 +205,7 @@ static cairn_status fall_back(filling *self, const cairn_field *field, const cai
         return repeat(self, member->cell, member->count, fallback->values, at);
     if (member->cell->form == FFS_POINTER)
         return CAIRN_OK;
-    *missing = field;
+    *missing = to_blame(self, field);
     return CAIRN_NOT_FOUND;
 }
 

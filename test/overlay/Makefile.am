@@ -3,8 +3,13 @@ check_PROGRAMS += test/overlay/test_outline
 TESTS += test/overlay/test_outline
 
 # Sources and sinks
-check_PROGRAMS += test/overlay/test_json
-TESTS += test/overlay/test_json
+ENDS_TESTS = test/overlay/test_files test/overlay/test_json test/overlay/test_steps
+check_PROGRAMS += $(ENDS_TESTS)
+TESTS += $(ENDS_TESTS)
+check_LTLIBRARIES += test/overlay/libends.la
+test_overlay_libends_la_SOURCES = test/overlay/ends.c test/overlay/ends.h
+test_overlay_test_files_LDADD = test/overlay/libends.la $(SOLO_LIBS)
+test_overlay_test_steps_LDADD = test/overlay/libends.la $(SOLO_LIBS)
 test_overlay_test_json_SOURCES = test/overlay/test_json.c $(FFS_MODEL)
 
 # The run's directory

@@ -179,6 +179,7 @@ static void a_misspelt_key_is_never_a_zero(void **state UNUSED)
         {"int x = 4; char *t = \"K\"; int v[3] = {1, 2};", "{'x': null}",
          "{'x': 4, 't': 'K', 'v': [1, 2, 0]}"},
         {"int n = 2; int v[n] = 7; single pair *p;", "{}", "{'n': 2, 'v': [7, 7], 'p': null}"},
+        {"int n; int v[n];", "{}", "field 'v' is missing"},
         {"pair p;", "{}", "field 'p.a' is missing"},
         {"pair p;", "{'p': 3}", "is 3, and not an object"},
         {"int value = 0;", "{'valeu': 1}", "has the key 'valeu', which is no field of s; did you"},

@@ -1,0 +1,253 @@
+/* A step as a record: each field is filled from the variable of its name. */
+#include "flexpath/ends/ends.h"
+
+#include "ffs/kind.h"
+#include "flexpath/layout.h"
+#include "stones/ends/fill.h"
+
+#include <float.h>
+
+typedef struct getting {
+    cairn_subscriber *subscriber;
+    cm_arena *arena;
+    fp_views *views;
+    char name[FP_MAX_NAME + 8];
+} getting;
+
+/* A variable's numbers, wherever they are. */
+typedef struct numbers {
+    cairn_kind kind;
+    size_t ndims, shape[CAIRN_MAX_DIMS], count;
+    const char *data;
+} numbers;
+
+static const char *name_of(getting *self, const fill_place *place)
+{
+    return fill_path(place, self->name, sizeof self->name);
+}
+
+/* The blocks of a per-rank array follow each other along the first dimension. */
+static cairn_status join_shapes(getting *self, const fill_place *place,
+                                const cairn_variable *variable, numbers *found)
+{
+    cairn_block block;
+
+    for (size_t i = 0; i < variable->block_count; i++) {
+        CM_TRY(cairn_inquire_block(self->subscriber, variable->name, i, &block));
+        if (block.elements == 0)
+            continue;
+        for (size_t d = 1; d < variable->ndims; d++) {
+            if (found->shape[0] > 0 && found->shape[d] != block.count[d])
+                return fill_fail(place, "is a per-rank array whose blocks have unlike shapes");
+            found->shape[d] = block.count[d];
+        }
+        found->shape[0] += variable->ndims ? block.count[0] : 1;
+    }
+    found->ndims = CM_MAX(variable->ndims, 1);
+    return CAIRN_OK;
+}
+
+static cairn_status measure(getting *self, const fill_place *place, const cairn_variable *variable,
+                            numbers *found)
+{
+    *found = (numbers){variable->kind, variable->ndims, .count = 1, .data = variable->value};
+    if (variable->form == CAIRN_RANK_ARRAY)
+        CM_TRY(join_shapes(self, place, variable, found));
+    for (size_t d = 0; d < found->ndims; d++) {
+        found->shape[d] = variable->shape ? variable->shape[d] : found->shape[d];
+        found->count = ffs_times(found->count, found->shape[d]);
+    }
+    return CAIRN_OK;
+}
+
+static cairn_status fetch(getting *self, const filling *structure, const fill_place *place,
+                          const cairn_variable *variable, numbers *found)
+{
+    size_t size = cairn_kind_size(variable->kind);
+    cairn_block block;
+    cairn_view *view;
+    char *at;
+
+    if (found->data || found->count == 0)
+        return CAIRN_OK;
+    if (variable->form == CAIRN_GLOBAL_ARRAY) {
+        CM_TRY(CM_RESERVE(self->views, 1));
+        CM_TRY(cairn_view_box(self->subscriber, variable->name, variable->kind, variable->ndims,
+                              NULL, NULL, &view));
+        self->views->at[self->views->count++] = view;
+        found->data = cairn_view_data(view);
+        return CAIRN_OK;
+    }
+    CM_TRY(fill_take(structure, place, found->count, size, &at));
+    found->data = at;
+    for (size_t i = 0; i < variable->block_count; i++, at += block.elements * size) {
+        CM_TRY(cairn_inquire_block(self->subscriber, variable->name, i, &block));
+        CM_TRY(cairn_get_block(self->subscriber, variable->name, variable->kind, i, at));
+    }
+    return CAIRN_OK;
+}
+
+/* A field of one dimension takes any array, row after row. */
+static cairn_status match_shape(filling *structure, const fill_place *place,
+                                const cairn_shape *shape, const numbers *found)
+{
+    if (shape->rank == 0 && found->count != 1)
+        return fill_fail(place, "is one number, and the step has an array of %zu", found->count);
+    if (shape->rank == 1)
+        return fill_extent(structure, place, shape->dimensions, found->count);
+    if (shape->rank > 1 && shape->rank != found->ndims)
+        return fill_fail(place, "has %zu dimensions, and the step's has %zu", shape->rank,
+                         found->ndims);
+    for (size_t d = 0; d < shape->rank; d++)
+        CM_TRY(fill_extent(structure, place, &shape->dimensions[d], found->shape[d]));
+    return CAIRN_OK;
+}
+
+static cairn_status convert(const fill_place *place, const ffs_member *member, const numbers *found,
+                            char *to)
+{
+    ffs_cell from = {FFS_NUMBER, found->kind, .digits = LDBL_MANT_DIG,
+                     .size = cairn_kind_size(found->kind)};
+    const ffs_cell *element = member->element;
+    char text[FFS_NUMBER_TEXT];
+
+    for (size_t i = 0; i < found->count; i++) {
+        ffs_number number = ffs_load_number(&from, found->data + i * from.size, false);
+        fill_place within = {place, NULL, i};
+
+        if (!ffs_store_number(ffs_stored_kind(element), number, to + i * element->size))
+            return fill_fail(member->shape.rank ? &within : place,
+                             "is %s, which does not fit in %s",
+                             ffs_number_text(found->kind, number, text), cell_type_name(element));
+    }
+    return CAIRN_OK;
+}
+
+static cairn_status get_numbers(getting *self, filling *structure, const fill_place *place,
+                                const ffs_member *member, const cairn_variable *variable)
+{
+    char *at = structure->record + member->offset, *converted;
+    numbers found;
+
+    CM_TRY(measure(self, place, variable, &found));
+    CM_TRY(match_shape(structure, place, &member->shape, &found));
+    CM_TRY(fetch(self, structure, place, variable, &found));
+    if (member->cell->form != FFS_ARRAY)
+        return convert(place, member, &found, at);
+    if (found.kind == ffs_stored_kind(member->element)) {
+        memcpy(at, &found.data, sizeof found.data);
+        return CAIRN_OK;
+    }
+    CM_TRY(fill_take(structure, place, found.count, member->element->size, &converted));
+    memcpy(at, &converted, sizeof converted);
+    return convert(place, member, &found, converted);
+}
+
+static cairn_status get_chars(filling *structure, const fill_place *place, const ffs_member *member,
+                              const char *text)
+{
+    const cairn_dimension *along = member->shape.rank ? member->shape.dimensions : NULL;
+    char *at = structure->record + member->offset, *chars = at;
+    size_t length = strlen(text);
+
+    if (along && !fill_knows(structure, along))
+        CM_TRY(fill_extent(structure, place, along, length));
+
+    size_t room = along ? extent_in(structure->record, along) : 1;
+
+    if (length > room)
+        return fill_fail(place, "is \"%.60s\", which does not fit in char[%zu]", text, room);
+    if (member->cell->form == FFS_ARRAY) {
+        CM_TRY(fill_take(structure, place, room, 1, &chars));
+        memcpy(at, &chars, sizeof chars);
+    }
+    if (length > 0)
+        strncpy(chars, text, room);
+    return CAIRN_OK;
+}
+
+static cairn_status get_variable(getting *self, filling *structure, const fill_place *place,
+                                 const ffs_member *member, const cairn_variable *variable)
+{
+    const ffs_cell *element = member->element;
+    bool is_text = element->kind == CAIRN_STRING || element->kind == CAIRN_CHAR;
+
+    if (variable->kind == CAIRN_STRING && !is_text)
+        return fill_fail(place, "is \"%.60s\", and not a number", (const char *)variable->value);
+    if (variable->kind != CAIRN_STRING && is_text)
+        return fill_fail(place, "is text, and the step has it as %s",
+                         cairn_kind_name(variable->kind));
+    if (element->kind == CAIRN_CHAR)
+        return get_chars(structure, place, member, variable->value);
+    if (element->kind != CAIRN_STRING)
+        return get_numbers(self, structure, place, member, variable);
+    memcpy(structure->record + member->offset, &variable->value, sizeof variable->value);
+    return CAIRN_OK;
+}
+
+static cairn_status get_structure(getting *self, const fill_place *place, const cairn_type *type,
+                                  char *record);
+
+static cairn_status get_field(getting *self, filling *structure, const cairn_field *field)
+{
+    const ffs_member *member = ffs_member_of(structure->type, field);
+    fill_place place = {structure->place, field->name, 0};
+    cairn_variable variable;
+    cairn_step_info step;
+
+    if (field->kind == CAIRN_RECORD) {
+        fill_given(structure, field);
+        return get_structure(self, &place, field->type, structure->record + field->offset);
+    }
+
+    cairn_status status = cairn_inquire(self->subscriber, name_of(self, &place), &variable);
+
+    if (status == CAIRN_NOT_FOUND && !place.within && strcmp(field->name, "step") == 0) {
+        status = cairn_inquire_step(self->subscriber, &step);
+        variable = (cairn_variable){field->name, CAIRN_VALUE, CAIRN_UINT64, .value = &step.number};
+    }
+    if (status != CAIRN_OK)
+        return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
+    CM_TRY(get_variable(self, structure, &place, member, &variable));
+    fill_given(structure, field);
+    return CAIRN_OK;
+}
+
+static cairn_status get_structure(getting *self, const fill_place *place, const cairn_type *type,
+                                  char *record)
+{
+    filling structure = {self->arena, SIZE_MAX, place, type, record, NULL};
+    const cairn_field *missing;
+    size_t cursor = 0;
+
+    CM_TRY(fill_begin(&structure));
+    for (const cairn_field *field; (field = fill_next(&structure, &cursor));)
+        CM_TRY(get_field(self, &structure, field));
+
+    cairn_status status = fill_end(&structure, &missing);
+
+    if (status != CAIRN_NOT_FOUND)
+        return status;
+
+    fill_place lacking = {place, missing->name, 0};
+
+    /* For its sentence, which suggests a spelling. */
+    (void)cairn_inquire(self->subscriber, name_of(self, &lacking), &(cairn_variable){0});
+    return fill_fail(&lacking, "has no default, and %s", cairn_last_error());
+}
+
+cairn_status fp_get_record(cairn_subscriber *subscriber, const cairn_type *type, cm_arena *arena,
+                           fp_views *views, const void **record)
+{
+    getting self = {subscriber, arena, .views = views};
+    char *made = cm_arena_take(arena, type->size);
+
+    if (!made)
+        return cm_fail_memory();
+    *record = memset(made, 0, type->size);
+
+    cairn_status status = get_structure(&self, NULL, type, made);
+
+    /* Ranks that disagree about an array, or leave a part of it out, spoil only this step. */
+    return status == CAIRN_INVALID || status == CAIRN_NOT_FOUND ? CAIRN_WRONG_TYPE : status;
+}

@@ -1,0 +1,106 @@
+/* A record as a step: each field is a variable, and a structure's fields have its name before
+ * theirs. */
+#include "flexpath/ends/ends.h"
+
+#include "flexpath/layout.h"
+#include "stones/ends/fill.h"
+
+/* What is wrong with a field, or NULL. */
+static const char *obstacle(const ffs_member *member)
+{
+    size_t rank = member->shape.rank;
+    cairn_kind kind = member->element->kind;
+
+    if (member->shape.pointer)
+        return "a pointer to one value";
+    if (rank > 0 && kind == CAIRN_RECORD)
+        return "an array of structures";
+    if (rank > (kind == CAIRN_CHAR) && (kind == CAIRN_STRING || kind == CAIRN_CHAR))
+        return "an array of texts";
+    for (size_t d = 1; d < rank; d++) {
+        if (member->shape.dimensions[d].indirect)
+            return "an array with a pointer for each row";
+    }
+    return NULL;
+}
+
+static cairn_status check_fields(const cairn_type *type, const fill_place *within, size_t length)
+{
+    for (size_t i = 0; i < type->field_count; i++) {
+        const cairn_field *field = &type->fields[i];
+        fill_place place = {within, field->name, 0};
+        size_t longer = length + strlen(field->name) + 1;
+
+        if (obstacle(&type->members[i]))
+            return fill_fail(&place, "is %s", obstacle(&type->members[i]));
+        if (longer > FP_MAX_NAME)
+            return fill_fail(&place, "has too long a name");
+        if (field->kind == CAIRN_RECORD)
+            CM_TRY(check_fields(field->type, &place, longer));
+    }
+    return CAIRN_OK;
+}
+
+cairn_status fp_check_carried(const cairn_type *type)
+{
+    if (check_fields(type, NULL, 0) == CAIRN_OK)
+        return CAIRN_OK;
+    return cm_fail(CAIRN_WRONG_TYPE,
+                   "a step cannot carry the type \"%s\", whose %s; it carries numbers, arrays of "
+                   "numbers and texts",
+                   type->name, cairn_last_error());
+}
+
+static cairn_status put_chars(cairn_publisher *publisher, const char *name, const char *chars,
+                              size_t count)
+{
+    char *text = strndup(count ? chars : "", count);
+    cairn_status status = text ? cairn_put_string(publisher, name, text) : cm_fail_memory();
+
+    free(text);
+    return status;
+}
+
+static cairn_status put_field(cairn_publisher *publisher, const char *name,
+                              const ffs_member *member, const char *record)
+{
+    const char *at = record + member->offset;
+    cairn_kind kind = ffs_stored_kind(member->element);
+    size_t shape[FFS_MAX_RANK] = {1};
+
+    for (size_t d = 0; d < member->shape.rank; d++)
+        shape[d] = extent_in(record, &member->shape.dimensions[d]);
+    if (member->cell->form == FFS_ARRAY || kind == CAIRN_STRING)
+        at = pointer_in(at);
+    if (kind == CAIRN_STRING)
+        return cairn_put_string(publisher, name, at ? at : "");
+    if (kind == CAIRN_CHAR)
+        return put_chars(publisher, name, at, shape[0]);
+    kind = kind == CAIRN_BOOL ? CAIRN_UINT8 : kind;
+    if (member->shape.rank == 0)
+        return cairn_put_value(publisher, name, kind, at);
+    return cairn_put(publisher, name, kind, member->shape.rank, shape, NULL, NULL, at);
+}
+
+/* `name` has what goes before the fields' names, up to `end`. */
+static cairn_status put_fields(cairn_publisher *publisher, const cairn_type *type,
+                               const char *record, char *name, char *end)
+{
+    for (size_t i = 0; i < type->field_count; i++) {
+        const cairn_field *field = &type->fields[i];
+        char *after = stpcpy(end, field->name);
+
+        CM_TRY(field->kind == CAIRN_RECORD
+                   ? put_fields(publisher, field->type, record + field->offset, name,
+                                stpcpy(after, "."))
+                   : put_field(publisher, name, &type->members[i], record));
+    }
+    return CAIRN_OK;
+}
+
+cairn_status fp_put_record(cairn_publisher *publisher, const cairn_type *type, const void *record)
+{
+    char name[FP_MAX_NAME + 1];
+
+    return put_fields(publisher, type, record, name, name);
+}

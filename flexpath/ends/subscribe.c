@@ -1,0 +1,113 @@
+/* The source that gives an event for each step of a channel. */
+#include "flexpath/ends/ends.h"
+
+#include "cm/base/log.h"
+#include "flexpath/subscribe/subscriber.h"
+#include "stones/ends/source.h"
+
+#include <cairn/fields.h>
+
+#include <inttypes.h>
+
+typedef struct bad_step {
+    const char *channel;
+    uint64_t step;
+} bad_step;
+
+typedef struct step_source {
+    source source;
+    cairn_subscriber *subscriber;
+    fp_views views;
+    bad_step current;
+} step_source;
+
+static cairn_status open_channel(source *base)
+{
+    step_source *self = (step_source *)base;
+
+    CM_TRY(cairn_subscribe(base->end.path, NULL, base->end.settings, &self->subscriber));
+    return fp_member_heed(&self->subscriber->member, base->end.bell);
+}
+
+static void release_views(step_source *self)
+{
+    while (self->views.count > 0)
+        cairn_view_release(self->views.at[--self->views.count]);
+}
+
+/* A step that was not given stays unread, for a successor. */
+static void close_channel(source *base)
+{
+    step_source *self = (step_source *)base;
+
+    release_views(self);
+    free(self->views.at);
+    if (!self->subscriber)
+        return;
+    if (base->given > 0)
+        (void)cairn_finish_step(self->subscriber);
+    (void)fp_member_heed(&self->subscriber->member, -1);
+    (void)cairn_subscriber_close(self->subscriber);
+}
+
+static cairn_status offer_step(step_source *self)
+{
+    source *base = &self->source;
+    offer event = {.type = base->type};
+    cairn_step_info step;
+
+    CM_TRY(cairn_inquire_step(self->subscriber, &step));
+    if (step.missed > 0)
+        cm_say("channel \"%s\" is read from step %" PRIu64 "; those before it are gone",
+               base->end.shown, step.number);
+
+    cairn_status status =
+        fp_get_record(self->subscriber, base->type, &base->arena, &self->views, &event.record);
+
+    if (status == CAIRN_WRONG_TYPE) {
+        self->current = (bad_step){base->end.shown, step.number};
+        event = (offer){base->reject_type, .record = &self->current};
+        cm_set_error("%s, step %" PRIu64 ": %s", base->end.shown, step.number, cairn_last_error());
+    }
+    return source_offer(base, event, status);
+}
+
+/* The step before has been given by now. */
+static cairn_status read_step(source *base, bool stopping)
+{
+    step_source *self = (step_source *)base;
+
+    release_views(self);
+    if (stopping) {
+        (void)cairn_finish_step(self->subscriber);
+        return CAIRN_END;
+    }
+    CM_TRY(cairn_next_step(self->subscriber, CAIRN_WAIT));
+    return offer_step(self);
+}
+
+static cairn_status make(recipe *from, void **body)
+{
+    static const source_ops ops = {open_channel, read_step, close_channel};
+    const cairn_field fields[] = {CAIRN_FIELD(bad_step, channel), CAIRN_FIELD(bad_step, step)};
+
+    CM_TRY(source_create(from, sizeof(step_source), NULL, true, &ops, body));
+
+    source *self = *body;
+
+    if (fp_check_carried(self->type) != CAIRN_OK)
+        return outline_fail(&recipe_get(from, "output")->at, "%s", cairn_last_error());
+    return cairn_type_create("bad_step", sizeof(bad_step), fields, CM_COUNT(fields),
+                             &self->reject_type);
+}
+
+const stone_maker fp_subscribe_maker = {
+    .keys =
+        (const recipe_key[]){
+            {"subscribe", RECIPE_PATH}, {"output", RECIPE_PLAIN}, {"settings", RECIPE_PLAIN}, {0}},
+    .source = true,
+    .outside = true,
+    .make = make,
+    .free = end_release,
+    .kind = &(const stone_kind)SOURCE_KIND("subscribe"),
+};
