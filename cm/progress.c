@@ -104,7 +104,8 @@ cairn_status cm_progress_start(cm_loop *loop)
 
 void cm_loop_stop(cm_loop *loop)
 {
-    if (!loop->threaded)
+    /* A second join could be of another thread, which has been given the first one's id. */
+    if (!loop->threaded || atomic_load(&loop->stopping))
         return;
     cm_loop_lock(loop);
     atomic_store(&loop->stopping, true);
