@@ -7,6 +7,14 @@
 #include <errno.h>
 #include <stdio.h>
 
+/* It looks like a space, and YAML takes it for a letter. */
+static const char *hint_at_space(const char *line)
+{
+    return memmem(line, strcspn(line, "\r\n"), "\xc2\xa0", 2)
+               ? " (this line has a no-break space; use an ordinary one)"
+               : "";
+}
+
 void outline_error(const outline_place *at, const char *format, ...)
 {
     char message[CM_ERROR_MAX];
@@ -23,7 +31,8 @@ void outline_error(const outline_place *at, const char *format, ...)
         cm_set_error("%s:%u:%u: error: %s", at->file, at->line, at->column, message);
     else
         ffs_source_error(&(ffs_source){.name = at->file, .text = at->shown, .line = at->line},
-                         ffs_column_offset(at->shown, at->column), "%s", message);
+                         ffs_column_offset(at->shown, at->column), "%s%s", message,
+                         hint_at_space(at->shown));
 }
 
 static cairn_status refuse(const outline *item, const char *wanted, const char *hint)

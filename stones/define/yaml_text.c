@@ -240,6 +240,12 @@ static const char *hint_for(const yaml_text *self, const yaml_parser_t *parser)
     if (*here == '-' && strchr(BLANKS BREAKS, here[1]) && memchr(line, ':', before))
         return "; write \"-\" in quotes for standard input or output, and start a list on a new "
                "line";
+    if (strncmp(line, "```", 3) == 0)
+        return "; remove the ``` lines, which are Markdown's";
+    if (strstr(parser->problem, "unexpected ':'"))
+        return "; put a space after the colon, as in {split: }";
+    if (strncmp(here, "->", 2) == 0)
+        return "; write the stones of a link without [ ], as in \"a, b -> c\"";
     if (strstr(context, "flow"))
         return "; close each { and [, and if this is code with a comma, a bracket or \": \" in "
                "it, " OUTSIDE_BRACES;

@@ -1,6 +1,9 @@
 # Plans
-check_PROGRAMS += test/overlay/test_outline
-TESTS += test/overlay/test_outline
+PLAN_TESTS = test/overlay/test_outline test/overlay/test_plans test/overlay/test_plan_mistakes
+check_PROGRAMS += $(PLAN_TESTS)
+TESTS += $(PLAN_TESTS)
+test_overlay_test_plans_LDADD = $(SCENE_LIBS)
+test_overlay_test_plan_mistakes_LDADD = $(SCENE_LIBS)
 
 # Sources and sinks
 ENDS_TESTS = test/overlay/test_files test/overlay/test_json test/overlay/test_steps

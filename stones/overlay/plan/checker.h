@@ -79,14 +79,17 @@ cairn_status check_declarations(checker *c, const cairn_host *host);
 
 /* typing.c: makes the recipes, and works out the types on every link. */
 cairn_status check_recipes(checker *c);
+/* Reports the failures that were put down to other mistakes, if there have been none. */
+cairn_status check_excused(checker *c);
 /* Whether a stone says which of its outputs each event goes to. */
 bool chooses_port(const outline *definition);
 
 /* rules.c */
 
 cairn_status check_link_ends(checker *c);
-/* These two follow check_recipes. */
+/* It follows check_recipes, as check_outside does. */
 cairn_status check_shape(checker *c);
+
 /* outside.c: standard input and output, and paths. */
 cairn_status check_outside(checker *c);
 

@@ -253,7 +253,8 @@ cairn_status cairn_plan_set_snippet(cairn_plan *plan, const char *name, const ch
     CM_TRY(find_code(plan, name, &code));
     CM_TRY(keep(plan, &source));
     CM_TRY(keep(plan, &file));
-    *code = (outline){.key = code->key, .text = source, .key_at = code->key_at, .at = {file, 1, 1}};
+    *code = (outline){
+        .key = code->key, .text = source, .key_at = code->key_at, .at = {file, 1, 1, NULL}};
     return CAIRN_OK;
 }
 

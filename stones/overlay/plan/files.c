@@ -86,7 +86,8 @@ static cairn_status keep_included(cairn_plan *plan, const char *name, const char
     if (!kept)
         return CAIRN_NO_MEMORY;
     plan->included += size;
-    *item = (outline){.key = item->key, .text = kept, .key_at = item->key_at, .at = {name, 1, 1}};
+    *item =
+        (outline){.key = item->key, .text = kept, .key_at = item->key_at, .at = {name, 1, 1, NULL}};
     return CAIRN_OK;
 }
 

@@ -61,8 +61,8 @@ static cairn_status read_nodes(cairn_plan *plan, const outline *nodes)
         const outline *entry = outline_at(nodes, i);
         outline named = {.key = entry->text, .text = "", .key_at = entry->at};
 
-        if (entry->form == OUTLINE_LIST)
-            return outline_fail(&entry->at, "a node is a name, not a list");
+        if (entry->form == OUTLINE_LIST || strchr(entry->text, ','))
+            return outline_fail(&entry->at, "\"nodes\" is a list of names, such as [edge, hub]");
         if (entry->form == OUTLINE_TEXT)
             CM_TRY(defer(plan, add_node(plan, &named)));
         for (size_t j = 0; j < entry->count; j++)

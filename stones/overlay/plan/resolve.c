@@ -130,6 +130,7 @@ static cairn_status check(checker *c, const cairn_host *host)
         CM_TRY(check_recipes(c));
     CM_TRY(check_shape(c));
     CM_TRY(check_outside(c));
+    CM_TRY(check_excused(c));
     for (size_t i = 0; c->mistakes.first.status == CAIRN_OK && i < c->wiring.count; i++)
         CM_TRY(complete(c, c->wiring.order[i]));
     return CAIRN_OK;
@@ -156,7 +157,8 @@ static void clear_checker(checker *c)
 static cairn_status resolve(const cairn_plan *plan, const cairn_host *host,
                             cairn_mistake_visitor *found, void *arg, plan_graph **graph)
 {
-    checker c = {plan, .graph = calloc(1, sizeof(plan_graph)), .mistakes = {plan, found, arg}};
+    checker c = {plan, .graph = calloc(1, sizeof(plan_graph)),
+                 .mistakes = {plan, found, .arg = arg}};
     cairn_status status =
         mistakes_finish(&c.mistakes, c.graph ? check(&c, host) : cm_fail_memory());
 

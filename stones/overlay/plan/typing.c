@@ -245,6 +245,20 @@ static cairn_status check_link(const checker *c, const edge *link, const recipe 
     return status;
 }
 
+/* A snippet cannot say why its stone gave it no type. */
+static cairn_status raise_fault(const finding *self)
+{
+    cairn_status status = cm_fault_raise(&self->fault);
+    const char *error = cairn_last_error(), *end = strchr(error, '\n');
+
+    if (status == CAIRN_OK || !end || !strstr(error, "no type for its input") ||
+        only_type(&self->arriving))
+        return status;
+    return cm_fail(
+        status, "%.*s, since %s; give the stone \"input: TYPE\"%s", (int)(end - error), error,
+        self->arriving.count > 1 ? "several types reach it" : "what reaches it is not known", end);
+}
+
 /* A stone that fails for want of its input's type is not to blame for that. */
 static cairn_status judge(checker *c, const vertex *stone)
 {
@@ -262,7 +276,7 @@ static cairn_status judge(checker *c, const vertex *stone)
     if (!stone->inputs)
         self->endless = made && made->endless;
     if (!made || !self->given_vaguely || outline_get(&self->definition, "input"))
-        CM_TRY(checker_note(c, cm_fault_raise(&self->fault)));
+        CM_TRY(checker_note(c, raise_fault(self)));
     for (const edge *link = stone->inputs; link && made && !source; link = link->next_input)
         CM_TRY(checker_note(c, check_link(c, link, made)));
     return CAIRN_OK;
@@ -282,4 +296,11 @@ cairn_status check_recipes(checker *c)
     }
     cm_queue_free(&queue);
     return status;
+}
+
+cairn_status check_excused(checker *c)
+{
+    for (size_t i = 0; c->mistakes.first.status == CAIRN_OK && i < c->wiring.count; i++)
+        CM_TRY(checker_note(c, raise_fault(&c->findings[i])));
+    return CAIRN_OK;
 }
