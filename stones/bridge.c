@@ -8,15 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    LATE_WINDOWS = 4 /* that a node takes from one sender once it has begun to close */
-};
-
 typedef struct bridge {
     wire wire;
     char target[CM_MAX_TARGET]; /* empty at the end that accepted */
     bool is_heir; /* it only sees the events of a destroyed bridge through, and then goes */
-    uint64_t late_bytes;
 } bridge;
 
 static const stone_kind kind;
@@ -92,6 +87,7 @@ static const stone_kind kind = {
     .take = wire_take,
     .ready = wire_ready,
     .settle = wire_settle,
+    .tally = wire_tally,
     .describe_delay = describe_delay,
     .credit = wire_credit,
     .close = close_bridge,
@@ -132,16 +128,14 @@ static void on_ended(void *owner, cairn_status status)
         stone_schedule(stone);
 }
 
-/* A sender that is faster than the node would keep it from ever closing. It is cut off, and so
- * learns that not all its events were taken. */
+/* A sender that is cut off learns that not all its events were taken. */
 static cairn_status on_message(void *owner, const cm_message *message)
 {
     bridge *self = owner;
     cairn_stone *stone = &self->wire.stone;
 
     CM_TRY(wire_receive(&self->wire, message, NULL));
-    if (stone->node->closing && !self->target[0] &&
-        (self->late_bytes += message->cost) > LATE_WINDOWS * stone->node->settings.node.window) {
+    if (!self->target[0] && wire_outstays(&self->wire, message)) {
         cm_fault_keep(&stone->fault, cm_fail(CAIRN_PEER_LOST, "the node is closing"));
         wire_hang_up(&self->wire);
     }

@@ -25,9 +25,37 @@ static void mark(cairn_stone *stone, cairn_stone **pending)
 
 static void mark_outputs(const cairn_stone *stone, cairn_stone **pending)
 {
+    const stand_in *away = stand_in_of(stone);
+
     for (size_t i = 0; i < stone->outputs.count; i++)
         mark(stone->outputs.at[i], pending);
     mark(stone->errors, pending);
+    for (size_t i = 0; away && i < away->fed.count; i++)
+        mark(cm_map_get(&stone->node->identities, away->fed.at[i]), pending);
+}
+
+static bool leads_here(cairn_node *node, const stand_in *away)
+{
+    for (size_t i = 0; i < away->fed.count; i++) {
+        const cairn_stone *output = cm_map_get(&node->identities, away->fed.at[i]);
+
+        if (output && (!stand_in_of(output) || stand_in_of(output)->feeds_here))
+            return true;
+    }
+    return false;
+}
+
+static void find_those_that_feed_here(cairn_node *node)
+{
+    for (bool found = true; found;) {
+        found = false;
+        cm_list_each (at, &node->stones) {
+            stand_in *away = stand_in_of(CM_OWNER(at, cairn_stone, in_node));
+
+            if (away && !away->feeds_here && leads_here(node, away))
+                found = away->feeds_here = true;
+        }
+    }
 }
 
 /* Holds those that may have more to give, and that no other such stone leads to. In a cycle there
@@ -36,6 +64,7 @@ static cairn_status list_foremost(cairn_node *node, stone_list *found)
 {
     cairn_stone *pending = NULL;
 
+    find_those_that_feed_here(node);
     node->searches++;
     cm_list_each (at, &node->stones) {
         if (may_owe(CM_OWNER(at, cairn_stone, in_node)))
@@ -75,11 +104,32 @@ static cairn_status wring(cairn_stone *stone, deadline limit)
     return status;
 }
 
+/* Whatever keeps one that is away from thawing shows when it is drained. */
+static void thaw_all(cairn_node *node, deadline limit)
+{
+    stone_list away = {0};
+
+    cm_list_each (at, &node->stones) {
+        cairn_stone *stone = CM_OWNER(at, cairn_stone, in_node);
+
+        stone_thaw(stone);
+        if (stone_is_on_loan(stone) && CM_PUSH(&away, stone) == CAIRN_OK)
+            stone_hold(stone);
+    }
+    for (size_t i = 0; i < away.count; i++) {
+        if (stone_is_on_loan(away.at[i]))
+            stand_in_thaw(away.at[i], deadline_left(limit));
+        stone_release(away.at[i]);
+    }
+    free(away.at);
+}
+
 /* No path without a cycle is longer than there are stones, which bounds the rounds. */
 cairn_status node_run_dry(cairn_node *node)
 {
     deadline limit = deadline_in(node, CAIRN_WAIT);
 
+    thaw_all(node, limit);
     for (size_t round = 0;; round++) {
         stone_list found = {0};
 

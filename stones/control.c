@@ -2,7 +2,6 @@
 #include "stones/control.h"
 
 #include "cod/stone.h"
-#include "stones/bridge.h"
 
 static void describe(void *stone, char *out, size_t size)
 {
@@ -74,14 +73,13 @@ typedef struct passing {
     cairn_stone *stone;
     cairn_stone *paused; /* a stone that must not hold it up, or NULL */
     uint64_t given;
-    uint64_t sent; /* by a bridge, when it had dealt with those; 0 until then */
+    uint64_t begun; /* of its tally, when it had taken those; 0 until then */
 } passing;
 
 static bool has_passed(void *arg)
 {
     passing *wait = arg;
     cairn_stone *stone = wait->stone;
-    cm_stream *stream = bridge_stream(stone);
 
     if (stone->destroyed)
         return true;
@@ -89,10 +87,16 @@ static bool has_passed(void *arg)
         stone_ease_for(wait->paused, stone);
     if (stone->events_done < wait->given)
         return false;
-    if (stream && !wait->sent)
-        wait->sent = cm_stream_sent(stream);
-    return !stone->kind->settle || stone->kind->settle(stone) ||
-           (stream && cm_stream_credited(stream) >= wait->sent);
+    if (!stone->kind->settle || stone->kind->settle(stone))
+        return true;
+    if (!stone->kind->tally)
+        return false;
+
+    stone_tally work = stone->kind->tally(stone);
+
+    if (!wait->begun)
+        wait->begun = work.begun;
+    return work.done >= wait->begun;
 }
 
 static void describe_passing(void *arg, char *out, size_t size)
@@ -167,16 +171,27 @@ static cairn_status need_port(const cairn_stone *from, size_t port)
     return CAIRN_OK;
 }
 
-static cairn_status relink(cairn_stone *from, size_t port, cairn_stone *to, double timeout)
+/* If the output moves meanwhile, the events are in another queue, and the wait starts again. */
+static cairn_status await_output(cairn_stone *from, size_t port, deadline limit)
 {
-    CM_TRY(need_port(from, port));
+    for (bool moved = true; moved;) {
+        CM_TRY(need_port(from, port));
 
-    cairn_stone *old = stone_hold(stone_taker(from->outputs.at[port], from->identity));
-    cairn_status status = await_passing(old, from, timeout);
+        cairn_stone *output = stone_hold(from->outputs.at[port]);
+        cairn_stone *taker = stone_hold(stone_taker(output, from->identity));
+        cairn_status status = await_passing(taker, from, deadline_left(limit));
 
-    stone_release(old);
-    CM_TRY(status);
-    CM_TRY(need_port(from, port));
+        moved = taker != stone_taker(output, from->identity) && !output->destroyed;
+        stone_release(taker);
+        stone_release(output);
+        CM_TRY(status);
+    }
+    return need_port(from, port);
+}
+
+static cairn_status relink(cairn_stone *from, size_t port, cairn_stone *to, deadline limit)
+{
+    CM_TRY(await_output(from, port, limit));
     if (to->destroyed)
         return cm_fault_raise(&to->fault);
     stone_release(from->outputs.at[port]);
@@ -199,7 +214,7 @@ cairn_status cairn_relink(cairn_stone *from, size_t port, cairn_stone *to, doubl
     cairn_status status = stone_pause(from, timeout);
 
     if (status == CAIRN_OK)
-        status = relink(from, port, to, deadline_left(limit));
+        status = relink(from, port, to, limit);
     stone_resume(from);
     stone_release(to);
     return cm_loop_return(loop, status);

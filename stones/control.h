@@ -37,7 +37,8 @@ static inline double deadline_left(deadline limit)
 
 /* closing.c */
 
-/* Drains the node, with what its windows hold back and what its moved stones have yet to give. */
+/* Thaws and drains the node, with what its windows hold back and what its moved stones have yet to
+ * give. */
 cairn_status node_run_dry(cairn_node *node);
 
 #endif

@@ -152,6 +152,13 @@ static bool at_rest(cairn_stone *stone)
     return !crew_of(stone) || crew_of(stone)->given == crew_of(stone)->added;
 }
 
+static stone_tally tally(cairn_stone *stone)
+{
+    const crew *self = crew_of(stone);
+
+    return self ? (stone_tally){self->added, self->given} : (stone_tally){0};
+}
+
 /* The end of a stream, or a hangup, waits for the events ahead of it. */
 static cairn_status ready(cairn_stone *stone)
 {
@@ -215,6 +222,7 @@ const stone_kind crew_kind = {
     .take = take,
     .ready = ready,
     .settle = at_rest,
+    .tally = tally,
     .describe_delay = describe_delay,
     .close = dismiss,
     .start = start,

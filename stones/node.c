@@ -175,8 +175,6 @@ cairn_status cairn_node_close(cairn_node *node)
     node->closing = true;
     node->drainers++;
     sessions_end(node);
-    cm_list_each (at, &node->stones)
-        stone_thaw(CM_OWNER(at, cairn_stone, in_node));
     cm_fault_keep(&outcome, node_run_dry(node));
     cm_fault_keep(&outcome, cm_fault_hand_over(&node->trouble));
     cm_loop_unlock(node_loop(node));

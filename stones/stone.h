@@ -22,6 +22,11 @@ typedef struct stone_input {
     bool ended;
 } stone_input;
 
+/* How much work a stone has begun, and how much of that is done, in units of its own. */
+typedef struct stone_tally {
+    uint64_t begun, done;
+} stone_tally;
+
 /* A kind of stone. Only `name`, `size`, and `take` or `produce` are needed. */
 typedef struct stone_kind {
     const char *name;
@@ -40,6 +45,8 @@ typedef struct stone_kind {
     void (*produce)(cairn_stone *stone);
     /* Whether the events that it took have got to where they were going. */
     bool (*settle)(cairn_stone *stone);
+    /* For one that may never settle while events keep coming: a drain waits for what is begun. */
+    stone_tally (*tally)(cairn_stone *stone);
     /* Completes "waiting for ...", for a stone that is not ready, has no room or is unsettled. */
     void (*describe_delay)(cairn_stone *stone, char *out, size_t size);
     /* For the origin of events: one of them has been dealt with. */

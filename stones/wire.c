@@ -12,7 +12,8 @@ typedef struct envelope {
 } envelope;
 
 enum {
-    NO_EVENT = 0
+    NO_EVENT = 0,
+    LATE_WINDOWS = 4,
 };
 
 /* In an envelope's number, it says that attributes come ahead of the record: their size in a word,
@@ -28,11 +29,15 @@ cairn_status wire_send_note(wire *self, wire_note note, const void *body, size_t
 
     if (!self->stream)
         return cm_fail(CAIRN_PEER_LOST, "the bridge has ended");
+
+    uint64_t before = cm_stream_sent(self->stream);
+
     CM_TRY(cm_stream_begin(self->stream, sizeof(envelope) + size, NULL, 0, 0, (void **)&head));
     memcpy(head, &(envelope){NO_EVENT, note}, sizeof(envelope));
     if (size)
         memcpy(head + sizeof(envelope), body, size);
     CM_TRY(cm_stream_send(self->stream));
+    self->note_bytes += cm_stream_sent(self->stream) - before;
     if (note != WIRE_DESCRIPTION)
         cm_stream_hurry(self->stream);
     return CAIRN_OK;
@@ -224,6 +229,27 @@ bool wire_settle(cairn_stone *stone)
     return !self->stream || cm_stream_settle(self->stream);
 }
 
+/* A note is paid for on arrival, ahead of earlier events, so no credit counts that may be for one.
+ */
+stone_tally wire_tally(cairn_stone *stone)
+{
+    const wire *self = (wire *)stone;
+
+    if (!self->stream)
+        return (stone_tally){0};
+    return (stone_tally){cm_stream_sent(self->stream) - self->note_bytes,
+                         CM_MAX(cm_stream_credited(self->stream), self->note_bytes) -
+                             self->note_bytes};
+}
+
+bool wire_outstays(wire *self, const cm_message *message)
+{
+    const cairn_node *node = self->stone.node;
+
+    return node->closing &&
+           (self->late_bytes += message->cost) > LATE_WINDOWS * node->settings.node.window;
+}
+
 void wire_hang_up(wire *self)
 {
     if (self->stream)
@@ -231,7 +257,7 @@ void wire_hang_up(wire *self)
     self->stream = NULL;
     cm_timer_stop(&self->probe_timer);
     cm_map_free(&self->described);
-    self->last_described = 0;
+    self->last_described = self->note_bytes = 0;
 }
 
 static cairn_status unpack(cairn_stone *stone, const cm_message *message, envelope lead,

@@ -22,7 +22,9 @@ typedef struct wire {
     const cm_transport *transport;
     cm_map described;
     uint64_t last_described;
-    uint64_t sender; /* the identity that its events come from, if that is not its own */
+    uint64_t sender;     /* the identity that its events come from, if that is not its own */
+    uint64_t late_bytes; /* that have come since the node began to close */
+    uint64_t note_bytes; /* the cost of all the notes that it has sent */
 
     cm_timer probe_timer;
     cm_time probe_after;
@@ -47,6 +49,7 @@ static inline uint64_t wire_sender(const wire *self)
 cairn_status wire_take(cairn_stone *stone, cairn_event *event);
 cairn_status wire_ready(cairn_stone *stone);
 bool wire_settle(cairn_stone *stone);
+stone_tally wire_tally(cairn_stone *stone);
 void wire_credit(cairn_stone *stone, uint64_t amount);
 
 /* Makes the end of a stream that another node has opened to `output`. It goes when that does. */
@@ -60,6 +63,9 @@ cairn_status wire_send_note(wire *self, wire_note note, const void *body, size_t
 typedef cairn_status wire_note_handler(wire *self, wire_note note, ffs_span body);
 /* For a stream's handler. `on_note` may be NULL. */
 cairn_status wire_receive(wire *self, const cm_message *message, wire_note_handler *on_note);
+/* Whether this message is more than a node that closes will take from one sender. A sender that is
+ * faster than the node would otherwise keep it from ever closing. */
+bool wire_outstays(wire *self, const cm_message *message);
 
 /* cycles.c */
 

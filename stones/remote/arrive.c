@@ -77,7 +77,6 @@ static cairn_status find_place(arrival *self, cairn_stone **stone)
 {
     const char *name = self->draft.recipe->name;
     const cairn_stone *namesake = name ? cm_map_get_name(&self->node->names, name) : NULL;
-    bool is_new = !cm_map_get(&self->node->identities, self->identity);
 
     if (self->node->closing)
         return cm_fail(CAIRN_PEER_LOST, "the other node is closing");
@@ -86,7 +85,6 @@ static cairn_status find_place(arrival *self, cairn_stone **stone)
     CM_TRY(stand_in_find(self->node, self->identity, name, stone));
     if (!stand_in_of(*stone))
         return cm_fail(CAIRN_IN_USE, "the other node already has this stone");
-    (*stone)->by_peer |= is_new;
     return name && !(*stone)->name ? stone_set_name(*stone, name) : CAIRN_OK;
 }
 

@@ -7,6 +7,7 @@
 typedef struct inlet {
     wire wire;
     uint64_t holds, answered; /* the numbers of the last that it asked for, and was given */
+    bool dismissed;
 } inlet;
 
 static cairn_status take(cairn_stone *stone, cairn_event *event)
@@ -54,9 +55,27 @@ static cairn_status on_note(wire *base, wire_note note, ffs_span body)
     return CAIRN_OK;
 }
 
+static void hold(inlet *self)
+{
+    self->holds++;
+    wire_send_note(&self->wire, WIRE_HOLD, &self->holds, sizeof self->holds);
+}
+
+/* A node that closes takes all that its own stones have for it, wherever they are. */
 static cairn_status on_message(void *owner, const cm_message *message)
 {
-    return wire_receive(owner, message, on_note);
+    inlet *self = owner;
+
+    CM_TRY(wire_receive(owner, message, on_note));
+    if (wire_outstays(owner, message) && !self->dismissed) {
+        const cairn_stone *sender =
+            cm_map_get(&self->wire.stone.node->identities, self->wire.sender);
+
+        self->dismissed = !sender || !stone_is_on_loan(sender);
+        if (self->dismissed)
+            hold(self);
+    }
+    return CAIRN_OK;
 }
 
 static void on_ready(void *owner)
@@ -120,12 +139,8 @@ static inlet *inlet_at(cm_list *link)
 void inlets_hold(cairn_stone *stone)
 {
     cm_list_each (at, &stone->feeders) {
-        inlet *self = inlet_at(at);
-
-        if (self) {
-            self->holds++;
-            wire_send_note(&self->wire, WIRE_HOLD, &self->holds, sizeof self->holds);
-        }
+        if (inlet_at(at))
+            hold(inlet_at(at));
     }
 }
 

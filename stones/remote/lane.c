@@ -45,7 +45,14 @@ static void lose_way(lane *self, cairn_status status)
     stand_in *owner = owner_of(self);
 
     if (!stone->node->keeper) {
-        cm_set_error("the way to the stone \"%s\" has ended: %s", owner->label, cairn_last_error());
+        bool lost = status != CAIRN_END && status != CAIRN_NOT_FOUND && !owner->given_up.status &&
+                    stone_is_on_loan(stone->owner);
+
+        cm_set_error(lost ? "the stone \"%s\" is lost, with any events that it held: %s"
+                          : "the way to the stone \"%s\" has ended: %s",
+                     owner->label, cairn_last_error());
+        if (lost)
+            stone_undeliverable(stone->owner, status, 0);
         cm_fault_keep(&owner->given_up, status == CAIRN_END ? CAIRN_PEER_LOST : status);
         cm_fault_keep(&stone->fault, owner->given_up.status);
         stone_schedule(stone);
@@ -125,13 +132,12 @@ static void on_ready(void *owner)
 {
     lane *self = owner;
     cairn_stone *stone = &self->wire.stone;
-    uint64_t sent = cm_stream_sent(self->wire.stream),
-             credited = cm_stream_credited(self->wire.stream);
+    stone_tally credit = wire_tally(stone);
 
-    if (credited >= self->awaited_credit) {
-        self->confirmed = credited == sent ? stone->events_in : self->awaited;
+    if (credit.done >= self->awaited_credit) {
+        self->confirmed = credit.done == credit.begun ? stone->events_in : self->awaited;
         self->awaited = stone->events_in;
-        self->awaited_credit = sent;
+        self->awaited_credit = credit.begun;
     }
     if (stone->first || stone->congested || self->retiring || self->ended != self->end_told)
         stone_schedule(stone);
@@ -233,6 +239,7 @@ static const stone_kind kind = {
     .ready = ready,
     .produce = produce,
     .settle = settle,
+    .tally = wire_tally,
     .describe_delay = describe_delay,
     .credit = wire_credit,
     .close = close_lane,

@@ -128,14 +128,16 @@ static void drop_packed(cairn_stone *stone, size_t count)
 
 cairn_status stone_leave(cairn_stone *stone, const whereabouts *where)
 {
-    bool feeds_here = false;
+    __typeof__(stand_in_of(stone)->fed) fed = {0};
+    cairn_status status = CAIRN_OK;
 
     for (size_t i = 0; i <= stone->outputs.count; i++) {
         cairn_stone *output = output_at(stone, i);
 
-        if (output && stand_in_of(output))
+        if (output)
             stand_in_forget_sender(output, stone->identity);
-        feeds_here |= output && (!stand_in_of(output) || stand_in_of(output)->feeds_here);
+        if (output && status == CAIRN_OK)
+            status = CM_PUSH(&fed, output->identity);
     }
     if (stone->kind->close)
         stone->kind->close(stone);
@@ -144,16 +146,19 @@ cairn_status stone_leave(cairn_stone *stone, const whereabouts *where)
     stone_thaw(stone);
     stone_set_inputs(stone, NULL, 0);
     stone->ended = stone->in_cycle = false;
-
-    cairn_status status = stand_in_begin(stone, stone->name);
-
+    if (status == CAIRN_OK)
+        status = stand_in_begin(stone, stone->name);
     if (status != CAIRN_OK) {
+        free(fed.at);
         stone->kind = &stone_blank_kind;
         cm_fault_keep(&stone->fault, status);
         return status;
     }
-    stand_in_of(stone)->feeds_here = feeds_here;
+    stand_in_of(stone)->fed = fed;
     stand_in_point(stone, where);
+    /* With a lane, even an idle one, its home hears of each later move, and of its loss. */
+    if (stone_is_on_loan(stone))
+        stone_taker(stone, 0);
     if (where->contact[0])
         inlets_redirect(stone);
     return CAIRN_OK;
@@ -292,6 +297,11 @@ cairn_status cairn_stone_move(cairn_stone *stone, const char *contact, double ti
 
     CM_TRY(cm_loop_enter(loop));
     return cm_loop_return(loop, stone_move(stone, contact, timeout));
+}
+
+cairn_status stand_in_thaw(cairn_stone *stone, double timeout)
+{
+    return ask_where_it_is(stone, VERB_ROUSE, NULL, NULL, timeout);
 }
 
 cairn_status stand_in_collect(cairn_stone *stone, double timeout, uint64_t *far_events)

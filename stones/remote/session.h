@@ -22,6 +22,7 @@ typedef enum verb {
     VERB_FLUSH,
     VERB_ARRIVE,
     /* An overlay's nodes refuse the rest, since its plan would no longer be true. */
+    VERB_ROUSE, /* these two follow a stone that has moved, for a home that is closing */
     VERB_COLLECT,
     VERB_MOVE,
     VERB_SET,

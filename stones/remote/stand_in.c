@@ -82,6 +82,7 @@ static void free_stand_in(void *body)
 
     cm_map_free(&self->lanes);
     cm_fault_clear(&self->given_up);
+    free(self->fed.at);
     free(self->label);
     free(self);
 }
@@ -113,11 +114,11 @@ cairn_status stand_in_begin(cairn_stone *stone, const char *label)
 cairn_status stand_in_find(cairn_node *node, uint64_t identity, const char *label,
                            cairn_stone **stone)
 {
-
     *stone = cm_map_get(&node->identities, identity);
     if (*stone)
         return CAIRN_OK;
     CM_TRY(stone_create(node, &stone_blank_kind, NULL, stone));
+    (*stone)->by_peer = true;
 
     cairn_status status = stone_set_identity(*stone, identity);
 

@@ -24,16 +24,23 @@ typedef struct stand_in {
     char *label;  /* the stone's name, which another may have here */
     cm_map lanes; /* by sender */
     cm_fault given_up;
-    /* For a stone that has left this node, and gives its events to stones here. */
-    bool feeds_here;
-    uint64_t collected_at; /* stand_in_activity, when what it gave was last known to have come */
-    uint64_t far_events;   /* that it had taken by then */
+    /* For a stone that has left this node. */
+    CM_ARRAY(uint64_t) fed; /* the identities of its outputs, as they were then */
+    bool feeds_here;        /* its events come back here; closing works that out */
+    uint64_t collected_at;  /* stand_in_activity, when what it gave was last known to have come */
+    uint64_t far_events;    /* that it had taken by then */
 } stand_in;
 
 /* NULL for any other stone. */
 static inline stand_in *stand_in_of(const cairn_stone *stone)
 {
     return stone->kind->delegate ? stone->body : NULL;
+}
+
+/* Whether it is this program's own stone, and is away. An overlay looks after its stones itself. */
+static inline bool stone_is_on_loan(const cairn_stone *stone)
+{
+    return !stone->destroyed && stand_in_of(stone) && !stone->by_peer && !stone->node->keeper;
 }
 
 /* stand_in.c */

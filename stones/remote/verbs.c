@@ -89,6 +89,19 @@ static cairn_status arrive(errand *self)
     return stone_arrive(self->asked);
 }
 
+static cairn_status rouse(errand *self)
+{
+    cairn_stone *stone = self->stone;
+    cairn_status status = CAIRN_OK;
+
+    cm_loop_lock(node_loop(stone->node));
+    if (!stone->destroyed && stand_in_of(stone))
+        status = stand_in_thaw(stone, self->timeout);
+    else
+        stone_thaw(stone);
+    return cm_loop_return(node_loop(stone->node), status);
+}
+
 static cairn_status collect(errand *self)
 {
     cairn_stone *stone = self->stone;
@@ -191,23 +204,15 @@ static const struct {
     cairn_status (*serve)(errand *self);
     int stones; /* that it names first */
 } verbs[VERB_COUNT] = {
-    [VERB_REPORT] = {report, 0},
-    [VERB_WATCH] = {watch, 0},
-    [VERB_KEEPER] = {ask_keeper, 0},
-    [VERB_FREEZE] = {freeze, 1},
-    [VERB_THAW] = {thaw, 1},
-    [VERB_DRAIN] = {drain, 1},
-    [VERB_FLUSH] = {flush, 1},
-    [VERB_ARRIVE] = {arrive, 0},
-    [VERB_COLLECT] = {collect, 1},
-    [VERB_MOVE] = {move, 1},
-    [VERB_SET] = {set, 1},
-    [VERB_DEFINE] = {define, 0},
-    [VERB_REDEFINE] = {define, 1},
-    [VERB_BRIDGE] = {make_bridge, 0},
-    [VERB_DESTROY] = {destroy, 1},
-    [VERB_LINK] = {link_to, 2},
-    [VERB_LINK_ERRORS] = {link_errors, 2},
+    [VERB_REPORT] = {report, 0},      [VERB_WATCH] = {watch, 0},
+    [VERB_KEEPER] = {ask_keeper, 0},  [VERB_FREEZE] = {freeze, 1},
+    [VERB_THAW] = {thaw, 1},          [VERB_DRAIN] = {drain, 1},
+    [VERB_FLUSH] = {flush, 1},        [VERB_ARRIVE] = {arrive, 0},
+    [VERB_ROUSE] = {rouse, 1},        [VERB_COLLECT] = {collect, 1},
+    [VERB_MOVE] = {move, 1},          [VERB_SET] = {set, 1},
+    [VERB_DEFINE] = {define, 0},      [VERB_REDEFINE] = {define, 1},
+    [VERB_BRIDGE] = {make_bridge, 0}, [VERB_DESTROY] = {destroy, 1},
+    [VERB_LINK] = {link_to, 2},       [VERB_LINK_ERRORS] = {link_errors, 2},
     [VERB_RELINK] = {relink, 2},
 };
 

@@ -1,11 +1,13 @@
 check_LTLIBRARIES += test/stones/libgraph.la
-test_stones_libgraph_la_SOURCES = test/stones/graph.c test/stones/graph.h
+test_stones_libgraph_la_SOURCES = test/stones/afar.c test/stones/afar.h test/stones/graph.c \
+	test/stones/graph.h
 GRAPH_LIBS = test/stones/libgraph.la $(SOLO_LIBS)
 
 STONES_TESTS = test/stones/test_actions test/stones/test_changes \
 	test/stones/test_attributes test/stones/test_evolution test/stones/test_strangers \
 	test/stones/test_bridge test/stones/test_endings test/stones/test_local \
-	test/stones/test_multiqueue test/stones/test_snippet test/stones/test_store
+	test/stones/test_multiqueue test/stones/test_snippet test/stones/test_store \
+	test/stones/test_moves
 check_PROGRAMS += $(STONES_TESTS)
 TESTS += $(STONES_TESTS)
 
@@ -16,6 +18,7 @@ test_stones_test_bridge_LDADD = $(GRAPH_LIBS)
 test_stones_test_endings_LDADD = $(GRAPH_LIBS)
 test_stones_test_evolution_LDADD = $(GRAPH_LIBS)
 test_stones_test_local_LDADD = $(GRAPH_LIBS)
+test_stones_test_moves_LDADD = $(GRAPH_LIBS)
 test_stones_test_multiqueue_LDADD = $(GRAPH_LIBS)
 test_stones_test_snippet_LDADD = $(GRAPH_LIBS)
 test_stones_test_store_LDADD = $(GRAPH_LIBS)
