@@ -13,3 +13,9 @@ libcore_la_SOURCES += \
 	stones/overlay/claim.c stones/overlay/claim.h \
 	stones/overlay/directory.c stones/overlay/directory.h \
 	stones/overlay/papers.c stones/overlay/papers.h stones/overlay/roll.c stones/overlay/roll.h
+
+libcore_la_SOURCES += \
+	stones/overlay/build.c stones/overlay/deploy.c \
+	stones/overlay/difference.c stones/overlay/difference.h stones/overlay/keeper.c \
+	stones/overlay/member.c stones/overlay/member.h stones/overlay/neighbours.c \
+	stones/overlay/steer.c stones/overlay/steps.c stones/overlay/survey.c stones/overlay/survey.h

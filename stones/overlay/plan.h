@@ -3,6 +3,7 @@
 #define STONES_PLAN_H
 
 #include "stones/define/recipe.h"
+#include "stones/report/draft.h"
 
 #include <cairn/overlay.h>
 
@@ -42,6 +43,22 @@ typedef struct plan_graph {
 cairn_status plan_resolve(const cairn_plan *plan, const cairn_host *host, plan_graph **graph);
 /* NULL is ignored. */
 void plan_graph_free(plan_graph *graph);
+
+/* The stone of the same name in another graph, which may be NULL; or NULL. */
+static inline const plan_stone *plan_namesake(const plan_graph *graph, const plan_stone *stone)
+{
+    return graph ? cm_map_get_name(&graph->stones_by_name, stone->name) : NULL;
+}
+
+static inline bool plan_params_differ(const plan_stone *a, const plan_stone *b)
+{
+    const outline *x = recipe_get(a->recipe, "params"), *y = recipe_get(b->recipe, "params");
+
+    return x && y ? !outline_equal(x, y) : x != y;
+}
+
+/* Adds the stone and its links, with nothing counted. */
+void plan_report_stone(const plan_stone *stone, report_draft *draft);
 
 /* A plan travels with the text of every file that it names, and needs none of them afterwards. */
 void plan_put(parcel *out, const cairn_plan *plan);

@@ -18,6 +18,10 @@ static const struct {
     {"ls", ls_command, "List channels and their logs."},
     {"dump", dump_command, "Print the steps of a channel, or the records in a file."},
     {"check", check_command, "Report the mistakes in snippets and types."},
+    {"run", run_command, "Run the overlay that a file describes."},
+    {"deploy", deploy_command, "Change or stop a running overlay."},
+    {"top", top_command, "Watch an overlay's rates, queues, stalls and errors."},
+    {"graph", graph_command, "Draw an overlay."},
     {"clean", clean_command, "Remove what finished and crashed runs left behind."},
     {"bench", bench_command, "Measure Cairn, and the limits of this machine."},
 };

@@ -3,7 +3,7 @@
 
 #include "stones/report/draft.h"
 
-static void add_stone(report_draft *draft, const plan_stone *stone)
+void plan_report_stone(const plan_stone *stone, report_draft *draft)
 {
     report_add_stone(draft, (cairn_stone_report){.name = stone->name,
                                                  .node = stone->node->name,
@@ -30,7 +30,7 @@ cairn_status cairn_report_plan(const cairn_plan *plan, const cairn_host *host,
                         (cairn_node_report){node->name, CAIRN_NODE_ABSENT, .program = node->program,
                                             .reads_stdin = node->reads_stdin});
     for (size_t i = 0; i < graph->stone_count; i++)
-        add_stone(&draft, &graph->stones[i]);
+        plan_report_stone(&graph->stones[i], &draft);
     plan_graph_free(graph);
     return report_finish(&draft, plan->name, 0, report);
 }
