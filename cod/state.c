@@ -70,17 +70,17 @@ static void *lasting(walk *w, size_t size)
 
     void *memory = cm_arena_take(&w->m->lasting, size);
 
-    cod_insist(w->m, memory ? CAIRN_OK : cm_fail_memory());
+    if (!memory)
+        cod_fault(w->m, "out of memory");
     return memset(memory, 0, size);
 }
 
 static void move_string(walk *w, const char **at)
 {
     const char *text = move_text(w, *at);
-    size_t size = text && w->loading ? strlen(text) + 1 : 0;
 
     if (w->loading)
-        *at = text ? memcpy(lasting(w, size), text, size) : NULL;
+        *at = text ? memcpy(lasting(w, strlen(text) + 1), text, strlen(text) + 1) : NULL;
 }
 
 static char *new_array(walk *w, size_t bytes)

@@ -23,15 +23,20 @@ typedef struct waiter {
     size_t bytes;
 } waiter;
 
+static bool has_any(const bucket *which, size_t input)
+{
+    return !cm_list_empty(&which->queues[input]);
+}
+
+/* Of a queue that has any. */
 static waiter *first_in(const bucket *which, size_t input)
 {
-    const cm_list *queue = &which->queues[input];
-
-    return cm_list_empty(queue) ? NULL : CM_OWNER(queue->next, waiter, in_bucket);
+    return CM_OWNER(which->queues[input].next, waiter, in_bucket);
 }
 
 static waiter *oldest_of(const side *which)
 {
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a waiter leaves the list before it is freed
     return which->count ? CM_OWNER(which->waiting.next, waiter, in_side) : NULL;
 }
 
@@ -101,30 +106,31 @@ static bool has_ended(const join *self, size_t input)
 static bool settle_first(join *self, bucket *which)
 {
     waiter *earliest = NULL;
-    const side *ended = NULL, *ahead = NULL;
+    size_t ended = SIZE_MAX, ahead = 0;
     int64_t latest = INT64_MIN;
     bool whole = true;
 
     for (size_t i = 0; i < self->side_count; i++) {
-        waiter *first = first_in(which, i);
+        waiter *first = has_any(which, i) ? first_in(which, i) : NULL;
         int64_t next = first ? first->from : self->sides[i].reach;
 
         whole &= first != NULL;
         if (first && (!earliest || first->until < earliest->until))
             earliest = first;
         if (!first && has_ended(self, i))
-            ended = &self->sides[i];
+            ended = i;
         if (next > latest) {
             latest = next;
-            ahead = &self->sides[i];
+            ahead = i;
         }
     }
     if (!earliest)
         key_table_remove(&self->buckets, &which->entry);
-    else if (ended)
-        give_up(self, earliest, "", ended, " has ended");
-    else if (ahead && latest > earliest->until)
-        give_up(self, earliest, "the time of ", ahead, " is more than \"within\" past it");
+    else if (ended != SIZE_MAX)
+        give_up(self, earliest, "", &self->sides[ended], " has ended");
+    else if (latest > earliest->until)
+        give_up(self, earliest, "the time of ", &self->sides[ahead],
+                " is more than \"within\" past it");
     else if (whole)
         match(self, which);
     else
@@ -355,7 +361,7 @@ static void finish(cairn_stone *stone)
             bucket *home = oldest_of(next)->bucket;
             size_t missing = 0;
 
-            while (missing + 1 < self->side_count && first_in(home, missing))
+            while (missing + 1 < self->side_count && has_any(home, missing))
                 missing++;
             give_up(self, oldest_of(next), "none came from ", &self->sides[missing],
                     " before it finished");

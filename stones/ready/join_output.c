@@ -54,17 +54,17 @@ static cairn_status find_origin(const matching *m, const char *name, origin *fou
                          part_of_key(next, name) != part_of_key(first, name)))
             return outline_fail(m->at,
                                 "both \"%s\" and \"%s\" have the field \"%s\"; in \"%s\", call it "
-                                "%s_%s or %s_%s, or write \"snippet: output.%s = input.%s.%s;\"",
+                                "%s_%s or %s_%s, or fill the output with a snippet",
                                 first->name, next->name, name, m->output->name, first->member, name,
-                                next->member, name, name, first->member, name);
+                                next->member, name);
     }
     if (!found->side)
         *found = by_prefix(self, name);
     if (found->side)
         return CAIRN_OK;
     return outline_fail(m->at,
-                        "no input has the field \"%s\" of \"%s\"; rename it, or write \"snippet: "
-                        "output.%s = input.%s.FIELD;\"",
+                        "no input has the field \"%s\" of \"%s\"; rename it, or fill the output "
+                        "with a snippet, as in \"output.%s = input.%s.FIELD;\"",
                         name, m->output->name, name, self->sides[0].member);
 }
 
