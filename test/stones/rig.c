@@ -174,9 +174,9 @@ void rig_disturb(rig *self, unsigned *seed, const char *one, const char *other)
 
     drain_feeds(self);
     assert_ok(cairn_stone_drain(self->stone, CAIRN_WAIT));
-    if (chance < 2) {
+    if (chance < (self->away ? 25 : 2)) {
         rig_move(self);
-    } else if (chance < 4) {
+    } else if (chance >= 98) {
         self->respelt = !self->respelt;
         rig_redefine(self, self->respelt ? other : one);
     }
