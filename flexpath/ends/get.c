@@ -118,7 +118,8 @@ static cairn_status convert(const fill_place *place, const ffs_member *member, c
         if (!ffs_store_number(ffs_stored_kind(element), number, to + i * element->size))
             return fill_fail(member->shape.rank ? &within : place,
                              "is %s, which does not fit in %s",
-                             ffs_number_text(found->kind, number, text), cell_type_name(element));
+                             ffs_number_text(found->kind, number, text),
+                             cairn_kind_name(ffs_stored_kind(element)));
     }
     return CAIRN_OK;
 }

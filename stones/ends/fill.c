@@ -172,7 +172,8 @@ static cairn_status repeat(const filling *self, const ffs_cell *cell, size_t cou
         CM_TRY(fill_take(self, &(fill_place){self->place, cell->name, 0}, inner, cell->inner->size,
                          &cells));
         memcpy(at, &cells, sizeof cells);
-        CM_TRY(repeat(self, cell->inner, inner, value, cells));
+        if (cells)
+            CM_TRY(repeat(self, cell->inner, inner, value, cells));
     }
     return CAIRN_OK;
 }

@@ -58,11 +58,6 @@ size_t extent_in(const char *record, const cairn_dimension *dimension);
 /* How many cells an array's pointer leads to; SIZE_MAX if that overflows. */
 size_t cells_in(const char *record, const ffs_cell *array);
 
-static inline const char *cell_type_name(const ffs_cell *cell)
-{
-    return cell->type ? cell->type->name : cairn_kind_name(cell->kind);
-}
-
 static inline const char *pointer_in(const void *at)
 {
     const char *pointer;

@@ -19,6 +19,15 @@ enum {
 
 typedef CM_ARRAY(char) line_bytes;
 
+static inline cairn_status line_append(line_bytes *out, const char *bytes, size_t size)
+{
+    CM_TRY(CM_RESERVE(out, size));
+    if (out->at)
+        memcpy(out->at + out->count, bytes, size);
+    out->count += size;
+    return CAIRN_OK;
+}
+
 /* Adds a line, with its newline, or else nothing. The record is valid. CAIRN_WRONG_TYPE if it is
  * too large or deep, or has a cycle. */
 cairn_status line_from_record(const cairn_type *type, const void *record,

@@ -41,11 +41,7 @@ static inline void put_bytes(writing *w, const char *bytes, size_t size)
     if (w->status == CAIRN_OK && w->out->count - w->start + size > LINE_MOST_BYTES)
         refuse_size(w);
     if (w->status == CAIRN_OK)
-        w->status = CM_RESERVE(w->out, size);
-    if (w->status == CAIRN_OK) {
-        memcpy(w->out->at + w->out->count, bytes, size);
-        w->out->count += size;
-    }
+        w->status = line_append(w->out, bytes, size);
 }
 
 static inline void put(writing *w, const char *text)

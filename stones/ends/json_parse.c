@@ -63,12 +63,12 @@ static cairn_status respell(const char *line, size_t size, line_bytes *out)
 
     for (size_t length; size > 0; line += length, size -= length) {
         length = token_size(line, size);
-        CM_TRY(CM_RESERVE(out, length + sizeof before + sizeof after));
 
         bool wrap = is_not_finite(line, length) || may_overflow(line, length);
-        char *end = stpcpy(out->at + out->count, wrap ? before : "");
 
-        out->count = (size_t)(stpcpy(mempcpy(end, line, length), wrap ? after : "") - out->at);
+        CM_TRY(line_append(out, before, wrap ? sizeof before - 1 : 0));
+        CM_TRY(line_append(out, line, length));
+        CM_TRY(line_append(out, after, wrap ? sizeof after - 1 : 0));
     }
     return CAIRN_OK;
 }
