@@ -1,7 +1,7 @@
 /* A step as a record: each field is filled from the variable of its name. */
 #include "flexpath/ends/ends.h"
 
-#include "ffs/kind.h"
+#include "ffs/convert/loops.h"
 #include "flexpath/layout.h"
 #include "stones/ends/fill.h"
 
@@ -109,17 +109,20 @@ static cairn_status convert(const fill_place *place, const ffs_member *member, c
     ffs_cell from = {FFS_NUMBER, found->kind, .digits = LDBL_MANT_DIG,
                      .size = cairn_kind_size(found->kind)};
     const ffs_cell *element = member->element;
+    cairn_kind kind = ffs_stored_kind(element);
+    ffs_loop *loop = ffs_loop_between(found->kind, kind);
     char text[FFS_NUMBER_TEXT];
 
+    if (found->count == 0 || (loop && loop(to, found->data, found->count)))
+        return CAIRN_OK;
     for (size_t i = 0; i < found->count; i++) {
         ffs_number number = ffs_load_number(&from, found->data + i * from.size, false);
         fill_place within = {place, NULL, i};
 
-        if (!ffs_store_number(ffs_stored_kind(element), number, to + i * element->size))
+        if (!ffs_store_number(kind, number, to + i * element->size))
             return fill_fail(member->shape.rank ? &within : place,
                              "is %s, which does not fit in %s",
-                             ffs_number_text(found->kind, number, text),
-                             cairn_kind_name(ffs_stored_kind(element)));
+                             ffs_number_text(found->kind, number, text), cairn_kind_name(kind));
     }
     return CAIRN_OK;
 }
