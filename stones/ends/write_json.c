@@ -155,9 +155,9 @@ static cairn_status write_lines(json_sink *self, size_t *done)
 static cairn_status take_standard_output(const json_sink *self)
 {
     for (;;) {
-        struct timespec until = cm_timespec(cm_now() + CM_SECOND / 4);
+        struct timespec until = {.tv_sec = time(NULL) + 2};
 
-        if (pthread_mutex_clocklock(&standard_output, CLOCK_MONOTONIC, &until) == 0)
+        if (pthread_mutex_timedlock(&standard_output, &until) == 0)
             return CAIRN_OK;
         CM_TRY(end_nap(&self->sink.end));
     }
