@@ -1,6 +1,6 @@
 types: |
-  struct reading { char *sensor; double value; };
-  struct alarm { char *sensor; double excess; };
+  struct reading { string sensor; double value; };
+  struct alarm { string sensor; double excess; };
 nodes: [edge, hub]
 snippets:
   valid: return input.value > 0;
