@@ -26,3 +26,10 @@ check_PROGRAMS += test/overlay/test_reports
 TESTS += test/overlay/test_reports
 
 # Running overlays
+RUNNING_TESTS = test/overlay/test_running test/overlay/test_deploying
+check_PROGRAMS += $(RUNNING_TESTS)
+TESTS += $(RUNNING_TESTS)
+check_LTLIBRARIES += test/overlay/librunning.la
+test_overlay_librunning_la_SOURCES = test/overlay/running.c test/overlay/running.h
+test_overlay_test_running_LDADD = test/overlay/librunning.la $(SCENE_LIBS)
+test_overlay_test_deploying_LDADD = test/overlay/librunning.la $(SCENE_LIBS)

@@ -1,0 +1,313 @@
+/* Changing an overlay while events flow. */
+#include "test/overlay/running.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    CHANGES = 100,
+    SHARE = 10000 /* of events, for each */
+};
+
+#define NODES "nodes: [near, middle, far]\n"
+#define ENDS "  in: {source: item, node: near}\n  out: {handler: out, node: far}\n"
+#define COUNTER(node)                                                                              \
+    "  counter: {transform: static long seen; output = input; output.count = seen++;,"             \
+    " output: item, node: " node "}\n"
+#define STAMP(version)                                                                             \
+    "  stamp: {transform: param long v = " version "; output = input; output.version = v;,"        \
+    " output: item, node: middle}\n"
+#define LINKS "links: [in -> counter -> stamp -> out]\n"
+#define FIRST TYPES NODES "stones:\n" ENDS COUNTER("middle") STAMP("0") LINKS
+
+typedef struct cast {
+    job *near, *middle, *far;
+} cast;
+
+static cast start_all(const char *text, long total)
+{
+    write_overlay(text, total);
+    books->counted = true;
+
+    cast all = {start_node("near"), start_node("middle"), start_node("far")};
+
+    await_joins(3);
+    return all;
+}
+
+static void finish_all(cast all)
+{
+    books->allowed = books->total;
+    job_finish(all.near);
+    job_finish(all.middle);
+    job_finish(all.far);
+    assert_int_equal(books->received, books->total);
+}
+
+/* Each change is made while a share of the events flows, and the next share shows that it was. */
+static void swap_and_move(void)
+{
+    const char *nodes[] = {"near", "far", "middle"};
+
+    for (long change = 1; change <= CHANGES; change++) {
+        cairn_plan *plan = plan_in_force();
+        char source[80];
+
+        snprintf(source, sizeof source, "output = input; output.version = %ld;", change);
+        assert_ok(cairn_plan_set_snippet(plan, "stamp", source, NULL));
+        assert_ok(cairn_plan_place(plan, "counter", nodes[change % 3]));
+        books->allowed = change * SHARE;
+        AWAIT(books->received > (change - 1) * SHARE);
+        deploy_and_free(plan);
+        assert_string_equal(report_on("counter")->node, nodes[change % 3]);
+    }
+}
+
+static void a_hundred_swaps_and_moves_lose_nothing(SCENE_STATE)
+{
+    cast all = start_all(FIRST, CHANGES * SHARE + 1);
+
+    steer(swap_and_move);
+    finish_all(all);
+    assert_int_equal(books->version, CHANGES);
+    assert_true(books->changes >= CHANGES / 2);
+}
+
+/* The second plan sends another type down another path. No event may meet half of each. */
+static void rewire_to_and_fro(void)
+{
+    const char *second =
+        "types: 'struct item { long index, count, version; }; struct brief { int index, count; "
+        "};'\n" NODES "stones:\n" ENDS COUNTER(
+            "near") "  shrink: {transform: output.index = input.index; output.count = input.count;,"
+                    " output: brief, node: far}\n"
+                    "  stamp: {transform: output.index = input.index; output.count = input.count;"
+                    " output.version = 1;, output: item, node: middle}\n"
+                    "links: [in -> counter -> shrink -> stamp -> out]\n";
+
+    for (long change = 1; change <= 10; change++) {
+        books->allowed = change * SHARE;
+        AWAIT(books->received > (change - 1) * SHARE);
+        assert_holds(deploy_text(change % 2 ? second : FIRST, CAIRN_OK, DEADLINE),
+                     change % 2 ? "added \"shrink\" on \"far\"" : "removed \"shrink\"");
+    }
+    assert_string_equal(deploy_text(FIRST, CAIRN_OK, DEADLINE), "");
+}
+
+static void links_and_types_change_under_load(SCENE_STATE)
+{
+    cast all = start_all(FIRST, 11 * SHARE);
+
+    steer(rewire_to_and_fro);
+    finish_all(all);
+    assert_true(books->changes >= 2);
+}
+
+static void set_a_parameter(void)
+{
+    cairn_plan *plan = plan_in_force(), *stale = plan_in_force();
+
+    assert_ok(cairn_plan_set_param(plan, "both", "v", "7"));
+    deploy_and_free(plan);
+    assert_status(cairn_overlay_deploy(OVERLAY, stale, NULL, NULL, DEADLINE), CAIRN_IN_USE);
+    cairn_plan_free(stale);
+}
+
+static void a_parameter_changes_and_statics_stay(SCENE_STATE)
+{
+    cast all = start_all(
+        TYPES NODES "stones:\n" ENDS
+                    "  both: {transform: param long v = 0; static long seen; output = input;"
+                    " output.count = seen++; output.version = v;, output: item, node: middle}\n"
+                    "links: [in -> both -> out]\n",
+        200);
+
+    pour_until(100);
+    steer(set_a_parameter);
+    finish_all(all);
+    assert_int_equal(books->version, 7);
+    assert_int_equal(books->changes, 1);
+}
+
+static void deploy_what_one_node_cannot_build(void)
+{
+    deploy_text(TYPES NODES "stones:\n" ENDS COUNTER("near")
+                    STAMP("5") "  extra: {handler: missing, node: far}\n"
+                               "links: [in -> counter -> stamp -> out, stamp -> extra]\n",
+                CAIRN_INVALID, DEADLINE);
+    assert_error_holds("on the node \"far\"");
+    assert_error_holds("no action \"missing\"");
+    deploy_text(TYPES NODES "stones:\n" ENDS COUNTER("near") STAMP("five") LINKS, CAIRN_INVALID,
+                DEADLINE);
+    assert_error_holds("o.yaml:7:");
+    deploy_text(TYPES NODES "stones:\n  in: {source: item, node: far}\n"
+                            "  out: {handler: out, node: far}\n" COUNTER("near") STAMP("5") LINKS,
+                CAIRN_INVALID, DEADLINE);
+    assert_error_holds("cannot move");
+    assert_string_equal(report_on("counter")->node, "middle");
+}
+
+static void a_deployment_that_fails_anywhere_changes_nothing(SCENE_STATE)
+{
+    cast all = start_all(FIRST, 200);
+
+    pour_until(100);
+    steer(deploy_what_one_node_cannot_build);
+    finish_all(all);
+    assert_int_equal(books->changes, 0);
+}
+
+#define LONGER                                                                                     \
+    TYPES NODES "stones:\n" ENDS COUNTER("near")                                                   \
+        STAMP("5") "  more: {split: , node: far}\n"                                                \
+                   "links: [in -> counter -> stamp -> more -> out]\n"
+
+static void freeze_or_thaw(const char *stone, bool frozen)
+{
+    cairn_remote *remote;
+
+    assert_ok(cairn_overlay_remote(OVERLAY, stone, &remote));
+    assert_ok(frozen ? cairn_remote_freeze(remote, stone, DEADLINE)
+                     : cairn_remote_thaw(remote, stone));
+    cairn_remote_close(remote);
+}
+
+static void fill_the_frozen_counter(void)
+{
+    freeze_or_thaw("counter", true);
+    books->allowed = 150;
+    AWAIT(report_on("counter")->queued_events == 50);
+}
+
+static void thaw_the_counter_at_home(void)
+{
+    AWAIT(strcmp(report_on("counter")->node, "middle") == 0 && report_on("counter")->frozen);
+    assert_int_equal(report_on("counter")->queued_events, 50);
+    freeze_or_thaw("counter", false);
+}
+
+static void deploy_in_vain(void)
+{
+    deploy_text(LONGER, CAIRN_TIMED_OUT, 1);
+    assert_error_holds("\"counter\" to be thawed");
+}
+
+static void one_that_cannot_drain_is_undone(SCENE_STATE)
+{
+    cast all = start_all(FIRST, 200);
+
+    pour_until(100);
+    steer(fill_the_frozen_counter);
+    steer(deploy_in_vain);
+    steer(thaw_the_counter_at_home);
+    finish_all(all);
+    assert_int_equal(books->changes, 0);
+}
+
+static void deploy_for_ever(const cairn_group *group, const void *text)
+{
+    (void)group;
+    deploy_text(text, CAIRN_OK, DEADLINE);
+}
+
+static void await_the_counter_near(void)
+{
+    AWAIT(strcmp(report_on("counter")->node, "near") == 0);
+}
+
+static void one_whose_process_dies_is_undone(SCENE_STATE)
+{
+    cast all = start_all(FIRST, 200);
+
+    pour_until(100);
+    steer(fill_the_frozen_counter);
+
+    job *deployer = job_start(1, deploy_for_ever, LONGER);
+
+    steer(await_the_counter_near);
+    job_kill(deployer, 0);
+    steer(thaw_the_counter_at_home);
+    finish_all(all);
+    assert_int_equal(books->changes, 0);
+}
+
+#define WIDER                                                                                      \
+    TYPES "nodes: [near, middle, far, new]\nstones:\n" ENDS COUNTER("new") STAMP("0") LINKS
+
+static void await_the_new_node_in_the_plan(void)
+{
+    cairn_report *report;
+
+    for (uint64_t nodes = 0; nodes < 4; cairn_report_free(report)) {
+        assert_ok(cairn_report_overlay(OVERLAY, &report, DEADLINE));
+        nodes = report->node_count;
+    }
+}
+
+static void move_to_a_node_that_never_comes(void)
+{
+    deploy_text(WIDER, CAIRN_TIMED_OUT, 0.5);
+    assert_error_holds("the node \"new\" is not running");
+    assert_string_equal(deploy_text(FIRST, CAIRN_OK, DEADLINE), "");
+}
+
+static void take_the_new_node_out(void)
+{
+    assert_holds(deploy_text(FIRST, CAIRN_OK, DEADLINE), "removed the node \"new\"");
+}
+
+static void nodes_are_added_and_removed(SCENE_STATE)
+{
+    cast all = start_all(FIRST, 400);
+
+    pour_until(100);
+    steer(move_to_a_node_that_never_comes);
+    for (long round = 2; round <= 3; round++) {
+        job *deployer = job_start(1, deploy_for_ever, WIDER);
+
+        steer(await_the_new_node_in_the_plan);
+
+        job *added = start_node("new");
+
+        job_finish(deployer);
+        pour_until(round * 100);
+        steer(take_the_new_node_out);
+        job_finish(added);
+    }
+    finish_all(all);
+}
+
+static void place_the_stamp_elsewhere(void)
+{
+    cairn_plan *plan = plan_in_force();
+
+    assert_ok(cairn_plan_place(plan, "stamp", "far"));
+    deploy_and_free(plan);
+}
+
+static void the_stones_of_a_dead_node_can_go_to_another(SCENE_STATE)
+{
+    cast all = start_all(TYPES NODES "stones:\n" ENDS COUNTER("near") STAMP("0") LINKS, 200);
+
+    job_kill(all.middle, 0);
+    await_said("the node \"middle\" has failed");
+    books->allowed = 100;
+    steer(place_the_stamp_elsewhere);
+    finish_all(all);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        SCENES_OVER_BOTH(a_hundred_swaps_and_moves_lose_nothing),
+        SCENES_OVER_BOTH(links_and_types_change_under_load),
+        SCENE(a_parameter_changes_and_statics_stay),
+        SCENE(a_deployment_that_fails_anywhere_changes_nothing),
+        SCENE(one_that_cannot_drain_is_undone),
+        SCENE(one_whose_process_dies_is_undone),
+        SCENE(nodes_are_added_and_removed),
+        SCENE(the_stones_of_a_dead_node_can_go_to_another),
+    };
+
+    return RUN_SCENES(tests, argc, argv);
+}
