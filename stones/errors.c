@@ -19,6 +19,7 @@ void stone_undeliverable(cairn_stone *stone, cairn_status status, uint64_t event
     node_loop(node)->counters.events_undeliverable += events;
     if (node->quiet)
         return;
+    stone = stone->owner ? stone->owner : stone;
     keep_error(stone);
     cm_fault_keep(&node->trouble, status);
     if (!stone->complained)

@@ -158,7 +158,7 @@ static void on_ended(void *owner, cairn_status status)
     if (doubtful) {
         cm_set_error("up to %" PRIu64 " events on their way to \"%s\" were lost: %s", doubtful,
                      owner_of(self)->label, cairn_last_error());
-        stone->complained = false;
+        stone->owner->complained = false;
         stone_undeliverable(stone, CAIRN_PEER_LOST, doubtful);
     }
     hang_up(self);

@@ -33,3 +33,5 @@ check_LTLIBRARIES += test/overlay/librunning.la
 test_overlay_librunning_la_SOURCES = test/overlay/running.c test/overlay/running.h
 test_overlay_test_running_LDADD = test/overlay/librunning.la $(SCENE_LIBS)
 test_overlay_test_deploying_LDADD = test/overlay/librunning.la $(SCENE_LIBS)
+TESTS += test/overlay/hosts.sh
+EXTRA_DIST += test/overlay/hosts.sh

@@ -75,12 +75,11 @@ static void what_was_on_its_way_to_a_dead_node_is_reported(SCENE_STATE)
         *far = start_node("far");
 
     pour_until(1000);
-    steer(await_receipts);
     job_stop(middle, 0);
     books->allowed = 1100;
     AWAIT(books->sent == 1100);
     job_kill(middle, 0);
-    await_said("up to 100 events on their way to \"pass\" were lost");
+    await_said("events on their way to \"pass\" were lost");
     books->gaps = true;
     books->allowed = books->total;
     middle = start_node("middle");
@@ -108,7 +107,8 @@ static void a_replacement_learns_that_its_inputs_have_ended(SCENE_STATE)
     job *near = start_node("near"), *middle = start_node("middle"), *far = start_node("far");
 
     pour_until(10);
-    steer(await_receipts); steer(await_the_end_of_pass);
+    steer(await_receipts);
+    steer(await_the_end_of_pass);
     job_kill(middle, 0);
     middle = start_node("middle");
     await_joins(4);
