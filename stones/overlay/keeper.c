@@ -10,6 +10,10 @@
 #define LONGEST_REST CM_SECOND
 #define PULSE_LIMIT 2.0 /* seconds */
 
+enum {
+    REST_PER_WORK = 20
+};
+
 typedef struct tour {
     cairn_overlay *member;
     uint64_t round;
@@ -66,13 +70,13 @@ static void find_way(tour *self, cairn_stone *stone, const plan_stone *planned)
         /* Credit says which events are safe, should that node fail. */
         wire_settle(lane);
     }
-    if (!is_needed || member_has(self->member, planned))
+    if ((!is_needed && away->where.contact[0]) || member_has(self->member, planned))
         return;
 
     const node_card *card = card_of(self, planned->node);
     whereabouts where = {0};
 
-    self->waiting = true;
+    self->waiting |= is_needed;
     snprintf(where.contact, sizeof where.contact, "%s", card->contact);
     if (card->state == CAIRN_NODE_RUNNING)
         stand_in_point(stone, &where);
@@ -175,7 +179,8 @@ static bool call_cycle(tour *self, size_t cycle, callers *others)
     cairn_overlay *member = self->member;
     const plan_graph *graph = member->graph;
 
-    if (CM_RESERVE(others, graph->node_count) != CAIRN_OK)
+    others->at = calloc(graph->node_count, sizeof(caller *));
+    if (!others->at)
         return false;
     others->count = graph->node_count;
     for (const plan_stone *stone = graph->stones; stone < graph->stones + graph->stone_count;
@@ -316,12 +321,22 @@ static void make_round(tour *self)
     neighbours_tell(member);
 }
 
-/* A lane that keeps failing brings news each time, so there is always a short rest. */
-static bool rest(cairn_overlay *member, cm_time *span, bool waiting)
+static cm_time processor_time(void)
+{
+    struct timespec used;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * CM_SECOND + used.tv_nsec;
+}
+
+/* News may come without end, and a round of a large overlay is long, so there is always some rest.
+ */
+static bool rest(cairn_overlay *member, cm_time *span, bool waiting, cm_time work)
 {
     cairn_node *node = member->node;
     cm_loop *loop = node_loop(node);
-    cm_time soonest = cm_now() + SHORTEST_REST, latest = cm_now() + *span;
+    cm_time soonest = cm_now() + CM_MAX(SHORTEST_REST, CM_MIN(REST_PER_WORK * work, LONGEST_REST));
+    cm_time latest = CM_MAX(cm_now() + *span, soonest);
 
     cm_loop_lock(loop);
     while (!member->dismissed && cm_now() < (node->has_news && !member->over ? soonest : latest))
@@ -340,14 +355,15 @@ static bool rest(cairn_overlay *member, cm_time *span, bool waiting)
 void *member_keep(void *member)
 {
     tour self = {member, 0, false};
-    cm_time span = SHORTEST_REST;
+    cm_time span = SHORTEST_REST, start;
 
     cm_loop_stand_by(&self.member->dismissed);
     do {
+        start = processor_time();
         pthread_mutex_lock(&self.member->mutex);
         if (!self.member->over)
             make_round(&self);
         pthread_mutex_unlock(&self.member->mutex);
-    } while (rest(member, &span, self.waiting));
+    } while (rest(member, &span, self.waiting, processor_time() - start));
     return NULL;
 }

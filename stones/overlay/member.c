@@ -40,7 +40,7 @@ static cairn_status find_node(const joining *self, const plan_graph *graph, cons
     *node = self->node ? cm_map_get_name(&graph->nodes_by_name, self->node) : graph->nodes;
     if (*node)
         return CAIRN_OK;
-    for (size_t i = 0; i < graph->node_count; i++)
+    for (size_t i = 0; graph->nodes && i < graph->node_count; i++)
         cm_guess_consider(&guess, graph->nodes[i].name, strlen(graph->nodes[i].name));
     return cm_fail(CAIRN_NOT_FOUND, "%s%s has no node \"%s\"%s",
                    self->starts_run ? "" : "as it is running, ", self->all.name, self->node,
