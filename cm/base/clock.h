@@ -12,12 +12,23 @@ typedef int64_t cm_time;
 #define CM_SECOND (1000 * CM_MILLISECOND)
 #define CM_FOREVER INT64_MAX
 
-static inline cm_time cm_now(void)
+static inline cm_time cm_read_clock(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * CM_SECOND + now.tv_nsec;
+}
+
+static inline cm_time cm_now(void)
+{
+    return cm_read_clock(CLOCK_MONOTONIC);
+}
+
+/* What this thread has used. */
+static inline cm_time cm_processor_time(void)
+{
+    return cm_read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static inline cm_time cm_after(cm_time start, cm_time span)

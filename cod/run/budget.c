@@ -9,18 +9,10 @@ enum {
 };
 
 /* The thread's own time, so that a job that is suspended or crowded loses no event by it. */
-static cm_time processor_time(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * CM_SECOND + now.tv_nsec;
-}
-
 /* Most calls end before the first look at the clock, so that is when timing starts. */
 void cod_check_time(cod_machine *m)
 {
-    cm_time now = processor_time();
+    cm_time now = cm_processor_time();
 
     m->work = COD_FUEL;
     if (!m->timed)

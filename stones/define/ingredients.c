@@ -112,14 +112,6 @@ static cairn_status need_params(const outline *params, const outline *code,
     return CAIRN_OK;
 }
 
-static cairn_status read_settings(const outline *item, const char **settings)
-{
-    CM_TRY(outline_text(item, settings));
-    if (item && cairn_settings_check(*settings) != CAIRN_OK)
-        return outline_fail(&item->at, "%s", cairn_last_error());
-    return CAIRN_OK;
-}
-
 static void put_code(const recipe *self, const outline *code, cairn_snippet_spec *shape)
 {
     shape->source = code->text;
@@ -154,7 +146,7 @@ cairn_status recipe_snippet(recipe *self, const outline *map, const outline *cod
     *snippet = NULL;
     if (code->form != OUTLINE_TEXT || (self->told_kind && !code->text[0]))
         return outline_fail(&code->at, "a snippet is wanted here");
-    CM_TRY(read_settings(outline_get(map, "settings"), &shape.settings));
+    CM_TRY(outline_settings(outline_get(map, "settings"), "", &self->arena, &shape.settings));
     put_code(self, code, &shape);
     CM_TRY(self->checking ? cod_snippet_study(&shape, snippet)
                           : cairn_snippet_compile(&shape, snippet));

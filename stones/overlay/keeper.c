@@ -321,14 +321,6 @@ static void make_round(tour *self)
     neighbours_tell(member);
 }
 
-static cm_time processor_time(void)
-{
-    struct timespec used;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * CM_SECOND + used.tv_nsec;
-}
-
 /* News may come without end, and a round of a large overlay is long, so there is always some rest.
  */
 static bool rest(cairn_overlay *member, cm_time *span, bool waiting, cm_time work)
@@ -359,11 +351,11 @@ void *member_keep(void *member)
 
     cm_loop_stand_by(&self.member->dismissed);
     do {
-        start = processor_time();
+        start = cm_processor_time();
         pthread_mutex_lock(&self.member->mutex);
         if (!self.member->over)
             make_round(&self);
         pthread_mutex_unlock(&self.member->mutex);
-    } while (rest(member, &span, self.waiting, processor_time() - start));
+    } while (rest(member, &span, self.waiting, cm_processor_time() - start));
     return NULL;
 }

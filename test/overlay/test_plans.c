@@ -260,6 +260,10 @@ static void code_and_parameters_change(SCENE_STATE)
     assert_string_equal(code_of("g"), "return 2;");
     assert_string_equal(code_of("f"), "param int most; return most;");
     assert_string_equal(outline_get(recipe_get(stone("f")->recipe, "params"), "most")->text, "3");
+    assert_ok(cairn_plan_set_snippet(plan, "big", "return 1;", NULL));
+    resolve();
+    assert_null(outline_get(recipe_get(stone("f")->recipe, "params"), "most"));
+    assert_ok(cairn_plan_set_snippet(plan, "big", "param int most = 1; return most;", NULL));
     assert_ok(cairn_plan_define(
         plan, "g", "actions: [{filter: big, input: a}, {filter: int most;, input: b}]"));
     assert_ok(cairn_plan_set_param(plan, "g", "most", "4"));

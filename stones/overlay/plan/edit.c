@@ -243,28 +243,7 @@ static cairn_status find_code(const cairn_plan *plan, const char *name, outline 
     return CAIRN_NOT_FOUND;
 }
 
-cairn_status cairn_plan_set_snippet(cairn_plan *plan, const char *name, const char *source,
-                                    const char *file)
-{
-    outline *code;
-
-    CM_NEED(plan && name && source);
-    file = file ? file : name;
-    CM_TRY(find_code(plan, name, &code));
-    CM_TRY(keep(plan, &source));
-    CM_TRY(keep(plan, &file));
-    *code = (outline){
-        .key = code->key, .text = source, .key_at = code->key_at, .at = {file, 1, 1, NULL}};
-    return CAIRN_OK;
-}
-
-typedef struct param_change {
-    cairn_plan *plan;
-    const char *name, *value;
-    const outline *stone;
-    bool made;
-} param_change;
-
+/* Code that cannot be read is taken to, and is left for the check to refuse. */
 static bool declares_param(const char *code, const char *name)
 {
     cm_arena arena = {0};
@@ -280,8 +259,56 @@ static bool declares_param(const char *code, const char *name)
     }
     free(tokens.at);
     cm_arena_free(&arena);
-    return found;
+    return found || !read;
 }
+
+typedef struct code_change {
+    const cairn_plan *plan;
+    const outline *old;
+    const char *source;
+} code_change;
+
+static cairn_status drop_params(outline *owner, outline *code, void *arg)
+{
+    const code_change *change = arg;
+    outline *params = (outline *)outline_get(owner, "params");
+    size_t kept = 0;
+
+    if (!params || params->form != OUTLINE_MAP ||
+        (code != change->old && plan_code_of(change->plan, code) != change->old))
+        return CAIRN_OK;
+    for (size_t i = 0; i < params->count; i++) {
+        if (declares_param(change->source, params->items[i].key))
+            params->items[kept++] = params->items[i];
+    }
+    params->count = kept;
+    return CAIRN_OK;
+}
+
+cairn_status cairn_plan_set_snippet(cairn_plan *plan, const char *name, const char *source,
+                                    const char *file)
+{
+    outline *code;
+
+    CM_NEED(plan && name && source);
+    file = file ? file : name;
+    CM_TRY(find_code(plan, name, &code));
+    CM_TRY(keep(plan, &source));
+    CM_TRY(keep(plan, &file));
+    for (size_t i = 0; i < plan->stones.map.count; i++)
+        plan_each_value(&plan->stones.map.items[i], RECIPE_CODE, drop_params,
+                        &(code_change){plan, code, source});
+    *code = (outline){
+        .key = code->key, .text = source, .key_at = code->key_at, .at = {file, 1, 1, NULL}};
+    return CAIRN_OK;
+}
+
+typedef struct param_change {
+    cairn_plan *plan;
+    const char *name, *value;
+    const outline *stone;
+    bool made;
+} param_change;
 
 /* A stone's own code is left for the check to refuse, since that suggests a spelling. */
 static cairn_status set_param(outline *owner, outline *code, void *arg)
