@@ -136,6 +136,8 @@ struct cairn_stone {
     cairn_congestion_action *on_congestion;
     void *congestion_arg;
     char *last_error;
+    uint64_t watched_progress; /* by an overlay, which says when it has stalled */
+    cm_time watched_since;
 
     cm_list feeders; /* the bridges that other nodes have made to it; they go when it goes */
     cm_list in_feeders;

@@ -1,4 +1,5 @@
 /* Bringing a node's stones into line with a plan. */
+#include "cm/base/log.h"
 #include "stones/control.h"
 #include "stones/overlay/member.h"
 #include "stones/remote/move.h"
@@ -171,6 +172,17 @@ static cairn_status update_stone(cairn_overlay *self, const plan_stone *planned,
     return next->rewires ? link_stone(self, stone, planned) : CAIRN_OK;
 }
 
+void member_note_leftovers(cairn_stone *stone)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; stone->recipe && i < stone->recipe->takes.count; i++)
+        count += cairn_queue_length(stone, i);
+    if (count)
+        cm_say("the multiqueue \"%s\" ends with %zu events that its snippet has not discarded",
+               stone->name, count);
+}
+
 /* The overlay has drained, so no lane has an event; and what they know of ends no longer holds. */
 static void take_down(cairn_overlay *self, const plan_graph *graph)
 {
@@ -185,6 +197,7 @@ static void take_down(cairn_overlay *self, const plan_graph *graph)
             stone_hold(stone);
     }
     for (size_t i = 0; i < doomed.count; i++) {
+        member_note_leftovers(doomed.at[i]);
         stone_destroy(doomed.at[i]);
         stone_release(doomed.at[i]);
     }

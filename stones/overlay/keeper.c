@@ -307,6 +307,7 @@ static void make_round(tour *self)
     bool has_broken = node->broken && !member->stopping;
 
     member->stopping |= has_broken;
+    member_watch_for_stalls(member);
     end_quiet_cycles(self);
 
     bool all_ended = tend_stones(self) && !member->pending;

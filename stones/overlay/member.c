@@ -357,6 +357,8 @@ cairn_status cairn_overlay_leave(cairn_overlay *overlay)
     cm_loop_lock(node_loop(overlay->node));
     for (size_t i = 0; i < overlay->lent.count; i++)
         stone_release(overlay->lent.at[i]);
+    cm_list_each (at, &overlay->node->stones)
+        member_note_leftovers(CM_OWNER(at, cairn_stone, in_node));
     if (!has_ended)
         overlay->node->settings.timeout = 0;
     cm_loop_unlock(node_loop(overlay->node));

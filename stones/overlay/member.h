@@ -59,6 +59,7 @@ struct cairn_overlay {
     uint64_t marked;   /* the version under which its card says that it is done */
     size_t finished;   /* how many of the graph's nodes are known to be done */
     bool stopping;
+    cm_time stall_began, next_remark;
 
     /* These change under both locks. */
     bool done, over, dismissed;
@@ -87,7 +88,8 @@ void change_commit(cairn_overlay *self);
 void change_end(cairn_overlay *self);
 /* Builds a stone again, whose state was lost with another node. */
 void member_rebuild(cairn_overlay *self, const plan_stone *planned);
-/* These two need the node's lock. */
+/* These three need the node's lock. */
+void member_note_leftovers(cairn_stone *stone);
 void member_stop_sources(cairn_overlay *self, bool only_the_programs);
 void member_pulse(cairn_overlay *self, uint64_t cycle, pulse *out);
 
@@ -99,6 +101,10 @@ void member_part(const node_keeper *keeper, const session *ended);
  */
 cairn_status pulse_take(caller *const *callers, size_t count, uint64_t cycle, double timeout,
                         pulse *sum);
+
+/* stall.c. It needs both locks. */
+
+void member_watch_for_stalls(cairn_overlay *self);
 
 /* keeper.c */
 

@@ -147,6 +147,22 @@ static void a_stop_drains_what_has_been_submitted(SCENE_STATE)
     assert_int_equal(books->received, books->sent);
 }
 
+static void a_stone_that_stands_still_is_named(SCENE_STATE)
+{
+    write_overlay(CHAIN "settings: patience=50ms\n", 10);
+    books->allowed = books->total;
+    books->blocked = true;
+
+    job *near = start_node("near"), *middle = start_node("middle"), *far = start_node("far");
+
+    await_said("for the handler stone \"out\"");
+    books->blocked = false;
+    job_finish(near);
+    job_finish(middle);
+    job_finish(far);
+    assert_int_equal(books->received, 10);
+}
+
 static void stop(void)
 {
     assert_ok(cairn_overlay_stop(OVERLAY));
@@ -200,7 +216,7 @@ static void an_endless_timer_keeps_no_other_stream_from_ending(SCENE_STATE)
                         "    node: far\n"
                         "    multiqueue: |\n"
                         "      while (EVcount(1)) EVdiscard(1, 0);\n"
-                        "      while (EVcount(0)) EVdiscard_and_submit(0, 0, 0);\n"
+                        "      while (EVcount(0) > 3) EVdiscard_and_submit(0, 0, 0);\n"
                         "  out: {handler: out, input: item}\n"
                         "links: ['in, clock -> paced -> out']\n",
                   1000);
@@ -210,7 +226,8 @@ static void an_endless_timer_keeps_no_other_stream_from_ending(SCENE_STATE)
 
     job_finish(near);
     job_finish(far);
-    assert_int_equal(books->received, 1000);
+    assert_int_equal(books->received, 997);
+    assert_said("\"paced\" ends with 3 events", 1);
 }
 
 static void join_wrongly(void)
@@ -270,6 +287,7 @@ int main(int argc, char **argv)
         SCENES_OVER_BOTH(what_was_on_its_way_to_a_dead_node_is_reported),
         SCENES_OVER_BOTH(a_congested_cycle_across_nodes_ends_with_its_source),
         SCENE(a_replacement_learns_that_its_inputs_have_ended),
+        SCENE(a_stone_that_stands_still_is_named),
         SCENE(a_stop_drains_what_has_been_submitted),
         SCENE(a_stop_gives_up_a_node_that_never_came),
         SCENE(an_endless_timer_keeps_no_other_stream_from_ending),
