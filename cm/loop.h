@@ -158,6 +158,7 @@ cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait);
  * actions and takes nothing from the thread that does. They fail once `*given_up` is true, which
  * the lock guards. NULL undoes it. Returns what was given before. */
 const bool *cm_loop_stand_by(const bool *given_up);
+bool cm_loop_stands_by(void);
 
 /* The same as cm_loop_wait, unhurried and in silence, for a wait that need not succeed. Returns
  * whether it did. */

@@ -7,6 +7,8 @@
 #define GULP_INTERVAL (3 * CM_MICROSECOND)
 #define ATTEND_INTERVAL (20 * CM_MICROSECOND)
 
+#define VISITS_PER_NUDGE 1024
+
 /* One that stands by is woken by the loop's turns, but not by callers that only pass through. */
 #define SHORTEST_NAP (100 * CM_MICROSECOND)
 #define LONGEST_NAP (20 * CM_MILLISECOND)
@@ -21,6 +23,11 @@ const bool *cm_loop_stand_by(const bool *given_up)
     return before;
 }
 
+bool cm_loop_stands_by(void)
+{
+    return standing_by != NULL;
+}
+
 static void count_visit(cm_loop *loop)
 {
     unsigned visits = atomic_load_explicit(&loop->visits, memory_order_relaxed);
@@ -31,6 +38,9 @@ static void count_visit(cm_loop *loop)
 void cm_loop_attend(cm_loop *loop)
 {
     count_visit(loop);
+    /* Only the progress thread allows the lock's favour, and no peer may come to wake it. */
+    if (loop->threaded && !loop->lock.may_favour && loop->visits % VISITS_PER_NUDGE == 0)
+        loop->stirred = true;
     if (cm_now() - loop->now >= ATTEND_INTERVAL)
         cm_loop_turn(loop);
 }

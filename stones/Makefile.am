@@ -2,7 +2,7 @@ pkginclude_HEADERS += stones/include/cairn/actions.h stones/include/cairn/stones
 
 libcore_la_SOURCES += \
 	stones/node.c stones/node.h stones/event.c stones/event.h \
-	stones/stone.c stones/stone.h stones/flow.c stones/submit.c \
+	stones/stone.c stones/stone.h stones/flow.c stones/jam.c stones/submit.c \
 	stones/pressure.c stones/notices.c stones/ending.c stones/closing.c \
 	stones/wire.c stones/wire.h stones/cycles.c stones/action.h stones/crew.c \
 	stones/action.c stones/control.c stones/control.h stones/errors.c stones/timer.c \

@@ -42,15 +42,25 @@ inline cairn_status action_choose(cairn_stone *stone, const cairn_event *event,
     return event->body || event->type->flat ? CAIRN_OK : check_record(event->type, event->record);
 }
 
+/* An outcome has this as its output if the thread's last error is the function's own reason. */
+static const char explained;
+
+cairn_status cairn_outcome_fail(cairn_outcome *outcome, const char *reason)
+{
+    CM_NEED(outcome && reason);
+    outcome->output = &explained;
+    return cm_fail(CAIRN_FAULT, "%s", reason);
+}
+
 static __attribute__((cold)) cairn_status blame(cairn_stone *stone, const action *chosen,
-                                                cairn_status status)
+                                                const cairn_outcome *outcome, cairn_status status)
 {
     char label[128];
 
     if (chosen->snippets)
         return stone_snippet_failed(stone, status);
     return cm_fail(status, "the function of %s failed: %s", stone_label(stone, label),
-                   cairn_status_text(status));
+                   outcome->output == &explained ? cairn_last_error() : cairn_status_text(status));
 }
 
 inline cairn_status action_call(cairn_stone *stone, const action *chosen, size_t worker,
@@ -66,7 +76,7 @@ inline cairn_status action_call(cairn_stone *stone, const action *chosen, size_t
     else
         status = chosen->function(event, outcome, chosen->arg);
     stone_end_action(stone, outer);
-    return status == CAIRN_OK ? CAIRN_OK : blame(stone, chosen, status);
+    return status == CAIRN_OK ? CAIRN_OK : blame(stone, chosen, outcome, status);
 }
 
 inline cairn_status action_result(const action *chosen, const cairn_event *event,
@@ -83,6 +93,7 @@ inline cairn_status action_result(const action *chosen, const cairn_event *event
     } else {
         *result = event_borrow(event);
     }
+    result->claim = event->claim;
     result->attributes = ffs_attributes_if_any(outcome->attributes);
     return CAIRN_OK;
 }
@@ -104,8 +115,10 @@ static inline void act_on(cairn_stone *stone, const action *chosen, cairn_event 
     cairn_event result;
     cairn_status status = action_call(stone, chosen, 0, event, &outcome);
 
-    if (status == CAIRN_OK && !stone->destroyed && action_gives(chosen, outcome.value) &&
-        (status = action_result(chosen, event, &outcome, &result)) == CAIRN_OK) {
+    if (status == CAIRN_OK && !action_gives(chosen, outcome.value)) {
+        action_drop(chosen, event);
+    } else if (status == CAIRN_OK && !stone->destroyed &&
+               (status = action_result(chosen, event, &outcome, &result)) == CAIRN_OK) {
         status = action_emit(stone, chosen, outcome.value, &result);
         event_return(&result);
     }

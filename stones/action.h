@@ -41,6 +41,13 @@ static inline bool action_gives(const action *chosen, int64_t value)
     return chosen->kind == CAIRN_ROUTER ? value >= 0 : value && chosen->kind != CAIRN_TERMINAL;
 }
 
+/* For an event of which it gives nothing. A terminal action may yet acknowledge it. */
+static inline void action_drop(const action *chosen, const cairn_event *event)
+{
+    if (event->claim && chosen->kind != CAIRN_TERMINAL)
+        event_waive(event);
+}
+
 /* Makes the borrowed event to pass on, which lasts until the action is next called. */
 cairn_status action_result(const action *chosen, const cairn_event *event,
                            const cairn_outcome *outcome, cairn_event *result);

@@ -90,6 +90,7 @@ static const stone_kind kind = {
     .tally = wire_tally,
     .describe_delay = describe_delay,
     .credit = wire_credit,
+    .waive = wire_waive,
     .close = close_bridge,
 };
 
@@ -117,7 +118,8 @@ static void on_ended(void *owner, cairn_status status)
         node_lose_peer(stone->node, cm_stream_peer(self->wire.stream));
     if (output && event_hangup(stone, status, &hangup) == CAIRN_OK)
         stone_enqueue(output, hangup);
-    if (!cm_stream_settle(self->wire.stream)) {
+    /* The end that accepted may have sent only notes. */
+    if ((self->target[0] || stone->events_in) && !cm_stream_settle(self->wire.stream)) {
         cm_set_error("%s, before it had dealt with every event sent", cairn_last_error());
         stone_undeliverable(stone, stone->fault.status, 1);
     }

@@ -14,24 +14,13 @@ static bool may_owe(const cairn_stone *stone)
     return holds_back(stone) || stand_in_may_owe(stone);
 }
 
-static void mark(cairn_stone *stone, cairn_stone **pending)
-{
-    if (!stone || stone->searched == stone->node->searches)
-        return;
-    stone->searched = stone->node->searches;
-    stone->next_to_search = *pending;
-    *pending = stone;
-}
-
 static void mark_outputs(const cairn_stone *stone, cairn_stone **pending)
 {
     const stand_in *away = stand_in_of(stone);
 
-    for (size_t i = 0; i < stone->outputs.count; i++)
-        mark(stone->outputs.at[i], pending);
-    mark(stone->errors, pending);
+    stone_mark_outputs(stone, pending);
     for (size_t i = 0; away && i < away->fed.count; i++)
-        mark(cm_map_get(&stone->node->identities, away->fed.at[i]), pending);
+        stone_mark(cm_map_get(&stone->node->identities, away->fed.at[i]), pending);
 }
 
 static bool leads_here(cairn_node *node, const stand_in *away)

@@ -22,7 +22,7 @@ typedef struct crew {
     cairn_stone *stone;
     size_t members; /* threads that have yet to leave, and the stone until it closes */
     size_t numbered, running;
-    bool dismissed;
+    bool giving, dismissed;
     cm_condition work;
     uint64_t given, taken, added;
     size_t bytes; /* of the events of its jobs, and of their results */
@@ -66,8 +66,11 @@ static void give(crew *self, job *next)
     if (status == CAIRN_OK && next->result) {
         cairn_event result = event_borrow(next->result);
 
+        result.claim = next->event->claim;
         status = action_emit(self->stone, next->chosen, next->value, &result);
         event_return(&result);
+    } else if (status == CAIRN_OK) {
+        action_drop(next->chosen, next->event);
     }
     if (status != CAIRN_OK)
         stone_reject(self->stone, next->event, status);
@@ -100,7 +103,9 @@ static void do_job(crew *self, size_t worker)
     next->done = true;
     while (!self->dismissed && (next = job_at(self, self->given))->done) {
         next->done = false;
+        self->giving = true;
         give(self, next);
+        self->giving = false;
         clear_job(self, next);
         self->given++;
     }
@@ -202,11 +207,14 @@ static cairn_status dismiss(cairn_stone *stone)
 
     if (!self)
         return CAIRN_OK;
-    if (self->taken < self->added)
+
+    uint64_t lost = self->added - self->given - self->giving;
+
+    if (lost)
         stone_undeliverable(stone,
                             cm_fail(CAIRN_INVALID, "%s was destroyed with events for its workers",
                                     stone_label(stone, label)),
-                            self->added - self->taken);
+                            lost);
     if (self->running)
         stone_keep_body(stone, true);
     self->dismissed = true;

@@ -67,6 +67,7 @@ cairn_status wire_ready(cairn_stone *stone)
 cairn_status wire_hear_probe(wire *self, ffs_span body)
 {
     cairn_stone *output = wire_output(self);
+    bool came_round = false;
     uint64_t probe;
 
     if (body.size != sizeof probe)
@@ -85,9 +86,13 @@ cairn_status wire_hear_probe(wire *self, ffs_span body)
         if (!ahead || !lacks_credit(ahead))
             continue;
         if (probe == ahead->own_probe)
-            stone_forgive(output, &self->stone);
+            came_round = true;
         else if (probe > ahead->top_probe)
             send_probe(ahead, probe);
+    }
+    if (came_round) {
+        stone_forgive(output, &self->stone);
+        jam_begin(output, wire_sender(self));
     }
     return CAIRN_OK;
 }

@@ -72,10 +72,10 @@ void stone_flush(cairn_stone *stone)
         return;
     stone_hold(stone);
     if (!was_busy)
-        stone_begin_giving(stone);
+        stone_begin_change(stone);
     stone->kind->finish(stone);
     if (!was_busy)
-        stone_end_giving(stone);
+        stone_end_change(stone);
     stone_schedule(stone);
     stone_release(stone);
 }

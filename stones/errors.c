@@ -72,14 +72,18 @@ bool stone_divert(cairn_stone *stone, const cairn_event *event)
     if (sent && !stone->diverted)
         cm_say("events go to an error output: %s", reason);
     stone->diverted |= sent;
+    if (sent)
+        event_waive(event);
     cm_set_error("%s", reason);
     return sent;
 }
 
 void stone_reject(cairn_stone *stone, const cairn_event *event, cairn_status status)
 {
-    if (!stone_divert(stone, event))
-        stone_undeliverable(stone, status, 1);
+    if (stone_divert(stone, event))
+        return;
+    stone_undeliverable(stone, status, 1);
+    event_waive(event);
 }
 
 void stone_break(cairn_stone *stone, cairn_status status)

@@ -97,6 +97,7 @@ static cairn_event recast(const cairn_event *event, const cairn_type *type, cons
     made.number = event->number;
     made.origin = event->origin;
     made.from = event->from;
+    made.claim = event->claim;
     return made;
 }
 
@@ -312,6 +313,7 @@ cairn_status event_retain(cairn_event *event, cairn_event **owned)
     }
     (*owned)->number = event->number;
     (*owned)->from = event->from;
+    (*owned)->claim = event->claim;
     (*owned)->origin = event->origin ? stone_hold(event->origin) : NULL;
     return CAIRN_OK;
 }
@@ -323,6 +325,12 @@ void event_pay(cairn_event *event)
     event->credit = 0;
     if (credit && !event->origin->destroyed)
         event->origin->kind->credit(event->origin, credit);
+}
+
+void event_waive(const cairn_event *event)
+{
+    if (event->claim && event->origin && !event->origin->destroyed)
+        event->origin->kind->waive(event->origin, event->claim, event->number);
 }
 
 void event_release(cairn_event *event)
@@ -344,6 +352,7 @@ cairn_event event_borrow(const cairn_event *event)
     cairn_event borrowed = *(event->converted ? event->source : event);
 
     borrowed.credit = 0;
+    borrowed.claim = 0;
     if (borrowed.body)
         borrowed.body->references++;
     return borrowed;
@@ -382,7 +391,8 @@ uint64_t cairn_event_number(const cairn_event *event)
 
 cairn_stone *cairn_event_origin(const cairn_event *event)
 {
-    return event->origin;
+    /* A store's reader, which takes no events, is no bridge. */
+    return event->origin && event->origin->kind->take ? event->origin : NULL;
 }
 
 cairn_status cairn_event_keep(cairn_event *event, cairn_event **kept)

@@ -29,6 +29,10 @@ struct cairn_event {
     uint16_t array_count, slice_count;
     bool may_unlock; /* its submitter holds no pointers into the node, so copies need no lock */
     bool converted;
+    /* Not 0 for the only copy of an event whose acknowledgement a store's reader awaits. If it is
+     * dropped, its origin is told so with this number; that is the reader, or a bridge from it. */
+    uint8_t claim;
+    bool waived; /* in a reader's window: it was dropped, so nobody will acknowledge it */
 
     cairn_event *body;
     cairn_event
@@ -97,8 +101,10 @@ cairn_status event_retain(cairn_event *event, cairn_event **owned);
 /* Frees an owned event, and pays its credit. NULL is ignored. */
 void event_release(cairn_event *event);
 void event_pay(cairn_event *event);
+/* The event goes no further, by the choice or the failure of an action. */
+void event_waive(const cairn_event *event);
 /* Gives a borrowed event with which to pass any event on, as it was sent. Its attributes may then
- * be replaced. */
+ * be replaced. It has no claim, since there may be more such copies. */
 cairn_event event_borrow(const cairn_event *event);
 /* Ends a borrowed event. */
 void event_return(cairn_event *borrowed);

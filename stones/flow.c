@@ -179,6 +179,18 @@ void stone_end_giving(cairn_stone *stone)
         stone_schedule(stone);
 }
 
+void stone_begin_change(cairn_stone *stone)
+{
+    stone->node->depth += cm_loop_stands_by() ? MAX_DEPTH : 0;
+    stone_begin_giving(stone);
+}
+
+void stone_end_change(cairn_stone *stone)
+{
+    stone_end_giving(stone);
+    stone->node->depth -= cm_loop_stands_by() ? MAX_DEPTH : 0;
+}
+
 /* The caller holds a reference to the stone. */
 static inline cairn_status act(cairn_stone *stone, cairn_event *event)
 {
@@ -221,7 +233,7 @@ static void act_on_next(cairn_stone *stone)
         stone->events_done++;
     if (status != CAIRN_OK && event->type)
         stone_undeliverable(stone, status, 1);
-    if (event->credit && stone->kind->has_room)
+    if (event->credit && (stone->kind->has_room || stone->jammed))
         stone_withhold_credit(stone, event);
     event_release(event);
 }
@@ -332,6 +344,8 @@ void stone_emit(cairn_stone *stone, cairn_event *event)
         stone_undeliverable(
             stone, cm_fail(CAIRN_NOT_FOUND, "%s is linked to nothing", stone_label(stone, label)),
             1);
+    if (stone->outputs.count > 1)
+        event->claim = 0;
     for (size_t port = 0; port < stone->outputs.count; port++)
         stone_emit_to(stone, port, event);
 }

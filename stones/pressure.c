@@ -21,6 +21,8 @@ typedef struct debt {
 
 static inline bool has_room(cairn_stone *stone, uint64_t from, const cairn_type *type)
 {
+    if (stone->jammed && !stone->node->loosened && jam_excludes(stone, from))
+        return false;
     return !stone->kind->has_room || stone->node->loosened ||
            stone->kind->has_room(stone, from, type);
 }
@@ -70,6 +72,22 @@ cairn_stone *stone_list_awaited(cairn_stone *stone)
     return stone;
 }
 
+void stone_mark(cairn_stone *stone, cairn_stone **pending)
+{
+    if (!stone || stone->destroyed || stone->searched == stone->node->searches)
+        return;
+    stone->searched = stone->node->searches;
+    stone->next_to_search = *pending;
+    *pending = stone;
+}
+
+void stone_mark_outputs(const cairn_stone *stone, cairn_stone **pending)
+{
+    for (size_t i = 0; i < stone->outputs.count; i++)
+        stone_mark(stone->outputs.at[i], pending);
+    stone_mark(stone->errors, pending);
+}
+
 static bool waits_for(cairn_stone *stone, const cairn_stone *other)
 {
     stone_list_awaited(stone);
@@ -86,8 +104,11 @@ static void hold_back(cairn_stone *holder, cairn_stone *target, const cairn_type
         if (held->target == target && held->type->id == type->id)
             return;
     }
-    if (waits_for(target, holder))
+    if (waits_for(target, holder)) {
+        if (!target->jam && target->queued_bytes / 2 > target->node->settings.node.window)
+            jam_begin(target, 0);
         return;
+    }
 
     cairn_node *node = holder->node;
     hold *held = cm_heap_alloc(&node->manager.heap, sizeof *held);
@@ -206,6 +227,9 @@ void stone_ease_for(cairn_stone *stone, cairn_stone *waiter)
 
 void stone_drop_holds(cairn_stone *stone)
 {
+    jam_lift(stone);
+    stone->behind = NULL;
+    stone->jammed = false;
     cm_list_each (at, &stone->holds)
         end_hold(CM_OWNER(at, hold, in_holder));
     cm_list_each (at, &stone->holders)
@@ -223,6 +247,8 @@ void stone_describe_delay(cairn_stone *stone, char *out, size_t size)
     stone_label(stone, label);
     if (stone->frozen)
         snprintf(out, size, "%s to be thawed", label);
+    else if (stone->jammed && !stone->first)
+        snprintf(out, size, "room in the cycle that %s is in", label);
     else if (stone->lacks_value)
         snprintf(out, size, "a parameter of %s, which has no default, to be set", label);
     else if (stone->kind->describe_delay && !stone->busy && !stone->destroyed)

@@ -4,6 +4,7 @@
 #include "cm/base/spelling.h"
 #include "stones/bridge.h"
 #include "stones/define/recipe.h"
+#include "stones/remote/stand_in.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -216,6 +217,8 @@ cairn_status stone_destroy(cairn_stone *stone)
     discard_queue(stone);
     stone_drop_holds(stone);
     cm_task_cancel(&stone->task);
+    if (!stone->node->keeper && !stone_is_plumbing(stone))
+        stand_ins_forget_sender(stone);
     stone_unlink(stone);
     stone_drop_body(stone);
     stone_release(stone);

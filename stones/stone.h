@@ -51,6 +51,8 @@ typedef struct stone_kind {
     void (*describe_delay)(cairn_stone *stone, char *out, size_t size);
     /* For the origin of events: one of them has been dealt with. */
     void (*credit)(cairn_stone *stone, uint64_t credit);
+    /* For the origin of events with a claim: the one of this number has been dropped. */
+    void (*waive)(cairn_stone *stone, uint8_t claim, uint64_t number);
     cairn_status (*close)(cairn_stone *stone);
     /* For a stand-in: the stone that takes a sender's events in its place. */
     cairn_stone *(*delegate)(cairn_stone *stone, uint64_t from);
@@ -108,6 +110,10 @@ struct cairn_stone {
     cm_list holders; /* who waits for it */
     cm_list debts;   /* credit that it keeps until it has room */
     cm_time held_since, stalled;
+
+    struct jam *jam;    /* of a full cycle, if it is the head of that */
+    struct jam *behind; /* one whose head leads to it */
+    bool jammed;        /* it is in that cycle */
 
     uint64_t searched; /* by the search for a ring of holds with this number */
     cairn_stone *next_to_search;
@@ -251,6 +257,10 @@ bool stone_may_give(const cairn_stone *stone);
 /* They bracket that giving, so that a pause waits for it. */
 void stone_begin_giving(cairn_stone *stone);
 void stone_end_giving(cairn_stone *stone);
+/* The same for what a change makes a stone give. On a thread that stands by, such as a session's,
+ * those events are only queued. */
+void stone_begin_change(cairn_stone *stone);
+void stone_end_change(cairn_stone *stone);
 
 /* pressure.c */
 
@@ -288,6 +298,19 @@ void stone_ease_for(cairn_stone *stone, cairn_stone *waiter);
 cairn_stone *stone_list_awaited(cairn_stone *stone);
 /* Describes the stone at the head of the congestion that delays this one. */
 void stone_describe_delay(cairn_stone *stone, char *out, size_t size);
+
+/* For the search that has the node's number: these put a stone, or each of its outputs, on a chain
+ * unless it has been there. A stone that is NULL or destroyed is ignored. */
+void stone_mark(cairn_stone *stone, cairn_stone **pending);
+void stone_mark_outputs(const cairn_stone *stone, cairn_stone **pending);
+
+/* jam.c */
+
+/* `head` has more than its window, so that a cycle can turn. */
+void jam_begin(cairn_stone *head, uint64_t way_in);
+void jam_lift(cairn_stone *head);
+/* Whether a stone that is jammed has no room for this sender. */
+bool jam_excludes(const cairn_stone *stone, uint64_t from);
 
 /* notices.c */
 

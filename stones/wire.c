@@ -19,6 +19,9 @@ enum {
 /* In an envelope's number, it says that attributes come ahead of the record: their size in a word,
  * and then their encoding, padded to a word. */
 #define HAS_ATTRIBUTES (UINT64_C(1) << 63)
+/* The eight bits below that are its claim. */
+#define CLAIM_SHIFT 55
+#define NUMBER_MASK ((UINT64_C(1) << CLAIM_SHIFT) - 1)
 
 #define SHORTEST_PUSH (100 * CM_MICROSECOND)
 #define PUSHED_PER_NANOSECOND 2 /* bytes */
@@ -38,7 +41,7 @@ cairn_status wire_send_note(wire *self, wire_note note, const void *body, size_t
         memcpy(head + sizeof(envelope), body, size);
     CM_TRY(cm_stream_send(self->stream));
     self->note_bytes += cm_stream_sent(self->stream) - before;
-    if (note != WIRE_DESCRIPTION)
+    if (note != WIRE_DESCRIPTION && note != WIRE_WAIVE)
         cm_stream_hurry(self->stream);
     return CAIRN_OK;
 }
@@ -83,6 +86,47 @@ static cairn_status take_attributes(ffs_span *body, cairn_attributes *attributes
     return CAIRN_OK;
 }
 
+/* A number is never used again, since word of a dropped event may come at any time. Once they have
+ * run out, events cross with no claim. */
+static uint64_t claim_beyond(wire *self, const cairn_event *event)
+{
+    for (size_t i = self->claimants.count; i > 0; i--) {
+        const claimant *known = &self->claimants.at[i - 1];
+
+        if (known->origin == event->origin && known->claim == event->claim)
+            return i;
+    }
+    if (!event->origin || self->claimants.count == UINT8_MAX ||
+        CM_PUSH(&self->claimants, ((claimant){event->origin, event->claim})) != CAIRN_OK)
+        return 0;
+    stone_hold(event->origin);
+    return self->claimants.count;
+}
+
+void wire_waive(cairn_stone *stone, uint8_t claim, uint64_t number)
+{
+    uint64_t which = (uint64_t)claim << CLAIM_SHIFT | number;
+
+    wire_send_note((wire *)stone, WIRE_WAIVE, &which, sizeof which);
+}
+
+static cairn_status hear_waiver(const wire *self, ffs_span body)
+{
+    uint64_t which;
+
+    if (body.size != sizeof which)
+        return cm_fail(CAIRN_CORRUPT, "it sent a malformed note of a dropped event");
+    memcpy(&which, body.data, sizeof which);
+
+    size_t index = (size_t)(which >> CLAIM_SHIFT) - 1;
+
+    if (index < self->claimants.count)
+        event_waive(&(cairn_event){.origin = self->claimants.at[index].origin,
+                                   .claim = self->claimants.at[index].claim,
+                                   .number = which & NUMBER_MASK});
+    return CAIRN_OK;
+}
+
 static cairn_status send_encoded(wire *self, const cairn_event *event, const ffs_extent *extent,
                                  const cm_slice *bulk, size_t bulk_count)
 {
@@ -95,6 +139,8 @@ static cairn_status send_encoded(wire *self, const cairn_event *event, const ffs
         return self->stone.fault.status
                    ? cm_fault_raise(&self->stone.fault)
                    : cm_fail(CAIRN_PEER_LOST, "the node that it was for has gone");
+    if (event->claim)
+        lead.number |= claim_beyond(self, event) << CLAIM_SHIFT;
     if (self->last_described != lead.type)
         CM_TRY(describe_type(self, event->type));
     CM_TRY(cm_stream_begin(self->stream, record_at + extent->size, bulk, bulk_count,
@@ -258,6 +304,10 @@ void wire_hang_up(wire *self)
     cm_timer_stop(&self->probe_timer);
     cm_map_free(&self->described);
     self->last_described = self->note_bytes = 0;
+    while (self->claimants.count)
+        stone_release(self->claimants.at[--self->claimants.count].origin);
+    free(self->claimants.at);
+    memset(&self->claimants, 0, sizeof self->claimants);
 }
 
 static cairn_status unpack(cairn_stone *stone, const cm_message *message, envelope lead,
@@ -291,7 +341,8 @@ static cairn_status take_event(wire *self, const cm_message *message, envelope l
         return CAIRN_OK;
     }
     CM_TRY(status);
-    event->number = lead.number & ~HAS_ATTRIBUTES;
+    event->number = lead.number & NUMBER_MASK;
+    event->claim = (uint8_t)(lead.number >> CLAIM_SHIFT);
     event->from = wire_sender(self);
     event->origin = stone_hold(stone);
     event->credit = message->cost;
@@ -324,6 +375,8 @@ cairn_status wire_receive(wire *self, const cm_message *message, wire_note_handl
         return learn_type(self->stone.node, body);
     if (lead.number == WIRE_PROBE)
         return wire_hear_probe(self, body);
+    if (lead.number == WIRE_WAIVE)
+        return hear_waiver(self, body);
     if (lead.number <= WIRE_MOVED && on_note)
         return on_note(self, (wire_note)lead.number, body);
     return cm_fail(CAIRN_CORRUPT, "it sent a note of the wrong kind");

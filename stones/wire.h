@@ -4,10 +4,11 @@
 
 #include "stones/stone.h"
 
-/* Messages that are no events, and wait for no credit. Those after the probe are for lanes. */
+/* Messages that are no events, and wait for no credit. Those from the end on are for lanes. */
 typedef enum wire_note {
     WIRE_DESCRIPTION,
     WIRE_PROBE,
+    WIRE_WAIVE,
     WIRE_END,
     WIRE_FORGIVE, /* give credit for what has arrived, though it has not been acted on */
     WIRE_GO,
@@ -15,6 +16,12 @@ typedef enum wire_note {
     WIRE_HELD,
     WIRE_MOVED,
 } wire_note;
+
+/* Who is to be told if an event is dropped beyond the wire, and by what number of its own. */
+typedef struct claimant {
+    cairn_stone *origin;
+    uint8_t claim;
+} claimant;
 
 typedef struct wire {
     cairn_stone stone;
@@ -25,6 +32,8 @@ typedef struct wire {
     uint64_t sender;     /* the identity that its events come from, if that is not its own */
     uint64_t late_bytes; /* that have come since the node began to close */
     uint64_t note_bytes; /* the cost of all the notes that it has sent */
+
+    CM_ARRAY(claimant) claimants; /* an event crosses with its index here, plus 1, as its claim */
 
     cm_timer probe_timer;
     cm_time probe_after;
@@ -51,6 +60,7 @@ cairn_status wire_ready(cairn_stone *stone);
 bool wire_settle(cairn_stone *stone);
 stone_tally wire_tally(cairn_stone *stone);
 void wire_credit(cairn_stone *stone, uint64_t amount);
+void wire_waive(cairn_stone *stone, uint8_t claim, uint64_t number);
 
 /* Makes the end of a stream that another node has opened to `output`. It goes when that does. */
 cairn_status wire_accept(const stone_kind *kind, const cm_stream_handlers *handlers,

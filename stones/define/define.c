@@ -70,9 +70,9 @@ cairn_status stone_redefine(cairn_stone *stone, stone_draft *draft)
     cm_fault outcome = {0};
 
     if (old->retire) {
-        stone_begin_giving(stone);
+        stone_begin_change(stone);
         old->retire(stone, old == draft->recipe->kind ? draft->body : NULL);
-        stone_end_giving(stone);
+        stone_end_change(stone);
     }
     if (stone->destroyed) {
         draft_clear(draft);

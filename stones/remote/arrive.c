@@ -73,15 +73,31 @@ static cairn_status unpack(arrival *self)
     return parcel_status(in);
 }
 
+/* A stone that only passed through may have been destroyed since, and would keep its name for ever.
+ */
+static cairn_status clear_name(arrival *self, const char *name)
+{
+    cairn_stone *namesake = name ? cm_map_get_name(&self->node->names, name) : NULL;
+
+    if (!namesake || namesake->identity == self->identity)
+        return CAIRN_OK;
+    if (!stand_in_of(namesake) || !namesake->by_peer || !namesake->moves)
+        return cm_fail(CAIRN_IN_USE, "the other node already has a stone named \"%s\"", name);
+    cm_map_remove_name(&self->node->names, name);
+    free(namesake->name);
+    namesake->name = NULL;
+    return CAIRN_OK;
+}
+
 static cairn_status find_place(arrival *self, cairn_stone **stone)
 {
     const char *name = self->draft.recipe->name;
-    const cairn_stone *namesake = name ? cm_map_get_name(&self->node->names, name) : NULL;
 
     if (self->node->closing)
         return cm_fail(CAIRN_PEER_LOST, "the other node is closing");
-    if (!self->identity || (namesake && namesake->identity != self->identity))
-        return cm_fail(CAIRN_IN_USE, "the other node already has a stone named \"%s\"", name);
+    if (!self->identity)
+        return cm_fail(CAIRN_CORRUPT, "a stone has come with no identity");
+    CM_TRY(clear_name(self, name));
     CM_TRY(stand_in_find(self->node, self->identity, name, stone));
     if (!stand_in_of(*stone))
         return cm_fail(CAIRN_IN_USE, "the other node already has this stone");
@@ -124,6 +140,7 @@ static void start(arrival *self, cairn_stone *stone)
     stone->in_cycle = self->numbers.in_cycle;
     if (self->numbers.frozen)
         stone_freeze(stone);
+    stand_ins_keep_in_touch(self->node);
     node_stir(self->node);
 }
 

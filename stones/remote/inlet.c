@@ -31,6 +31,7 @@ static const stone_kind kind = {
     .max_outputs = 1,
     .take = take,
     .credit = wire_credit,
+    .waive = wire_waive,
     .close = close_inlet,
 };
 

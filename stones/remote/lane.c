@@ -242,6 +242,7 @@ static const stone_kind kind = {
     .tally = wire_tally,
     .describe_delay = describe_delay,
     .credit = wire_credit,
+    .waive = wire_waive,
     .close = close_lane,
     .pass_end = pass_end,
 };

@@ -134,11 +134,10 @@ cairn_status stone_leave(cairn_stone *stone, const whereabouts *where)
     for (size_t i = 0; i <= stone->outputs.count; i++) {
         cairn_stone *output = output_at(stone, i);
 
-        if (output)
-            stand_in_forget_sender(output, stone->identity);
         if (output && status == CAIRN_OK)
             status = CM_PUSH(&fed, output->identity);
     }
+    stand_ins_forget_sender(stone);
     if (stone->kind->close)
         stone->kind->close(stone);
     stone_drop_body(stone);
@@ -156,9 +155,7 @@ cairn_status stone_leave(cairn_stone *stone, const whereabouts *where)
     }
     stand_in_of(stone)->fed = fed;
     stand_in_point(stone, where);
-    /* With a lane, even an idle one, its home hears of each later move, and of its loss. */
-    if (stone_is_on_loan(stone))
-        stone_taker(stone, 0);
+    stand_ins_keep_in_touch(stone->node);
     if (where->contact[0])
         inlets_redirect(stone);
     return CAIRN_OK;

@@ -64,11 +64,13 @@ static void answer(session *self, request *asked)
 
     if (status == CAIRN_OK)
         status = parcel_status(&asked->out);
+    cm_loop_lock(loop);
+    if (status == CAIRN_PEER_LOST && self->node->closing)
+        cm_set_error("the far node is closing");
     if (status != CAIRN_OK) {
         parcel_clear(&asked->out);
         parcel_put_text(&asked->out, cairn_last_error());
     }
-    cm_loop_lock(loop);
     if (!self->stream)
         return;
     cm_stream_consume(self->stream, asked->cost);

@@ -150,6 +150,22 @@ void stand_in_point(cairn_stone *stone, const whereabouts *where)
         lane_dial(lane);
 }
 
+void stand_ins_keep_in_touch(cairn_node *node)
+{
+    if (node->keeper)
+        return;
+    cm_list_each (at, &node->stones) {
+        cairn_stone *stone = CM_OWNER(at, cairn_stone, in_node);
+
+        if (stone_is_on_loan(stone))
+            delegate(stone, 0);
+        for (size_t i = 0; i < stone->outputs.count && !stone_is_plumbing(stone); i++)
+            stone_taker(stone->outputs.at[i], stone->identity);
+        if (stone->errors)
+            stone_taker(stone->errors, stone->identity);
+    }
+}
+
 void stand_in_give_up(cairn_stone *stone, cairn_status status)
 {
     stand_in *self = stone->body;
@@ -166,6 +182,14 @@ void stand_in_forget_sender(cairn_stone *stone, uint64_t sender)
 
     if (lane)
         lane_retire(lane);
+}
+
+void stand_ins_forget_sender(const cairn_stone *sender)
+{
+    for (size_t i = 0; i < sender->outputs.count; i++)
+        stand_in_forget_sender(sender->outputs.at[i], sender->identity);
+    if (sender->errors)
+        stand_in_forget_sender(sender->errors, sender->identity);
 }
 
 uint64_t stand_in_activity(const cairn_stone *stone)

@@ -58,10 +58,15 @@ void stand_in_end(cairn_stone *stone);
 
 /* Lanes that have no stream dial it. */
 void stand_in_point(cairn_stone *stone, const whereabouts *where);
+/* Opens a lane for each link to a stand-in, and for each stone on loan. With one, however idle,
+ * this node hears of every later move, and does not need the nodes that the stone has left. */
+void stand_ins_keep_in_touch(cairn_node *node);
 /* From now on its events are undeliverable, for this thread's last error. */
 void stand_in_give_up(cairn_stone *stone, cairn_status status);
 /* Its lane goes once it has dealt with its events. */
 void stand_in_forget_sender(cairn_stone *stone, uint64_t sender);
+/* The same at each of a sender's outputs. */
+void stand_ins_forget_sender(const cairn_stone *sender);
 /* NULL if there is none. */
 cairn_stone *stand_in_lane(const cairn_stone *stone, uint64_t sender);
 /* Whether its stone may have events for this node. */

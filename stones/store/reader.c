@@ -1,6 +1,8 @@
 /* A store's readers. Each is a stone of its own, so that its target's congestion holds only it. */
 #include "stones/store/store.h"
 
+#include "cm/base/log.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -49,6 +51,7 @@ static cairn_status add_to_window(cairn_store_reader *reader)
         event_release(event);
         return CAIRN_NO_MEMORY;
     }
+    event->waived = false;
     reader->window_cost += cost_of(event);
     reader->pinned += on_disk ? event->size : 0;
     reader->sent++;
@@ -75,9 +78,40 @@ static void send_newest(cairn_store_reader *reader)
 {
     cairn_event borrowed = event_borrow(store_sent_event(reader, reader->sent - 1));
 
-    borrowed.origin = NULL;
+    borrowed.claim = !reader->store->hooks.arg;
+    borrowed.origin = borrowed.claim ? &reader->stone : NULL;
     stone_emit(&reader->stone, &borrowed);
     event_return(&borrowed);
+}
+
+static bool is_stuck(const cairn_store_reader *reader)
+{
+    return reader->store && !reader->cut_off && reader->sent < reader->store->next &&
+           !can_send(reader);
+}
+
+/* A store with hooks has an owner that knows better what its readers wait for. */
+static void keep_watch(cairn_store_reader *reader)
+{
+    if (!is_stuck(reader) || reader->store->hooks.arg || reader->store->patience == CM_FOREVER ||
+        reader->said_stuck || cm_listed(&reader->watch.link))
+        return;
+    reader->watched_at = reader->acked;
+    cm_timer_start(node_loop(reader->stone.node), &reader->watch,
+                   cm_after(cm_now(), reader->store->patience));
+}
+
+static void on_watch(cm_timer *timer)
+{
+    cairn_store_reader *reader = CM_OWNER(timer, cairn_store_reader, watch);
+
+    reader->said_stuck = is_stuck(reader) && reader->acked == reader->watched_at;
+    if (reader->said_stuck)
+        cm_say("%s: %s has waited %.3g s for event %" PRIu64 " to be acknowledged, and sends no "
+               "more until it is",
+               reader->store->label, reader->label, cm_seconds(reader->store->patience),
+               reader->acked);
+    keep_watch(reader);
 }
 
 static void produce(cairn_stone *stone)
@@ -99,6 +133,7 @@ static void produce(cairn_stone *stone)
     stone->busy = false;
     if (turns == 0)
         stone_schedule(stone);
+    keep_watch(reader);
 }
 
 static void shrink_window(cairn_store_reader *reader)
@@ -118,12 +153,20 @@ static void start_catching_up(cairn_store_reader *reader)
     reader->stalled = false;
 }
 
+static bool is_waived(const cairn_store_reader *reader, uint64_t number)
+{
+    const cairn_event *event = store_sent_event(reader, number);
+
+    return event && event->waived;
+}
+
 void store_ack(cairn_store_reader *reader, uint64_t end)
 {
     if (end <= reader->acked)
         return;
-    for (; reader->acked < end; reader->acked++)
+    for (; reader->acked < end || is_waived(reader, reader->acked); reader->acked++)
         shrink_window(reader);
+    reader->said_stuck = false;
     if (reader->stalled)
         start_catching_up(reader);
     reader->awaited_since = 0;
@@ -131,6 +174,20 @@ void store_ack(cairn_store_reader *reader, uint64_t end)
     store_tidy(reader->store);
     if (can_send(reader))
         stone_schedule(&reader->stone);
+    else
+        keep_watch(reader);
+}
+
+static void waive(cairn_stone *stone, uint8_t claim, uint64_t number)
+{
+    cairn_store_reader *reader = (cairn_store_reader *)stone;
+    cairn_event *event = store_sent_event(reader, number);
+
+    (void)claim;
+    if (event)
+        event->waived = true;
+    if (event && number == reader->acked)
+        store_ack(reader, number + 1);
 }
 
 static cairn_status detach(cairn_stone *stone)
@@ -139,6 +196,7 @@ static cairn_status detach(cairn_stone *stone)
 
     while (reader->window.count)
         shrink_window(reader);
+    cm_timer_stop(&reader->watch);
     cm_queue_free(&reader->window);
     spool_cursor_close(&reader->cursor);
     cm_list_remove(&reader->in_store);
@@ -152,6 +210,7 @@ static const stone_kind kind = {
     .size = sizeof(cairn_store_reader),
     .max_outputs = 1,
     .produce = produce,
+    .waive = waive,
     .close = detach,
 };
 
@@ -172,6 +231,7 @@ cairn_status store_attach(store *self, cairn_stone *target, uint64_t first, bool
     made->store = self;
     made->id = ++self->attached;
     made->observer = observer;
+    made->watch.fire = on_watch;
     made->acked = made->sent = first;
     snprintf(made->label, sizeof made->label, "the reader for %s", stone_label(target, label));
     start_catching_up(made);

@@ -61,6 +61,10 @@ struct cairn_store_reader {
     size_t pinned; /* bytes in the window that the store's memory no longer counts */
     spool_cursor cursor;
 
+    cm_timer watch;      /* runs while its window is full */
+    uint64_t watched_at; /* `acked`, when that was set */
+    bool said_stuck;     /* since it last made progress */
+
     cm_time awaited_since; /* 0 unless the store is waiting for it */
     bool stalled;
     /* Where it was, and where memory began, when it last started to catch up from disk. */

@@ -3,6 +3,7 @@
 #include <cairn/schema.h>
 
 #include <stdio.h>
+#include <unistd.h>
 
 static int twice(int x)
 {
@@ -101,13 +102,33 @@ cairn_stone_report look_up(cairn_remote *remote, const char *stone)
     return found;
 }
 
+void open_world(world *self, const char *settings)
+{
+    self->a = peer_start(settings);
+    self->b = peer_start(settings);
+    self->host = new_host(true);
+    self->home = open_node(settings);
+    assert_ok(cairn_node_set_host(self->home, self->host));
+    sink_open(&self->end, self->home, "end");
+}
+
+void close_world(world *self, size_t samples)
+{
+    assert_ok(cairn_node_close(self->home));
+    assert_int_equal(self->end.count, samples);
+    assert_ok(self->a ? peer_finish(self->a) : CAIRN_OK);
+    assert_ok(self->b ? peer_finish(self->b) : CAIRN_OK);
+    cairn_host_free(self->host);
+}
+
 static void *pour(void *arg)
 {
     pump *self = arg;
 
     for (; self->sent < self->count; self->sent++) {
-        if (self->sent >= self->allowed)
-            AWAIT(self->sent < self->allowed);
+        /* AWAIT would reap the processes that the test's own thread is killing. */
+        while (self->sent >= self->allowed)
+            usleep(200);
         assert_ok(try_sample(self->stone, self->source, self->sent, self->size, CAIRN_WAIT));
     }
     return NULL;

@@ -8,6 +8,8 @@
 
 /* Passes on each sample while its own count agrees with the sample's index. */
 #define COUNTING "static uint64_t next; return input.index == next++;"
+#define COUNTER "{input: sample, filter: '" COUNTING "'}"
+#define ALL "{input: sample, filter: 'return 1;'}"
 
 typedef struct peer {
     job *process;
@@ -32,6 +34,18 @@ cairn_remote *open_remote(const char *contact);
 /* The far stone's numbers, and its kind; its other texts are NULL. The kind is empty if there is
  * none of that name, and lasts until the next call. */
 cairn_stone_report look_up(cairn_remote *remote, const char *stone);
+
+/* This process's node, with a sink, and two other processes. */
+typedef struct world {
+    peer *a, *b;
+    cairn_host *host;
+    cairn_node *home;
+    sink end;
+} world;
+
+void open_world(world *self, const char *settings);
+/* The sink must then have had that many. A peer that has gone already is NULL. */
+void close_world(world *self, size_t samples);
 
 /* A thread that submits one source's samples, as far as `allowed` lets it. */
 typedef struct pump {

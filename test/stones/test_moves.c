@@ -4,37 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define COUNTER "{input: sample, filter: '" COUNTING "'}"
-#define ALL "{input: sample, filter: 'return 1;'}"
-
-/* This process's node, with a sink, and two other processes. */
-typedef struct world {
-    peer *a, *b;
-    cairn_host *host;
-    cairn_node *home;
-    sink end;
-} world;
-
-static void open_world(world *self, const char *settings)
-{
-    self->a = peer_start(settings);
-    self->b = peer_start(settings);
-    self->host = new_host(true);
-    self->home = open_node(settings);
-    assert_ok(cairn_node_set_host(self->home, self->host));
-    sink_open(&self->end, self->home, "end");
-}
-
-/* A peer that has gone already is NULL. */
-static void close_world(world *self, size_t samples)
-{
-    assert_ok(cairn_node_close(self->home));
-    assert_int_equal(self->end.count, samples);
-    assert_ok(self->a ? peer_finish(self->a) : CAIRN_OK);
-    assert_ok(self->b ? peer_finish(self->b) : CAIRN_OK);
-    cairn_host_free(self->host);
-}
-
 /* Round the three nodes, one way and then the other. */
 static const char *stop_at(const world *self, size_t move)
 {
@@ -384,6 +353,32 @@ static void a_node_that_it_has_left_is_not_needed(void)
     assert_ok(peer_finish(all.a));
     all.a = NULL;
     submit_samples(counter, 0, 100, 10);
+
+    /* Nor does a node keep the name of one that has passed through. */
+    move(counter, NULL);
+    expect_samples(&all.end, 100);
+    assert_ok(cairn_stone_destroy(counter));
+    move(define(all.home, "counter", ALL, all.end.stone), all.b->contact);
+    close_world(&all, 100);
+}
+
+static void a_sender_follows_though_it_has_sent_nothing(void)
+{
+    world all = {0};
+
+    open_world(&all, NULL);
+
+    cairn_stone *second = define(all.home, "second", COUNTER, all.end.stone);
+    cairn_stone *first = define(all.home, "first", ALL, second);
+
+    move(second, all.a->contact);
+    move(first, all.b->contact);
+    submit_samples(second, 0, 1, 10);
+    expect_samples(&all.end, 1);
+    move(second, NULL);
+    assert_ok(peer_finish(all.a));
+    all.a = NULL;
+    submit_samples(first, 1, 100, 10);
     close_world(&all, 100);
 }
 
@@ -452,6 +447,7 @@ int main(int argc, char **argv)
                          SOLO(parameters_strings_and_error_outputs_go_too),
                          SOLO(a_stone_that_cannot_go_stays_as_it_was),
                          SOLO(a_node_that_it_has_left_is_not_needed),
+                         SOLO(a_sender_follows_though_it_has_sent_nothing),
                          SOLO(closing_at_home_collects_from_stones_that_are_away),
                          SOLO(windows_are_flushed_in_order_wherever_they_are)};
     const char *pattern = argc > 1 ? argv[1] : NULL;

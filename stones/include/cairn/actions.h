@@ -19,6 +19,8 @@ typedef enum cairn_action_kind {
 /* `*outcome` starts with the value 1, no output, and the event's attributes. What the function puts
  * there must last until it is next called. It runs as any action does, with no lock held. */
 typedef cairn_status cairn_event_function(cairn_event *event, cairn_outcome *outcome, void *arg);
+/* For such a function to return: the event fails with CAIRN_FAULT, and `reason` is in the error. */
+CAIRN_API cairn_status cairn_outcome_fail(cairn_outcome *outcome, const char *reason);
 
 /* An action has a function or a snippet. The stone copies what it needs, except the host. */
 typedef struct cairn_action_spec {
