@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#define LONGEST_DIAL CM_SECOND
+
 typedef struct arrival {
     cairn_node *node;
     parcel *in;
@@ -126,6 +128,20 @@ static cairn_status furnish(arrival *self, cairn_stone *stone)
     return CAIRN_OK;
 }
 
+static bool is_in_touch(void *arg)
+{
+    const arrival *self = arg;
+
+    for (size_t i = 0; i < self->outputs.count; i++) {
+        const cairn_stone *output = self->outputs.at[i];
+        const cairn_stone *lane = output ? stand_in_lane(output, self->identity) : NULL;
+
+        if (lane && lane_is_dialling(lane))
+            return false;
+    }
+    return true;
+}
+
 static void start(arrival *self, cairn_stone *stone)
 {
     stone_requeue(stone, self->queue);
@@ -140,8 +156,12 @@ static void start(arrival *self, cairn_stone *stone)
     stone->in_cycle = self->numbers.in_cycle;
     if (self->numbers.frozen)
         stone_freeze(stone);
-    stand_ins_keep_in_touch(self->node);
     node_stir(self->node);
+
+    /* Once the move is over, its outputs may move too, and the nodes that they leave may close. */
+    stand_ins_keep_in_touch(self->node);
+    if (!self->node->keeper)
+        cm_loop_pause(node_loop(self->node), is_in_touch, self, LONGEST_DIAL);
 }
 
 static cairn_status settle_in(arrival *self)

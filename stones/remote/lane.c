@@ -295,3 +295,10 @@ bool lane_is_waiting(const cairn_stone *stone)
 {
     return !((const lane *)stone)->wire.stream && !stone->fault.status;
 }
+
+bool lane_is_dialling(const cairn_stone *stone)
+{
+    const wire *self = (const wire *)stone;
+
+    return self->stream && !self->transport && !cm_stream_has_credit(self->stream);
+}

@@ -83,6 +83,8 @@ bool lane_has_delivered(cairn_stone *stone);
 void lane_retire(cairn_stone *stone);
 /* Its sender is no longer to be taken as ended. */
 void lane_reopen(cairn_stone *stone);
+/* Whether the node that it has dialled has yet to accept it. */
+bool lane_is_dialling(const cairn_stone *stone);
 /* Whether it has events, or an end, that no node has taken. */
 bool lane_is_waiting(const cairn_stone *stone);
 
