@@ -1,6 +1,7 @@
 #include "stones/ends/end.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 
@@ -48,6 +49,15 @@ void end_release(void *body)
     free(self->settings);
     free(self->path);
     free(self);
+}
+
+/* The number of a closed stream goes to the next descriptor to be opened, such as one of ours.
+ * Those are closed on exec, as nothing that was inherited can be. */
+cairn_status end_check_standard(const end_body *self, int fd)
+{
+    if (end_is_standard(self) && fcntl(fd, F_GETFD) != 0)
+        return cm_fail(CAIRN_INVALID, "%s is closed", self->shown);
+    return CAIRN_OK;
 }
 
 static void live(void *arg)

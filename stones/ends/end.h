@@ -33,6 +33,9 @@ static inline bool end_is_standard(const end_body *self)
     return strcmp(self->path, "-") == 0;
 }
 
+/* Fails if the process was started without this standard stream. */
+cairn_status end_check_standard(const end_body *self, int fd);
+
 /* These have the lock. `run` is called with it, and returns with it. */
 cairn_status end_start(cairn_stone *stone, void (*run)(end_body *self));
 void end_interrupt(end_body *self);

@@ -73,8 +73,32 @@ static cairn_status respell(const char *line, size_t size, line_bytes *out)
     return CAIRN_OK;
 }
 
-static cairn_status refuse_syntax(json_error_t *error, bool respelt)
+/* What is likely to be wrong, where Jansson has stopped after `size` bytes of `text`. */
+static const char *advice(const json_error_t *error, const char *text, size_t size)
 {
+    size_t last = size - 1;
+
+    if (size == 0)
+        return "";
+    if (json_error_code(error) == json_error_end_of_input_expected)
+        return memmem(text, size, "}\r", 2) ? "; a line ends in LF or CRLF, and not in CR alone"
+                                            : "; a line holds one object, and nothing after it";
+    if (text[last] == '/' || text[last] == '#')
+        return "; JSON has no comments";
+    if (text[last] == '\'')
+        return "; JSON's strings are in double quotes";
+    if (text[last] != '}' && text[last] != ']')
+        return "";
+    while (last > 0 && text[last - 1] == ' ')
+        last--;
+    return last > 0 && text[last - 1] == ',' ? "; JSON has no comma before a closing bracket" : "";
+}
+
+/* A column is given only if `text` is the line as it was written. */
+static cairn_status refuse_syntax(const json_error_t *error, const char *text, bool respelt)
+{
+    char column[32] = "";
+
     if (json_error_code(error) == json_error_out_of_memory)
         return cm_fail_memory();
     if (json_error_code(error) == json_error_premature_end_of_input)
@@ -82,10 +106,10 @@ static cairn_status refuse_syntax(json_error_t *error, bool respelt)
                                          "one object on one line");
     if (json_error_code(error) == json_error_invalid_utf8)
         return cm_fail(CAIRN_WRONG_TYPE, "the line is not UTF-8: %s", error->text);
-    if (respelt)
-        return cm_fail(CAIRN_WRONG_TYPE, "the line is not JSON: %s", error->text);
-    return cm_fail(CAIRN_WRONG_TYPE, "the line is not JSON at column %d: %s", error->column,
-                   error->text);
+    if (!respelt)
+        snprintf(column, sizeof column, " at column %d", error->column);
+    return cm_fail(CAIRN_WRONG_TYPE, "the line is not JSON%s: %s%s", column, error->text,
+                   advice(error, text, (size_t)error->position));
 }
 
 static cairn_status parse_any(const char *line, size_t size, json_t **value)
@@ -100,9 +124,10 @@ static cairn_status parse_any(const char *line, size_t size, json_t **value)
 
     if (status == CAIRN_OK && other.count > size)
         *value = json_loadb(other.at, other.count, FLAGS, &error);
+    if (status == CAIRN_OK && !*value)
+        status = refuse_syntax(&error, other.count > size ? other.at : line, other.count > size);
     free(other.at);
-    CM_TRY(status);
-    return *value ? CAIRN_OK : refuse_syntax(&error, other.count > size);
+    return status;
 }
 
 cairn_status line_parse(const char *line, size_t size, json_t **object)
@@ -168,7 +193,7 @@ bool line_number(const json_t *value, cairn_kind kind, ffs_number *number)
 const char *line_show(const json_t *value, char out[LINE_SHOWN])
 {
     char number[CAIRN_NUMBER_JSON];
-    char *dumped = json_dumps(unwrap(value), JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    char *dumped = json_dumps(unwrap(value), JSON_ENCODE_ANY);
     const char *text = dumped ? dumped : "a value";
     size_t size = strlen(text);
 
@@ -179,8 +204,12 @@ const char *line_show(const json_t *value, char out[LINE_SHOWN])
         text++;
         size -= 2;
     }
-    snprintf(out, LINE_SHOWN, "%.*s%s", (int)CM_MIN(size, LINE_SHOWN - 4), text,
-             size > LINE_SHOWN - 4 ? "..." : "");
+
+    size_t cut = CM_MIN(size, LINE_SHOWN - 4);
+
+    while (cut > 0 && cut < size && (text[cut] & 0xC0) == 0x80)
+        cut--;
+    snprintf(out, LINE_SHOWN, "%.*s%s", (int)cut, text, cut < size ? "..." : "");
     free(dumped);
     return out;
 }

@@ -29,7 +29,8 @@ static cairn_status refuse(const fill_place *place, const json_t *value, const c
 {
     char shown[LINE_SHOWN];
 
-    return fill_fail(place, "is %s, and not %s", line_show(value, shown), wanted);
+    return fill_fail(place, "is %s, and not %s%s", line_show(value, shown), wanted,
+                     json_is_null(value) ? "; a field with a default takes that for null" : "");
 }
 
 /* Copies a text to the arena, with a NUL after it. */

@@ -39,6 +39,7 @@ static cairn_status open_input(source *base)
     json_source *self = (json_source *)base;
     struct stat info;
 
+    CM_TRY(end_check_standard(&base->end, STDIN_FILENO));
     /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
     self->fd = end_is_standard(&base->end)
                    ? STDIN_FILENO

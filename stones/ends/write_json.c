@@ -112,6 +112,7 @@ static cairn_status open_output(sink *base)
     json_sink *self = (json_sink *)base;
 
     self->fd = STDOUT_FILENO;
+    CM_TRY(end_check_standard(&base->end, STDOUT_FILENO));
     if (!end_is_standard(&base->end))
         CM_TRY(open_path(self));
 

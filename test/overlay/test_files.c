@@ -264,6 +264,17 @@ static void a_typed_line_comes_out_at_once_and_a_quiet_source_stops(void)
     assert_ok(rig_close());
 }
 
+static void closed_standard_streams_are_not_mistaken_for_others(void)
+{
+    close(STDIN_FILENO);
+    close(STDOUT_FILENO);
+    rig_open(TYPES, NULL);
+    copy(READ("'-'"), "write_json: '-'");
+    assert_status(rig_close(), CAIRN_INVALID);
+    assert_said("standard input is closed", 1);
+    assert_said("standard output is closed", 1);
+}
+
 static void a_stopped_source_gives_the_lines_that_it_has_read(void)
 {
     rig_open(TYPES, NULL);
@@ -419,6 +430,7 @@ int main(int argc, char **argv)
         SOLO(a_file_is_appended_to_or_replaced_when_asked),
         SOLO(events_after_the_end_are_appended),
         SOLO(a_typed_line_comes_out_at_once_and_a_quiet_source_stops),
+        SOLO(closed_standard_streams_are_not_mistaken_for_others),
         SOLO(a_stopped_source_gives_the_lines_that_it_has_read),
         SOLO(fifos_are_waited_for_and_never_hold_up_closing),
         SOLO(a_blocked_sink_congests_and_a_closed_pipe_breaks_it),

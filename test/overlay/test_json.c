@@ -186,6 +186,9 @@ static void a_misspelt_key_is_never_a_zero(void **state UNUSED)
         {"pair p;", "{'p': {'a': 1, 'extra': 2}}", "field 'p' has the key 'extra'"},
         {"int x;", "{'x': 1, 'x': 2}", "duplicate"},
         {"int x;", "{'x': 1} {'x': 2}", "not JSON at column 10"},
+        {"int x;", "{'x': 1}\r{'x': 2}", "not in CR alone"},
+        {"int x;", "{'x': NaN, }", "no comma before a closing bracket"},
+        {"int x;", "// x", "no comments"},
         {"int x;", "{'x': 1", "one object on one line"},
         {"int x;", "[{'x': 1}]", "not one JSON object"},
     };
