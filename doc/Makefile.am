@@ -9,6 +9,7 @@ include doc/examples/lammps/Makefile.am
 include doc/examples/plans/Makefile.am
 include doc/examples/records/Makefile.am
 include doc/examples/snippets/Makefile.am
+include doc/examples/sources/Makefile.am
 include doc/examples/type-text/Makefile.am
 include doc/examples/types/Makefile.am
 include doc/examples/windows/Makefile.am
