@@ -87,7 +87,8 @@ static void find_way(tour *self, cairn_stone *stone, const plan_stone *planned)
                                  card->state == CAIRN_NODE_LEFT ? "has left" : "is not running"));
 }
 
-/* An input whose node cannot say that it has ended, or said so to the node that this replaces. */
+/* An input whose node cannot say that it has ended, said so to the node that this replaces, or
+ * gave this one up before it joined. */
 static void hear_the_silent(tour *self, cairn_stone *stone)
 {
     const cairn_overlay *member = self->member;
@@ -101,8 +102,8 @@ static void hear_the_silent(tour *self, cairn_stone *stone)
 
         const node_card *card = card_of(self, planned->node);
 
-        if ((is_gone(member, card) ||
-             (card->state == CAIRN_NODE_FAILED && card->done == member->version)) &&
+        if ((is_gone(member, card) || ((card->state == CAIRN_NODE_FAILED || member->stopping) &&
+                                       card->done == member->version)) &&
             !inlets_have(stone, input->identity))
             stone_send_end(stone, input->identity);
     }
