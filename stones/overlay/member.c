@@ -149,13 +149,23 @@ static cairn_status begin(joining *self)
     return CAIRN_OK;
 }
 
+static bool run_goes_on(joining *self)
+{
+    node_card card;
+
+    return directory_has_running_node(self->all.directory) ||
+           (self->spec->resume && self->node &&
+            member_look(self->all.directory, self->node, &card) == CAIRN_OK &&
+            card.state == CAIRN_NODE_FAILED);
+}
+
 static cairn_status join(joining *self)
 {
     cairn_overlay *member = self->member;
     cm_fault outcome = {0};
 
     CM_TRY(survey_lock(&self->all, !self->spec->running_only, CAIRN_WAIT));
-    self->starts_run = !directory_has_running_node(self->all.directory);
+    self->starts_run = !run_goes_on(self);
     member->directory = self->all.directory;
     pthread_mutex_lock(&member->mutex);
     cm_fault_keep(&outcome, self->starts_run ? start_run(self) : join_run(self));

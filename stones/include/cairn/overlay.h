@@ -61,6 +61,7 @@ typedef struct cairn_overlay_spec {
     const cairn_host *host; /* with the program's handlers and functions */
     const char *settings;   /* over those of the plan */
     bool running_only;      /* it fails with CAIRN_NOT_FOUND where it would start a run */
+    bool resume;            /* it carries on a run in which it failed, even if no node is left */
     cairn_node_visitor *on_node;
     void *arg;
 } cairn_overlay_spec;
