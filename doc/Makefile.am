@@ -7,6 +7,7 @@ EXTRA_DIST += doc/examples/listings.sh doc/examples/replay.sh
 include doc/examples/channels/Makefile.am
 include doc/examples/lammps/Makefile.am
 include doc/examples/plans/Makefile.am
+include doc/examples/overlays/Makefile.am
 include doc/examples/records/Makefile.am
 include doc/examples/snippets/Makefile.am
 include doc/examples/sources/Makefile.am

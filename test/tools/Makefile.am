@@ -1,6 +1,7 @@
 COMMAND_TESTS = test/tools/test_calls test/tools/test_dump test/tools/test_manage
 COMMAND_TESTS += test/tools/test_bench
 COMMAND_TESTS += test/tools/test_check test/tools/test_records
+COMMAND_TESTS += test/tools/test_deploy test/tools/test_run test/tools/test_watch
 check_PROGRAMS += $(COMMAND_TESTS)
 
 COMMAND_SUPPORT = test/tools/support.c test/tools/support.h
@@ -19,6 +20,18 @@ test_tools_test_manage_SOURCES = test/tools/test_manage.c $(COMMAND_SUPPORT)
 test_tools_test_manage_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_records_SOURCES = test/tools/test_records.c $(COMMAND_SUPPORT)
 test_tools_test_records_LDADD = $(COMMAND_TEST_LIBS)
+
+JOB_SUPPORT = test/tools/jobs.c test/tools/jobs.h $(COMMAND_SUPPORT)
+test_tools_test_deploy_SOURCES = test/tools/test_deploy.c $(JOB_SUPPORT)
+test_tools_test_deploy_LDADD = $(COMMAND_TEST_LIBS)
+test_tools_test_run_SOURCES = test/tools/test_run.c $(JOB_SUPPORT)
+test_tools_test_run_LDADD = $(COMMAND_TEST_LIBS)
+test_tools_test_watch_SOURCES = test/tools/test_watch.c $(JOB_SUPPORT)
+test_tools_test_watch_LDADD = $(COMMAND_TEST_LIBS)
+if HAVE_MPI
+TESTS += test/tools/run_ranks.sh
+endif
+EXTRA_DIST += test/tools/run_ranks.sh
 
 PROJECT_TESTS = test/tools/layers.sh test/tools/settings_page.sh test/tools/symbols.sh
 DEMO_TESTS = test/tools/demo_boxes.sh test/tools/demo_crack.sh test/tools/demo_scripts.sh

@@ -9,13 +9,21 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+static pthread_mutex_t saying = PTHREAD_MUTEX_INITIALIZER;
+static char *last_said;
+
 static void on_message(const char *message, void *node)
 {
+    pthread_mutex_lock(&saying);
+    free(last_said);
+    last_said = format_text("%s", message);
+    pthread_mutex_unlock(&saying);
     complain("node %s: %s", (const char *)node, message);
 }
 
@@ -29,13 +37,17 @@ static void tell(const node_task *task, node_news news)
     (void)send(task->supervisor, &(char){(char)news}, 1, MSG_NOSIGNAL);
 }
 
-static node_news fail(const node_task *task, node_news news)
+/* Leaving fails with what the library may have only just said. */
+static node_news end_badly(const node_task *task)
 {
     char *who = format_text("node %s", task->node);
 
-    complain_of_library(who);
+    pthread_mutex_lock(&saying);
+    if (!last_said || strcmp(last_said, cairn_last_error()) != 0)
+        complain_of_library(who);
+    pthread_mutex_unlock(&saying);
     free(who);
-    return news;
+    return NODE_ENDED_BADLY;
 }
 
 static void on_neighbour(const char *node, cairn_node_state state, void *failed)
@@ -53,7 +65,7 @@ static node_news join(const node_task *task, cairn_overlay_spec spec, cairn_over
     node_news news = NODE_JOINED;
 
     spec.plan = plan;
-    spec.running_only = task->late;
+    spec.running_only = spec.resume = task->late;
     if (status == CAIRN_OK)
         status = cairn_overlay_join(task->overlay, task->node, &spec, overlay);
     if (status != CAIRN_OK) {
@@ -84,10 +96,9 @@ void be_node(const node_task *task)
     tell(task, news);
     if (news != NODE_JOINED)
         return;
-    news = cairn_overlay_wait(overlay, INFINITY) == CAIRN_OK ? NODE_ENDED
-                                                             : fail(task, NODE_ENDED_BADLY);
+    news = cairn_overlay_wait(overlay, INFINITY) == CAIRN_OK ? NODE_ENDED : end_badly(task);
     if (cairn_overlay_leave(overlay) != CAIRN_OK)
-        news = fail(task, NODE_ENDED_BADLY);
+        news = end_badly(task);
     tell(task, neighbour_failed ? NODE_ENDED_BADLY : news);
 }
 

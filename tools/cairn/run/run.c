@@ -6,9 +6,11 @@
 #include "ranks.h"
 #include "supervisor.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char help[] =
     "usage: cairn run [OPTION]... FILE\n"
@@ -73,8 +75,15 @@ static void parse_options(request *r, int argc, char **argv)
     r->spec.file = take_operand(argc, argv, "an overlay file");
     if (!r->spec.overlay)
         r->spec.overlay = r->spec.file;
+    if (!*r->spec.overlay)
+        wrong_call("run", "an overlay's name is a path, and cannot be empty");
     if (r->supervisor >= 0 && r->name_count != 1)
         wrong_call("run", "a child runs one node");
+}
+
+static bool is_missing(const cairn_node_report *node)
+{
+    return node->state == CAIRN_NODE_ABSENT || node->state == CAIRN_NODE_FAILED;
 }
 
 /* The names of the programs' nodes that are missing, or of all the nodes. */
@@ -87,8 +96,7 @@ static char *list_nodes(const cairn_report *report, bool left_to_programs)
     for (size_t i = 0; i < report->node_count; i++) {
         const cairn_node_report *node = &report->nodes[i];
 
-        if (!left_to_programs ||
-            (node->program && !node_lives(node) && node->state != CAIRN_NODE_LEFT))
+        if (!left_to_programs || (node->program && is_missing(node)))
             fprintf(out, "%s%s", listed++ ? ", " : "", node->name);
     }
     end_text(out);
@@ -122,15 +130,6 @@ static int choose_named(request *r)
     return EXIT_SUCCESS;
 }
 
-static bool has_stones(const cairn_report *report, const cairn_node_report *node)
-{
-    for (size_t i = 0; i < report->stone_count; i++) {
-        if (strcmp(report->stones[i].node, node->name) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Deals the nodes out to the ranks, starting with the one that reads standard input, which only
  * rank 0 has. A node that is running keeps its turn, since another rank may have just started it.
  */
@@ -147,12 +146,8 @@ static void choose_share(run_spec *spec, job_place place)
 
             bool mine = turn++ % place.size == place.rank;
 
-            if (node_lives(node) || node->state == CAIRN_NODE_LEFT)
-                continue;
-            if (mine)
+            if (mine && is_missing(node))
                 spec->nodes[spec->node_count++] = node;
-            if (!has_stones(spec->report, node))
-                spec->spares[spec->spare_count++] = node;
         }
     }
 }
@@ -201,7 +196,6 @@ static int run_nodes(request *r)
         return EXIT_FAILURE;
     spec->report = report;
     spec->nodes = allocate(report->node_count * sizeof *spec->nodes);
-    spec->spares = allocate(report->node_count * sizeof *spec->spares);
 
     int status = r->name_count > 0 ? choose_named(r) : choose_missing(spec, find_place_in_job());
 
@@ -209,9 +203,20 @@ static int run_nodes(request *r)
         status = supervise(spec);
     cairn_set_log_handler(NULL, NULL);
     free(spec->nodes);
-    free(spec->spares);
     cairn_report_free(report);
     return status;
+}
+
+/* One of our own descriptors would otherwise be taken for a stream that is closed. Output to such
+ * a stream still fails. */
+static void fill_closed_streams(void)
+{
+    int fd;
+
+    while ((fd = open("/dev/null", O_RDONLY)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
 }
 
 int run_command(int argc, char **argv)
@@ -220,6 +225,7 @@ int run_command(int argc, char **argv)
     int status = EXIT_SUCCESS;
 
     parse_options(&r, argc, argv);
+    fill_closed_streams();
     if (r.supervisor >= 0)
         be_child_node(
             &(node_task){r.spec.file, r.spec.overlay, r.names[0], r.spec.late, r.supervisor});

@@ -10,12 +10,10 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-/* In seconds: how often the overlay's directory is checked for a deployment; how often the overlay
- * is asked, in case that did not show one; and how long other nodes wait for those without stones.
- */
+/* In seconds: how often the overlay's directory is checked for a deployment, and how often the
+ * overlay is asked, in case that did not show one. */
 #define GLANCE 0.2
 #define LOOK 5.0
-#define SPARE_WAIT 10.0
 
 typedef struct supervisor {
     const run_spec *spec;
@@ -94,8 +92,7 @@ static char *cause_of(int wait_status)
 
 static void on_death(supervisor *s, const member *dead, int wait_status)
 {
-    const cairn_report *report = latest_report(s);
-    const cairn_node_report *node = find_node(report, dead->task.node);
+    const cairn_node_report *node = find_node(latest_report(s), dead->task.node);
     char *cause = cause_of(wait_status), *command = replacing_command(s->spec, dead->task.node);
 
     if (s->stopping || !node) {
@@ -105,8 +102,7 @@ static void on_death(supervisor *s, const member *dead, int wait_status)
     } else if (dead->restarts < s->spec->restarts) {
         complain("node %s %s; starting it again (%u of %u)", node->name, cause, dead->restarts + 1,
                  s->spec->restarts);
-        /* An only node has nothing to join, and begins a new run. */
-        bool late = dead->news == NODE_STARTING ? dead->task.late : report->node_count > 1;
+        bool late = dead->task.late || dead->news == NODE_JOINED;
 
         start_node(s, node, (member){.task.late = late, .restarts = dead->restarts + 1});
     } else {
@@ -133,7 +129,7 @@ static void on_gone(const member *m, int wait_status, void *arg)
     } else if (m->news == NODE_TAKEN && !harmless) {
         complain("node %s is running already", m->task.node);
     } else if (m->news == NODE_TOO_LATE && !harmless) {
-        complain("node %s has nothing to join, since no other node is running", m->task.node);
+        complain("node %s cannot join, since the overlay is no longer running", m->task.node);
     } else if (m->news == NODE_REFUSED) {
         s->stopping |= is_essential(s, m);
     }
@@ -197,53 +193,21 @@ static bool directory_changed(supervisor *s)
     return s->changed.tv_sec != before.tv_sec || s->changed.tv_nsec != before.tv_nsec;
 }
 
-static bool is_spare(const run_spec *spec, const cairn_node_report *node)
-{
-    for (size_t i = 0; i < spec->spare_count; i++) {
-        if (spec->spares[i] == node)
-            return true;
-    }
-    return false;
-}
-
-static bool spares_have_joined(supervisor *s)
-{
-    look(s);
-    for (size_t i = 0; i < s->spec->spare_count; i++) {
-        const cairn_node_report *spare = find_node(latest_report(s), s->spec->spares[i]->name);
-
-        if (spare && !node_lives(spare))
-            return false;
-    }
-    return true;
-}
-
-static void start_nodes(supervisor *s, bool spares)
+/* Only one node may begin the run. If that is stopped at once, the others must not begin another.
+ */
+static void start_all(supervisor *s)
 {
     const run_spec *spec = s->spec;
     member how = {.task.late = spec->late, .on_thread = spec->node_count == 1 && !spec->restarts};
 
-    for (size_t i = 0; i < spec->node_count; i++) {
-        if (is_spare(spec, spec->nodes[i]) != spares)
-            continue;
-        if (how.on_thread)
-            sign_messages(spec->nodes[i]->name);
+    if (how.on_thread)
+        sign_messages(spec->nodes[0]->name);
+    for (size_t i = 0; i < spec->node_count && !(s->failed && s->stopping); i++) {
         start_node(s, spec->nodes[i], how);
+        while (!how.task.late && crew_first() && crew_first()->news != NODE_JOINED)
+            listen_for(s, GLANCE);
+        how.task.late |= crew_first() || s->last_to_end;
     }
-}
-
-/* An overlay can end without a node that has no stones, and that node would then begin another
- * run. So those start first. */
-static void start_all(supervisor *s)
-{
-    double deadline = seconds_now() + SPARE_WAIT;
-
-    start_nodes(s, true);
-    while (s->spec->spare_count > 0 && !s->stopping && !s->failed && seconds_now() < deadline &&
-           !spares_have_joined(s))
-        listen_for(s, 0.02);
-    if (!s->stopping)
-        start_nodes(s, false);
 }
 
 /* A node that is still joining would be given up, and so it is waited for. */

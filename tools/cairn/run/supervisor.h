@@ -13,8 +13,6 @@ typedef struct run_spec {
     const cairn_report *report;
     const cairn_node_report **nodes; /* those of the report that it starts */
     size_t node_count;
-    const cairn_node_report **spares; /* those without stones that any rank of the job starts */
-    size_t spare_count;
 } run_spec;
 
 /* Returns the exit status. */

@@ -7,9 +7,7 @@
 #include <wchar.h>
 
 enum {
-    GAP = 2,
-    /* So much of the last column is kept in sight. */
-    LAST_COLUMN = 18
+    GAP = 2
 };
 
 size_t fitting_bytes(const char *text, size_t width, size_t *taken)
@@ -80,11 +78,11 @@ typedef struct layout {
 
 static size_t needed_width(const layout *l)
 {
-    size_t last = l->widths[l->count - 1], total = last < LAST_COLUMN ? last : LAST_COLUMN;
+    size_t total = 0;
 
-    for (size_t c = 0; c + 1 < l->count; c++)
+    for (size_t c = 0; c < l->count; c++)
         total += l->widths[c] > 0 ? l->widths[c] + GAP : 0;
-    return total;
+    return total - GAP;
 }
 
 static void fit(layout *l, size_t width)

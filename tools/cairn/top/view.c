@@ -107,12 +107,12 @@ static row unanswered_row(const cairn_stone_report *stone, cairn_node_state stat
     return r;
 }
 
-static char *activity_of(const cairn_stone_report *stone)
+static const char *activity_of(const cairn_stone_report *stone)
 {
-    if (stone->ended || stone->frozen)
-        return format_text(stone->ended ? "ended" : "frozen");
-    return *stone->waiting_for ? format_text("waits for %s", stone->waiting_for)
-                               : format_text("running");
+    return stone->ended          ? "ended"
+           : stone->frozen       ? "frozen"
+           : *stone->waiting_for ? "waiting"
+                                 : "running";
 }
 
 static row stone_row(const sheet *s, const cairn_stone_report *stone, const cairn_stone_report *was,
@@ -134,7 +134,7 @@ static row stone_row(const sheet *s, const cairn_stone_report *stone, const cair
             count_cell(s, stone->events_failed),
             count_cell(s, stone->queued_events),
             was ? format_text("%.0f%%", 100 * stalled) : no_cell(),
-            activity_of(stone),
+            format_text("%s", activity_of(stone)),
         },
         failing                          ? ALARM
         : stone->ended                   ? FAINT
@@ -163,24 +163,34 @@ static void add_stones(sheet *s, const sample *now, const sample *before)
     free_index(&past);
 }
 
-/* A snippet's fault goes on to quote its line, which is left out. */
-static void add_errors(sheet *s, const cairn_report *report)
+static const char *error_of(const cairn_stone_report *stone)
 {
-    bool first = true;
+    return stone->last_error;
+}
+
+static const char *wait_of(const cairn_stone_report *stone)
+{
+    return stone->waiting_for;
+}
+
+/* Only a note's first line is shown; a snippet's fault goes on to quote its code. */
+static void add_notes(sheet *s, const cairn_report *report, const char *heading,
+                      const char *(*note_of)(const cairn_stone_report *))
+{
+    size_t before = s->count;
 
     for (size_t i = 0; i < report->stone_count; i++) {
-        const char *error = report->stones[i].last_error;
+        const char *note = note_of(&report->stones[i]);
 
-        if (!*error)
+        if (!*note)
             continue;
-        if (first) {
+        if (s->count == before) {
             sheet_add_text(s, PLAIN, format_text("%s", ""));
-            sheet_add_text(s, HEADING, format_text("LAST ERRORS"));
+            sheet_add_text(s, HEADING, format_text("%s", heading));
         }
-        first = false;
         sheet_add_text(
             s, PLAIN,
-            format_text("%s: %.*s", report->stones[i].name, (int)strcspn(error, "\n"), error));
+            format_text("%s: %.*s", report->stones[i].name, (int)strcspn(note, "\n"), note));
     }
 }
 
@@ -241,6 +251,8 @@ void lay_out_view(sheet *s, const sample *now, const sample *before)
 {
     add_title(s, now->report);
     add_stones(s, now, before);
-    add_errors(s, now->report);
     add_nodes(s, now->report);
+    add_notes(s, now->report, "LAST ERRORS", error_of);
+    /* These come and go, and so are last. */
+    add_notes(s, now->report, "WAITING FOR", wait_of);
 }

@@ -11,8 +11,9 @@ typedef struct sample {
     double time; /* when it was asked for, on the monotonic clock */
 } sample;
 
-/* Adds one line of title, the table of stones, their last errors, and the table of nodes. `before`
- * may have no report, and then there are no rates. Counts are short if the sheet has a width. */
+/* Adds one line of title, the tables of stones and nodes, and the stones' errors and waits.
+ * `before` may have no report, and then there are no rates. Counts are short if the sheet has a
+ * width. */
 void lay_out_view(sheet *s, const sample *now, const sample *before);
 
 #endif

@@ -1,0 +1,4 @@
+struct energy {
+    long step;
+    double total;
+};
