@@ -25,13 +25,15 @@ typedef struct slot {
 static cairn_status read_structure(const reading *line, const fill_place *place,
                                    const cairn_type *type, json_t *object, char *record);
 
-static cairn_status refuse(const fill_place *place, const json_t *value, const char *wanted)
+static void say_unwanted(const fill_place *place, const json_t *value, const char *wanted)
 {
     char shown[LINE_SHOWN];
 
-    return fill_fail(place, "is %s, and not %s%s", line_show(value, shown), wanted,
-                     json_is_null(value) ? "; a field with a default takes that for null" : "");
+    fill_error(place, "is %s, and not %s%s", line_show(value, shown), wanted,
+               json_is_null(value) ? "; a field with a default takes that for null" : "");
 }
+
+#define refuse(...) (say_unwanted(__VA_ARGS__), CAIRN_WRONG_TYPE)
 
 /* Copies a text to the arena, with a NUL after it. */
 static cairn_status keep_text(const reading *line, const char *from, size_t size, ffs_span *text)

@@ -157,7 +157,8 @@ static void run(end_body *body)
 
     if (status != CAIRN_END && !body->closed)
         end_break(body, status);
-    while (!body->closed && stone->pauses)
+    /* It may have failed before it was linked, and its outputs must hear of its end. */
+    while (!body->closed && (stone->pauses || (!stone->outputs.count && !self->stopping)))
         end_await(body, CM_FOREVER);
     if (!body->closed)
         stone_finish(stone);
