@@ -2,6 +2,8 @@
 #include "stones/control.h"
 #include "stones/remote/move.h"
 
+#define RETRY_INTERVAL (5 * CM_MILLISECOND)
+
 typedef CM_ARRAY(cairn_stone *) stone_list;
 
 static bool holds_back(const cairn_stone *stone)
@@ -78,12 +80,32 @@ static cairn_status list_foremost(cairn_node *node, stone_list *found)
     return CAIRN_OK;
 }
 
+static bool has_gone(void *stone)
+{
+    return !stone_is_on_loan(stone) || stand_in_of(stone)->given_up.status;
+}
+
+/* A node that is closing too may not answer, but flushes the stone itself. Its lane then ends, and
+ * says whether anything was lost. */
+static cairn_status collect(cairn_stone *stone, deadline limit)
+{
+    for (;;) {
+        cairn_status status = stand_in_collect(stone, deadline_left(limit), &(uint64_t){0});
+
+        if ((status != CAIRN_PEER_LOST && status != CAIRN_UNREACHABLE) ||
+            !stone_is_on_loan(stone) || deadline_left(limit) == 0)
+            return status;
+        if (cm_loop_pause(node_loop(stone->node), has_gone, stone, RETRY_INTERVAL))
+            return CAIRN_OK;
+    }
+}
+
 static cairn_status wring(cairn_stone *stone, deadline limit)
 {
     if (stone->destroyed)
         return CAIRN_OK;
     if (stone->kind->delegate)
-        return stand_in_collect(stone, deadline_left(limit), &(uint64_t){0});
+        return collect(stone, limit);
 
     cairn_status status = stone_pause(stone, deadline_left(limit));
 

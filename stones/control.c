@@ -2,6 +2,7 @@
 #include "stones/control.h"
 
 #include "cod/stone.h"
+#include "stones/remote/move.h"
 
 static void describe(void *stone, char *out, size_t size)
 {
@@ -179,8 +180,16 @@ static cairn_status await_output(cairn_stone *from, size_t port, deadline limit)
 
         cairn_stone *output = stone_hold(from->outputs.at[port]);
         cairn_stone *taker = stone_hold(stone_taker(output, from->identity));
+
+        from->awaited = taker;
+        taker->awaiters++;
+
         cairn_status status = await_passing(taker, from, deadline_left(limit));
 
+        taker->awaiters--;
+        from->awaited = NULL;
+        if (status == CAIRN_OK)
+            status = stone_see_through(output, deadline_left(limit));
         moved = taker != stone_taker(output, from->identity) && !output->destroyed;
         stone_release(taker);
         stone_release(output);

@@ -15,10 +15,14 @@ enum {
     ROUND_BITS = 40 /* of a probe; the rest tell its makers apart */
 };
 
+/* A relink waits for all of it. */
 static bool lacks_credit(const wire *self)
 {
-    return self->stream && self->transport && !cm_stream_has_credit(self->stream);
+    return self->stream && self->transport &&
+           (self->stone.awaiters || !cm_stream_has_credit(self->stream));
 }
+
+static void on_timer(cm_timer *timer);
 
 static void send_probe(wire *self, uint64_t probe)
 {
@@ -28,6 +32,7 @@ static void send_probe(wire *self, uint64_t probe)
 
 static void watch(wire *self, cm_time span)
 {
+    self->probe_timer.fire = on_timer;
     self->probe_after = CM_MIN(span, RAREST_PROBE);
     self->probed_at = self->stone.events_in;
     cm_timer_start(node_loop(self->stone.node), &self->probe_timer, cm_now() + self->probe_after);
@@ -57,11 +62,37 @@ cairn_status wire_ready(cairn_stone *stone)
         return CAIRN_OK;
     if (!stone->node->quiet && lacks_credit(self) &&
         (!cm_listed(&self->probe_timer.link) ||
-         (self->probe_after > FIRST_PROBE && self->probed_at != stone->events_in))) {
-        self->probe_timer.fire = on_timer;
+         (self->probe_after > FIRST_PROBE && self->probed_at != stone->events_in)))
         watch(self, FIRST_PROBE);
-    }
     return CAIRN_TIMED_OUT;
+}
+
+/* A cycle that waits for a relink can turn only if that node makes the room, so it sends its own.
+ */
+static void pass_on(wire *ahead, uint64_t probe)
+{
+    if (!ahead->stone.awaiters) {
+        send_probe(ahead, probe);
+        return;
+    }
+    ahead->top_probe = probe;
+    if (!cm_listed(&ahead->probe_timer.link) || ahead->probe_after > FIRST_PROBE)
+        watch(ahead, FIRST_PROBE);
+}
+
+/* The last event keeps a byte of its credit, so that the sender can tell when it has passed. */
+static void make_room(wire *self, cairn_stone *output)
+{
+    cairn_event *last = NULL;
+
+    for (cairn_event *event = output->first; event; event = event->next)
+        last = event->origin == &self->stone && event->credit ? event : last;
+    if (last)
+        last->credit--;
+    stone_forgive(output, &self->stone);
+    if (last)
+        last->credit = 1;
+    jam_begin(output, wire_sender(self));
 }
 
 cairn_status wire_hear_probe(wire *self, ffs_span body)
@@ -88,11 +119,9 @@ cairn_status wire_hear_probe(wire *self, ffs_span body)
         if (probe == ahead->own_probe)
             came_round = true;
         else if (probe > ahead->top_probe)
-            send_probe(ahead, probe);
+            pass_on(ahead, probe);
     }
-    if (came_round) {
-        stone_forgive(output, &self->stone);
-        jam_begin(output, wire_sender(self));
-    }
+    if (came_round)
+        make_room(self, output);
     return CAIRN_OK;
 }

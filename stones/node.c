@@ -175,7 +175,9 @@ cairn_status cairn_node_close(cairn_node *node)
     node->closing = true;
     node->drainers++;
     sessions_end(node);
+    node->deaf = node->keeper != NULL;
     cm_fault_keep(&outcome, node_run_dry(node));
+    sessions_end(node);
     cm_fault_keep(&outcome, cm_fault_hand_over(&node->trouble));
     cm_loop_unlock(node_loop(node));
     cm_fault_keep(&outcome, node_close(node));

@@ -14,6 +14,7 @@ struct cairn_node {
     cm_settings settings;
     size_t references; /* its owner's, and one for each event or view that a user keeps */
     bool closing;
+    bool deaf;  /* it accepts no sessions */
     bool quiet; /* the layer above deals with undeliverable events */
 
     cm_list stones;

@@ -51,23 +51,25 @@ static inline bool is_congested(cairn_stone *stone, uint64_t from, const cairn_t
     return stone->fault.status == CAIRN_OK && admits(stone, from, type) != CAIRN_OK;
 }
 
+static cairn_stone *list_after(cairn_stone *last, cairn_stone *stone)
+{
+    if (!stone || stone->searched == last->searched)
+        return last;
+    stone->searched = last->searched;
+    stone->next_to_search = NULL;
+    return last->next_to_search = stone;
+}
+
 cairn_stone *stone_list_awaited(cairn_stone *stone)
 {
-    uint64_t search = ++stone->node->searches;
     cairn_stone *last = stone;
 
-    stone->searched = search;
+    stone->searched = ++stone->node->searches;
     stone->next_to_search = NULL;
     for (const cairn_stone *next = stone; next; next = next->next_to_search) {
-        cm_list_each (at, &next->holds) {
-            cairn_stone *target = CM_OWNER(at, hold, in_holder)->target;
-
-            if (target->searched != search) {
-                target->searched = search;
-                target->next_to_search = NULL;
-                last = last->next_to_search = target;
-            }
-        }
+        last = list_after(last, next->awaited);
+        cm_list_each (at, &next->holds)
+            last = list_after(last, CM_OWNER(at, hold, in_holder)->target);
     }
     return stone;
 }

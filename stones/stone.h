@@ -106,9 +106,11 @@ struct cairn_stone {
     cairn_stone *errors;
     unsigned pauses; /* it starts nothing while there are any; being frozen is one */
     bool frozen;
-    cm_list holds;   /* what it waits for */
-    cm_list holders; /* who waits for it */
-    cm_list debts;   /* credit that it keeps until it has room */
+    cm_list holds;        /* what it waits for */
+    cm_list holders;      /* who waits for it */
+    cm_list debts;        /* credit that it keeps until it has room */
+    cairn_stone *awaited; /* an output that must drain, so that it can be relinked */
+    unsigned awaiters;    /* those that wait so for it */
     cm_time held_since, stalled;
 
     struct jam *jam;    /* of a full cycle, if it is the head of that */

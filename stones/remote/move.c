@@ -296,6 +296,24 @@ cairn_status cairn_stone_move(cairn_stone *stone, const char *contact, double ti
     return cm_loop_return(loop, stone_move(stone, contact, timeout));
 }
 
+/* A stone that is moving has waited for this itself, and one that is lost gives no more. */
+cairn_status stone_see_through(cairn_stone *stone, double timeout)
+{
+    cairn_status status = CAIRN_OK;
+
+    if (stone->destroyed)
+        return CAIRN_OK;
+    if (stand_in_of(stone)) {
+        status = ask_where_it_is(stone, VERB_SEE_THROUGH, NULL, NULL, timeout);
+    } else if (!has_delivered(stone)) {
+        status = stone_pause(stone, timeout);
+        if (status == CAIRN_OK)
+            status = stone_await_delivery(stone, timeout);
+        stone_resume(stone);
+    }
+    return status == CAIRN_TIMED_OUT ? status : CAIRN_OK;
+}
+
 cairn_status stand_in_thaw(cairn_stone *stone, double timeout)
 {
     return ask_where_it_is(stone, VERB_ROUSE, NULL, NULL, timeout);

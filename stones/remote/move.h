@@ -23,6 +23,8 @@ cairn_status stone_arrive(request *asked);
 
 /* Waits until what the stone has given is in the queues of the stones that it is for. */
 cairn_status stone_await_delivery(cairn_stone *stone, double timeout);
+/* The same for a stone that may be acting, or elsewhere. It fails only by timing out. */
+cairn_status stone_see_through(cairn_stone *stone, double timeout);
 /* Thaws the stone, wherever it is now. */
 cairn_status stand_in_thaw(cairn_stone *stone, double timeout);
 /* Has a stone that has left this node give all that it holds, and waits for that to come. */

@@ -57,14 +57,17 @@ static void end(session *self)
 static void answer(session *self, request *asked)
 {
     cm_loop *loop = node_loop(self->node);
+    uint64_t what = asked->heading.what;
+    cairn_status status = CAIRN_PEER_LOST;
 
-    cm_loop_unlock(loop);
-
-    cairn_status status = verb_serve(asked);
-
+    /* Other nodes that are closing too must still be able to collect from their stones. */
+    if (!self->node->closing || what == VERB_ROUSE || what == VERB_COLLECT) {
+        cm_loop_unlock(loop);
+        status = verb_serve(asked);
+        cm_loop_lock(loop);
+    }
     if (status == CAIRN_OK)
         status = parcel_status(&asked->out);
-    cm_loop_lock(loop);
     if (status == CAIRN_PEER_LOST && self->node->closing)
         cm_set_error("the far node is closing");
     if (status != CAIRN_OK) {
@@ -145,7 +148,7 @@ cairn_status session_accept(cairn_node *node, cm_stream *stream)
 
     if (node->quiet)
         return cm_fail(CAIRN_DENIED, "it is a channel's node, whose stones are not for others");
-    if (node->closing)
+    if (node->deaf)
         return cm_fail(CAIRN_PEER_LOST, "it is closing");
 
     session *self = calloc(1, sizeof *self);
@@ -203,6 +206,7 @@ static void describe(void *node, char *out, size_t size)
  * arrived. */
 void sessions_end(cairn_node *node)
 {
+    node->deaf = true;
     cm_list_each (at, &node->sessions) {
         session *self = CM_OWNER(at, session, in_node);
 

@@ -14,6 +14,7 @@
 
 typedef enum verb {
     VERB_REPORT,
+    VERB_SEE_THROUGH,
     VERB_WATCH,
     VERB_KEEPER, /* for the overlay that the node is part of */
     VERB_FREEZE,
@@ -69,7 +70,7 @@ cairn_status message_read(const cm_message *message, heading *lead, parcel *body
 cairn_status session_accept(cairn_node *node, cm_stream *stream);
 void session_watch(session *self);
 void sessions_notify(cairn_node *node, const cairn_notice *notice);
-/* Waits for what they are doing, which gives up where it can. */
+/* Waits for what they are doing, which gives up where it can. The node is then deaf. */
 void sessions_end(cairn_node *node);
 
 /* verbs.c. It is called without the lock. */

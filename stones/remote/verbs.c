@@ -49,6 +49,14 @@ static cairn_status report(errand *self)
     return CAIRN_OK;
 }
 
+static cairn_status see_through(errand *self)
+{
+    cm_loop *loop = node_loop(self->stone->node);
+
+    cm_loop_lock(loop);
+    return cm_loop_return(loop, stone_see_through(self->stone, self->timeout));
+}
+
 static cairn_status watch(errand *self)
 {
     cm_loop_lock(node_loop(self->asked->node));
@@ -204,15 +212,25 @@ static const struct {
     cairn_status (*serve)(errand *self);
     int stones; /* that it names first */
 } verbs[VERB_COUNT] = {
-    [VERB_REPORT] = {report, 0},      [VERB_WATCH] = {watch, 0},
-    [VERB_KEEPER] = {ask_keeper, 0},  [VERB_FREEZE] = {freeze, 1},
-    [VERB_THAW] = {thaw, 1},          [VERB_DRAIN] = {drain, 1},
-    [VERB_FLUSH] = {flush, 1},        [VERB_ARRIVE] = {arrive, 0},
-    [VERB_ROUSE] = {rouse, 1},        [VERB_COLLECT] = {collect, 1},
-    [VERB_MOVE] = {move, 1},          [VERB_SET] = {set, 1},
-    [VERB_DEFINE] = {define, 0},      [VERB_REDEFINE] = {define, 1},
-    [VERB_BRIDGE] = {make_bridge, 0}, [VERB_DESTROY] = {destroy, 1},
-    [VERB_LINK] = {link_to, 2},       [VERB_LINK_ERRORS] = {link_errors, 2},
+    [VERB_REPORT] = {report, 0},
+    [VERB_SEE_THROUGH] = {see_through, 1},
+    [VERB_WATCH] = {watch, 0},
+    [VERB_KEEPER] = {ask_keeper, 0},
+    [VERB_FREEZE] = {freeze, 1},
+    [VERB_THAW] = {thaw, 1},
+    [VERB_DRAIN] = {drain, 1},
+    [VERB_FLUSH] = {flush, 1},
+    [VERB_ARRIVE] = {arrive, 0},
+    [VERB_ROUSE] = {rouse, 1},
+    [VERB_COLLECT] = {collect, 1},
+    [VERB_MOVE] = {move, 1},
+    [VERB_SET] = {set, 1},
+    [VERB_DEFINE] = {define, 0},
+    [VERB_REDEFINE] = {define, 1},
+    [VERB_BRIDGE] = {make_bridge, 0},
+    [VERB_DESTROY] = {destroy, 1},
+    [VERB_LINK] = {link_to, 2},
+    [VERB_LINK_ERRORS] = {link_errors, 2},
     [VERB_RELINK] = {relink, 2},
 };
 

@@ -125,6 +125,25 @@ static void a_stone_of_a_full_cycle_is_relinked_and_moved(void)
     close_ring(&all);
 }
 
+static void a_relink_in_a_full_cycle_across_nodes_ends(void)
+{
+    ring all = {0};
+
+    open_ring(&all, 1, 6);
+
+    cairn_stone *ways[] = {all.seconds[0],
+                           define(all.nodes[0], NULL, "{filter: 'return 1;'}", all.firsts[0])};
+
+    for (size_t i = 0; i < 2; i++)
+        assert_ok(cairn_stone_move(ways[i], contact_of(all.outside), CAIRN_WAIT));
+    feed(&all, all.firsts[0], 200);
+    for (size_t i = 1; i <= 10; i++) {
+        AWAIT(all.left >= 10 * i);
+        assert_ok(cairn_relink(all.firsts[0], 0, ways[i % 2], CAIRN_WAIT));
+    }
+    close_ring(&all);
+}
+
 static void a_relink_away_from_a_busy_bridge_keeps_order(void)
 {
     span link = {0};
@@ -154,6 +173,7 @@ int main(int argc, char **argv)
 {
     const solo tests[] = {SOLO(a_full_cycle_turns_and_holds_its_senders_back),
                           SOLO(a_stone_of_a_full_cycle_is_relinked_and_moved),
+                          SOLO(a_relink_in_a_full_cycle_across_nodes_ends),
                           SOLO(a_relink_away_from_a_busy_bridge_keeps_order)};
 
     return run_solos(tests, COUNT(tests), argc > 1 ? argv[1] : NULL);

@@ -37,16 +37,21 @@ static void note_version(cairn_event *event, void *arg)
     *latest = version.integer;
 }
 
-static void a_hundred_swaps_and_moves_under_a_million_events(void)
+enum {
+    CHANGES = 100,
+#ifdef __SANITIZE_THREAD__
+    EVENTS = 50000 /* which take as long there */
+#else
+    EVENTS = 1000000
+#endif
+};
+
+static void swap_and_move(const char *settings)
 {
-    enum {
-        CHANGES = 100,
-        EVENTS = 1000000
-    };
     int64_t version = 0;
     world all = {.end = {.then = note_version, .arg = &version}};
 
-    open_world(&all, "window=256KiB");
+    open_world(&all, settings);
 
     cairn_stone *counter = define(all.home, "counter", COUNTER, all.end.stone);
     pump flow = {define(all.home, "marker", ALL, counter), .count = EVENTS};
@@ -68,6 +73,16 @@ static void a_hundred_swaps_and_moves_under_a_million_events(void)
     close_world(&all, EVENTS + 1);
     assert_int_equal(version, CHANGES);
     assert_said("", 0);
+}
+
+static void a_hundred_swaps_and_moves_over_shm(void)
+{
+    swap_and_move("window=256KiB transport=shm");
+}
+
+static void a_hundred_swaps_and_moves_over_tcp(void)
+{
+    swap_and_move("window=256KiB transport=tcp");
 }
 
 static void check_label(cairn_event *event, void *arg)
@@ -437,17 +452,78 @@ static void windows_are_flushed_in_order_wherever_they_are(void)
     close_chain_of_windows(7);
 }
 
+static void *close_node(void *node)
+{
+    assert_ok(cairn_node_close(node));
+    return NULL;
+}
+
+static void nodes_that_hold_stones_of_each_other_close_at_once(void)
+{
+    const char *counts = "{window: 10, input: sample, output: total, compute: {n: count}}";
+    cairn_host *host = new_host(false);
+
+    for (int round = 0; round < 10; round++) {
+        cairn_node *nodes[] = {open_node(NULL), open_node(NULL)};
+        uint64_t totals[2][4] = {0};
+        pthread_t thread;
+
+        for (size_t i = 0; i < 2; i++) {
+            cairn_stone *end;
+
+            assert_ok(cairn_node_set_host(nodes[i], host));
+            assert_ok(cairn_terminal_create(nodes[i], NULL, NULL, note_total, totals[i], &end));
+
+            cairn_stone *window = define(nodes[i], NULL, counts, end);
+
+            submit_samples(window, 0, 7, 0);
+            move(window, contact_of(nodes[1 - i]));
+        }
+        assert_int_equal(pthread_create(&thread, NULL, close_node, nodes[1]), 0);
+        close_node(nodes[0]);
+        pthread_join(thread, NULL);
+        assert_memory_equal(totals, ((uint64_t[2][4]){{1, 7}, {1, 7}}), sizeof totals);
+    }
+    cairn_host_free(host);
+}
+
+static void a_relink_keeps_order_where_the_paths_cross_nodes(void)
+{
+    world all = {0};
+
+    open_world(&all, "window=32KiB");
+
+    cairn_stone *last = define(all.home, NULL, ALL, all.end.stone);
+    cairn_stone *paths[] = {define(all.home, NULL, ALL, last), define(all.home, NULL, ALL, last)};
+    pump flow = {define(all.home, NULL, ALL, paths[0]), .count = 20000, .size = 200};
+
+    move(last, all.a->contact);
+    move(paths[1], all.b->contact);
+    pump_start(&flow);
+    for (size_t i = 1; i <= 20; i++) {
+        flow.allowed = 1000 * i;
+        AWAIT(flow.sent > 1000 * (i - 1));
+        assert_ok(cairn_relink(flow.stone, 0, paths[i % 2], CAIRN_WAIT));
+    }
+    pump_finish(&flow);
+    close_world(&all, flow.count);
+}
+
 int main(int argc, char **argv)
 {
     const solo everywhere[] = {
-        SOLO(a_hundred_swaps_and_moves_under_a_million_events),
+
         SOLO(a_frozen_stone_takes_its_queue_along), SOLO(neighbours_move_at_once),
         SOLO(bridges_go_on_feeding_a_stone_that_moves), SOLO(the_death_of_its_node_is_reported)};
-    const solo once[] = {SOLO(resting_events_and_their_senders_are_kept),
+    const solo once[] = {SOLO(a_hundred_swaps_and_moves_over_shm),
+                         SOLO(a_hundred_swaps_and_moves_over_tcp),
+                         SOLO(resting_events_and_their_senders_are_kept),
                          SOLO(parameters_strings_and_error_outputs_go_too),
                          SOLO(a_stone_that_cannot_go_stays_as_it_was),
                          SOLO(a_node_that_it_has_left_is_not_needed),
                          SOLO(a_sender_follows_though_it_has_sent_nothing),
+                         SOLO(nodes_that_hold_stones_of_each_other_close_at_once),
+                         SOLO(a_relink_keeps_order_where_the_paths_cross_nodes),
                          SOLO(closing_at_home_collects_from_stones_that_are_away),
                          SOLO(windows_are_flushed_in_order_wherever_they_are)};
     const char *pattern = argc > 1 ? argv[1] : NULL;
