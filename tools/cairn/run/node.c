@@ -43,7 +43,7 @@ static node_news end_badly(const node_task *task)
     char *who = format_text("node %s", task->node);
 
     pthread_mutex_lock(&saying);
-    if (!last_said || strcmp(last_said, cairn_last_error()) != 0)
+    if (!last_said || !strstr(last_said, cairn_last_error()))
         complain_of_library(who);
     pthread_mutex_unlock(&saying);
     free(who);
