@@ -79,6 +79,7 @@ typedef struct cm_loop {
     cm_sleeper leader;
     cm_condition followers;
 
+    bool has_onlookers; /* on any other loop, threads that stand by wait as all do */
     bool threaded, parked;
     atomic_bool stopping;
     cm_sleeper keeper; /* the progress thread, or the program that polls in its place */

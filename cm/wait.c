@@ -162,7 +162,7 @@ static cairn_status look_on(cm_loop *loop, cm_wait *wait)
 
 cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait)
 {
-    if (standing_by)
+    if (standing_by && loop->has_onlookers)
         return look_on(loop, wait);
     if (wait->start && loop->now >= cm_after(wait->start, wait->timeout))
         return time_out(wait);

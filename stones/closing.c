@@ -8,7 +8,7 @@ typedef CM_ARRAY(cairn_stone *) stone_list;
 
 static bool holds_back(const cairn_stone *stone)
 {
-    return stone->kind->finish && !stone->ended && stone->flushed_at != stone->events_in;
+    return stone->kind->finish && stone->flushed_at != stone->events_in;
 }
 
 static bool may_owe(const cairn_stone *stone)

@@ -45,7 +45,8 @@ struct cairn_node {
     void *peer_arg;
 
     const struct node_keeper *keeper; /* NULL unless it is part of an overlay */
-    cm_condition news;                /* for that: a stone has ended, or a lane is in trouble */
+    uint64_t version;  /* of its overlay's plan; it takes no lane from a node with a later one */
+    cm_condition news; /* for that: a stone has ended, or a lane is in trouble */
     bool has_news;
 };
 

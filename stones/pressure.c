@@ -99,6 +99,8 @@ static bool waits_for(cairn_stone *stone, const cairn_stone *other)
 /* In a cycle, the stone that would close the ring goes on, since otherwise none ever would. */
 static void hold_back(cairn_stone *holder, cairn_stone *target, const cairn_type *type)
 {
+    if (target->bottomless)
+        return;
     stone_set_congested(target, true);
     cm_list_each (at, &holder->holds) {
         const hold *held = CM_OWNER(at, hold, in_holder);

@@ -136,6 +136,7 @@ struct cairn_stone {
 
     uint64_t moves;     /* how many times it has moved */
     bool moving;        /* its queue is being sent on */
+    bool bottomless;    /* it holds nobody back, since all that it has is about to be discarded */
     cairn_stone *owner; /* of a lane */
 
     bool congested, told_congested;

@@ -18,5 +18,5 @@ libcore_la_SOURCES += \
 	stones/overlay/build.c stones/overlay/deploy.c \
 	stones/overlay/difference.c stones/overlay/difference.h stones/overlay/keeper.c \
 	stones/overlay/member.c stones/overlay/member.h stones/overlay/neighbours.c \
-	stones/overlay/stall.c \
+	stones/overlay/pulse.c stones/overlay/spent.c stones/overlay/stall.c \
 	stones/overlay/steer.c stones/overlay/steps.c stones/overlay/survey.c stones/overlay/survey.h

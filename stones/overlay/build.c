@@ -35,36 +35,48 @@ static bool resumes(const cairn_overlay *self, const plan_stone *old, const plan
            card.state != CAIRN_NODE_ABSENT;
 }
 
+static cairn_status draft_stones(cairn_overlay *self, bool resuming)
+{
+    change *next = self->pending;
+    size_t count = next->graph->stone_count;
+
+    next->drafts = calloc(count + 1, sizeof *next->drafts);
+    next->spent = calloc(count + 1, sizeof *next->spent);
+    if (!next->drafts || !next->spent)
+        return cm_fail_memory();
+    next->draft_count = count;
+    for (size_t i = 0; i < count; i++) {
+        const plan_stone *planned = &next->graph->stones[i],
+                         *old = plan_namesake(self->graph, planned);
+
+        if (!member_has(self, planned) ||
+            (old && member_has(self, old) && recipe_equal(old->recipe, planned->recipe)))
+            continue;
+
+        bool goes_on = resuming || resumes(self, old, planned);
+
+        CM_TRY(draft_stone(planned, goes_on, &next->drafts[i]));
+        next->spent[i] = goes_on && planned->recipe->maker->source &&
+                         (!old || !member_has(self, old)) &&
+                         source_is_spent(self, old ? old->node->name : self->keeper.name, planned);
+    }
+    return CAIRN_OK;
+}
+
 cairn_status change_prepare(cairn_overlay *self, plan_graph *graph, uint64_t version, bool resuming)
 {
-    change *next = calloc(1, sizeof *next);
-    cairn_status status = CAIRN_OK;
+    cm_fault outcome = {0};
 
-    if (!next || !(next->drafts = calloc(graph->stone_count + 1, sizeof(stone_draft)))) {
-        free(next);
+    self->pending = malloc(sizeof *self->pending);
+    if (!self->pending) {
         plan_graph_free(graph);
         return cm_fail_memory();
     }
-    next->graph = graph;
-    next->version = version;
-    next->draft_count = graph->stone_count;
-    self->pending = next;
-    for (size_t i = 0; i < graph->stone_count && status == CAIRN_OK; i++) {
-        const plan_stone *planned = &graph->stones[i], *old = plan_namesake(self->graph, planned);
-
-        if (member_has(self, planned) &&
-            !(old && member_has(self, old) && recipe_equal(old->recipe, planned->recipe)))
-            status =
-                draft_stone(planned, resuming || resumes(self, old, planned), &next->drafts[i]);
-    }
-    if (status == CAIRN_OK)
-        return CAIRN_OK;
-
-    cm_fault why = {0};
-
-    cm_fault_keep(&why, status);
-    change_end(self);
-    return cm_fault_hand_over(&why);
+    *self->pending = (change){.version = version, .graph = graph};
+    cm_fault_keep(&outcome, draft_stones(self, resuming));
+    if (outcome.status != CAIRN_OK)
+        change_end(self);
+    return cm_fault_hand_over(&outcome);
 }
 
 /* The stone stays paused until the change ends. */
@@ -72,11 +84,6 @@ static cairn_status pause_for(change *next, cairn_stone *stone)
 {
     CM_TRY(CM_PUSH(&next->paused, stone));
     return stone_pause(stone, __builtin_inf());
-}
-
-static bool is_source(const cairn_stone *stone)
-{
-    return stone->recipe && stone->recipe->maker->source;
 }
 
 cairn_status change_hold(cairn_overlay *self)
@@ -92,7 +99,7 @@ cairn_status change_hold(cairn_overlay *self)
     for (size_t i = 0; i < self->graph->stone_count && status == CAIRN_OK; i++) {
         cairn_stone *stone = member_stone(self, &self->graph->stones[i]);
 
-        if (stone && is_source(stone))
+        if (stone && stone_is_source(stone))
             status = pause_for(self->pending, stone);
         else if (stone)
             stone_schedule(stone);
@@ -145,31 +152,49 @@ static cairn_status set_params(cairn_stone *stone, const recipe *old, const reci
     return CAIRN_OK;
 }
 
-static cairn_status update_stone(cairn_overlay *self, const plan_stone *planned, stone_draft *draft)
+static bool is_touched(const cairn_overlay *self, const plan_stone *planned)
 {
-    change *next = self->pending;
+    const plan_stone *old = plan_namesake(self->graph, planned);
+
+    return self->pending->rewires || !old || !recipe_equal(old->recipe, planned->recipe) ||
+           plan_params_differ(old, planned);
+}
+
+/* It is relinked first, since a body that is retired may give what it holds. */
+static cairn_status update_stone(cairn_overlay *self, cairn_stone *stone, const plan_stone *planned,
+                                 stone_draft *draft)
+{
     const plan_stone *old = plan_namesake(self->graph, planned);
     const recipe *wanted = planned->recipe;
     bool is_same = old && recipe_equal(old->recipe, wanted);
+
+    if (self->pending->rewires) {
+        stone->ended &= is_same && stone_is_source(stone);
+        CM_TRY(stone_set_inputs(stone, wanted->inputs, wanted->input_count));
+        CM_TRY(link_stone(self, stone, planned));
+    }
+    if (is_same)
+        return set_params(stone, old->recipe, wanted);
+    stone->sealed = false;
+    return draft->recipe ? stone_redefine(stone, draft) : CAIRN_OK;
+}
+
+static cairn_status build_stone(cairn_overlay *self, size_t index)
+{
+    change *next = self->pending;
+    const plan_stone *planned = &next->graph->stones[index];
+    stone_draft *draft = &next->drafts[index];
     cairn_stone *stone;
 
     CM_TRY(stand_in_find(self->node, planned->identity, planned->name, &stone));
-    if (stand_in_of(stone))
-        return draft->recipe ? raise_stone(self, stone, planned, draft) : CAIRN_OK;
-    if (is_same && !next->rewires && !plan_params_differ(old, planned))
+    if (!stand_in_of(stone))
+        return is_touched(self, planned) ? update_stone(self, stone, planned, draft) : CAIRN_OK;
+    if (!draft->recipe)
         return CAIRN_OK;
-    CM_TRY(pause_for(next, stone));
-    if (next->rewires) {
-        stone->ended &= is_same && is_source(stone);
-        CM_TRY(stone_set_inputs(stone, wanted->inputs, wanted->input_count));
-    }
-    if (is_same) {
-        CM_TRY(set_params(stone, old->recipe, wanted));
-    } else if (draft->recipe) {
-        CM_TRY(stone_redefine(stone, draft));
-        stone->sealed = false;
-    }
-    return next->rewires ? link_stone(self, stone, planned) : CAIRN_OK;
+    CM_TRY(raise_stone(self, stone, planned, draft));
+    if (next->spent[index])
+        stone->kind->stop(stone);
+    return pause_for(next, stone);
 }
 
 void member_note_leftovers(cairn_stone *stone)
@@ -219,21 +244,21 @@ void change_commit(cairn_overlay *self)
     const bool *given_up = cm_loop_stand_by(&never);
     change *next = self->pending;
     plan_graph *graph = next->graph;
+    const plan_stone *end = graph->stones + graph->stone_count;
 
     cm_loop_lock(node_loop(self->node));
+    for (const plan_stone *planned = graph->stones; planned < end; planned++) {
+        cairn_stone *stone = member_stone(self, planned);
+
+        if (stone && is_touched(self, planned))
+            note_failure(self, planned, pause_for(next, stone));
+    }
     if (next->rewires)
         take_down(self, graph);
-    for (size_t i = 0; i < graph->stone_count; i++) {
-        const plan_stone *planned = &graph->stones[i];
-
-        if (!member_has(self, planned))
-            continue;
-
-        bool is_new = !member_stone(self, planned);
-
-        note_failure(self, planned, update_stone(self, planned, &next->drafts[i]));
-        if (is_new && member_stone(self, planned))
-            note_failure(self, planned, pause_for(next, member_stone(self, planned)));
+    self->node->version = next->version;
+    for (const plan_stone *planned = graph->stones; planned < end; planned++) {
+        if (member_has(self, planned))
+            note_failure(self, planned, build_stone(self, (size_t)(planned - graph->stones)));
     }
     next->graph = self->graph;
     next->committed = true;
@@ -254,14 +279,11 @@ void change_end(cairn_overlay *self)
     if (ended->rewires) {
         node->loosened = false;
         node->drainers--;
+        cm_list_each (at, &node->stones)
+            CM_OWNER(at, cairn_stone, in_node)->bottomless = false;
     }
-    for (size_t i = 0; i < ended->paused.count; i++) {
-        cairn_stone *stone = ended->paused.at[i];
-
-        if (ended->committed && ended->rewires && stone->ended)
-            stone_announce_end(stone);
-        stone_resume(stone);
-    }
+    for (size_t i = 0; i < ended->paused.count; i++)
+        stone_resume(ended->paused.at[i]);
     for (size_t i = 0; i < ended->draft_count; i++)
         draft_clear(&ended->drafts[i]);
     node_stir(node);
@@ -269,6 +291,7 @@ void change_end(cairn_overlay *self)
     plan_graph_free(ended->graph);
     free(ended->paused.at);
     free(ended->drafts);
+    free(ended->spent);
     free(ended);
     self->pending = NULL;
 }
@@ -300,47 +323,4 @@ void member_stop_sources(cairn_overlay *self, bool only_the_programs)
             (!only_the_programs || stone->recipe->needs_program || stone->recipe->endless))
             stone->kind->stop(stone);
     }
-}
-
-static void feel(cairn_stone *stone, pulse *out)
-{
-    out->activity += stone->events_done + stone->events_out;
-    if (is_source(stone) && stone->pauses ? !stone->busy : stone_settle(stone))
-        return;
-    if (out->idle || stone->first)
-        stone_describe_delay(stone, out->why, sizeof out->why);
-    out->idle = false;
-}
-
-static void feel_cycle(cairn_overlay *self, size_t cycle, pulse *out)
-{
-    for (size_t i = 0; i < self->graph->stone_count; i++) {
-        cairn_stone *stone = member_stone(self, &self->graph->stones[i]);
-
-        if (!stone || self->graph->stones[i].cycle != cycle)
-            continue;
-        out->idle &= stone_inputs_ended(stone) && !self->pending;
-        feel(stone, out);
-        for (size_t k = 0; k <= stone->outputs.count; k++) {
-            const cairn_stone *output =
-                k < stone->outputs.count ? stone->outputs.at[k] : stone->errors;
-            cairn_stone *lane = output ? stand_in_lane(output, stone->identity) : NULL;
-
-            if (lane)
-                feel(lane, out);
-        }
-    }
-}
-
-void member_pulse(cairn_overlay *self, uint64_t cycle, pulse *out)
-{
-    *out = (pulse){.idle = true};
-    for (size_t i = 0; cycle && i < self->graph->stone_count; i++) {
-        if (self->graph->stones[i].identity == cycle)
-            feel_cycle(self, self->graph->stones[i].cycle, out);
-    }
-    if (cycle)
-        return;
-    cm_list_each (at, &self->node->stones)
-        feel(CM_OWNER(at, cairn_stone, in_node), out);
 }

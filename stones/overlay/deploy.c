@@ -1,7 +1,7 @@
 /* Leading the nodes of an overlay from one plan to the next.
  *
- * Every node compiles its part. Stones move. If links or types change, the sources pause and the
- * overlay drains. Writing the plan is the moment of no return: before it a failure undoes all, and
+ * Every node compiles its part. If links or types change, the sources pause and the overlay drains.
+ * Stones move. Writing the plan is the moment of no return: before it a failure undoes all, and
  * after it every node commits, even if this process dies. */
 #include "cm/base/log.h"
 #include "stones/control.h"
@@ -87,7 +87,7 @@ static bool never(void *unused)
     return false;
 }
 
-static cairn_status drain(deployment *self)
+static cairn_status drain(deployment *self, uint64_t of)
 {
     const survey *all = &self->all;
     cm_time start = cm_now();
@@ -96,7 +96,7 @@ static cairn_status drain(deployment *self)
     for (pulse before = {0};;) {
         pulse felt = {.idle = true, .why = "the overlay to go quiet"};
 
-        CM_TRY(pulse_take(all->callers, all->graph->node_count, 0,
+        CM_TRY(pulse_take(all->callers, all->graph->node_count, of,
                           deadline_left(self->limit) + GRACE, &felt));
         if (felt.idle && before.idle && felt.activity == before.activity)
             return CAIRN_OK;
@@ -124,12 +124,23 @@ static bool needs_flush(const plan_stone *old, const plan_stone *next)
                      !(gives->count == 1 && gives->at[0] && gives->at[0]->id == gave->at[0]->id));
 }
 
-static cairn_status quieten(deployment *self)
+static bool any_needs_flush(const deployment *self)
+{
+    const plan_graph *old = self->all.graph;
+
+    for (const plan_stone *stone = old->stones; stone < old->stones + old->stone_count; stone++) {
+        if (needs_flush(stone, plan_namesake(self->next, stone)) && !stone->recipe->maker->sink &&
+            survey_caller(&self->all, stone->node))
+            return true;
+    }
+    return false;
+}
+
+/* What has been flushed cannot be taken back, so from here on the deployment does not time out. */
+static cairn_status flush_stones(deployment *self)
 {
     const survey *all = &self->all;
 
-    CM_TRY(take_step(self, STEP_HOLD, deadline_left(self->limit)));
-    CM_TRY(drain(self));
     for (size_t i = 0; i < all->graph->stone_count; i++) {
         const plan_stone *old = &all->graph->stones[i], *next = plan_namesake(self->next, old);
         const plan_node *node = old->node;
@@ -139,22 +150,49 @@ static cairn_status quieten(deployment *self)
             node = cm_map_get_name(&all->graph->nodes_by_name, next->node->name);
         if (!needs_flush(old, next) || !survey_caller(all, node))
             continue;
+        self->limit.due = CM_FOREVER;
         request_put_stone(&asked, old->name, 0);
         CM_TRY(blame(node, caller_ask(survey_caller(all, node), VERB_FLUSH, &asked, NULL,
                                       deadline_left(self->limit))));
-        CM_TRY(drain(self));
+        CM_TRY(drain(self, PULSE_ALL));
+    }
+    return CAIRN_OK;
+}
+
+/* What is flushed must be able to get through. */
+static cairn_status need_all_running(const deployment *self)
+{
+    const plan_graph *old = self->all.graph;
+
+    for (const plan_stone *stone = old->stones; stone < old->stones + old->stone_count; stone++) {
+        cairn_node_state state = survey_card(&self->all, stone->node->name)->state;
+
+        if (state != CAIRN_NODE_RUNNING && state != CAIRN_NODE_LEFT &&
+            !stone->recipe->maker->source && plan_namesake(self->next, stone))
+            return cm_fail(
+                CAIRN_UNREACHABLE,
+                "this change flushes a window or a join, so the node \"%s\" must be running",
+                stone->node->name);
     }
     return CAIRN_OK;
 }
 
 static cairn_status approach(deployment *self)
 {
+    bool rewires = difference_rewires(self->all.graph, self->next);
+    bool flushes = rewires && any_needs_flush(self);
     parcel stored = {0};
 
+    if (flushes)
+        CM_TRY(need_all_running(self));
     CM_TRY(take_step(self, STEP_PREPARE, deadline_left(self->limit)));
+    if (rewires) {
+        CM_TRY(take_step(self, STEP_HOLD, deadline_left(self->limit)));
+        CM_TRY(drain(self, flushes ? PULSE_ALL_THAWED : PULSE_ALL));
+    }
     CM_TRY(move_stones(self));
-    if (difference_rewires(self->all.graph, self->next))
-        CM_TRY(quieten(self));
+    if (rewires)
+        CM_TRY(flush_stones(self));
     plan_put(&stored, self->plan);
 
     cairn_status status = directory_write_plan(self->all.directory, &stored, self->all.version + 1);
@@ -310,7 +348,6 @@ cairn_status cairn_overlay_deploy(const char *name, const cairn_plan *plan,
 
     CM_NEED(name && plan);
 
-    const bool *given_up = cm_loop_stand_by(NULL);
     cairn_status status = survey_open(&self.all, name, NULL);
 
     if (status == CAIRN_OK) {
@@ -319,6 +356,5 @@ cairn_status cairn_overlay_deploy(const char *name, const cairn_plan *plan,
     }
     status = survey_close(&self.all, status);
     plan_graph_free(self.next);
-    cm_loop_stand_by(given_up);
     return status;
 }

@@ -133,7 +133,8 @@ void difference_tell(const survey *all, const plan_graph *next, cairn_change_vis
         const plan_node *before = cm_map_get_name(&old->nodes_by_name, node->name);
 
         if (!before)
-            tell(to, "added the node \"%s\"", node->name);
+            tell(to, "added the node \"%s\", which builds its stones when it is started",
+                 node->name);
         else if (strcmp(before->settings, node->settings) != 0)
             tell(to, "changed the settings of the node \"%s\", for when it is next started",
                  node->name);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define CARD_PREFIX PAPER_PREFIX "node-"
+#define SPENT_PREFIX PAPER_PREFIX "spent-"
 
 /* How long a node on another host is given to answer. A decision waits until dialling gives up. */
 #define GLANCE (100 * CM_MILLISECOND)
@@ -73,6 +74,11 @@ static void drop_card(directory *self)
     cm_fd_close(self->claim);
     self->claim = -1;
     pthread_mutex_unlock(&self->marking);
+}
+
+cairn_status directory_open_again(const directory *self, directory **made)
+{
+    return directory_open(self->name, &self->settings, made);
 }
 
 void directory_close(directory *self)
@@ -194,10 +200,11 @@ static cairn_status judge_node(card_judge *judge, const char *path)
     return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
 }
 
-static cairn_status find_card(const directory *self, const char *node, char path[PATH_MAX])
+static cairn_status find_paper(const directory *self, const char *prefix, const char *node,
+                               char path[PATH_MAX])
 {
-    char name[NAME_MAX + sizeof "%00"] = CARD_PREFIX;
-    size_t size = strlen(name);
+    char name[NAME_MAX + sizeof "%00"];
+    size_t size = (size_t)snprintf(name, sizeof name, "%s", prefix);
 
     for (const char *at = node; *at && size <= NAME_MAX; at++)
         size += (size_t)snprintf(name + size, sizeof name - size,
@@ -214,7 +221,7 @@ cairn_status directory_look(directory *self, const char *node, node_card *card)
     char path[PATH_MAX];
 
     *card = (node_card){.state = CAIRN_NODE_ABSENT};
-    CM_TRY(find_card(self, node, path));
+    CM_TRY(find_paper(self, CARD_PREFIX, node, path));
 
     cairn_status status = papers_check_directory(self->path);
 
@@ -269,7 +276,7 @@ cairn_status directory_claim(directory *self, const char *node, const char *cont
     node_card card = own_card(contact);
     char path[PATH_MAX];
 
-    CM_TRY(find_card(self, node, path));
+    CM_TRY(find_paper(self, CARD_PREFIX, node, path));
     CM_TRY(judge_node(&judge, path));
     if (judge.card.state == CAIRN_NODE_RUNNING)
         return cm_fail(CAIRN_IN_USE,
@@ -315,6 +322,23 @@ cairn_status directory_mark_done(directory *self, uint64_t version)
 cairn_status directory_mark_left(directory *self)
 {
     return mark(self, NULL, true);
+}
+
+cairn_status directory_write_spent(directory *self, const char *node, const parcel *sources)
+{
+    char path[PATH_MAX];
+
+    CM_TRY(find_paper(self, SPENT_PREFIX, node, path));
+    return paper_write(self->path, path, sources);
+}
+
+cairn_status directory_read_spent(directory *self, const char *node, parcel *sources)
+{
+    char path[PATH_MAX];
+
+    *sources = (parcel){0};
+    CM_TRY(find_paper(self, SPENT_PREFIX, node, path));
+    return paper_read(path, sources);
 }
 
 /* The lock */

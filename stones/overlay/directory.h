@@ -23,6 +23,8 @@ typedef struct node_card {
 
 /* It touches no file. The name is made absolute. */
 cairn_status directory_open(const char *name, const cm_settings *settings, directory **made);
+/* Gives another, with a lock of its own to take. */
+cairn_status directory_open_again(const directory *self, directory **made);
 /* Lets go of the lock and the card, as dying would. NULL is ignored. */
 void directory_close(directory *self);
 
@@ -54,6 +56,10 @@ cairn_status directory_read_plan(directory *self, parcel *plan, uint64_t *versio
 /* A node on another host is asked whether it lives only if its lock does not show. One that is
  * merely stopped or busy is running. */
 cairn_status directory_look(directory *self, const char *node, node_card *card);
+
+/* Which of a node's sources have ended, for whoever takes them over. */
+cairn_status directory_write_spent(directory *self, const char *node, const parcel *sources);
+cairn_status directory_read_spent(directory *self, const char *node, parcel *sources);
 
 cairn_status directory_mark_stopping(directory *self);
 bool directory_is_stopping(directory *self);

@@ -18,6 +18,7 @@ typedef struct tour {
     cairn_overlay *member;
     uint64_t round;
     bool waiting; /* for something that brings no news */
+    cm_time done_since;
 } tour;
 
 static const node_card *card_of(tour *self, const plan_node *node)
@@ -102,10 +103,30 @@ static void hear_the_silent(tour *self, cairn_stone *stone)
 
         const node_card *card = card_of(self, planned->node);
 
-        if ((is_gone(member, card) || ((card->state == CAIRN_NODE_FAILED || member->stopping) &&
-                                       card->done == member->version)) &&
+        if ((is_gone(member, card) ||
+             ((card->state == CAIRN_NODE_FAILED || member->stopping) &&
+              card->done == member->version && (member->stopping || !planned->recipe->endless))) &&
             !inlets_have(stone, input->identity))
             stone_send_end(stone, input->identity);
+    }
+}
+
+/* Whoever has taken the place of an output, or has been linked since, is told that it has ended. */
+static void repeat_end(const cairn_stone *stone)
+{
+    for (size_t i = 0; i <= stone->outputs.count; i++) {
+        cairn_stone *output = i < stone->outputs.count ? stone->outputs.at[i] : stone->errors;
+
+        if (!output || output->destroyed)
+            continue;
+
+        const cairn_stone *lane = stand_in_lane(output, stone->identity);
+        size_t input = stone_input_of(output, stone->identity, NULL);
+
+        if (stand_in_of(output)
+                ? !lane || !(lane->first || lane->fault.status || lane_has_ended(lane))
+                : !output->first && input != SIZE_MAX && !output->inputs.at[input].ended)
+            stone_send_end(output, stone->identity);
     }
 }
 
@@ -137,6 +158,8 @@ static bool tend_stones(tour *self)
             find_way(self, stone, planned);
         } else if (stone && !member->pending) {
             hear_the_silent(self, stone);
+            if (stone->ended)
+                repeat_end(stone);
             if (planned->cycle)
                 end_with_cycle(member, stone, planned->cycle);
         }
@@ -253,6 +276,16 @@ static void end_quiet_cycles(tour *self)
     cm_map_free(&seen);
 }
 
+/* One with no stones gets a moment to join, since later it would take itself for a new run's first.
+ */
+static bool is_dispensable(const tour *self, const plan_node *node, const node_card *card)
+{
+    return node->stone_count == 0 &&
+           (card->state == CAIRN_NODE_FAILED ||
+            (card->state == CAIRN_NODE_ABSENT &&
+             cm_now() - self->done_since >= self->member->node->settings.patience));
+}
+
 static bool others_are_done(tour *self)
 {
     cairn_overlay *member = self->member;
@@ -266,7 +299,7 @@ static bool others_are_done(tour *self)
             strcmp(node->name, member->keeper.name) ? card_of(self, node) : NULL;
 
         if (card && card->done != member->version && !is_gone(member, card) &&
-            (card->state != CAIRN_NODE_FAILED || node->stone_count))
+            !is_dispensable(self, node, card))
             return false;
     }
     return true;
@@ -279,6 +312,8 @@ static void finish(tour *self)
     if (member->marked != member->version &&
         directory_mark_done(member->directory, member->version) != CAIRN_OK)
         cm_say("cannot tell the other nodes that this one has ended: %s", cairn_last_error());
+    if (member->marked != member->version)
+        self->done_since = cm_now();
     member->marked = member->version;
 
     bool over = others_are_done(self);
@@ -315,6 +350,7 @@ static void make_round(tour *self)
     bool done = all_ended && (member->done || node_is_drained(node));
 
     cm_loop_unlock(node_loop(node));
+    member_record_spent(member);
     self->waiting |= all_ended;
     if (has_broken)
         directory_mark_stopping(member->directory);
@@ -348,7 +384,7 @@ static bool rest(cairn_overlay *member, cm_time *span, bool waiting, cm_time wor
 
 void *member_keep(void *member)
 {
-    tour self = {member, 0, false};
+    tour self = {.member = member};
     cm_time span = SHORTEST_REST, start;
 
     cm_loop_stand_by(&self.member->dismissed);

@@ -75,6 +75,7 @@ static cairn_status open_node(joining *self, const plan_node *planned)
     settings.node.progress = CM_PROGRESS_THREAD;
     CM_TRY(node_open(&settings, &member->node));
     cm_loop_lock(node_loop(member->node));
+    node_loop(member->node)->has_onlookers = true;
     member->node->keeper = &member->keeper;
     member->node->host = member->host;
     return cm_loop_return(node_loop(member->node), CAIRN_OK);
@@ -130,7 +131,6 @@ static cairn_status join_run(joining *self)
     return prepare(self, self->all.plan);
 }
 
-/* Sources that had ended in the process that it replaces do not start again. */
 static cairn_status begin(joining *self)
 {
     cairn_overlay *member = self->member;
@@ -141,7 +141,7 @@ static cairn_status begin(joining *self)
     change_commit(member);
     member->stopping = directory_is_stopping(member->directory);
     cm_loop_lock(node_loop(member->node));
-    if (member->stopping || self->before.done)
+    if (member->stopping)
         member_stop_sources(member, false);
     cm_loop_unlock(node_loop(member->node));
     if (!cm_thread_start(&member->thread, member_keep, member))

@@ -16,13 +16,19 @@
 /* What a request for the keeper starts with. */
 typedef enum step {
     STEP_STIR,
-    STEP_PULSE,   /* of a cycle, by the identity of its first stone; or of everything, by 0 */
+    STEP_PULSE,
     STEP_PREPARE, /* a version and a plan: it compiles its part */
     STEP_HOLD,    /* it pauses its sources, and will relink */
     STEP_MOVE,    /* a stone's name, and a contact */
     STEP_COMMIT,
     STEP_CONCLUDE, /* it goes on, with the plan that is in the directory */
 } step;
+
+/* What a pulse is of, unless that is a cycle, which goes by the identity of its first stone. */
+enum {
+    PULSE_ALL,
+    PULSE_ALL_THAWED, /* a frozen stone is not idle */
+};
 
 /* Stones have gone quiet if they are idle in two pulses running, with the same activity. */
 typedef struct pulse {
@@ -37,6 +43,7 @@ typedef struct change {
     uint64_t version;
     plan_graph *graph;   /* after the commit, the one that it has replaced */
     stone_draft *drafts; /* by stone of the new graph; empty where it needs none */
+    bool *spent;         /* likewise: it is a source that had ended in a process that has failed */
     size_t draft_count;
     bool rewires, committed;
     CM_ARRAY(cairn_stone *) paused;
@@ -59,6 +66,7 @@ struct cairn_overlay {
     uint64_t marked;   /* the version under which its card says that it is done */
     size_t finished;   /* how many of the graph's nodes are known to be done */
     bool stopping;
+    uint64_t spent_hash; /* of what the directory says of its ended sources */
     cm_time stall_began, next_remark;
 
     /* These change under both locks. */
@@ -70,6 +78,11 @@ struct cairn_overlay {
 static inline bool member_has(const cairn_overlay *self, const plan_stone *stone)
 {
     return strcmp(stone->node->name, self->keeper.name) == 0;
+}
+
+static inline bool stone_is_source(const cairn_stone *stone)
+{
+    return stone->recipe && stone->recipe->maker->source;
 }
 
 /* The stone itself, or NULL if it is not on this node. It needs the node's lock. */
@@ -88,19 +101,29 @@ void change_commit(cairn_overlay *self);
 void change_end(cairn_overlay *self);
 /* Builds a stone again, whose state was lost with another node. */
 void member_rebuild(cairn_overlay *self, const plan_stone *planned);
-/* These three need the node's lock. */
+/* These two need the node's lock. */
 void member_note_leftovers(cairn_stone *stone);
 void member_stop_sources(cairn_overlay *self, bool only_the_programs);
-void member_pulse(cairn_overlay *self, uint64_t cycle, pulse *out);
+/* spent.c. These need the mutex, and not the node's lock. */
+
+/* Whether the source had ended when a process that ran `node` failed. */
+bool source_is_spent(const cairn_overlay *self, const char *node, const plan_stone *source);
+void member_record_spent(cairn_overlay *self);
+
+/* pulse.c */
+
+/* It needs both locks. */
+void member_pulse(cairn_overlay *self, uint64_t of, pulse *out);
+cairn_status pulse_give(cairn_overlay *self, request *asked);
+/* Asks them all at once, and adds their answers to `sum`. It needs the lock of the callers' node.
+ */
+cairn_status pulse_take(caller *const *callers, size_t count, uint64_t of, double timeout,
+                        pulse *sum);
 
 /* steps.c */
 
 cairn_status member_serve(const node_keeper *keeper, request *asked);
 void member_part(const node_keeper *keeper, const session *ended);
-/* Asks them all at once, and adds their answers to `sum`. It needs the lock of the callers' node.
- */
-cairn_status pulse_take(caller *const *callers, size_t count, uint64_t cycle, double timeout,
-                        pulse *sum);
 
 /* stall.c. It needs both locks. */
 

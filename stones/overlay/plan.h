@@ -21,7 +21,7 @@ typedef struct plan_stone {
     const plan_node *node;
     /* It has been checked. Its code is in place and its paths are absolute. Its inputs are the
      * stones that are linked to it, each once, by an output or for errors. An input is optional if
-     * it is in the same cycle, or is endless while another is not. */
+     * it is in the same cycle, or is an endless timer while another input is not endless. */
     recipe *recipe;
     struct plan_stone **outputs; /* by port */
     size_t output_count;

@@ -11,6 +11,23 @@ static cairn_overlay *member_of(const node_keeper *keeper)
     return CM_OWNER(keeper, cairn_overlay, keeper);
 }
 
+/* Of a deployment that was undone; it needs the mutex. */
+static const plan_stone *find_misplaced(cairn_overlay *self, bool only_guests)
+{
+    const plan_stone *found = NULL;
+
+    cm_loop_lock(node_loop(self->node));
+    for (size_t i = 0; i < self->graph->stone_count && !self->node->closing; i++) {
+        const plan_stone *planned = &self->graph->stones[i];
+        bool is_here = member_stone(self, planned) != NULL;
+
+        if (member_has(self, planned) ? !is_here && !only_guests : is_here)
+            found = planned;
+    }
+    cm_loop_unlock(node_loop(self->node));
+    return found;
+}
+
 static cairn_status prepare(cairn_overlay *self, request *asked)
 {
     uint64_t version = parcel_take_number(&asked->in);
@@ -21,8 +38,16 @@ static cairn_status prepare(cairn_overlay *self, request *asked)
     cairn_plan_free(plan);
     CM_TRY(status);
     pthread_mutex_lock(&self->mutex);
+    const plan_stone *misplaced = find_misplaced(self, false);
+
     if (self->pending)
         status = cm_fail(CAIRN_IN_USE, "it has yet to finish with an earlier deployment");
+    else if (misplaced)
+        status =
+            cm_fail(CAIRN_IN_USE,
+                    "the stone \"%s\" has yet to get back to \"%s\", after a deployment that was "
+                    "undone; it can once the stones that it feeds are running",
+                    misplaced->name, misplaced->node->name);
     else if (self->over || self->dismissed || self->stopping)
         status = cm_fail(CAIRN_NOT_FOUND, "the overlay is ending");
     if (status == CAIRN_OK)
@@ -55,18 +80,10 @@ static cairn_status move(cairn_overlay *self, const char *name, const char *cont
 /* A stone that came for a deployment that has failed, with its home's card. */
 static bool find_stray(cairn_overlay *self, char name[CM_MAX_TARGET], node_card *home)
 {
-    const plan_stone *found = NULL;
-
     pthread_mutex_lock(&self->mutex);
-    cm_loop_lock(node_loop(self->node));
-    for (size_t i = 0; i < self->graph->stone_count && !self->node->closing && !self->pending;
-         i++) {
-        const plan_stone *planned = &self->graph->stones[i];
 
-        if (!member_has(self, planned) && member_stone(self, planned))
-            found = planned;
-    }
-    cm_loop_unlock(node_loop(self->node));
+    const plan_stone *found = self->pending ? NULL : find_misplaced(self, true);
+
     if (found) {
         snprintf(name, CM_MAX_TARGET, "%s", found->name);
         member_look(self->directory, found->node->name, home);
@@ -118,13 +135,11 @@ static bool is_in_force(cairn_overlay *self, uint64_t version)
     return stored == version;
 }
 
-void member_part(const node_keeper *keeper, const session *ended)
+static void conclude(cairn_overlay *self, const session *leader)
 {
-    cairn_overlay *self = member_of(keeper);
-
     pthread_mutex_lock(&self->mutex);
 
-    change *next = self->pending && self->pending->leader == ended ? self->pending : NULL;
+    change *next = self->pending && self->pending->leader == leader ? self->pending : NULL;
 
     if (next && !next->committed && is_in_force(self, next->version))
         change_commit(self);
@@ -133,6 +148,24 @@ void member_part(const node_keeper *keeper, const session *ended)
     pthread_mutex_unlock(&self->mutex);
     if (next)
         send_strays_home(self);
+}
+
+/* A leader that is only cut off may still write its plan, until it lets go of the directory. */
+void member_part(const node_keeper *keeper, const session *ended)
+{
+    cairn_overlay *self = member_of(keeper);
+    directory *own = NULL;
+
+    pthread_mutex_lock(&self->mutex);
+
+    bool is_undecided = self->pending && self->pending->leader == ended &&
+                        !self->pending->committed && !self->dismissed;
+
+    pthread_mutex_unlock(&self->mutex);
+    if (is_undecided && directory_open_again(self->directory, &own) == CAIRN_OK)
+        directory_lock(own, self->node->manager.contact, false, __builtin_inf());
+    directory_close(own);
+    conclude(self, ended);
 }
 
 static cairn_status advance(cairn_overlay *self, const session *leader, step what)
@@ -150,51 +183,6 @@ static cairn_status advance(cairn_overlay *self, const session *leader, step wha
     return status;
 }
 
-static cairn_status give_pulse(cairn_overlay *self, request *asked)
-{
-    uint64_t cycle = parcel_take_number(&asked->in);
-    pulse felt;
-
-    pthread_mutex_lock(&self->mutex);
-    cm_loop_lock(node_loop(self->node));
-    member_pulse(self, cycle, &felt);
-    cm_loop_unlock(node_loop(self->node));
-    pthread_mutex_unlock(&self->mutex);
-    parcel_put_number(&asked->out, felt.activity);
-    parcel_put_text(&asked->out, felt.idle ? NULL : felt.why);
-    return CAIRN_OK;
-}
-
-cairn_status pulse_take(caller *const *callers, size_t count, uint64_t cycle, double timeout,
-                        pulse *sum)
-{
-    for (size_t i = 0; i < count; i++) {
-        parcel asked = {0};
-
-        parcel_put_number(&asked, STEP_PULSE);
-        parcel_put_number(&asked, cycle);
-        if (callers[i])
-            CM_TRY(caller_send(callers[i], VERB_KEEPER, &asked, 0));
-        parcel_clear(&asked);
-    }
-    for (size_t i = 0; i < count; i++) {
-        parcel answer;
-
-        if (!callers[i])
-            continue;
-        CM_TRY(caller_await(callers[i], &answer, timeout));
-        sum->activity += parcel_take_number(&answer);
-
-        const char *why = parcel_take_text(&answer);
-
-        if (why)
-            snprintf(sum->why, sizeof sum->why, "%s", why);
-        sum->idle &= !why;
-        parcel_clear(&answer);
-    }
-    return CAIRN_OK;
-}
-
 cairn_status member_serve(const node_keeper *keeper, request *asked)
 {
     cairn_overlay *self = member_of(keeper);
@@ -207,7 +195,7 @@ cairn_status member_serve(const node_keeper *keeper, request *asked)
         node_stir(self->node);
         return cm_loop_return(node_loop(self->node), CAIRN_OK);
     case STEP_PULSE:
-        return give_pulse(self, asked);
+        return pulse_give(self, asked);
     case STEP_PREPARE:
         return prepare(self, asked);
     case STEP_HOLD:
@@ -217,7 +205,7 @@ cairn_status member_serve(const node_keeper *keeper, request *asked)
         name = parcel_take_text(&asked->in);
         return move(self, name, parcel_take_text(&asked->in), asked->heading.timeout);
     case STEP_CONCLUDE:
-        member_part(keeper, asked->session);
+        conclude(self, asked->session);
         return CAIRN_OK;
     default:
         return cm_fail(CAIRN_UNSUPPORTED, "the far node does not know that request");

@@ -116,13 +116,16 @@ cairn_status inlet_accept(cairn_node *node, cm_stream *stream, const char *targe
                             ? strtoull(target + strlen(LANE_TARGET), &rest, 16)
                             : 0;
     cairn_stone *stone = identity ? cm_map_get(&node->identities, identity) : NULL;
+    uint64_t sender = stone ? strtoull(rest, &rest, 16) : 0;
     wire *made;
 
+    if (stone && node->keeper && strtoull(rest, NULL, 16) > node->version)
+        return cm_fail(CAIRN_NOT_FOUND, "it has yet to take up the new plan");
     if (!stone || stone_is_plumbing(stone) ||
         (stand_in_of(stone) && !stand_in_of(stone)->where.contact[0]))
         return cm_fail(CAIRN_NOT_FOUND, "it does not have that stone");
     CM_TRY(wire_accept(&kind, &handlers, stream, stone, &made));
-    made->sender = strtoull(rest, NULL, 16);
+    made->sender = sender;
     if (stand_in_of(stone))
         redirect(made, stone);
     else if (!stone->moving)

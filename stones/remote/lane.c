@@ -80,8 +80,8 @@ void lane_dial(cairn_stone *stone)
         return;
     }
     memcpy(self->dialled, owner->where.contact, sizeof self->dialled);
-    snprintf(target, sizeof target, LANE_TARGET "%" PRIx64 " %" PRIx64, stone->owner->identity,
-             self->sender);
+    snprintf(target, sizeof target, LANE_TARGET "%" PRIx64 " %" PRIx64 " %" PRIx64,
+             stone->owner->identity, self->sender, stone->node->version);
 
     cairn_status status = cm_stream_open(&stone->node->manager, self->dialled, target, &handlers,
                                          self, &self->wire.stream);
@@ -286,9 +286,9 @@ void lane_retire(cairn_stone *stone)
     stone_schedule(stone);
 }
 
-void lane_reopen(cairn_stone *stone)
+bool lane_has_ended(const cairn_stone *stone)
 {
-    ((lane *)stone)->ended = ((lane *)stone)->end_told = false;
+    return ((const lane *)stone)->ended;
 }
 
 bool lane_is_waiting(const cairn_stone *stone)

@@ -157,6 +157,8 @@ cairn_status session_accept(cairn_node *node, cm_stream *stream)
         return cm_fail_memory();
     *self = (session){node, .stream = stream};
 
+    node_loop(node)->has_onlookers = true;
+
     cairn_status status = node_spawn(node, serve, self);
 
     if (status != CAIRN_OK) {

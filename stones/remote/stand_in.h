@@ -10,7 +10,8 @@
 
 #include "stones/wire.h"
 
-/* The stone's identity and the sender's follow, in hexadecimal. */
+/* The stone's identity, the sender's, and the version of the sender's node follow, in hexadecimal.
+ */
 #define LANE_TARGET "\1lane "
 
 /* Where a stone is, as of its move of this number. */
@@ -81,8 +82,8 @@ void lane_dial(cairn_stone *stone);
 /* Whether all its events are in the queue of the real stone, or beyond. If not, it hurries them. */
 bool lane_has_delivered(cairn_stone *stone);
 void lane_retire(cairn_stone *stone);
-/* Its sender is no longer to be taken as ended. */
-void lane_reopen(cairn_stone *stone);
+/* Whether it knows that its sender has. */
+bool lane_has_ended(const cairn_stone *stone);
 /* Whether the node that it has dialled has yet to accept it. */
 bool lane_is_dialling(const cairn_stone *stone);
 /* Whether it has events, or an end, that no node has taken. */

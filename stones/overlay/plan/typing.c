@@ -95,7 +95,8 @@ static cairn_status list_inputs(checker *c, const vertex *stone, stone_inputs *i
         bool pending = edge_in_cycle(link) && carried(c, link)->count == 0;
         stone_input input = {feeder->name, feeder->identity,
                              only_type(pending ? &self->arriving : carried(c, link)),
-                             .optional = edge_in_cycle(link) || (from->endless && !self->endless)};
+                             .optional = edge_in_cycle(link) ||
+                                         (from->endless && !link->from->inputs && !self->endless)};
         size_t index = from->mark - first_mark;
 
         if (index >= inputs->count) {
