@@ -87,6 +87,7 @@ struct recipe {
     recipe_types passes; /* it passes on the events of these types as they came; NULL is all */
     bool needs_program;  /* only a user's program can run it */
     bool endless;        /* a source that does not keep a stone with other inputs from ending */
+    bool rereads;        /* a source that starts again gives the same events again */
     bool uses_stdin, uses_stdout;
 };
 

@@ -38,7 +38,7 @@ cairn_status source_create(recipe *from, size_t size, const char *dash, bool nee
     return CM_PUSH(&from->gives, type);
 }
 
-cairn_status source_check_file(const source *self, const recipe *from)
+cairn_status source_check_file(const source *self, recipe *from)
 {
     const char *path = self->end.path;
     struct stat info;
@@ -46,6 +46,7 @@ cairn_status source_check_file(const source *self, const recipe *from)
     if (from->checking || end_is_standard(&self->end))
         return CAIRN_OK;
     if (stat(path, &info) == 0 && faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) == 0) {
+        from->rereads = S_ISREG(info.st_mode);
         if (!S_ISDIR(info.st_mode))
             return CAIRN_OK;
         errno = EISDIR;

@@ -42,7 +42,7 @@ struct source {
 cairn_status source_create(recipe *from, size_t size, const char *dash, bool needs_type,
                            const source_ops *ops, void **body);
 /* Refuses a file that cannot be read. */
-cairn_status source_check_file(const source *self, const recipe *from);
+cairn_status source_check_file(const source *self, recipe *from);
 
 /* What it points to must last until the next read. If `status` is a failure, the event is to be
  * rejected, for this thread's last error. */

@@ -194,6 +194,9 @@ static cairn_status build_stone(cairn_overlay *self, size_t index)
     CM_TRY(raise_stone(self, stone, planned, draft));
     if (next->spent[index])
         stone->kind->stop(stone);
+    else if (stone->recipe->resuming && stone->recipe->rereads)
+        cm_say("the source \"%s\" reads its file again from the start, so events will be repeated",
+               stone->name);
     return pause_for(next, stone);
 }
 

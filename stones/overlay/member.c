@@ -371,8 +371,16 @@ cairn_status cairn_overlay_leave(cairn_overlay *overlay)
         member_note_leftovers(CM_OWNER(at, cairn_stone, in_node));
     if (!has_ended)
         overlay->node->settings.timeout = 0;
+    uint64_t lost = node_loop(overlay->node)->counters.events_undeliverable;
+
     cm_loop_unlock(node_loop(overlay->node));
-    cm_fault_keep(&outcome, cairn_node_close(overlay->node));
+
+    cairn_status status = cairn_node_close(overlay->node);
+
+    if (status != CAIRN_OK && lost > 1)
+        cm_set_error("%llu events were undeliverable; the first: %s", (unsigned long long)lost,
+                     cairn_last_error());
+    cm_fault_keep(&outcome, status);
     free_member(overlay);
     return cm_fault_hand_over(&outcome);
 }

@@ -64,7 +64,7 @@ void member_pulse(cairn_overlay *self, uint64_t of, pulse *out)
         } else if (of == PULSE_ALL_THAWED && stone->frozen && !stone_is_source(stone)) {
             stone_describe_delay(stone, out->why, sizeof out->why);
             out->idle = false;
-        } else {
+        } else if (!stand_in_of(stone)) {
             feel(stone, out);
         }
     }

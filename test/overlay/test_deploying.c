@@ -210,23 +210,45 @@ static void deploy_for_ever(const cairn_group *group, const void *text)
     deploy_text(text, CAIRN_OK, DEADLINE);
 }
 
+#define BOTH_NEAR                                                                                  \
+    TYPES NODES                                                                                    \
+        "stones:\n" ENDS COUNTER("near") "  stamp: {transform: output = input; output.version = "  \
+                                         "5;, output: item, node: near}\n" LINKS
+
+static void deploy_nothing_new(void)
+{
+    AWAIT(strcmp(report_on("counter")->node, "middle") == 0);
+    assert_string_equal(deploy_text(FIRST, CAIRN_OK, DEADLINE), "");
+}
+
+static void await_the_stamp(void)
+{
+    AWAIT(report_on("stamp")->events_in > 0);
+}
+
 static void await_the_counter_near(void)
 {
     AWAIT(strcmp(report_on("counter")->node, "near") == 0);
 }
 
+/* The counter moves. The stamp cannot, until what it has given has a node to go to. */
 static void one_whose_process_dies_is_undone(SCENE_STATE)
 {
-    cast all = start_all(FIRST, 200);
+    write_overlay(FIRST, 200);
+    books->counted = true;
+    books->allowed = 100;
 
-    pour_until(100);
-    steer(fill_the_frozen_counter);
+    cast all = {start_node("near"), start_node("middle"), NULL};
 
-    job *deployer = job_start(1, deploy_for_ever, LONGER);
+    await_joins(2);
+    steer(await_the_stamp);
+
+    job *deployer = job_start(1, deploy_for_ever, BOTH_NEAR);
 
     steer(await_the_counter_near);
     job_kill(deployer, 0);
-    steer(thaw_the_counter_at_home);
+    steer(deploy_nothing_new);
+    all.far = start_node("far");
     finish_all(all);
     assert_int_equal(books->changes, 0);
 }
@@ -296,6 +318,86 @@ static void the_stones_of_a_dead_node_can_go_to_another(SCENE_STATE)
     finish_all(all);
 }
 
+#define WINDOW(name, size, next)                                                                   \
+    TYPES NODES "stones:\n" ENDS "  " name ": {window: " size ", output: item, node: middle,"      \
+                " compute: {index: first(index), count: count, version: count}}\n"                 \
+                "  " next ": {split: , node: near}\n"                                              \
+                "links: [in -> " name " -> " next " -> out]\n"
+
+static cast start_with_seven_in_a_window(void)
+{
+    write_overlay(WINDOW("sums", "10", "x"), 10);
+    books->gaps = true;
+    books->allowed = 7;
+
+    cast all = {start_node("near"), start_node("middle"), start_node("far")};
+
+    await_joins(3);
+    AWAIT(books->sent == 7);
+    return all;
+}
+
+static void finish_windows(cast all, long windows, long in_the_last)
+{
+    books->allowed = books->total;
+    job_finish(all.near);
+    job_finish(all.middle);
+    job_finish(all.far);
+    assert_int_equal(books->received, windows);
+    assert_int_equal(books->version, in_the_last);
+}
+
+static void widen_and_relink(void)
+{
+    deploy_text(WINDOW("sums", "20", "y"), CAIRN_OK, DEADLINE);
+}
+
+static void a_window_that_is_redefined_and_relinked_gives_what_it_held(SCENE_STATE)
+{
+    cast all = start_with_seven_in_a_window();
+
+    steer(widen_and_relink);
+    finish_windows(all, 2, 3);
+}
+
+static void rename_the_window_in_vain(void)
+{
+    freeze_or_thaw("x", true);
+    deploy_text(WINDOW("totals", "10", "x"), CAIRN_TIMED_OUT, 0.5);
+    freeze_or_thaw("x", false);
+}
+
+static void a_deployment_that_fails_flushes_no_window(SCENE_STATE)
+{
+    cast all = start_with_seven_in_a_window();
+
+    steer(rename_the_window_in_vain);
+    finish_windows(all, 1, 10);
+}
+
+#define FORK(branch, link)                                                                         \
+    TYPES NODES "stones:\n" ENDS COUNTER("near") branch "links: [in -> counter -> out" link "]\n"
+
+static void cut_the_branch(void)
+{
+    AWAIT(report_on("counter")->events_in > 0);
+    deploy_text(FORK("", ""), CAIRN_OK, DEADLINE);
+}
+
+static void the_branch_of_a_dead_node_can_be_removed(SCENE_STATE)
+{
+    write_overlay(FORK("  bin: {terminal: return 0;, node: middle}\n", ", counter -> bin"), 200);
+
+    cast all = {start_node_ending("near", CAIRN_INVALID), start_node("middle"), start_node("far")};
+
+    await_joins(3);
+    job_kill(all.middle, 0);
+    await_said("the node \"middle\" has failed");
+    books->allowed = 100;
+    steer(cut_the_branch);
+    finish_all(all);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -306,6 +408,9 @@ int main(int argc, char **argv)
         SCENE(one_that_cannot_drain_is_undone),
         SCENE(one_whose_process_dies_is_undone),
         SCENE(nodes_are_added_and_removed),
+        SCENE(a_window_that_is_redefined_and_relinked_gives_what_it_held),
+        SCENE(a_deployment_that_fails_flushes_no_window),
+        SCENE(the_branch_of_a_dead_node_can_be_removed),
         SCENE(the_stones_of_a_dead_node_can_go_to_another),
     };
 

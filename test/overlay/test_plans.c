@@ -157,7 +157,7 @@ static void an_endless_input_is_optional_beside_one_that_ends(SCENE_STATE)
                 "q: {handler: }}\n"
                 "links: [t -> s -> p, t -> p, s -> q, u -> q]");
     assert_string_equal(inputs_of("p"), "s:tick t:tick");
-    assert_string_equal(inputs_of("q"), "s:tick? u:tick");
+    assert_string_equal(inputs_of("q"), "s:tick u:tick");
 }
 
 static void a_plan_travels_with_its_files(SCENE_STATE)

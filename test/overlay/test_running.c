@@ -119,6 +119,92 @@ static void a_replacement_learns_that_its_inputs_have_ended(SCENE_STATE)
     job_finish(far);
 }
 
+#define TWO_SOURCES                                                                                \
+    TYPES "nodes: [near, middle, far]\n"                                                           \
+          "stones:\n"                                                                              \
+          "  in: {source: item, node: near}\n"                                                     \
+          "  brief: {timer: 1ms, count: 2, node: middle}\n"                                        \
+          "  clock: {timer: 1ms, node: middle}\n"                                                  \
+          "  ticks: {terminal: return 0;, node: far}\n"                                            \
+          "  pass: {filter: return 1;, input: any, node: middle}\n"                                \
+          "  out: {actions: [{handler: out, input: item}, {terminal: return 0;}], node: far}\n"    \
+          "links: [in -> pass -> out, brief -> pass, clock -> ticks]\n"
+
+static void move_pass_once_brief_has_ended(void)
+{
+    cairn_plan *plan = plan_in_force();
+
+    AWAIT(report_on("brief")->ended && report_on("out")->events_in == 2);
+    AWAIT(access(OVERLAY ".run/cairn-spent-middle", F_OK) == 0);
+    assert_ok(cairn_plan_place(plan, "pass", "near"));
+    deploy_and_free(plan);
+}
+
+static void see_the_clock_go_on_and_stop(void)
+{
+    uint64_t ticks = report_on("ticks")->events_in;
+
+    AWAIT(report_on("ticks")->events_in > ticks + 3 && report_on("out")->ended);
+    assert_int_equal(report_on("out")->events_in, 2 + 10);
+    assert_ok(cairn_overlay_stop(OVERLAY));
+}
+
+static void a_replacement_restarts_only_sources_that_had_not_ended(SCENE_STATE)
+{
+    write_overlay(TWO_SOURCES, 10);
+
+    job *near = start_node("near"), *middle = start_node("middle"), *far = start_node("far");
+
+    await_joins(3);
+    steer(move_pass_once_brief_has_ended);
+    job_kill(middle, 0);
+    AWAIT(books->failures > 0);
+    middle = start_node("middle");
+    pour_until(10);
+    steer(see_the_clock_go_on_and_stop);
+    job_finish(near);
+    job_finish(middle);
+    job_finish(far);
+}
+
+static void start_pass_afresh_beside_brief(void)
+{
+    cairn_plan *plan = plan_in_force();
+
+    assert_ok(cairn_plan_place(plan, "pass", "far"));
+    deploy_and_free(plan);
+}
+
+static void await_brief(void)
+{
+    AWAIT(report_on("brief")->ended && report_on("out")->events_in == 2);
+    await_receipts();
+}
+
+static void a_stone_that_starts_afresh_hears_of_inputs_that_had_ended(SCENE_STATE)
+{
+    write_overlay(
+        TYPES "nodes: [near, middle, far]\n"
+              "stones:\n"
+              "  in: {source: item, node: near}\n"
+              "  brief: {timer: 1ms, count: 2, node: far}\n"
+              "  pass: {filter: return 1;, input: any, node: middle}\n"
+              "  out: {actions: [{handler: out, input: item}, {terminal: return 0;}], node: far}\n"
+              "links: [in -> pass -> out, brief -> pass]\n",
+        10);
+
+    job *near = start_node("near"), *middle = start_node("middle"), *far = start_node("far");
+
+    await_joins(3);
+    steer(await_brief);
+    job_kill(middle, 0);
+    steer(start_pass_afresh_beside_brief);
+    books->allowed = books->total;
+    job_finish(near);
+    job_finish(far);
+    assert_int_equal(books->received, 10);
+}
+
 static void freeze_and_stop(void)
 {
     cairn_remote *remote;
@@ -288,6 +374,8 @@ int main(int argc, char **argv)
         SCENES_OVER_BOTH(a_congested_cycle_across_nodes_ends_with_its_source),
         SCENE(a_replacement_learns_that_its_inputs_have_ended),
         SCENE(a_stone_that_stands_still_is_named),
+        SCENE(a_replacement_restarts_only_sources_that_had_not_ended),
+        SCENE(a_stone_that_starts_afresh_hears_of_inputs_that_had_ended),
         SCENE(a_stop_drains_what_has_been_submitted),
         SCENE(a_stop_gives_up_a_node_that_never_came),
         SCENE(an_endless_timer_keeps_no_other_stream_from_ending),
