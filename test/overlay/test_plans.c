@@ -151,13 +151,14 @@ static void types_go_round_cycles(SCENE_STATE)
     assert_true(!stone("in")->cycle && !stone("out")->cycle);
 }
 
-static void an_endless_input_is_optional_beside_one_that_ends(SCENE_STATE)
+static void an_endless_timer_is_optional_beside_an_input_that_ends(SCENE_STATE)
 {
     start(TYPES "stones: {t: {timer: 1s}, u: {timer: 1s, count: 2}, s: {split: }, p: {handler: }, "
-                "q: {handler: }}\n"
-                "links: [t -> s -> p, t -> p, s -> q, u -> q]");
+                "q: {handler: }, r: {handler: }}\n"
+                "links: [t -> s -> p, t -> p, s -> q, u -> q, t -> q, 't, u -> r']");
+    assert_string_equal(inputs_of("r"), "t:tick? u:tick");
     assert_string_equal(inputs_of("p"), "s:tick t:tick");
-    assert_string_equal(inputs_of("q"), "s:tick u:tick");
+    assert_string_equal(inputs_of("q"), "s:tick u:tick t:tick?");
 }
 
 static void a_plan_travels_with_its_files(SCENE_STATE)
@@ -327,7 +328,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(stones_follow_their_first_input),
         TEST(types_go_round_cycles),
-        TEST(an_endless_input_is_optional_beside_one_that_ends),
+        TEST(an_endless_timer_is_optional_beside_an_input_that_ends),
         TEST(a_plan_travels_with_its_files),
         TEST(a_parcel_that_is_cut_short_gives_no_plan),
         TEST(only_the_stone_that_is_placed_moves),
