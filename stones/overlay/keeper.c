@@ -18,6 +18,7 @@ typedef struct tour {
     cairn_overlay *member;
     uint64_t round;
     bool waiting; /* for something that brings no news */
+    bool hurries; /* it has ended a stone of a cycle, which the next may be waiting for */
     cm_time done_since;
 } tour;
 
@@ -130,14 +131,21 @@ static void repeat_end(const cairn_stone *stone)
     }
 }
 
-/* Once one stone of a cycle has ended, the cycle has gone quiet. */
-static void end_with_cycle(const cairn_overlay *member, cairn_stone *stone, size_t cycle)
+static void end_stone(tour *self, cairn_stone *stone)
 {
+    stone_send_end(stone, stone->identity);
+    self->hurries = true;
+}
+
+/* Once one stone of a cycle has ended, the cycle has gone quiet. */
+static void end_with_cycle(tour *self, cairn_stone *stone, size_t cycle)
+{
+    const cairn_overlay *member = self->member;
     for (size_t i = 0; i < stone->inputs.count && !stone->ended && !stone->first; i++) {
         const plan_stone *planned = planned_input(member, &stone->inputs.at[i]);
 
         if (planned && planned->cycle == cycle && stone->inputs.at[i].ended)
-            stone_send_end(stone, stone->identity);
+            end_stone(self, stone);
     }
 }
 
@@ -161,7 +169,7 @@ static bool tend_stones(tour *self)
             if (stone->ended)
                 repeat_end(stone);
             if (planned->cycle)
-                end_with_cycle(member, stone, planned->cycle);
+                end_with_cycle(self, stone, planned->cycle);
         }
         if (member_has(member, planned) || member_stone(member, planned))
             all_ended &= stone && (stone->ended || (stone->recipe && stone->recipe->endless));
@@ -253,7 +261,7 @@ static void end_cycle_if_quiet(tour *self, const plan_stone *first)
         quiet &= !member->pending && member->version == version;
     }
     if (quiet && felt[0].activity == felt[1].activity)
-        stone_send_end(stone, identity);
+        end_stone(self, stone);
     stone_release(stone);
     for (size_t i = 0; i < others.count; i++)
         caller_close(others.at[i]);
@@ -331,7 +339,7 @@ static void make_round(tour *self)
     cairn_node *node = member->node;
 
     self->round++;
-    self->waiting = false;
+    self->waiting = self->hurries = false;
     member->stopping = member->stopping || directory_is_stopping(member->directory);
     look_around(self);
     for (size_t i = 0; i < member->graph->stone_count && !member->pending; i++) {
@@ -394,6 +402,6 @@ void *member_keep(void *member)
         if (!self.member->over)
             make_round(&self);
         pthread_mutex_unlock(&self.member->mutex);
-    } while (rest(member, &span, self.waiting, cm_processor_time() - start));
+    } while (rest(member, &span, self.waiting, self.hurries ? 0 : cm_processor_time() - start));
     return NULL;
 }
