@@ -5,6 +5,8 @@
 enum {
     EVENTS_PER_RUN = 1024,
     MAX_DEPTH = 16, /* stones that an event passes straight through; then it is queued */
+    /* The same once queueing copies nothing: returns from deeper calls are mispredicted. */
+    SHARED_DEPTH = 3,
 };
 
 static _Thread_local cairn_stone *acting;
@@ -269,11 +271,19 @@ static cairn_status queue_up(cairn_stone *stone, cairn_event *event)
     return CAIRN_OK;
 }
 
+static inline bool is_too_deep(const cairn_stone *stone, const cairn_event *event)
+{
+    unsigned depth = stone->node->depth;
+
+    return depth >= SHARED_DEPTH &&
+           (depth >= MAX_DEPTH || (event->body && stone->kind->buffers && !stone->trusted));
+}
+
 static inline cairn_status pass_in(cairn_stone *stone, cairn_event *event)
 {
     cairn_node *node = stone->node;
 
-    if (stone->first || node->depth >= MAX_DEPTH || stone->sealed || !can_act(stone))
+    if (stone->first || is_too_deep(stone, event) || stone->sealed || !can_act(stone))
         return queue_up(stone, event);
     node->depth++;
 

@@ -182,8 +182,8 @@ static void save(cairn_stone *stone, parcel *out)
     const multiqueue *self = stone->body;
     size_t *passed = calloc(self->count, sizeof *passed);
 
-    if (!parcel_keep(out, passed ? CAIRN_OK : cm_fail_memory())) {
-        free(passed);
+    if (!passed) {
+        parcel_keep(out, cm_fail_memory());
         return;
     }
     parcel_put_snippet(out, self->snippet);

@@ -1,6 +1,6 @@
 /* Telling programs of congestion and of lost peers, in order and outside the lock. */
 #include "stones/remote/session.h"
-#include "stones/stone.h"
+#include "stones/remote/stand_in.h"
 
 #include <stdio.h>
 
@@ -13,9 +13,12 @@ void stone_set_congested(cairn_stone *stone, bool congested)
 {
     cairn_node *node = stone->node;
 
-    if (stone->congested == congested)
+    /* A stand-in is congested while any of its lanes is. */
+    if (stone->congested == congested || (!congested && stand_in_is_congested(stone)))
         return;
     stone->congested = congested;
+    if (stone->owner)
+        stone_set_congested(stone->owner, congested);
     if (stone->destroyed || cm_listed(&stone->in_changed) ||
         (!stone->on_congestion && cm_list_empty(&node->sessions)))
         return;

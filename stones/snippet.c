@@ -13,8 +13,7 @@ static cod_event peek(void *stone, size_t queue, size_t position)
 {
     const cairn_event *event = multiqueue_peek(stone, queue, position);
 
-    return (cod_event){event->record, event->attributes,
-                       multiqueue_arrival(stone, queue, position)};
+    return (cod_event){event->record, event->attributes, event->arrival};
 }
 
 static void carry_out(cairn_stone *stone, const cod_effect *effect)

@@ -34,7 +34,7 @@ static cairn_status await_room(cairn_stone *stone, const cairn_type *type, doubl
     if (decided(&ask))
         return ask.status;
     CM_TRY(node_intern(stone->node, type, &stone->awaited_type));
-    stone_set_congested(stone, true);
+    stone_set_congested(stone_taker(stone, 0), true);
 
     cairn_status status = node_wait(stone->node, decided, describe, &ask, timeout);
 

@@ -304,7 +304,7 @@ recipe *recipe_take(parcel *in, const cairn_host *host)
 
     scope *within = take_scope(in, host);
 
-    if (!in->fault.status && parcel_keep(in, begin(name, &definition, within, &made))) {
+    if (!in->fault.status && parcel_keep(in, begin(name, &definition, within, &made)) && made) {
         made->told_kind = told_kind;
         take_types(in, made);
     }

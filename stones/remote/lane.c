@@ -55,10 +55,10 @@ static void lose_way(lane *self, cairn_status status)
             stone_undeliverable(stone->owner, status, 0);
         cm_fault_keep(&owner->given_up, status == CAIRN_END ? CAIRN_PEER_LOST : status);
         cm_fault_keep(&stone->fault, owner->given_up.status);
-        stone_schedule(stone);
     } else if (strcmp(owner->where.contact, self->dialled) == 0) {
         owner->where = (whereabouts){0};
     }
+    stone_schedule(stone);
     node_stir(stone->node);
 }
 
@@ -141,8 +141,6 @@ static void on_ready(void *owner)
     }
     if (stone->first || stone->congested || self->retiring || self->ended != self->end_told)
         stone_schedule(stone);
-    if (stone->owner->congested)
-        stone_schedule(stone->owner);
 }
 
 static void on_ended(void *owner, cairn_status status)
@@ -226,6 +224,7 @@ static cairn_status close_lane(cairn_stone *stone)
 {
     lane *self = (lane *)stone;
 
+    stone_set_congested(stone, false);
     stone->owner->events_in += stone->events_in;
     cm_map_remove(&owner_of(self)->lanes, self->sender);
     hang_up(self);

@@ -192,6 +192,18 @@ void stand_ins_forget_sender(const cairn_stone *sender)
         stand_in_forget_sender(sender->errors, sender->identity);
 }
 
+bool stand_in_is_congested(const cairn_stone *stone)
+{
+    const stand_in *self = stand_in_of(stone);
+    size_t cursor = 0;
+
+    for (const cairn_stone *lane; self && (lane = cm_map_next(&self->lanes, &cursor));) {
+        if (lane->congested)
+            return true;
+    }
+    return false;
+}
+
 uint64_t stand_in_activity(const cairn_stone *stone)
 {
     const stand_in *self = stone->body;

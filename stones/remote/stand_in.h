@@ -70,6 +70,8 @@ void stand_in_forget_sender(cairn_stone *stone, uint64_t sender);
 void stand_ins_forget_sender(const cairn_stone *sender);
 /* NULL if there is none. */
 cairn_stone *stand_in_lane(const cairn_stone *stone, uint64_t sender);
+/* False for any other stone. */
+bool stand_in_is_congested(const cairn_stone *stone);
 /* Whether its stone may have events for this node. */
 bool stand_in_may_owe(const cairn_stone *stone);
 /* A count that grows when its stone may have been given an event. */

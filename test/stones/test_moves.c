@@ -243,7 +243,10 @@ static void neighbours_move_at_once(void)
     pump_start(&flow);
     for (size_t i = 0; i < COUNT(tours); i++)
         assert_int_equal(pthread_create(&threads[i], NULL, go_round, &tours[i]), 0);
-    AWAIT((flow.allowed = (tours[0].moves + 1) * 1000) > flow.count);
+    for (size_t i = 0; i < TOUR; i++) {
+        flow.allowed += 1000;
+        AWAIT(tours[0].moves > i);
+    }
     for (size_t i = 0; i < COUNT(tours); i++)
         pthread_join(threads[i], NULL);
     pump_finish(&flow);
@@ -346,7 +349,7 @@ static void the_death_of_its_node_is_reported(void)
     job_kill(all.a->process, 0);
     all.a = NULL;
     await_count(all.home, &losses, 1);
-    assert_status(cairn_node_drain(all.home, CAIRN_WAIT), CAIRN_PEER_LOST);
+    AWAIT(cairn_node_drain(all.home, CAIRN_WAIT) == CAIRN_PEER_LOST);
     assert_error_holds("\"counter\"");
     assert_status(try_sample(counter, 0, 5, 10, CAIRN_WAIT), CAIRN_PEER_LOST);
     assert_status(cairn_stone_move(counter, NULL, CAIRN_WAIT), CAIRN_PEER_LOST);

@@ -78,7 +78,7 @@ static void count_bridge_change(cairn_stone *stone, bool congested, void *change
 
 static void a_bridge_and_a_stone_that_is_away_tell_of_congestion(void)
 {
-    for (int away = 0; away < 2; away++) {
+    for (int away = 0; away < 3; away++) {
         span link = {0};
         atomic_size_t changes = 0;
 
@@ -91,9 +91,10 @@ static void a_bridge_and_a_stone_that_is_away_tell_of_congestion(void)
         assert_ok(cairn_stone_freeze(link.end.stone, CAIRN_WAIT));
         cairn_stone_on_congestion(head, count_bridge_change, &changes);
 
-        size_t sent = submit_until_full(head, 0, KIB);
+        size_t sent = submit_until_full(
+            away == 2 ? define(link.near, NULL, "{split: }", head) : head, 0, KIB);
 
-        assert_int_equal(changes % 2, 1);
+        AWAIT(changes % 2 == 1);
         assert_ok(cairn_stone_thaw(link.end.stone));
         expect_samples(&link.end, sent);
         AWAIT(changes % 2 == 0);
