@@ -25,12 +25,14 @@ static void mark_outputs(const cairn_stone *stone, cairn_stone **pending)
         stone_mark(cm_map_get(&stone->node->identities, away->fed.at[i]), pending);
 }
 
-static bool leads_here(cairn_node *node, const stand_in *away)
+/* What one guest gives another is for their home to collect. */
+static bool leads_here(const cairn_stone *stone, const stand_in *away)
 {
     for (size_t i = 0; i < away->fed.count; i++) {
-        const cairn_stone *output = cm_map_get(&node->identities, away->fed.at[i]);
+        const cairn_stone *output = cm_map_get(&stone->node->identities, away->fed.at[i]);
 
-        if (output && (!stand_in_of(output) || stand_in_of(output)->feeds_here))
+        if (output && (stand_in_of(output) ? stand_in_of(output)->feeds_here
+                                           : !stone->by_peer || !output->by_peer || !output->moves))
             return true;
     }
     return false;
@@ -41,9 +43,10 @@ static void find_those_that_feed_here(cairn_node *node)
     for (bool found = true; found;) {
         found = false;
         cm_list_each (at, &node->stones) {
-            stand_in *away = stand_in_of(CM_OWNER(at, cairn_stone, in_node));
+            const cairn_stone *stone = CM_OWNER(at, cairn_stone, in_node);
+            stand_in *away = stand_in_of(stone);
 
-            if (away && !away->feeds_here && leads_here(node, away))
+            if (away && !away->feeds_here && leads_here(stone, away))
                 found = away->feeds_here = true;
         }
     }
@@ -86,14 +89,17 @@ static bool has_gone(void *stone)
 }
 
 /* A node that is closing too may not answer, but flushes the stone itself. Its lane then ends, and
- * says whether anything was lost. */
+ * says whether anything was lost. Nor is it a failure if another program's stone has gone. */
 static cairn_status collect(cairn_stone *stone, deadline limit)
 {
     for (;;) {
         cairn_status status = stand_in_collect(stone, deadline_left(limit), &(uint64_t){0});
 
-        if ((status != CAIRN_PEER_LOST && status != CAIRN_UNREACHABLE) ||
-            !stone_is_on_loan(stone) || deadline_left(limit) == 0)
+        if (status != CAIRN_PEER_LOST && status != CAIRN_UNREACHABLE && status != CAIRN_NOT_FOUND)
+            return status;
+        if (status == CAIRN_NOT_FOUND || has_gone(stone))
+            return CAIRN_OK;
+        if (deadline_left(limit) == 0)
             return status;
         if (cm_loop_pause(node_loop(stone->node), has_gone, stone, RETRY_INTERVAL))
             return CAIRN_OK;

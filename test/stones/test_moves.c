@@ -400,6 +400,22 @@ static void a_sender_follows_though_it_has_sent_nothing(void)
     close_world(&all, 100);
 }
 
+static void a_node_does_not_collect_for_its_guests(void)
+{
+    world all = {0};
+
+    open_world(&all, NULL);
+
+    cairn_stone *second = define(all.home, "second", COUNTER, all.end.stone);
+    cairn_stone *first = define(all.home, "first", COUNTER, second);
+
+    move(second, all.a->contact);
+    move(first, all.a->contact);
+    move(first, NULL);
+    submit_samples(first, 0, 10, 10);
+    close_world(&all, 10);
+}
+
 static void closing_at_home_collects_from_stones_that_are_away(void)
 {
     world all = {0};
@@ -527,6 +543,7 @@ int main(int argc, char **argv)
                          SOLO(a_sender_follows_though_it_has_sent_nothing),
                          SOLO(nodes_that_hold_stones_of_each_other_close_at_once),
                          SOLO(a_relink_keeps_order_where_the_paths_cross_nodes),
+                         SOLO(a_node_does_not_collect_for_its_guests),
                          SOLO(closing_at_home_collects_from_stones_that_are_away),
                          SOLO(windows_are_flushed_in_order_wherever_they_are)};
     const char *pattern = argc > 1 ? argv[1] : NULL;
