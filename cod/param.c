@@ -118,3 +118,17 @@ cairn_status cairn_snippet_set(cairn_snippet *snippet, const char *name, const c
     variable->given = given;
     return CAIRN_OK;
 }
+
+cairn_status cod_snippet_reset(cairn_snippet *snippet, const char *name)
+{
+    cod_variable *variable;
+
+    CM_TRY(find_param(&snippet->unit, name, &variable));
+    if (!variable->preset)
+        return cm_fail(CAIRN_INVALID, "the parameter '%s' has no default", name);
+    memset(snippet->machine.context.state + variable->offset, 0, variable->type->size);
+    cod_preset(&snippet->machine, variable);
+    free(variable->given);
+    variable->given = NULL;
+    return CAIRN_OK;
+}

@@ -44,6 +44,8 @@ typedef struct cod_call {
 
 /* Fails as cairn_snippet_set would, and sets nothing. */
 cairn_status cod_snippet_try(const cairn_snippet *snippet, const char *name, const char *value);
+/* Gives a parameter its default again. */
+cairn_status cod_snippet_reset(cairn_snippet *snippet, const char *name);
 /* The name of a parameter with no default that has not been set, by index; NULL past the last. */
 const char *cod_snippet_unset(const cairn_snippet *snippet, size_t index);
 /* Checks a snippet, and gives one with no code, which is fit only to be asked about and freed. */

@@ -126,7 +126,7 @@ struct cod_node {
     uint32_t number; /* of a label or a case */
     bool effects;    /* it may change what a variable or memory holds */
     bool reshapes;   /* and may size, move or replace a dynamic array */
-    bool postfix;
+    bool postfix, in_parentheses;
     cod_copying copying; /* of the record in an assignment or a return */
     bool has_body;       /* a struct or an enum does */
     cod_node *a, *b, *c, *d, *next;

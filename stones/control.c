@@ -249,12 +249,13 @@ cairn_status stone_set(cairn_stone *stone, const char *name, const char *value)
     bool found = false;
 
     for (size_t i = 0; snippet_at(stone, i); i++) {
-        status = cod_snippet_try(snippet_at(stone, i), name, value);
+        status = value ? cod_snippet_try(snippet_at(stone, i), name, value)
+                       : cod_snippet_reset(snippet_at(stone, i), name);
         if (status != CAIRN_OK && status != CAIRN_NOT_FOUND)
             return status;
         found |= status == CAIRN_OK;
     }
-    for (size_t i = 0; found && snippet_at(stone, i); i++) {
+    for (size_t i = 0; found && value && snippet_at(stone, i); i++) {
         if (cairn_snippet_set(snippet_at(stone, i), name, value) == CAIRN_NO_MEMORY)
             return CAIRN_NO_MEMORY;
     }

@@ -15,7 +15,8 @@ void stone_thaw(cairn_stone *stone);
 /* As cairn_stone_drain. */
 cairn_status stone_drain(cairn_stone *stone, double timeout);
 
-/* The stone is paused. Every snippet of it that has the parameter takes the value, or none does. */
+/* The stone is paused. Every snippet of it that has the parameter takes the value, or none does.
+ * NULL is its default. */
 cairn_status stone_set(cairn_stone *stone, const char *name, const char *value);
 /* Notes whether it must wait for a parameter. */
 void stone_check_params(cairn_stone *stone);

@@ -39,10 +39,10 @@ static inline cairn_status admits(cairn_stone *stone, uint64_t from, const cairn
 cairn_status stone_admits(cairn_stone *stone, uint64_t from, const cairn_type *type)
 {
     stone = stone_taker(stone, from);
-    CM_TRY(cm_fault_raise(&stone->fault));
     if (stone->sealed)
         return cm_fail(CAIRN_END, "the source \"%s\" has ended", stone->name);
-    return admits(stone, from, type);
+    CM_TRY(cm_fault_raise(&stone->fault));
+    return stone->gated ? CAIRN_TIMED_OUT : admits(stone, from, type);
 }
 
 /* A stone that has failed holds nobody: what is sent to it is undeliverable. */
@@ -253,6 +253,8 @@ void stone_describe_delay(cairn_stone *stone, char *out, size_t size)
         snprintf(out, size, "%s to be thawed", label);
     else if (stone->jammed && !stone->first)
         snprintf(out, size, "room in the cycle that %s is in", label);
+    else if (stone->gated && !stone->first)
+        snprintf(out, size, "a deployment to finish");
     else if (stone->lacks_value)
         snprintf(out, size, "a parameter of %s, which has no default, to be set", label);
     else if (stone->kind->describe_delay && !stone->busy && !stone->destroyed)

@@ -131,6 +131,8 @@ struct cairn_stone {
     CM_ARRAY(stone_input) inputs;
     bool sealed;         /* it is a source, and takes no more submits */
     bool ended;          /* it has finished, and has told its outputs so */
+    bool cleared;        /* and what it gave has left the node */
+    bool gated;          /* submits wait, while its overlay drains */
     bool in_cycle;       /* so the end of its inputs is not yet its own */
     uint64_t flushed_at; /* `events_in`, when it last finished */
 
@@ -194,6 +196,12 @@ void stone_describe_passing(cairn_stone *stone, char *out, size_t size);
 /* The `take` of a kind that only gives events. */
 cairn_status stone_take_none(cairn_stone *stone, cairn_event *event);
 void stone_free(cairn_stone *stone);
+
+/* After the last comes that for errors, or NULL. */
+static inline cairn_stone *stone_output_at(const cairn_stone *stone, size_t index)
+{
+    return index < stone->outputs.count ? stone->outputs.at[index] : stone->errors;
+}
 
 static inline cairn_stone *stone_hold(cairn_stone *stone)
 {

@@ -84,6 +84,9 @@ static cod_node *builtin_argument(cod_checker *k, const char *name, char letter,
         return record_argument(k, node);
     if (letter == 'u')
         return cod_truth(k, node);
+    if (strcmp(name, "abs") == 0 && cod_is_real(node->type))
+        refuse(k, node, "'abs' would cut this '%s' to an integer; use 'fabs'",
+               named(k, node->type));
     if (letter == 'l' && cod_is_real(node->type))
         refuse(k, node, "'%s' takes an integer here, and this is '%s'", name, named(k, node->type));
     node = type ? cod_convert(k, node, type) : cod_flattened(k, node);

@@ -102,6 +102,9 @@ const cod_node *cod_check_value(cod_unit *unit, const cod_type *type)
     if (!value || value->kind != COD_CONSTANT)
         cod_mistake(unit, 0, "this is not a number");
 
+    if (cod_is_real(type) && cod_is_integer(value->type) && strchr(unit->source.text, '/'))
+        cod_mistake(unit, 0, "this divides integers, and drops the remainder; write 1.0 / 2");
+
     cod_node *result = cod_convert(&k, value, type);
 
     if (result->kind != COD_CONSTANT || !cod_keeps_value(value, result))

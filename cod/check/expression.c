@@ -1,6 +1,12 @@
 /* Gives each expression its type. */
 #include "cod/check/checker.h"
 
+static bool orders(const cod_node *syntax)
+{
+    return syntax->kind == COD_BINARY && cod_is_comparison(syntax->operator) &&
+           strchr("<>", syntax->operator[0]);
+}
+
 cod_node *cod_use(cod_checker *k, size_t at, cod_variable *variable)
 {
     cod_node *node = cod_typed(k, COD_VARIABLE, at, variable->type, NULL, NULL);
@@ -20,6 +26,8 @@ static cod_node *check_name(cod_checker *k, const cod_node *syntax)
         return node;
     if (!symbol && (strcmp(name, "input") == 0 || strcmp(name, "output") == 0))
         refuse(k, syntax, "this snippet has been given no type for its %s", name);
+    if (!symbol && k->unit->input && cod_find_member(k->unit->input, name))
+        refuse(k, syntax, "'%s' is not declared; did you mean 'input.%s'?", name, name);
     if (!symbol) {
         cod_guess_symbols(k, &guess);
         refuse(k, syntax, "'%s' is not declared%s", name, cm_guess_source_hint(&guess));
@@ -157,6 +165,9 @@ static cod_node *check_operation(cod_checker *k, const cod_node *syntax)
     case COD_UNARY:
         return cod_unary(k, syntax, a);
     case COD_BINARY:
+        if (orders(syntax) && orders(syntax->a) && !syntax->a->in_parentheses)
+            refuse(k, syntax,
+                   "this compares the 0 or 1 of another comparison; write a < x && x < b");
         return cod_binary(k, syntax->at, syntax->operator, a, b);
     case COD_CHOICE:
         return cod_choice(k, syntax->at, a, b, cod_check(k, syntax->c));

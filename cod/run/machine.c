@@ -56,7 +56,7 @@ void cod_insist(cod_machine *m, cairn_status status)
         cod_fault(m, "%s", cairn_last_error());
 }
 
-static void preset(cod_machine *m, const cod_variable *variable)
+void cod_preset(cod_machine *m, const cod_variable *variable)
 {
     const cod_node *value = variable->preset;
     char *at = m->context.state + variable->offset;
@@ -90,7 +90,7 @@ cairn_status cod_machine_open(cod_machine *m, const cod_unit *unit, const cod_pr
     if (!m->context.state || !m->context.spare_frames || !m->locale)
         return cm_fail_memory();
     for (const cod_variable *next = unit->statics; next; next = next->next)
-        preset(m, next);
+        cod_preset(m, next);
     cod_seed(m, 0);
     CM_TRY(cairn_attributes_create(NULL, &m->stone_attrs.own));
     m->stone_attrs.shown = m->stone_attrs.own;

@@ -65,6 +65,8 @@ struct cod_machine {
 /* Clear the machine afterwards, whatever the status. Its settings are already there. */
 cairn_status cod_machine_open(cod_machine *m, const cod_unit *unit, const cod_program *program);
 void cod_machine_clear(cod_machine *m);
+/* Gives a static variable or a parameter the constant that it starts with, if it has one. */
+void cod_preset(cod_machine *m, const cod_variable *variable);
 cairn_status cod_machine_run(cod_machine *m, cod_entry *entry, const cod_call *call,
                              cairn_outcome *outcome);
 

@@ -255,7 +255,7 @@ postfix:
     NAME { $$ = NODE(NAME, $1, NULL, NULL); }
 |   NUMBER { $$ = NODE(CONSTANT, $1, NULL, NULL); }
 |   STRING { $$ = NODE(LITERAL, $1, NULL, NULL); }
-|   '(' expression ')' { $$ = $2; }
+|   '(' expression ')' { $$ = $2; $$->in_parentheses = true; }
 |   NAME '(' ')' { $$ = NODE(CALL, $1, NULL, NULL); }
 |   NAME '(' arguments ')' { $$ = NODE(CALL, $1, $3.first, NULL); }
 |   postfix '[' expression ']' { $$ = NODE(INDEX, $2, $1, $3); }

@@ -1,6 +1,7 @@
 /* The makers of filters, transforms, routers, terminals and handlers, alone or several to a stone.
  */
 #include "cod/state.h"
+#include "ffs/text/tokens.h"
 #include "stones/action.h"
 #include "stones/define/makers.h"
 
@@ -13,6 +14,32 @@ static cairn_action_kind kind_of(const stone_maker *maker)
     return maker == &transform_maker ? CAIRN_TRANSFORM : 0;
 }
 
+static bool is_true(const ffs_token *token)
+{
+    return (token->form == FFS_TOKEN_NUMBER && token->kind <= CAIRN_UINT64 && token->integer) ||
+           ffs_spells(token, "true");
+}
+
+/* Whether it has no choice of value, and does not say so with a last `return`. */
+static bool decides_nothing(const char *code)
+{
+    cm_arena arena = {0};
+    ffs_tokens tokens = {0};
+    bool decides =
+        ffs_tokenize(&(ffs_source){.name = "", .text = code}, &arena, &tokens) != CAIRN_OK;
+    int depth = decides ? 0 : -ffs_spells(tokens.at, "{");
+
+    for (const ffs_token *at = tokens.at; !decides && at->form != FFS_TOKEN_END; at++) {
+        depth += ffs_spells(at, "{") - ffs_spells(at, "}");
+        decides = ffs_spells(at, "return") &&
+                  (!is_true(at + 1) || !ffs_spells(at + 2, ";") ||
+                   (depth == 0 && (at == tokens.at || !ffs_spells(at - 1, ")"))));
+    }
+    free(tokens.at);
+    cm_arena_free(&arena);
+    return !decides;
+}
+
 static cairn_status compile(recipe *from, const outline *map, const outline *code,
                             action_table *all, action *made)
 {
@@ -23,6 +50,10 @@ static cairn_status compile(recipe *from, const outline *map, const outline *cod
         CM_TRY(recipe_snippet(from, map, code, shape, &made->snippets[i]));
         all->snippets.count += made->snippets[i] != NULL;
     }
+    if (from->told_kind && made->kind == CAIRN_FILTER && decides_nothing(code->text))
+        return outline_fail(&code->at,
+                            "this filter passes every event, since code that runs to its "
+                            "end gives 1; end it with a \"return\"");
     return all->workers > 1 ? recipe_need_no_memory(from, code, shape) : CAIRN_OK;
 }
 

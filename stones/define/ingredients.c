@@ -77,6 +77,19 @@ cairn_status recipe_keep_type(recipe *self, cairn_type *type)
     return status;
 }
 
+/* The snippet's own error names its file, or treats the value as one. */
+static cairn_status refuse_param(const recipe *self, const outline *item, cairn_status status)
+{
+    const char *error = cairn_last_error(), *stone = self->name ? self->name : "";
+    const char *lack = strstr(error, "has no parameter"), *why = strstr(error, "error: ");
+
+    if (status == CAIRN_NOT_FOUND && lack)
+        return outline_fail(&item->key_at, "the stone \"%s\" %s", stone, lack);
+    why = why ? why + strlen("error: ") : error;
+    return outline_fail(&item->at, "the parameter '%s' of \"%s\" cannot be \"%.64s\": %.*s",
+                        item->key, stone, item->text, (int)strcspn(why, "\n"), why);
+}
+
 static cairn_status set_params(const recipe *self, const outline *params, cairn_snippet *snippet)
 {
     if (params && params->form != OUTLINE_MAP)
@@ -91,8 +104,7 @@ static cairn_status set_params(const recipe *self, const outline *params, cairn_
                                              : cairn_snippet_set(snippet, item->key, value);
 
         if (status != CAIRN_OK)
-            return outline_fail(status == CAIRN_NOT_FOUND ? &item->key_at : &item->at, "%.*s",
-                                (int)strcspn(cairn_last_error(), "\n"), cairn_last_error());
+            return refuse_param(self, item, status);
     }
     return CAIRN_OK;
 }

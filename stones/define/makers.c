@@ -48,6 +48,7 @@ static void offer(const char *word, cm_guess *guess, char list[320])
 
 static cairn_status refuse_kindless(const outline *definition)
 {
+    const char *first = definition->count ? definition->items[0].key : NULL;
     char kinds[320] = "", hint[96];
 
     for (size_t i = 0; i < CM_MAX(definition->count, 1); i++) {
@@ -62,7 +63,9 @@ static cairn_status refuse_kindless(const outline *definition)
                                 cm_guess_hint(&guess, hint));
     }
     return outline_fail(definition->key ? &definition->key_at : &definition->at,
-                        "a stone is a map in which one key says its kind: %s", kinds);
+                        "%s%s%sa stone is a map in which one key says its kind: %s",
+                        first ? "\"" : "", first ? first : "", first ? "\" is no kind; " : "",
+                        kinds);
 }
 
 static cairn_status check_key(const stone_maker *maker, const outline *item)

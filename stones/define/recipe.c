@@ -173,17 +173,12 @@ bool recipe_fits_alike(const recipe *a, const recipe *b)
            (!a->maker->by_input || a->input_count == b->input_count);
 }
 
-/* A parameter can be given another value, but not its default again. */
-static bool is_kept_in(const outline *item, const outline *other_map, bool values_count)
+static bool is_within(const outline *definition, const outline *other)
 {
-    const outline *other = outline_get(other_map, item->key);
+    for (size_t i = 0; i < definition->count; i++) {
+        const outline *item = &definition->items[i], *twin = outline_get(other, item->key);
 
-    if (strcmp(item->key, "node") == 0)
-        return true;
-    if (strcmp(item->key, "params") != 0)
-        return other && (!values_count || outline_equal(item, other));
-    for (size_t i = 0; values_count && i < item->count; i++) {
-        if (!outline_get(other, item->items[i].key))
+        if (strcmp(item->key, "params") != 0 && !(twin && outline_equal(item, twin)))
             return false;
     }
     return true;
@@ -191,15 +186,8 @@ static bool is_kept_in(const outline *item, const outline *other_map, bool value
 
 bool recipe_equal(const recipe *a, const recipe *b)
 {
-    for (size_t i = 0; i < a->definition.count; i++) {
-        if (!is_kept_in(&a->definition.items[i], &b->definition, true))
-            return false;
-    }
-    for (size_t i = 0; i < b->definition.count; i++) {
-        if (!is_kept_in(&b->definition.items[i], &a->definition, false))
-            return false;
-    }
-    return a->maker == b->maker && recipe_fits_alike(a, b);
+    return a->maker == b->maker && is_within(&a->definition, &b->definition) &&
+           is_within(&b->definition, &a->definition) && recipe_fits_alike(a, b);
 }
 
 void recipe_put_inputs(parcel *out, const stone_input *inputs, size_t count)

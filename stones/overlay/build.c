@@ -13,18 +13,24 @@ cairn_stone *member_stone(const cairn_overlay *self, const plan_stone *planned)
     return stone && stone->recipe ? stone : NULL;
 }
 
-static cairn_status draft_stone(const plan_stone *planned, bool resuming, stone_draft *draft)
+static bool writes_outside(const plan_stone *planned)
+{
+    return planned->recipe->maker->outside && planned->recipe->maker->sink;
+}
+
+cairn_status draft_planned(directory *run, const plan_stone *planned, bool takes_over,
+                           stone_draft *draft)
 {
     const recipe *checked = planned->recipe;
     recipe *from;
 
     CM_TRY(recipe_create(planned->name, &checked->definition, checked->scope, checked->inputs,
                          checked->input_count, &from));
-    from->resuming = resuming;
+    from->resuming = writes_outside(planned) ? run && sink_has_begun(run, planned) : takes_over;
     return draft_make(from, draft);
 }
 
-/* A sink that is to write what an earlier one of this run has written goes on after that. */
+/* Whether it takes over from a stone that has run. */
 static bool resumes(const cairn_overlay *self, const plan_stone *old, const plan_stone *planned)
 {
     node_card card;
@@ -55,7 +61,8 @@ static cairn_status draft_stones(cairn_overlay *self, bool resuming)
 
         bool goes_on = resuming || resumes(self, old, planned);
 
-        CM_TRY(draft_stone(planned, goes_on, &next->drafts[i]));
+        CM_TRY(draft_planned(self->starts_run && !self->graph ? NULL : self->directory, planned,
+                             goes_on, &next->drafts[i]));
         next->spent[i] = goes_on && planned->recipe->maker->source &&
                          (!old || !member_has(self, old)) &&
                          source_is_spent(self, old ? old->node->name : self->keeper.name, planned);
@@ -99,7 +106,9 @@ cairn_status change_hold(cairn_overlay *self)
     for (size_t i = 0; i < self->graph->stone_count && status == CAIRN_OK; i++) {
         cairn_stone *stone = member_stone(self, &self->graph->stones[i]);
 
-        if (stone && stone_is_source(stone))
+        if (stone && stone_is_source(stone) && stone->recipe->needs_program)
+            stone->gated = true;
+        else if (stone && stone_is_source(stone))
             status = pause_for(self->pending, stone);
         else if (stone)
             stone_schedule(stone);
@@ -140,15 +149,14 @@ static cairn_status raise_stone(cairn_overlay *self, cairn_stone *stone, const p
 
 static cairn_status set_params(cairn_stone *stone, const recipe *old, const recipe *next)
 {
-    const outline *params = recipe_get(next, "params");
+    const outline *params = recipe_get(next, "params"), *before = recipe_get(old, "params");
 
-    for (size_t i = 0; params && i < params->count; i++) {
-        const outline *item = &params->items[i];
-        const outline *before = outline_get(recipe_get(old, "params"), item->key);
-
-        if (!before || !outline_equal(before, item))
-            CM_TRY(stone_set(stone, item->key, item->text));
+    for (size_t i = 0; before && i < before->count; i++) {
+        if (!outline_get(params, before->items[i].key))
+            CM_TRY(stone_set(stone, before->items[i].key, NULL));
     }
+    for (size_t i = 0; params && i < params->count; i++)
+        CM_TRY(stone_set(stone, params->items[i].key, params->items[i].text));
     return CAIRN_OK;
 }
 
@@ -225,6 +233,7 @@ static void take_down(cairn_overlay *self, const plan_graph *graph)
             stone_hold(stone);
     }
     for (size_t i = 0; i < doomed.count; i++) {
+        doomed.at[i]->sealed = doomed.at[i]->gated;
         member_note_leftovers(doomed.at[i]);
         stone_destroy(doomed.at[i]);
         stone_release(doomed.at[i]);
@@ -249,6 +258,10 @@ void change_commit(cairn_overlay *self)
     plan_graph *graph = next->graph;
     const plan_stone *end = graph->stones + graph->stone_count;
 
+    for (size_t i = 0; i < graph->stone_count; i++) {
+        if (next->drafts[i].recipe && writes_outside(&graph->stones[i]))
+            sink_record_beginning(self->directory, &graph->stones[i]);
+    }
     cm_loop_lock(node_loop(self->node));
     for (const plan_stone *planned = graph->stones; planned < end; planned++) {
         cairn_stone *stone = member_stone(self, planned);
@@ -282,8 +295,12 @@ void change_end(cairn_overlay *self)
     if (ended->rewires) {
         node->loosened = false;
         node->drainers--;
-        cm_list_each (at, &node->stones)
-            CM_OWNER(at, cairn_stone, in_node)->bottomless = false;
+        cm_list_each (at, &node->stones) {
+            cairn_stone *stone = CM_OWNER(at, cairn_stone, in_node);
+
+            stone->bottomless = stone->gated = false;
+            stone_schedule(stone);
+        }
     }
     for (size_t i = 0; i < ended->paused.count; i++)
         stone_resume(ended->paused.at[i]);
@@ -302,7 +319,7 @@ void change_end(cairn_overlay *self)
 void member_rebuild(cairn_overlay *self, const plan_stone *planned)
 {
     stone_draft draft = {0};
-    cairn_status status = draft_stone(planned, true, &draft);
+    cairn_status status = draft_planned(self->directory, planned, true, &draft);
     cairn_stone *stone;
 
     cm_loop_lock(node_loop(self->node));

@@ -101,9 +101,11 @@ static cairn_status drain(deployment *self, uint64_t of)
         if (felt.idle && before.idle && felt.activity == before.activity)
             return CAIRN_OK;
         if (deadline_left(self->limit) == 0 && (!felt.idle || before.idle))
-            return cm_fail(CAIRN_TIMED_OUT,
-                           "this change needs the overlay to drain, and it is still waiting for %s",
-                           felt.why);
+            return cm_fail(
+                CAIRN_TIMED_OUT,
+                "this change needs the overlay to drain, and it is still waiting for %s; "
+                "nothing has changed",
+                felt.why);
         if (!has_spoken && (has_spoken = cm_now() - start >= all->node->settings.patience))
             cm_say("the overlay is to drain first, and is waiting for %s", felt.why);
         if (!felt.idle)
@@ -150,7 +152,8 @@ static cairn_status flush_stones(deployment *self)
             node = cm_map_get_name(&all->graph->nodes_by_name, next->node->name);
         if (!needs_flush(old, next) || !survey_caller(all, node))
             continue;
-        self->limit.due = CM_FOREVER;
+        if (!old->recipe->maker->sink)
+            self->limit.due = CM_FOREVER;
         request_put_stone(&asked, old->name, 0);
         CM_TRY(blame(node, caller_ask(survey_caller(all, node), VERB_FLUSH, &asked, NULL,
                                       deadline_left(self->limit))));
@@ -191,8 +194,10 @@ static cairn_status approach(deployment *self)
         CM_TRY(drain(self, flushes ? PULSE_ALL_THAWED : PULSE_ALL));
     }
     CM_TRY(move_stones(self));
-    if (rewires)
+    if (rewires) {
+        CM_TRY(drain(self, PULSE_ALL));
         CM_TRY(flush_stones(self));
+    }
     plan_put(&stored, self->plan);
 
     cairn_status status = directory_write_plan(self->all.directory, &stored, self->all.version + 1);
@@ -309,6 +314,30 @@ static void withdraw_nodes(deployment *self, cairn_plan **original)
     deploy_nodes(self);
 }
 
+/* A node that cannot build its stones when it comes would hold up all that feeds them. */
+static cairn_status try_for_the_absent(deployment *self)
+{
+    for (size_t i = 0; i < self->next->stone_count; i++) {
+        const plan_stone *stone = &self->next->stones[i],
+                         *old = plan_namesake(self->all.graph, stone);
+        const node_card *card = survey_card(&self->all, stone->node->name);
+        stone_draft draft;
+
+        if ((card && card->state == CAIRN_NODE_RUNNING) || !stone->recipe->maker->outside ||
+            (old && recipe_equal(old->recipe, stone->recipe)))
+            continue;
+
+        cairn_status status = draft_planned(self->all.directory, stone, false, &draft);
+
+        if (status != CAIRN_OK)
+            return cm_fail(status,
+                           "%s; if that is not so where the node \"%s\" runs, start it first",
+                           cairn_last_error(), stone->node->name);
+        draft_clear(&draft);
+    }
+    return CAIRN_OK;
+}
+
 static cairn_status deploy(deployment *self)
 {
     cm_fault outcome = {0};
@@ -322,6 +351,7 @@ static cairn_status deploy(deployment *self)
     if (plan_equal(self->plan, self->all.plan))
         return CAIRN_OK;
     CM_TRY(difference_check(&self->all, self->next));
+    CM_TRY(try_for_the_absent(self));
     plan_put(&copy, self->all.plan);
     cm_fault_keep(&outcome, await_hosts(self, &has_added));
 

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define CARD_PREFIX PAPER_PREFIX "node-"
-#define SPENT_PREFIX PAPER_PREFIX "spent-"
+#define NOTE_PREFIX PAPER_PREFIX "note-"
 
 /* How long a node on another host is given to answer. A decision waits until dialling gives up. */
 #define GLANCE (100 * CM_MILLISECOND)
@@ -324,21 +324,21 @@ cairn_status directory_mark_left(directory *self)
     return mark(self, NULL, true);
 }
 
-cairn_status directory_write_spent(directory *self, const char *node, const parcel *sources)
+cairn_status directory_write_note(directory *self, const char *name, const parcel *note)
 {
     char path[PATH_MAX];
 
-    CM_TRY(find_paper(self, SPENT_PREFIX, node, path));
-    return paper_write(self->path, path, sources);
+    CM_TRY(find_paper(self, NOTE_PREFIX, name, path));
+    return paper_write(self->path, path, note);
 }
 
-cairn_status directory_read_spent(directory *self, const char *node, parcel *sources)
+cairn_status directory_read_note(directory *self, const char *name, parcel *note)
 {
     char path[PATH_MAX];
 
-    *sources = (parcel){0};
-    CM_TRY(find_paper(self, SPENT_PREFIX, node, path));
-    return paper_read(path, sources);
+    *note = (parcel){0};
+    CM_TRY(find_paper(self, NOTE_PREFIX, name, path));
+    return paper_read(path, note);
 }
 
 /* The lock */

@@ -57,9 +57,9 @@ cairn_status directory_read_plan(directory *self, parcel *plan, uint64_t *versio
  * merely stopped or busy is running. */
 cairn_status directory_look(directory *self, const char *node, node_card *card);
 
-/* Which of a node's sources have ended, for whoever takes them over. */
-cairn_status directory_write_spent(directory *self, const char *node, const parcel *sources);
-cairn_status directory_read_spent(directory *self, const char *node, parcel *sources);
+/* Notes last as long as the run. Reading gives CAIRN_NOT_FOUND if there is none of that name. */
+cairn_status directory_write_note(directory *self, const char *name, const parcel *note);
+cairn_status directory_read_note(directory *self, const char *name, parcel *note);
 
 cairn_status directory_mark_stopping(directory *self);
 bool directory_is_stopping(directory *self);

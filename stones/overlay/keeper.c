@@ -116,7 +116,7 @@ static void hear_the_silent(tour *self, cairn_stone *stone)
 static void repeat_end(const cairn_stone *stone)
 {
     for (size_t i = 0; i <= stone->outputs.count; i++) {
-        cairn_stone *output = i < stone->outputs.count ? stone->outputs.at[i] : stone->errors;
+        cairn_stone *output = stone_output_at(stone, i);
 
         if (!output || output->destroyed)
             continue;

@@ -111,6 +111,7 @@ static cairn_status start_run(joining *self)
     if (!plan)
         CM_TRY(cairn_plan_read(self->all.name, &self->all.plan));
     plan = plan ? plan : self->all.plan;
+    self->member->starts_run = true;
     CM_TRY(prepare(self, plan));
     CM_TRY(directory_reset(self->all.directory));
     plan_put(&stored, plan);
@@ -378,8 +379,8 @@ cairn_status cairn_overlay_leave(cairn_overlay *overlay)
     cairn_status status = cairn_node_close(overlay->node);
 
     if (status != CAIRN_OK && lost > 1)
-        cm_set_error("%llu events were undeliverable; the first: %s", (unsigned long long)lost,
-                     cairn_last_error());
+        cm_set_error("up to %llu events were undeliverable; the first: %s",
+                     (unsigned long long)lost, cairn_last_error());
     cm_fault_keep(&outcome, status);
     free_member(overlay);
     return cm_fault_hand_over(&outcome);

@@ -33,6 +33,7 @@ enum {
 /* Stones have gone quiet if they are idle in two pulses running, with the same activity. */
 typedef struct pulse {
     bool idle;
+    bool is_frozen; /* a stone is, with events, and that is the reason to give */
     uint64_t activity;
     char why[CM_ERROR_MAX]; /* what it waits for, unless it is idle */
 } pulse;
@@ -57,6 +58,7 @@ struct cairn_overlay {
     cairn_node_visitor *on_node;
     void *arg;
     pthread_t thread;
+    bool starts_run; /* so at first the directory is an earlier run's */
 
     pthread_mutex_t mutex; /* guards these, and is taken before the node's lock */
     plan_graph *graph;
@@ -95,6 +97,9 @@ cairn_stone *member_stone(const cairn_overlay *self, const plan_stone *planned);
 cairn_status change_prepare(cairn_overlay *self, plan_graph *graph, uint64_t version,
                             bool resuming);
 cairn_status change_hold(cairn_overlay *self);
+/* Makes a body for a stone, on whichever node. It needs no mutex. `run` is NULL before a run. */
+cairn_status draft_planned(directory *run, const plan_stone *planned, bool takes_over,
+                           stone_draft *draft);
 /* A stone that cannot start breaks, and the others go on. */
 void change_commit(cairn_overlay *self);
 /* Lets the stones go on, and forgets the change, committed or not. */
@@ -109,6 +114,9 @@ void member_stop_sources(cairn_overlay *self, bool only_the_programs);
 /* Whether the source had ended when a process that ran `node` failed. */
 bool source_is_spent(const cairn_overlay *self, const char *node, const plan_stone *source);
 void member_record_spent(cairn_overlay *self);
+/* These need no mutex either. */
+bool sink_has_begun(directory *run, const plan_stone *sink);
+void sink_record_beginning(directory *run, const plan_stone *sink);
 
 /* pulse.c */
 

@@ -7,10 +7,12 @@
 static void feel(cairn_stone *stone, pulse *out)
 {
     out->activity += stone->events_done + stone->events_out;
-    if (stone_is_source(stone) && stone->pauses ? !stone->busy : stone_settle(stone))
+    if (stone_is_source(stone) && stone->pauses && !stone->gated ? !stone->busy
+                                                                 : stone_settle(stone))
         return;
-    if (out->idle || stone->first)
+    if (out->idle || (stone->first && !out->is_frozen))
         stone_describe_delay(stone, out->why, sizeof out->why);
+    out->is_frozen |= stone->frozen && stone->first;
     out->idle = false;
 }
 
@@ -24,8 +26,7 @@ static void feel_cycle(cairn_overlay *self, size_t cycle, pulse *out)
         out->idle &= stone_inputs_ended(stone) && !self->pending;
         feel(stone, out);
         for (size_t k = 0; k <= stone->outputs.count; k++) {
-            const cairn_stone *output =
-                k < stone->outputs.count ? stone->outputs.at[k] : stone->errors;
+            const cairn_stone *output = stone_output_at(stone, k);
             cairn_stone *lane = output ? stand_in_lane(output, stone->identity) : NULL;
 
             if (lane)
@@ -81,6 +82,7 @@ cairn_status pulse_give(cairn_overlay *self, request *asked)
     cm_loop_unlock(node_loop(self->node));
     pthread_mutex_unlock(&self->mutex);
     parcel_put_number(&asked->out, felt.activity);
+    parcel_put_number(&asked->out, felt.is_frozen);
     parcel_put_text(&asked->out, felt.idle ? NULL : felt.why);
     return CAIRN_OK;
 }
@@ -105,11 +107,13 @@ cairn_status pulse_take(caller *const *callers, size_t count, uint64_t of, doubl
         CM_TRY(caller_await(callers[i], &answer, timeout));
         sum->activity += parcel_take_number(&answer);
 
+        bool is_frozen = parcel_take_number(&answer);
         const char *why = parcel_take_text(&answer);
 
-        if (why)
+        if (why && !sum->is_frozen)
             snprintf(sum->why, sizeof sum->why, "%s", why);
         sum->idle &= !why;
+        sum->is_frozen |= is_frozen;
         parcel_clear(&answer);
     }
     return CAIRN_OK;

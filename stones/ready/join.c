@@ -98,7 +98,20 @@ static void match(join *self, bucket *which)
 
 static bool has_ended(const join *self, size_t input)
 {
-    return self->out.stone->inputs.at[input].ended;
+    const cairn_stone *stone = self->out.stone;
+
+    return input < stone->inputs.count && stone->inputs.at[input].ended &&
+           (self->sides[input].is_table || !self->early.count);
+}
+
+/* One that is to be read first, and has not ended; or NULL. */
+static const side *awaited_table(const join *self)
+{
+    for (size_t i = 0; self->has_firsts && i < self->side_count; i++) {
+        if (self->sides[i].goes_first && !has_ended(self, i))
+            return &self->sides[i];
+    }
+    return NULL;
 }
 
 /* Matches or gives up some of the first events in a bucket, and returns whether it has. An empty
@@ -308,11 +321,51 @@ static cairn_status take_from(void *body, cairn_event *event, size_t input)
     return CAIRN_OK;
 }
 
+static cairn_status keep_early(join *self, cairn_event *event)
+{
+    cairn_event *owned;
+
+    CM_TRY(event_retain(event, &owned));
+    if (cm_queue_push(&self->early, owned) != CAIRN_OK) {
+        event_release(owned);
+        return CAIRN_NO_MEMORY;
+    }
+    self->early_bytes += owned->size;
+    return CAIRN_OK;
+}
+
+static cairn_event *pop_early(join *self)
+{
+    cairn_event *event = cm_queue_pop(&self->early);
+
+    self->early_bytes -= event ? event->size : 0;
+    return event;
+}
+
+/* Each stays in the queue until it has been taken, so that its input does not seem to have ended. */
+static void take_early(join *self)
+{
+    cairn_stone *stone = self->out.stone;
+
+    for (cairn_event *event; !stone->destroyed && (event = cm_queue_at(&self->early, 0));) {
+        size_t input = stone_input_of(stone, event->from, event->type);
+        cairn_status status = input < self->side_count
+                                  ? ready_take(stone, event, self->sides[input].type, take_from, input)
+                                  : cm_fail(CAIRN_WRONG_TYPE, "this event is from no input of the join");
+
+        if (status != CAIRN_OK)
+            stone_reject(stone, event, status);
+        event_release(pop_early(self));
+    }
+}
+
 static void end_input(cairn_stone *stone, size_t input)
 {
     join *self = stone->body;
 
     (void)input;
+    if (!awaited_table(self))
+        take_early(self);
     sweep(self);
     make_room(self);
     stone_schedule(stone);
@@ -324,10 +377,12 @@ static cairn_status take(cairn_stone *stone, cairn_event *event)
     size_t input = stone_input_of(stone, event->from, event->type);
     char label[128];
 
-    if (input < self->side_count)
-        return ready_take(stone, event, self->sides[input].type, take_from, input);
-    return cm_fail(CAIRN_WRONG_TYPE, "this event of the type \"%s\" is from no input of %s",
-                   event->type->name, stone_label(stone, label));
+    if (input >= self->side_count)
+        return cm_fail(CAIRN_WRONG_TYPE, "this event of the type \"%s\" is from no input of %s",
+                       event->type->name, stone_label(stone, label));
+    if (!self->sides[input].is_table && awaited_table(self))
+        return keep_early(self, event);
+    return ready_take(stone, event, self->sides[input].type, take_from, input);
 }
 
 static bool has_room(cairn_stone *stone, uint64_t from, const cairn_type *type)
@@ -335,7 +390,9 @@ static bool has_room(cairn_stone *stone, uint64_t from, const cairn_type *type)
     const join *self = stone->body;
     size_t input = stone_input_of(stone, from, type);
 
-    return input >= self->side_count || !is_full(self, &self->sides[input]);
+    return input >= self->side_count ||
+           (!is_full(self, &self->sides[input]) &&
+            (self->sides[input].is_table || self->early_bytes < stone->node->settings.node.window));
 }
 
 static void describe_delay(cairn_stone *stone, char *out, size_t size)
@@ -344,6 +401,9 @@ static void describe_delay(cairn_stone *stone, char *out, size_t size)
     char label[128];
 
     stone_describe_passing(stone, out, size);
+    if (awaited_table(self))
+        snprintf(out, size, "%s to have all of the table \"%s\"", stone_label(stone, label),
+                 awaited_table(self)->name);
     for (const side *next = self->sides; next < self->sides + self->side_count; next++) {
         if (is_full(self, next))
             snprintf(out, size, "%s to match some of the %zu events that it holds from \"%s\"",
@@ -356,8 +416,8 @@ static void finish(cairn_stone *stone)
 {
     join *self = stone->body;
 
-    for (const side *next = self->sides; next < self->sides + self->side_count; next++) {
-        while (next->count && !next->is_table) {
+    take_early(self);
+    for (const side *next = self->sides; next < self->sides + self->side_count; next++) { while (next->count && !next->is_table) {
             bucket *home = oldest_of(next)->bucket;
             size_t missing = 0;
 
@@ -414,7 +474,7 @@ static void retire(cairn_stone *stone, void *successor)
         last = &(*last)->next;
         *last = NULL;
     }
-    stone_requeue(stone, first);
+    while ((*last = pop_early(self))) last = &(*last)->next; stone_requeue(stone, first);
 }
 
 static void save(cairn_stone *stone, parcel *out)
@@ -431,6 +491,9 @@ static void save(cairn_stone *stone, parcel *out)
         }
     }
     parcel_put_number(out, self->arrivals);
+    parcel_put_number(out, self->early.count);
+    for (size_t i = 0; i < self->early.count; i++)
+        parcel_put_event(out, cm_queue_at(&self->early, i));
 }
 
 static cairn_status restore(void *body, cairn_event *event, size_t input)
@@ -461,6 +524,13 @@ static void load(cairn_stone *stone, parcel *in)
         }
     }
     self->arrivals = parcel_take_number(in);
+    for (size_t count = parcel_take_count(in); count > 0; count--) {
+        cairn_event *event = parcel_take_event(in, stone->node);
+
+        if (event)
+            parcel_keep(in, keep_early(self, event));
+        event_release(event);
+    }
 }
 
 static cairn_status start(cairn_stone *stone)
@@ -479,7 +549,7 @@ void join_empty(join *self)
         cm_list_each (at, &self->sides[i].waiting)
             dismiss(self, CM_OWNER(at, waiter, in_side));
     }
-    key_table_clear(&self->buckets);
+    while (self->early.count) event_release(pop_early(self)); cm_queue_free(&self->early); key_table_clear(&self->buckets);
 }
 
 const stone_kind join_kind = {

@@ -81,7 +81,7 @@ static cairn_status read_key(join *self, const outline *keys, side *which)
     return CAIRN_OK;
 }
 
-static cairn_status read_tables(join *self, const outline *latest)
+static cairn_status read_tables(join *self, const outline *latest, bool go_first)
 {
     for (size_t i = 0; i < outline_length(latest); i++) {
         const outline *item = outline_at(latest, i);
@@ -90,13 +90,12 @@ static cairn_status read_tables(join *self, const outline *latest)
 
         CM_TRY(outline_text(item, &name));
         CM_TRY(find_side(self, name, &item->at, &table));
-        table->is_table = true;
+        table->is_table = true; table->goes_first = go_first; self->has_firsts |= go_first;
     }
     while (self->lead < self->side_count && self->sides[self->lead].is_table)
         self->lead++;
     if (latest && self->lead == self->side_count)
-        return outline_fail(&latest->at, "one input at least must be left out of \"latest\", since "
-                                         "only its events make outputs");
+        return outline_fail(&latest->at, "one input at least must be left out of \"%s\", since " "only its events make outputs", latest->key);
     return CAIRN_OK;
 }
 
@@ -130,7 +129,7 @@ static cairn_status make(recipe *from, void **body)
     CM_TRY(read_sides(self, from));
     for (size_t i = 0; i < self->side_count; i++)
         CM_TRY(read_key(self, from->main, &self->sides[i]));
-    CM_TRY(read_tables(self, recipe_get(from, "latest")));
+    CM_TRY(read_tables(self, recipe_get(from, "latest"), false)); CM_TRY(read_tables(self, recipe_get(from, "lookup"), true));
     CM_TRY(read_times(self, from));
     CM_TRY(outline_choice(recipe_get(from, "unmatched"), "reject|drop", &unmatched));
     self->drops = unmatched;
@@ -152,7 +151,7 @@ static void free_body(void *body)
 
 static const recipe_key keys[] = {
     {.name = "join"},
-    {.name = "latest"},
+    {.name = "latest"}, {.name = "lookup"},
     {.name = "time"},
     {.name = "within"},
     {.name = "lateness"},

@@ -13,18 +13,13 @@
 
 #include <stdio.h>
 
-static cairn_stone *output_at(const cairn_stone *stone, size_t index)
-{
-    return index < stone->outputs.count ? stone->outputs.at[index] : stone->errors;
-}
-
 /* One that is itself on its way has a part of its queue here, which is yet to follow it. */
 static cairn_stone *find_undelivered(cairn_stone *stone)
 {
     cairn_stone *found = NULL;
 
     for (size_t i = 0; i <= stone->outputs.count; i++) {
-        cairn_stone *output = output_at(stone, i);
+        cairn_stone *output = stone_output_at(stone, i);
         cairn_stone *lane = output ? stand_in_lane(output, stone->identity) : NULL;
 
         if (output && output->moving)
@@ -92,7 +87,7 @@ static size_t pack(cairn_stone *stone, parcel *out)
     recipe_put_inputs(out, stone->inputs.at, stone->inputs.count);
     parcel_put_number(out, stone->outputs.count);
     for (size_t i = 0; i <= stone->outputs.count; i++)
-        put_output(out, output_at(stone, i));
+        put_output(out, stone_output_at(stone, i));
     for (const cairn_event *event = stone->first; event; event = event->next, count++) {
         if (event->type) {
             parcel_put_number(out, PACKED_EVENT);
@@ -132,7 +127,7 @@ cairn_status stone_leave(cairn_stone *stone, const whereabouts *where)
     cairn_status status = CAIRN_OK;
 
     for (size_t i = 0; i <= stone->outputs.count; i++) {
-        cairn_stone *output = output_at(stone, i);
+        cairn_stone *output = stone_output_at(stone, i);
 
         if (output && status == CAIRN_OK)
             status = CM_PUSH(&fed, output->identity);
@@ -250,7 +245,7 @@ static cairn_status move_afar(cairn_stone *stone, const char *contact, double ti
 {
     parcel answer = {0};
     cairn_status status = ask_where_it_is(stone, VERB_MOVE, contact, &answer, timeout);
-    whereabouts where = {.moves = parcel_take_number(&answer)};
+    whereabouts where = {.moves = status == CAIRN_OK ? parcel_take_number(&answer) : 0};
 
     snprintf(where.contact, sizeof where.contact, "%s", contact);
     if (status == CAIRN_OK && !stone->destroyed && stand_in_of(stone) &&

@@ -26,7 +26,7 @@ check_PROGRAMS += test/overlay/test_reports
 TESTS += test/overlay/test_reports
 
 # Running overlays
-RUNNING_TESTS = test/overlay/test_running test/overlay/test_deploying
+RUNNING_TESTS = test/overlay/test_running test/overlay/test_deploying test/overlay/test_upheaval
 check_PROGRAMS += $(RUNNING_TESTS)
 TESTS += $(RUNNING_TESTS)
 check_LTLIBRARIES += test/overlay/librunning.la
@@ -35,3 +35,4 @@ test_overlay_test_running_LDADD = test/overlay/librunning.la $(SCENE_LIBS)
 test_overlay_test_deploying_LDADD = test/overlay/librunning.la $(SCENE_LIBS)
 TESTS += test/overlay/hosts.sh
 EXTRA_DIST += test/overlay/hosts.sh
+test_overlay_test_upheaval_LDADD = test/overlay/librunning.la $(SCENE_LIBS)

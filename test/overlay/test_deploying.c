@@ -113,20 +113,27 @@ static void set_a_parameter(void)
     cairn_plan_free(stale);
 }
 
+#define BOTH                                                                                       \
+    TYPES NODES "stones:\n" ENDS "  both: {transform: param long v = 0; static long seen;"        \
+                " output = input; output.count = seen++; output.version = v;, output: item,"       \
+                " node: middle}\nlinks: [in -> both -> out]\n"
+
+static void take_the_default_again(void)
+{
+    assert_holds(deploy_text(BOTH, CAIRN_OK, DEADLINE), "set the parameters");
+}
+
 static void a_parameter_changes_and_statics_stay(SCENE_STATE)
 {
-    cast all = start_all(
-        TYPES NODES "stones:\n" ENDS
-                    "  both: {transform: param long v = 0; static long seen; output = input;"
-                    " output.count = seen++; output.version = v;, output: item, node: middle}\n"
-                    "links: [in -> both -> out]\n",
-        200);
+    cast all = start_all(BOTH, 300);
 
     pour_until(100);
     steer(set_a_parameter);
-    finish_all(all);
+    pour_until(200);
     assert_int_equal(books->version, 7);
-    assert_int_equal(books->changes, 1);
+    steer(take_the_default_again);
+    finish_all(all);
+    assert_int_equal(books->version, 0);
 }
 
 static void deploy_what_one_node_cannot_build(void)
@@ -144,6 +151,10 @@ static void deploy_what_one_node_cannot_build(void)
                             "  out: {handler: out, node: far}\n" COUNTER("near") STAMP("5") LINKS,
                 CAIRN_INVALID, DEADLINE);
     assert_error_holds("cannot move");
+    deploy_text(TYPES "nodes: [near, middle, far, new]\nstones:\n" ENDS COUNTER("near") STAMP("5")
+                "  log: {write_json: nowhere/log, node: new}\n"
+                "links: [in -> counter -> stamp -> out, stamp -> log]\n", CAIRN_INVALID, DEADLINE);
+    assert_error_holds("nowhere");
     assert_string_equal(report_on("counter")->node, "middle");
 }
 
@@ -398,6 +409,69 @@ static void the_branch_of_a_dead_node_can_be_removed(SCENE_STATE)
     finish_all(all);
 }
 
+#define LOGGED(sink)                                                                               \
+    FORK("  " sink ": {write_json: log.jsonl, existing: replace, node: middle}\n", ", counter -> " sink)
+
+static void rename_the_sink(void)
+{
+    deploy_text(LOGGED("second"), CAIRN_OK, DEADLINE);
+}
+
+static void a_sink_under_a_new_name_keeps_what_the_run_has_written(SCENE_STATE)
+{
+    cast all = start_all(LOGGED("first"), 200);
+    int lines = 0;
+
+    pour_until(100);
+    steer(rename_the_sink);
+    finish_all(all);
+
+    FILE *log = fopen("log.jsonl", "r");
+
+    assert_non_null(log);
+    for (int next; (next = fgetc(log)) != EOF;)
+        lines += next == '\n';
+    fclose(log);
+    assert_int_equal(lines, 200);
+}
+
+static void take_the_source_away(void)
+{
+    AWAIT(books->received > 0);
+    deploy_text(TYPES NODES "stones:\n  out: {handler: out, node: far}\n"
+                            "  other: {timer: 1s, count: 0, node: near}\n"
+                            "  cast: {transform: return 0;, output: item}\n"
+                            "links: [other -> cast -> out]\n",
+                CAIRN_OK, DEADLINE);
+}
+
+static void a_source_that_is_removed_loses_no_submit(SCENE_STATE)
+{
+    cast all = start_all(FIRST, 1L << 40);
+
+    books->allowed = books->total;
+    steer(take_the_source_away);
+    job_finish(all.near);
+    job_finish(all.middle);
+    job_finish(all.far);
+    assert_int_equal(books->received, books->sent);
+}
+
+/* The table's three rows come long after the first events, which fill more than a window. */
+static void events_wait_for_the_whole_of_a_lookup_table(SCENE_STATE)
+{
+    write_overlay(TYPES NODES "settings: window=4KiB\n"
+                              "stones:\n" ENDS "  clock: {timer: 20ms, count: 3, node: middle}\n"
+                              "  rows: {transform: static long n; output.version = ++n;, output: item}\n"
+                              "  both: {join: count, lookup: rows, output: item, node: middle,"
+                              " snippet: output = input.in; output.version = input.rows.version;}\n"
+                              "links: [clock -> rows -> both, in -> both -> out]\n",
+                  2000);
+    finish_all((cast){start_node("near"), start_node("middle"), start_node("far")});
+    assert_int_equal(books->version, 3);
+    assert_int_equal(books->changes, 1);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -408,6 +482,9 @@ int main(int argc, char **argv)
         SCENE(one_that_cannot_drain_is_undone),
         SCENE(one_whose_process_dies_is_undone),
         SCENE(nodes_are_added_and_removed),
+SCENE(a_sink_under_a_new_name_keeps_what_the_run_has_written),
+SCENE(a_source_that_is_removed_loses_no_submit),
+SCENE(events_wait_for_the_whole_of_a_lookup_table),
         SCENE(a_window_that_is_redefined_and_relinked_gives_what_it_held),
         SCENE(a_deployment_that_fails_flushes_no_window),
         SCENE(the_branch_of_a_dead_node_can_be_removed),

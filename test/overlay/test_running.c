@@ -135,7 +135,7 @@ static void move_pass_once_brief_has_ended(void)
     cairn_plan *plan = plan_in_force();
 
     AWAIT(report_on("brief")->ended && report_on("out")->events_in == 2);
-    AWAIT(access(OVERLAY ".run/cairn-spent-middle", F_OK) == 0);
+    AWAIT(access(OVERLAY ".run/cairn-note-middle", F_OK) == 0);
     assert_ok(cairn_plan_place(plan, "pass", "near"));
     deploy_and_free(plan);
 }
