@@ -342,16 +342,18 @@ static cairn_event *pop_early(join *self)
     return event;
 }
 
-/* Each stays in the queue until it has been taken, so that its input does not seem to have ended. */
+/* Each stays in the queue until it has been taken, so that its input does not seem to have ended.
+ */
 static void take_early(join *self)
 {
     cairn_stone *stone = self->out.stone;
 
     for (cairn_event *event; !stone->destroyed && (event = cm_queue_at(&self->early, 0));) {
         size_t input = stone_input_of(stone, event->from, event->type);
-        cairn_status status = input < self->side_count
-                                  ? ready_take(stone, event, self->sides[input].type, take_from, input)
-                                  : cm_fail(CAIRN_WRONG_TYPE, "this event is from no input of the join");
+        cairn_status status =
+            input < self->side_count
+                ? ready_take(stone, event, self->sides[input].type, take_from, input)
+                : cm_fail(CAIRN_WRONG_TYPE, "this event is from no input of the join");
 
         if (status != CAIRN_OK)
             stone_reject(stone, event, status);
@@ -417,7 +419,8 @@ static void finish(cairn_stone *stone)
     join *self = stone->body;
 
     take_early(self);
-    for (const side *next = self->sides; next < self->sides + self->side_count; next++) { while (next->count && !next->is_table) {
+    for (const side *next = self->sides; next < self->sides + self->side_count; next++) {
+        while (next->count && !next->is_table) {
             bucket *home = oldest_of(next)->bucket;
             size_t missing = 0;
 
@@ -474,7 +477,9 @@ static void retire(cairn_stone *stone, void *successor)
         last = &(*last)->next;
         *last = NULL;
     }
-    while ((*last = pop_early(self))) last = &(*last)->next; stone_requeue(stone, first);
+    while ((*last = pop_early(self)))
+        last = &(*last)->next;
+    stone_requeue(stone, first);
 }
 
 static void save(cairn_stone *stone, parcel *out)
@@ -549,7 +554,10 @@ void join_empty(join *self)
         cm_list_each (at, &self->sides[i].waiting)
             dismiss(self, CM_OWNER(at, waiter, in_side));
     }
-    while (self->early.count) event_release(pop_early(self)); cm_queue_free(&self->early); key_table_clear(&self->buckets);
+    while (self->early.count)
+        event_release(pop_early(self));
+    cm_queue_free(&self->early);
+    key_table_clear(&self->buckets);
 }
 
 const stone_kind join_kind = {

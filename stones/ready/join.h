@@ -14,7 +14,7 @@ typedef struct side {
     key_fields key;
     field time;
     bool is_table;
- bool goes_first; /* it is a table that is read to its end before anything is matched */
+    bool goes_first; /* it is a table that is read to its end before anything is matched */
 
     cm_list waiting; /* its events, the oldest first */
     size_t count, bytes;
@@ -45,9 +45,9 @@ typedef struct join {
     struct waiter *arriving; /* its event is only borrowed */
     bool warned;
 
- bool has_firsts;
- cm_queue early; /* events that came before such tables were whole */
- size_t early_bytes;
+    bool has_firsts;
+    cm_queue early; /* events that came before such tables were whole */
+    size_t early_bytes;
 } join;
 
 extern const stone_kind join_kind;

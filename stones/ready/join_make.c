@@ -90,12 +90,17 @@ static cairn_status read_tables(join *self, const outline *latest, bool go_first
 
         CM_TRY(outline_text(item, &name));
         CM_TRY(find_side(self, name, &item->at, &table));
-        table->is_table = true; table->goes_first = go_first; self->has_firsts |= go_first;
+        table->is_table = true;
+        table->goes_first = go_first;
+        self->has_firsts |= go_first;
     }
     while (self->lead < self->side_count && self->sides[self->lead].is_table)
         self->lead++;
     if (latest && self->lead == self->side_count)
-        return outline_fail(&latest->at, "one input at least must be left out of \"%s\", since " "only its events make outputs", latest->key);
+        return outline_fail(&latest->at,
+                            "one input at least must be left out of \"%s\", since "
+                            "only its events make outputs",
+                            latest->key);
     return CAIRN_OK;
 }
 
@@ -129,7 +134,8 @@ static cairn_status make(recipe *from, void **body)
     CM_TRY(read_sides(self, from));
     for (size_t i = 0; i < self->side_count; i++)
         CM_TRY(read_key(self, from->main, &self->sides[i]));
-    CM_TRY(read_tables(self, recipe_get(from, "latest"), false)); CM_TRY(read_tables(self, recipe_get(from, "lookup"), true));
+    CM_TRY(read_tables(self, recipe_get(from, "latest"), false));
+    CM_TRY(read_tables(self, recipe_get(from, "lookup"), true));
     CM_TRY(read_times(self, from));
     CM_TRY(outline_choice(recipe_get(from, "unmatched"), "reject|drop", &unmatched));
     self->drops = unmatched;
@@ -150,17 +156,9 @@ static void free_body(void *body)
 }
 
 static const recipe_key keys[] = {
-    {.name = "join"},
-    {.name = "latest"}, {.name = "lookup"},
-    {.name = "time"},
-    {.name = "within"},
-    {.name = "lateness"},
-    {.name = "unmatched"},
-    {.name = "output"},
-    {"snippet", RECIPE_CODE},
-    {.name = "params"},
-    {.name = "settings"},
-    {0},
+    {.name = "join"},         {.name = "latest"},   {.name = "lookup"},    {.name = "time"},
+    {.name = "within"},       {.name = "lateness"}, {.name = "unmatched"}, {.name = "output"},
+    {"snippet", RECIPE_CODE}, {.name = "params"},   {.name = "settings"},  {0},
 };
 
 const stone_maker join_maker = {

@@ -252,11 +252,12 @@ static void statics_keep_strings_and_arrays_in_flat_memory(void)
 static void parameters_are_set_from_text(void)
 {
     static const char *const refused[][3] = {
-        {"n", "128", "does not fit"},   {"n", "2.5", "does not fit"},
-        {"u", "-1", "does not fit"},    {"x", "1e39", "does not fit"},
-        {"on", "2", "does not fit"},    {"x", "", "not a number"},
-        {"x", "2,5", "not a number"},   {"x", "1; 2", "not a number"},
-        {"x", "\"1\"", "not a number"}, {"x", "ten", "'ten'"},
+        {"n", "128", "does not fit"},        {"n", "2.5", "does not fit"},
+        {"u", "-1", "does not fit"},         {"x", "1e39", "does not fit"},
+        {"on", "2", "does not fit"},         {"x", "", "not a number"},
+        {"x", "2,5", "not a number"},        {"x", "1; 2", "not a number"},
+        {"x", "\"1\"", "not a number"},      {"x", "ten", "'ten'"},
+        {"x", "1/2", "drops the remainder"},
     };
 
     for (tier t = TINYCC; t < TIERS; t++) {

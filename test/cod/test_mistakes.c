@@ -69,6 +69,7 @@ static void a_misspelling_gets_a_suggestion(void)
         {"return input.atoms[0].@elemnt;", "did you mean 'element'?"},
         {"return input.first.@weight;", "it has id, element, n, x"},
         {"atom a = {.@elment = 0};", "did you mean 'element'?"},
+        {"return @id;", "did you mean 'input.id'?"},
         {"int total; return @totl;", "did you mean 'total'?"},
         {"return @inptu.id;", "did you mean 'input'?"},
         {"return @LIQIUD;", "did you mean 'LIQUID'?"},
@@ -118,6 +119,8 @@ static void bad_syntax_is_named(void)
 static void what_snippets_lack_is_refused(void)
 {
     static const error_row rows[] = {
+        {"int x = 2; return 0 < x @<= 1;", "write a < x && x < b"},
+        {"double x = 2; return abs(@x);", "use 'fabs'"},
         {"return *(input.values @+ 1);", "no pointer arithmetic"},
         {"double *p = input.values; p@++;", "no pointer arithmetic"},
         {"int *p = (int *)input.@values;", "where 'int *' is needed"},

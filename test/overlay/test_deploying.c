@@ -114,7 +114,7 @@ static void set_a_parameter(void)
 }
 
 #define BOTH                                                                                       \
-    TYPES NODES "stones:\n" ENDS "  both: {transform: param long v = 0; static long seen;"        \
+    TYPES NODES "stones:\n" ENDS "  both: {transform: param long v = 0; static long seen;"         \
                 " output = input; output.count = seen++; output.version = v;, output: item,"       \
                 " node: middle}\nlinks: [in -> both -> out]\n"
 
@@ -151,9 +151,10 @@ static void deploy_what_one_node_cannot_build(void)
                             "  out: {handler: out, node: far}\n" COUNTER("near") STAMP("5") LINKS,
                 CAIRN_INVALID, DEADLINE);
     assert_error_holds("cannot move");
-    deploy_text(TYPES "nodes: [near, middle, far, new]\nstones:\n" ENDS COUNTER("near") STAMP("5")
-                "  log: {write_json: nowhere/log, node: new}\n"
-                "links: [in -> counter -> stamp -> out, stamp -> log]\n", CAIRN_INVALID, DEADLINE);
+    deploy_text(TYPES "nodes: [near, middle, far, new]\nstones:\n" ENDS COUNTER("near")
+                    STAMP("5") "  log: {write_json: nowhere/log, node: new}\n"
+                               "links: [in -> counter -> stamp -> out, stamp -> log]\n",
+                CAIRN_INVALID, DEADLINE);
     assert_error_holds("nowhere");
     assert_string_equal(report_on("counter")->node, "middle");
 }
@@ -410,7 +411,8 @@ static void the_branch_of_a_dead_node_can_be_removed(SCENE_STATE)
 }
 
 #define LOGGED(sink)                                                                               \
-    FORK("  " sink ": {write_json: log.jsonl, existing: replace, node: middle}\n", ", counter -> " sink)
+    FORK("  " sink ": {write_json: log.jsonl, existing: replace, node: middle}\n",                 \
+         ", counter -> " sink)
 
 static void rename_the_sink(void)
 {
@@ -460,12 +462,13 @@ static void a_source_that_is_removed_loses_no_submit(SCENE_STATE)
 /* The table's three rows come long after the first events, which fill more than a window. */
 static void events_wait_for_the_whole_of_a_lookup_table(SCENE_STATE)
 {
-    write_overlay(TYPES NODES "settings: window=4KiB\n"
-                              "stones:\n" ENDS "  clock: {timer: 20ms, count: 3, node: middle}\n"
-                              "  rows: {transform: static long n; output.version = ++n;, output: item}\n"
-                              "  both: {join: count, lookup: rows, output: item, node: middle,"
-                              " snippet: output = input.in; output.version = input.rows.version;}\n"
-                              "links: [clock -> rows -> both, in -> both -> out]\n",
+    write_overlay(TYPES NODES
+                  "settings: window=4KiB\n"
+                  "stones:\n" ENDS "  clock: {timer: 20ms, count: 3, node: middle}\n"
+                  "  rows: {transform: static long n; output.version = ++n;, output: item}\n"
+                  "  both: {join: count, lookup: rows, output: item, node: middle,"
+                  " snippet: output = input.in; output.version = input.rows.version;}\n"
+                  "links: [clock -> rows -> both, in -> both -> out]\n",
                   2000);
     finish_all((cast){start_node("near"), start_node("middle"), start_node("far")});
     assert_int_equal(books->version, 3);
@@ -482,9 +485,9 @@ int main(int argc, char **argv)
         SCENE(one_that_cannot_drain_is_undone),
         SCENE(one_whose_process_dies_is_undone),
         SCENE(nodes_are_added_and_removed),
-SCENE(a_sink_under_a_new_name_keeps_what_the_run_has_written),
-SCENE(a_source_that_is_removed_loses_no_submit),
-SCENE(events_wait_for_the_whole_of_a_lookup_table),
+        SCENE(a_sink_under_a_new_name_keeps_what_the_run_has_written),
+        SCENE(a_source_that_is_removed_loses_no_submit),
+        SCENE(events_wait_for_the_whole_of_a_lookup_table),
         SCENE(a_window_that_is_redefined_and_relinked_gives_what_it_held),
         SCENE(a_deployment_that_fails_flushes_no_window),
         SCENE(the_branch_of_a_dead_node_can_be_removed),

@@ -100,6 +100,12 @@ static void names_and_keys(SCENE_STATE)
 static void code_and_types(SCENE_STATE)
 {
     static const mistake cases[] = {
+        {HEAD IN OUT "  f: {filter: input.n > 1;}\nlinks: in -> f -> out",
+         "f:6:15:", "passes every event"},
+        {HEAD IN OUT "  f: {filter: if (input.n) return 1;}\nlinks: in -> f -> out",
+         "f:6:15:", "passes every event"},
+        {HEAD IN OUT "  f: {filter: param int p; return p;, params: {p: x}}\nlinks: in -> f -> out",
+         "f:6:51:", "'p' of \"f\" cannot be \"x\""},
         {HEAD IN "  out:\n    terminal: |\n      int k;\n\n      k = input.m;\nlinks: in -> out",
          "f:9:17:", "k = input.m;"},
         {HEAD IN "  out:\n    terminal: int k; // k\n      k = 1;\nlinks: in -> out",
@@ -120,8 +126,9 @@ static void code_and_types(SCENE_STATE)
          "f:4:16:", "\"c\""},
         {HEAD IN "  in2: {source: b}\n  out: {terminal: return input.n;}\nlinks: in, in2 -> out",
          "f:6:26:", "several types reach it; give the stone \"input: TYPE\""},
-        {HEAD IN "  s: {actions: [{terminal: ';'}, {filter: ';', input: b}]}\n  out: {terminal: "
-                 "return input.n;}\nlinks: in -> s -> out",
+        {HEAD IN
+         "  s: {actions: [{terminal: ';'}, {filter: 'return 1;', input: b}]}\n  out: {terminal: "
+         "return input.n;}\nlinks: in -> s -> out",
          "f:6:26:", "is not known"},
         {HEAD IN "  s: {split: }\n  out: {handler: , input: b}\nlinks: in -> s -> out",
          "f:7:19:", "\"s\" gives the type \"a\", but \"out\" takes \"b\""},
@@ -185,6 +192,8 @@ static void files_and_standard_streams(SCENE_STATE)
 static void these_are_no_mistakes(SCENE_STATE)
 {
     static const char *const cases[] = {
+        HEAD IN OUT "  f: {filter: if (input.n) return 1; else return 0;}\nlinks: in -> f -> out",
+        HEAD IN OUT "  f: {filter: return (0 < input.n) < 1;}\nlinks: in -> f -> out",
         HEAD IN OUT "  r: {router: return 1;}\nlinks: in -> r -> out, out",
         HEAD IN "  p: {write_json: /dev/null}\n  q: {write_json: /dev/null}\nlinks: in -> [p, q]",
         HEAD IN "  p: {write_json: '-'}\n  q: {write_json: '-'}\nlinks: in->p,q",

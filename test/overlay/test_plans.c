@@ -266,7 +266,7 @@ static void code_and_parameters_change(SCENE_STATE)
     assert_null(outline_get(recipe_get(stone("f")->recipe, "params"), "most"));
     assert_ok(cairn_plan_set_snippet(plan, "big", "param int most = 1; return most;", NULL));
     assert_ok(cairn_plan_define(
-        plan, "g", "actions: [{filter: big, input: a}, {filter: int most;, input: b}]"));
+        plan, "g", "actions: [{filter: big, input: a}, {terminal: int most;, input: b}]"));
     assert_ok(cairn_plan_set_param(plan, "g", "most", "4"));
     resolve();
     assert_non_null(outline_get(outline_at(stone("g")->recipe->main, 0), "params"));

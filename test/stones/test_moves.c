@@ -61,8 +61,10 @@ static void swap_and_move(const char *settings)
     move(flow.stone, all.a->contact);
     pump_start(&flow);
     for (size_t i = 0; i < CHANGES; i++) {
-        snprintf(marker, sizeof marker,
-                 "{input: sample, filter: 'set_int_attr(event_attrs, \"version\", %zu);'}", i + 1);
+        snprintf(
+            marker, sizeof marker,
+            "{input: sample, filter: 'set_int_attr(event_attrs, \"version\", %zu); return 1;'}",
+            i + 1);
         keep_pace(&flow, &all.end, i, CHANGES);
         assert_ok(cairn_remote_redefine(remote, "marker", marker, all.host));
         move(counter, stop_at(&all, i));
