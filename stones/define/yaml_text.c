@@ -240,6 +240,8 @@ static const char *hint_for(const yaml_text *self, const yaml_parser_t *parser)
     if (*here == '-' && strchr(BLANKS BREAKS, here[1]) && memchr(line, ':', before))
         return "; write \"-\" in quotes for standard input or output, and start a list on a new "
                "line";
+    if (memmem(self->start, (size_t)(line - self->start), ":\xc2\xa0", 3))
+        return "; a colon above is followed by a no-break space, so use an ordinary one there";
     if (strncmp(line, "```", 3) == 0)
         return "; remove the ``` lines, which are Markdown's";
     if (strstr(parser->problem, "unexpected ':'"))

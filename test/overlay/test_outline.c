@@ -111,6 +111,7 @@ static void slips_get_hints(void **state)
         {"write_json: run #2.jsonl", "f.yaml:1:17:", "in quotes"},
         {"s: {split:}", "f.yaml:1:10:", "space after the colon"},
         {"a: 1\nb:\xc2\xa0x\n", "f.yaml:2:1:", "no-break space"},
+        {"a:\xc2\xa0x\nb: 1\n", "f.yaml:2:2:", "no-break space"},
         {"```yaml\na: 1\n```", "f.yaml:1:1:", "Markdown"},
         {"- [a, b] -> c", "f.yaml:1:10:", "without [ ]"},
         {"s:\n\tfilter: x", "f.yaml:2:1:", "spaces"},
