@@ -92,77 +92,80 @@ struct cairn_stone {
     size_t references;
     cm_list in_node;
     bool destroyed;
-    cm_fault fault;            /* why it takes no more events */
-    bool complained, diverted; /* it has said that events are undeliverable, or go to `errors` */
+    cm_fault fault; /* why it takes no more events */
 
+    /* Its queue and its action: flow.c. */
     cairn_event *first, *last;
     size_t queued_bytes;
     cm_task task;
     bool busy;
     cairn_event *current; /* what its action has been given */
     const void *runner;   /* the thread, while it is busy */
+    unsigned pauses;      /* it starts nothing while there are any; being frozen is one */
+    bool frozen;
+    bool trusted; /* it is of the layer above: its actions keep the lock, and never block */
+    void *context;
+    ffs_converters *converters; /* they last until it is freed, since an action may be using one */
+    uint64_t events_in, events_out, events_failed;
+    uint64_t events_done; /* with hangups and ends */
 
+    /* Its links. */
     CM_ARRAY(cairn_stone *) outputs;
     cairn_stone *errors;
-    unsigned pauses; /* it starts nothing while there are any; being frozen is one */
-    bool frozen;
-    cm_list holds;        /* what it waits for */
-    cm_list holders;      /* who waits for it */
-    cm_list debts;        /* credit that it keeps until it has room */
-    cairn_stone *awaited; /* an output that must drain, so that it can be relinked */
-    unsigned awaiters;    /* those that wait so for it */
-    cm_time held_since, stalled;
+    cm_list feeders; /* the bridges that other nodes have made to it; they go when it goes */
+    cm_list in_feeders;
+    uint64_t searched; /* by the search of the graph that has this number */
+    cairn_stone *next_to_search;
 
+    /* Back-pressure: pressure.c and jam.c. */
+    cm_list holds;   /* what it waits for */
+    cm_list holders; /* who waits for it */
+    cm_list debts;   /* credit that it keeps until it has room */
+    bool congested;
+    const cairn_type *awaited_type; /* of a submit that waits for room */
+    cairn_stone *awaited;           /* an output that must drain, so that it can be relinked */
+    unsigned awaiters;              /* those that wait so for it */
+    cm_time held_since, stalled;
     struct jam *jam;    /* of a full cycle, if it is the head of that */
     struct jam *behind; /* one whose head leads to it */
     bool jammed;        /* it is in that cycle */
 
-    uint64_t searched; /* by the search for a ring of holds with this number */
-    cairn_stone *next_to_search;
-
+    /* Its body: define/. */
     struct recipe *recipe; /* NULL unless it was defined */
     void *body;
     void (*free_body)(void *body);
     struct spent_body *spent; /* one that was in its action when it was taken out */
     bool body_kept;
     bool lacks_value; /* for a parameter */
-    bool by_peer;     /* a peer made it, so this program has no handle on it */
 
+    /* The end of its stream: ending.c. */
     CM_ARRAY(stone_input) inputs;
     bool sealed;         /* it is a source, and takes no more submits */
     bool ended;          /* it has finished, and has told its outputs so */
-    bool cleared;        /* and what it gave has left the node */
-    bool gated;          /* submits wait, while its overlay drains */
     bool in_cycle;       /* so the end of its inputs is not yet its own */
     uint64_t flushed_at; /* `events_in`, when it last finished */
 
-    uint64_t moves;     /* how many times it has moved */
+    /* Other nodes: remote/. */
+    bool by_peer;       /* a peer made it, so this program has no handle on it */
     bool moving;        /* its queue is being sent on */
-    bool bottomless;    /* it holds nobody back, since all that it has is about to be discarded */
+    uint64_t moves;     /* how many times it has moved */
     cairn_stone *owner; /* of a lane */
 
-    bool congested, told_congested;
-    const cairn_type *awaited_type; /* of a submit that waits for room */
-    cm_list in_changed;
-    cairn_congestion_action *on_congestion;
-    void *congestion_arg;
-    char *last_error;
-    uint64_t watched_progress; /* by an overlay, which says when it has stalled */
+    /* For its overlay. */
+    bool gated;      /* submits wait, while the overlay drains */
+    bool bottomless; /* it holds nobody back, since all that it has is about to be discarded */
+    bool cleared;    /* it is a source that has ended, and what it gave has left the node */
+    uint64_t watched_progress;
     cm_time watched_since;
 
-    cm_list feeders; /* the bridges that other nodes have made to it; they go when it goes */
-    cm_list in_feeders;
+    /* What users are told: notices.c and errors.c. */
     cairn_hangup_action *on_hangup;
-    void *hangup_arg;
-
-    /* A stone of the layer above: its actions keep the lock, and never block. */
-    bool trusted;
-    void *context;
-
-    ffs_converters *converters; /* they last until it is freed, since an action may be using one */
-
-    uint64_t events_in, events_out, events_failed;
-    uint64_t events_done; /* with hangups and ends */
+    cairn_congestion_action *on_congestion;
+    void *hangup_arg, *congestion_arg;
+    cm_list in_changed;
+    bool told_congested;
+    bool complained, diverted; /* it has said that events are undeliverable, or go to `errors` */
+    char *last_error;
 };
 
 /* The stone's structure is zeroed. Its maker's reference is given up by stone_destroy. */

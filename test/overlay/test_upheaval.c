@@ -161,7 +161,9 @@ static void deploy_at_random(void)
 
 static long setting(const char *name, long usual)
 {
-    return getenv(name) ? strtol(getenv(name), NULL, 10) : usual;
+    const char *text = getenv(name);
+
+    return text ? strtol(text, NULL, 10) : usual;
 }
 
 static void random_deployments_change_no_result(SCENE_STATE)
