@@ -96,7 +96,7 @@ static void add_stone(char *text, char letter, int index, const char *definition
 static const char *text_of(const layout *plan)
 {
     static char text[TEXT_MAX];
-    char links[TEXT_MAX] = "", last[8] = "in";
+    char links[TEXT_MAX] = "", last[16] = "in";
 
     strcpy(text, TYPES "nodes: [near, middle, far]\nstones:\n  in: {source: item, node: near}\n"
                        "  out: {handler: out, node: far}\n");
