@@ -64,6 +64,7 @@ void screen_close(void)
 static void on_signal(int number)
 {
     struct sigaction ours;
+    sigset_t only;
     int saved = errno;
     bool was_open = is_open;
 
@@ -71,6 +72,9 @@ static void on_signal(int number)
         return;
     screen_close();
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
     raise(number);
     sigaction(number, &ours, NULL);
     if (was_open)
@@ -86,8 +90,7 @@ void screen_open(void)
     setvbuf(stdout, frame, _IOFBF, sizeof frame);
     has_keys = tcgetattr(STDIN_FILENO, &usual) == 0;
     for (size_t i = 0; i < COUNT(signals); i++)
-        sigaction(signals[i],
-                  &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_NODEFER | SA_RESTART},
+        sigaction(signals[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART},
                   NULL);
     atexit(screen_close);
     take_terminal();
