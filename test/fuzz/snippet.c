@@ -204,10 +204,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     char *text = strndup((const char *)data, size);
     cairn_snippet_spec spec = {
-        text,   "fuzzed",
-        frame,  frame,
-        queues, QUEUES,
-        host,   "optimise=off, snippet_time=5ms, snippet_memory=256KiB, snippet_stack=64KiB"};
+        text,
+        "fuzzed",
+        frame,
+        frame,
+        queues,
+        QUEUES,
+        host,
+        .settings = "optimise=off, snippet_time=5ms, snippet_memory=256KiB, snippet_stack=64KiB"};
     cairn_snippet *snippet = NULL;
 
     if (cairn_snippet_check(&spec) != CAIRN_OK) {
