@@ -3,6 +3,7 @@ EXTRA_DIST += $(srcdir)/doc/*.md
 
 TESTS += doc/examples/listings.sh
 EXTRA_DIST += doc/examples/listings.sh doc/examples/replay.sh
+EXTRA_DIST += $(srcdir)/doc/examples/python/*.py
 
 include doc/examples/channels/Makefile.am
 include doc/examples/lammps/Makefile.am

@@ -21,6 +21,12 @@ libcore_la_SOURCES += \
 	flexpath/ends/ends.h flexpath/ends/get.c flexpath/ends/put.c \
 	flexpath/ends/publish.c flexpath/ends/subscribe.c
 
+# pip builds the Python package, and pytest runs its tests.
+EXTRA_DIST += flexpath/python/pyproject.toml flexpath/python/setup.py \
+	flexpath/python/cairn/py.typed $(srcdir)/flexpath/python/cairn/*.py \
+	flexpath/python/cairn/_core.pyi $(srcdir)/flexpath/python/core/*.[ch] \
+	$(srcdir)/test/python/*.py
+
 if HAVE_MPI
 lib_LTLIBRARIES += libcairn-mpi.la
 pkginclude_HEADERS += flexpath/mpi/include/cairn/mpi.h
