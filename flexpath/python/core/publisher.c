@@ -78,6 +78,12 @@ enum {
     BLOCK_ARGUMENTS
 };
 
+static bool refuse(const char *class_name, const char *name, const char *why)
+{
+    raise_error(class_name, "\"%s\" %s", name, why);
+    return false;
+}
+
 static bool place_block(PyObject *const *args, const Py_buffer *block, placement *place)
 {
     bool shaped = args[SHAPE] != Py_None, started = args[START] != Py_None;
@@ -88,11 +94,11 @@ static bool place_block(PyObject *const *args, const Py_buffer *block, placement
     if (!name)
         return false;
     if (ndims > CAIRN_MAX_DIMS)
-        return raise_error("Limit", "\"%s\" has over %d dimensions", name, CAIRN_MAX_DIMS);
+        return refuse("Limit", name, "has over " Py_STRINGIFY(CAIRN_MAX_DIMS) " dimensions");
     if (per_rank && (shaped || started))
-        return raise_error("Invalid", "\"%s\" is per rank, so it takes no shape or start", name);
+        return refuse("Invalid", name, "is per rank, so it takes no shape or start");
     if (started && !shaped)
-        return raise_error("Invalid", "\"%s\" has a start, so it needs a shape", name);
+        return refuse("Invalid", name, "has a start, so it needs a shape");
     if ((shaped && !read_sizes(args[SHAPE], "shape", name, ndims, place->shape_space)) ||
         (started && !read_sizes(args[START], "start", name, ndims, place->start_space)))
         return false;
@@ -100,7 +106,7 @@ static bool place_block(PyObject *const *args, const Py_buffer *block, placement
     const size_t *own = ndims ? (const size_t *)block->shape : place->shape_space;
 
     if (shaped && !started && memcmp(own, place->shape_space, ndims * sizeof *own) != 0)
-        return raise_error("Invalid", "the block is not all of \"%s\", so it needs a start", name);
+        return refuse("Invalid", name, "has another shape than its block, so it needs a start");
     place->shape = per_rank ? NULL : shaped ? place->shape_space : own;
     place->start = started ? place->start_space : NULL;
     place->count = per_rank || started ? own : NULL;
