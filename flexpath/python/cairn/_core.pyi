@@ -1,4 +1,4 @@
-from typing import final
+from typing import Self, final
 
 from ._group import Group
 from ._numbers import Array, Index, Sizes
@@ -13,9 +13,9 @@ def setting(name: str, /) -> str:
 _Memory = memoryview
 
 class Handle:
-    def __init__(
-        self, name: bytes, settings: str, group: Group | None, rank: int, size: int, /
-    ) -> None: ...
+    def __new__(
+        cls, name: bytes, settings: str, group: Group | None, rank: int, size: int, /
+    ) -> Self: ...
     def close(self) -> None: ...
     def abandon(self) -> bool:
         """Refuses further calls, and says whether a read is still running."""
