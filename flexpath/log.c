@@ -30,7 +30,7 @@ cairn_status fp_log_create(const char *channel, const fp_card *card)
     if (mkdir(path, S_IRWXU) < 0)
         return errno == EEXIST ? CAIRN_OK : cm_fail_errno("cannot make the log %s", path);
 
-    cairn_status status = put_card(channel, card, false);
+    cairn_status status = put_card(channel, card, card->readers == FP_KEPT);
 
     if (status != CAIRN_OK)
         rmdir(path);
@@ -39,17 +39,26 @@ cairn_status fp_log_create(const char *channel, const fp_card *card)
 
 cairn_status fp_log_save_heritage(const char *channel, int rank, const cairn_event *heritage)
 {
-    char path[PATH_MAX];
+    char path[PATH_MAX], draft[PATH_MAX];
     cairn_record_writer *writer;
 
     CM_TRY(cm_path(path, "%s" FP_LOG_SUFFIX "/%d.once", channel, rank));
-    CM_TRY(cairn_record_writer_open(path, &writer));
+    if (!heritage)
+        return unlink(path) == 0 || errno == ENOENT ? CAIRN_OK
+                                                    : cm_fail_errno("cannot remove %s", path);
+    CM_TRY(cm_path(draft, "%s.new", path));
+    CM_TRY(cairn_record_writer_open(draft, &writer));
 
     cairn_status status = spool_write_event(writer, heritage);
 
     if (status == CAIRN_OK)
-        return cairn_record_writer_close(writer);
-    ffs_file_abandon(writer);
+        status = cairn_record_writer_close(writer);
+    else
+        ffs_file_abandon(writer);
+    if (status == CAIRN_OK && rename(draft, path) < 0)
+        status = cm_fail_errno("cannot rename %s", draft);
+    if (status != CAIRN_OK)
+        unlink(draft);
     return status;
 }
 
@@ -102,7 +111,7 @@ cairn_status fp_log_make_way(const char *channel, const char *new_run)
         return CAIRN_OK;
 
     bool known = fp_log_open(channel, NULL, &log) == CAIRN_OK;
-    bool read = known && fp_log_is_read(log);
+    bool read = known && fp_log_is_read(log), kept = known && fp_log_is_kept(log);
 
     snprintf(run, sizeof run, known ? "%s" : "before-%s", known ? log->card.run : new_run);
     fp_log_close(log);
@@ -111,7 +120,7 @@ cairn_status fp_log_make_way(const char *channel, const char *new_run)
     CM_TRY(cm_path(aside, "%s.%s" FP_LOG_SUFFIX, channel, run));
     if (rename(path, aside) < 0)
         return cm_fail_errno("cannot set aside the log %s", path);
-    cm_say("an earlier run's log has not been read, so it is set aside as the channel %s.%s",
-           channel, run);
+    cm_say("an earlier run's log %s, so it is set aside as the channel %s.%s",
+           kept ? "has kept steps" : "has not been read", channel, run);
     return CAIRN_OK;
 }

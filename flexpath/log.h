@@ -1,7 +1,7 @@
 /* A channel's log: the private directory NAME.cairnlog. It holds
  *
  *     run          the run's card
- *     RANK.STEP    a rank's parts from that step on, as its store spilled them
+ *     RANK.STEP    a rank's parts from that step on, as its store wrote them
  *     RANK.once    what that rank wrote only once
  *     position     where the next reader starts
  *     read.N       one for each time that it was read to its end
@@ -20,6 +20,7 @@
 
 /* Makes the directory, unless another rank has. */
 cairn_status fp_log_create(const char *channel, const fp_card *card);
+/* Replaces the rank's file in one stroke. NULL removes it. */
 cairn_status fp_log_save_heritage(const char *channel, int rank, const cairn_event *heritage);
 /* Replaces the card with one that says that the run has closed, and syncs it. */
 cairn_status fp_log_seal(const char *channel, const fp_card *card);
@@ -45,6 +46,11 @@ cairn_status fp_log_open(const char *channel, const char *run, fp_log **log);
 /* NULL is ignored. */
 void fp_log_close(fp_log *log);
 
+static inline bool fp_log_is_kept(const fp_log *log)
+{
+    return log->card.readers == FP_KEPT;
+}
+
 bool fp_log_is_read(const fp_log *log);
 /* Finds its files as they are now, and counts their bytes. */
 cairn_status fp_log_list(fp_log *log);
@@ -60,7 +66,7 @@ cairn_status fp_log_read(fp_log *log, spool_cursor *cursor, int rank, uint64_t s
                          bool blocks, cairn_node *node, cairn_event **part);
 
 /* Where an earlier reader left off, or `first`. From then on our own progress is recorded, unless
- * another reader's is being recorded now. */
+ * another reader's is being recorded now. A kept log records nothing. */
 uint64_t fp_log_resume(fp_log *log, uint64_t first);
 /* Records that the steps before `step` are finished. */
 void fp_log_record_progress(fp_log *log, uint64_t step);

@@ -245,13 +245,16 @@ bool fp_log_is_read(const fp_log *log)
 {
     char name[32];
 
-    return log->card.closed &&
+    return log->card.closed && !fp_log_is_kept(log) &&
            (faccessat(log->dir, mark_name(log->card.readers, name), F_OK, 0) == 0 ||
             faccessat(log->dir, "run", F_OK, 0) < 0);
 }
 
 uint64_t fp_log_resume(fp_log *log, uint64_t first)
 {
+    if (fp_log_is_kept(log))
+        return first;
+
     char text[64] = "";
     int fd =
         CM_FD_OPEN(openat(log->dir, "position", O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
@@ -277,6 +280,8 @@ void fp_log_record_progress(fp_log *log, uint64_t step)
     char text[64];
     int length = snprintf(text, sizeof text, POSITION_PREFIX "%020" PRIu64 "\n", step);
 
+    if (fp_log_is_kept(log))
+        return;
     if (log->position >= 0 && pwrite(log->position, text, (size_t)length, 0) != length) {
         cm_fd_close(log->position);
         log->position = -1;

@@ -55,6 +55,7 @@ static cairn_status inspect_log(const char *path, bool live, cairn_channel_info 
     if (!live) {
         copy_card(&log->card, info);
         info->state = !log->card.closed     ? CAIRN_CHANNEL_CRASHED
+                      : fp_log_is_kept(log) ? CAIRN_CHANNEL_KEPT
                       : fp_log_is_read(log) ? CAIRN_CHANNEL_READ
                                             : CAIRN_CHANNEL_UNREAD;
     }
@@ -150,8 +151,9 @@ static cairn_status remove_log(const char *name, const char *path, bool even_unr
     if (!even_unread && status != CAIRN_OK)
         return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
     if (!even_unread && info.state != CAIRN_CHANNEL_READ && info.end_step > info.first_step)
-        return cm_fail(CAIRN_IN_USE, "the log of channel \"%s\" has %" PRIu64 " unread steps", name,
-                       info.end_step - info.first_step);
+        return cm_fail(CAIRN_IN_USE, "the log of channel \"%s\" has %" PRIu64 " %s steps", name,
+                       info.end_step - info.first_step,
+                       info.state == CAIRN_CHANNEL_KEPT ? "kept" : "unread");
     status = fp_log_remove(path);
     return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
 }
@@ -168,7 +170,8 @@ static cairn_status clean(const char *name, const char *path, bool even_unread)
     if (status != CAIRN_OK && (status == CAIRN_NOT_FOUND || !even_unread))
         return status;
     if (!even_unread &&
-        (info.state == CAIRN_CHANNEL_UNREAD || info.state == CAIRN_CHANNEL_CRASHED) &&
+        (info.state == CAIRN_CHANNEL_UNREAD || info.state == CAIRN_CHANNEL_CRASHED ||
+         info.state == CAIRN_CHANNEL_KEPT) &&
         info.end_step > info.first_step)
         return remove_log(name, path, false);
     CM_TRY(cm_settings_read(NULL, &settings));

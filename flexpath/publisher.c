@@ -40,6 +40,7 @@ static cairn_status claim_name(cairn_publisher *publisher, fp_card *card)
     const fp_member *member = &publisher->member;
 
     CM_TRY(fp_card_init(card, (uint64_t)member->size));
+    card->readers = member->settings.keep ? FP_KEPT : 0;
     memcpy(card->stone, member->stone, sizeof card->stone);
     memcpy(card->contact, member->node->manager.contact, CM_CONTACT_MAX);
     cm_loop_lock(fp_loop(member));
@@ -51,9 +52,26 @@ static cairn_status claim_name(cairn_publisher *publisher, fp_card *card)
 
     if (status == CAIRN_OK)
         status = fp_log_make_way(member->path, card->run);
+    if (status == CAIRN_OK && member->settings.keep)
+        status = fp_log_create(member->path, card);
     if (status != CAIRN_OK)
         cm_set_error("cannot publish channel \"%s\": %s", member->name, cairn_last_error());
     return status;
+}
+
+/* The ranks write one log, so they must agree on what goes in it. */
+static cairn_status check_alike(const fp_member *member, const cairn_group *group)
+{
+    const cm_settings *own = &member->settings;
+    cm_settings root = *own;
+    cairn_status status = CAIRN_OK;
+
+    CM_TRY(fp_broadcast(group, &root, sizeof root));
+    if (own->keep != root.keep)
+        status = cm_fail(CAIRN_INVALID,
+                         "publisher ranks 0 and %d of channel \"%s\" differ in the setting keep",
+                         member->rank, member->name);
+    return fp_agree(group, status);
 }
 
 /* The name is claimed last, so that a subscriber finds every rank ready. */
@@ -65,6 +83,7 @@ static cairn_status open_publisher(cairn_publisher *publisher, const char *name,
 
     CM_TRY(fp_member_open(member, &fp_publisher_role, name, group, settings, true,
                           fp_publisher_start));
+    CM_TRY(check_alike(member, group));
     CM_TRY(fp_agree(group, member->rank == 0 ? claim_name(publisher, &card) : CAIRN_OK));
     CM_TRY(fp_broadcast(group, &card, sizeof card));
     if (member->rank > 0)
@@ -149,7 +168,8 @@ static cairn_status begin_step(cairn_publisher *publisher, double timeout)
         return cm_fail(CAIRN_INVALID, "step %" PRIu64 " of channel \"%s\" has not been ended",
                        publisher->step, publisher->member.name);
     cm_loop_attend(fp_loop(&publisher->member));
-    keep_pace(publisher, cm_timeout(timeout, publisher->member.settings.timeout));
+    if (!publisher->store->keeping)
+        keep_pace(publisher, cm_timeout(timeout, publisher->member.settings.timeout));
     CM_TRY(fp_member_wait(&publisher->member, room_is_decided, describe_room, &ask, timeout));
     CM_TRY(ask.status);
     CM_TRY(fp_draft_begin(&publisher->draft));
@@ -283,6 +303,7 @@ static cairn_status store_part(cairn_publisher *publisher, cairn_event *part)
 
 static cairn_status end_step(cairn_publisher *publisher)
 {
+    cm_fault outcome = {0};
     cairn_event *part;
 
     CM_TRY(fp_draft_finish(&publisher->draft, publisher->step, &part));
@@ -290,8 +311,11 @@ static cairn_status end_step(cairn_publisher *publisher)
     publisher->step++;
     fp_member_break(&publisher->member, store_part(publisher, part));
     event_release(part);
+    if (publisher->store->keeping)
+        cm_fault_keep(&outcome, fp_publisher_keep_step(publisher));
     cm_loop_run_tasks(fp_loop(&publisher->member));
-    return cm_fault_raise(&publisher->member.fault);
+    return outcome.status == CAIRN_OK ? cm_fault_raise(&publisher->member.fault)
+                                      : cm_fault_hand_over(&outcome);
 }
 
 cairn_status cairn_end_step(cairn_publisher *publisher)

@@ -106,6 +106,9 @@ enum {
     FP_MAX_CHUNKS = 60,
 };
 
+/* A kept log has this for its readers from the start, so it never counts as read. */
+#define FP_KEPT UINT64_MAX
+
 /* Says which run a contact record or a log belongs to. */
 typedef struct fp_card {
     char run[32];
@@ -116,7 +119,7 @@ typedef struct fp_card {
     /* In a log, once its run has closed. */
     uint64_t closed;
     uint64_t first, end;
-    uint64_t readers; /* how many must read it to its end before it counts as read */
+    uint64_t readers; /* how many must read it to its end before it counts as read; or FP_KEPT */
     /* In a contact record. */
     char stone[32];
     char contact[640];

@@ -26,6 +26,8 @@
     X(budget, size, NULL, "256MiB", "Memory for the steps that each publisher rank keeps.")        \
     X(log_limit, size, NULL, "64GiB", "The largest log that each publisher rank spills.")          \
     X(subscribers, count, NULL, "1", "Steps are kept until this many subscribers have joined.")    \
+    X(keep, flag, NULL, "off",                                                                     \
+      "The publisher logs every step, and reading never uses the log up.")                         \
     X(run, choice, "unread|next|last", "unread",                                                   \
       "Which log a subscriber reads: an unread one, none that is there already, or any.")          \
     X(look, flag, NULL, "off",                                                                     \

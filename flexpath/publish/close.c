@@ -183,20 +183,11 @@ static cairn_status agree_on_unread(cairn_publisher *publisher)
 
 static cairn_status save_parts(cairn_publisher *publisher)
 {
-    const fp_member *member = &publisher->member;
-    cairn_event *heritage;
-
     publisher->store->retaining = true;
     CM_TRY(store_save(publisher->store));
     if (publisher->store->spool.files.count == 0)
         return CAIRN_OK;
-    CM_TRY(fp_heritage_part(&publisher->heritage, member->node, publisher->pool, &heritage));
-
-    cairn_status status =
-        heritage ? fp_log_save_heritage(member->path, member->rank, heritage) : CAIRN_OK;
-
-    event_release(heritage);
-    CM_TRY(status);
+    CM_TRY(fp_publisher_save_heritage(publisher));
     return store_sync(publisher->store);
 }
 
@@ -204,6 +195,8 @@ static cairn_status save(cairn_publisher *publisher)
 {
     const fp_closing *closing = &publisher->closing;
 
+    if (publisher->store->keeping)
+        return save_parts(publisher);
     store_consume(publisher->store, closing->first_unread);
     if (closing->first_unread < closing->end)
         return save_parts(publisher);
@@ -218,14 +211,16 @@ static cairn_status seal(cairn_publisher *publisher)
     uint64_t expected = member->settings.subscribers;
     fp_card card = publisher->card;
 
-    if (closing->first_unread >= closing->end) {
+    card.closed = true;
+    card.first = closing->first_unread;
+    card.end = closing->end;
+    if (publisher->store->keeping)
+        return fp_log_seal(member->path, &card);
+    if (card.first >= card.end) {
         cairn_status status = fp_log_remove(member->path);
 
         return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
     }
-    card.closed = true;
-    card.first = closing->first_unread;
-    card.end = closing->end;
     card.readers = expected > publisher->joined ? expected - publisher->joined : 1;
     CM_TRY(fp_log_seal(member->path, &card));
     cm_say("channel \"%s\" has closed with steps %" PRIu64 " to %" PRIu64

@@ -229,6 +229,7 @@ cairn_status fp_publisher_start(fp_member *member)
     steps->noun = "step";
     steps->spool.sharers = (uint64_t)member->size;
     steps->retaining = member->settings.subscribers > 0;
+    steps->keeping = member->settings.keep;
     snprintf(steps->label, sizeof steps->label, "channel \"%.140s\"", member->name);
     cm_pool_release(steps->pool);
     steps->pool = cm_pool_hold(publisher->pool);

@@ -32,8 +32,10 @@ static size_t cost_of(const variable *kept)
 
 static void let_go(fp_heritage *heritage, variable *kept)
 {
-    if (cm_listed(&kept->in_kept))
+    if (cm_listed(&kept->in_kept)) {
         heritage->later_bytes -= cost_of(kept);
+        heritage->changes++;
+    }
     cm_list_remove(&kept->in_kept);
     free(kept->blocks.at);
     free(kept->data.at);
@@ -108,6 +110,7 @@ static cairn_status copy_survivors(fp_heritage *heritage, const cairn_event *par
         cairn_status status = copy_entry(into, entry, part);
 
         heritage->later_bytes += cost_of(into);
+        heritage->changes++;
         CM_TRY(status);
     }
     return CAIRN_OK;

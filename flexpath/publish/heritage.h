@@ -12,6 +12,7 @@ typedef struct fp_heritage {
     size_t later_bytes; /* what is kept from after the first step */
     uint64_t layout_version;
     cairn_event *newest; /* the last part, if it had new names; the next tells which to copy */
+    uint64_t changes;    /* grows whenever what is kept changes */
     bool overflowed;
 } fp_heritage;
 

@@ -26,12 +26,19 @@ typedef struct fp_closing {
     cm_fault outcome;
 } fp_closing;
 
+/* How much a rank has written of its heritage to the log. */
+typedef struct fp_bequest {
+    uint64_t changes; /* the heritage's, when it was last written */
+    uint64_t times, bytes;
+} fp_bequest;
+
 struct cairn_publisher {
     fp_member member;
     fp_card card;
     cm_pool *pool;
     store *store;
     fp_heritage heritage;
+    fp_bequest bequest;
     cm_list feeds;
     uint64_t joined; /* subscribers so far, not counting those that look */
     fp_phase phase;
@@ -96,6 +103,13 @@ void fp_taps_push(fp_feed *feed);
 /* Destroys the bridge, and its tap if it has one. */
 void fp_tap_close(cairn_stone *bridge);
 void fp_taps_close(fp_feed *feed);
+
+/* keep.c */
+
+/* Brings the log's copy of the heritage up to date. */
+cairn_status fp_publisher_save_heritage(cairn_publisher *publisher);
+/* With `keep=on`, logs the step that was just stored. After a failure it is still in memory. */
+cairn_status fp_publisher_keep_step(cairn_publisher *publisher);
 
 /* close.c */
 

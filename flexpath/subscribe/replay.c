@@ -21,6 +21,16 @@ static cairn_status add_rank(cairn_subscriber *subscriber, int rank)
     return status;
 }
 
+/* One that looked at a live run has seen what there was, unless the rest of that was kept. */
+static bool has_seen_enough(const cairn_subscriber *subscriber)
+{
+    const fp_welcome *welcome = subscriber->welcome;
+
+    return subscriber->member.settings.look && welcome->contacts &&
+           (!subscriber->log || !fp_log_is_kept(subscriber->log) ||
+            subscriber->announced >= welcome->end);
+}
+
 /* CAIRN_END if the log of a run that did not close has no more whole steps. */
 static cairn_status announce_next(cairn_subscriber *subscriber)
 {
@@ -29,9 +39,8 @@ static cairn_status announce_next(cairn_subscriber *subscriber)
     uint32_t ranks = subscriber->welcome->ranks;
     fp_notice notice = {.step = subscriber->announced};
 
-    /* One that only looks has seen what there was, unless that was a dead run's log. */
-    notice.ended = (log && log->card.closed && notice.step >= log->card.end) ||
-                   (subscriber->member.settings.look && subscriber->welcome->contacts);
+    notice.ended =
+        (log && log->card.closed && notice.step >= log->card.end) || has_seen_enough(subscriber);
     if (notice.ended)
         return fp_subscriber_take(subscriber, fp_types.notice, &notice);
     if (!log || log->card.ranks != ranks)

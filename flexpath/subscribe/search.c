@@ -57,6 +57,16 @@ static const char *hint_without_log(const cairn_subscriber *subscriber)
     return "; \"cairn ls\" lists the channels that there are";
 }
 
+/* A run may have started since its contact record was looked for, so its kept log is taken for a
+ * dead run's only at the second sight. */
+static bool is_over(fp_search *search, const fp_log *log)
+{
+    bool seen = strcmp(search->unclosed, log->card.run) == 0;
+
+    memcpy(search->unclosed, log->card.run, sizeof search->unclosed);
+    return log->card.closed || (seen && fp_log_is_kept(log));
+}
+
 static cairn_status try_log(cairn_subscriber *subscriber)
 {
     const fp_member *member = &subscriber->member;
@@ -73,10 +83,10 @@ static cairn_status try_log(cairn_subscriber *subscriber)
     }
     CM_TRY(status);
 
-    bool earlier = strcmp(log->card.run, search->passed_over) == 0;
+    bool earlier = strcmp(log->card.run, search->passed_over) == 0, over = is_over(search, log);
+    bool any = member->settings.look || member->settings.run == CM_RUN_LAST;
 
-    if (member->settings.look || member->settings.run == CM_RUN_LAST ||
-        (log->card.closed && !earlier && !fp_log_is_read(log)))
+    if (any ? over || !fp_log_is_kept(log) : over && !earlier && !fp_log_is_read(log))
         return read_from_log(subscriber, log);
     snprintf(search->hint, sizeof search->hint,
              "; run %s %s, and the setting run=last reads its log", log->card.run,
@@ -153,7 +163,9 @@ void fp_search_start(cairn_subscriber *subscriber)
     fp_log *log = NULL;
 
     if (subscriber->member.settings.run == CM_RUN_NEXT &&
-        fp_log_open(subscriber->member.path, NULL, &log) == CAIRN_OK && log->card.closed)
+        fp_log_open(subscriber->member.path, NULL, &log) == CAIRN_OK &&
+        (log->card.closed ||
+         (fp_log_is_kept(log) && !fp_contact_is_locked(subscriber->member.path))))
         memcpy(subscriber->search.passed_over, log->card.run, sizeof log->card.run);
     fp_log_close(log);
     subscriber->search.started = cm_now();

@@ -17,7 +17,8 @@ typedef struct fp_search {
     fp_card card;         /* of the run that is being tried, or was last */
     bool stale;           /* that run is dead */
     cm_fault unreached;   /* why it did not answer, though it seemed alive */
-    char passed_over[32]; /* with run=next: the run that had closed before the search began */
+    char passed_over[32]; /* with run=next: the run that was over before the search began */
+    char unclosed[32];    /* a run whose kept log was seen, with no sign of its publisher */
     char hint[256];       /* what there is in place of a run to read */
 } fp_search;
 

@@ -68,10 +68,24 @@ void store_consume(store *self, uint64_t end)
         stone_schedule(&self->stone);
 }
 
+static void forget_written(store *self)
+{
+    uint64_t end = self->spool.end;
+
+    cm_list_each (at, &self->readers)
+        end = CM_MIN(end, reader_at(at)->acked);
+    while (self->first_in_memory < end)
+        forget_oldest(self);
+}
+
 void store_tidy(store *self)
 {
     uint64_t least = UINT64_MAX;
 
+    if (self->keeping) {
+        forget_written(self);
+        return;
+    }
     cm_list_each (at, &self->readers) {
         if (!reader_at(at)->observer)
             least = CM_MIN(least, reader_at(at)->acked);
@@ -214,10 +228,38 @@ static cairn_status make_room(store *self)
     return CAIRN_OK;
 }
 
+cairn_status store_write_out(store *self)
+{
+    while (self->spool.end < self->next) {
+        CM_TRY(spool_append(&self->spool,
+                            cm_queue_at(&self->memory, self->spool.end - self->first_in_memory),
+                            self->log_limit / FILES_PER_LOG));
+    }
+    forget_written(self);
+    return CAIRN_OK;
+}
+
+/* No reader frees room on the disk, so there is nothing to wait for. */
+static cairn_status make_room_to_keep(store *self)
+{
+    cairn_status status = store_write_out(self);
+
+    if (status == CAIRN_OK)
+        status = spool_check_room(&self->spool, self->last_size, self->log_limit, self->last_size);
+    if (status != CAIRN_OK)
+        return cm_fail(status, "%s has no room to keep another %s: %s", self->label, self->noun,
+                       cairn_last_error());
+    while (!has_room(self))
+        forget_oldest(self);
+    return CAIRN_OK;
+}
+
 static cairn_status ready(cairn_stone *stone)
 {
     store *self = (store *)stone;
 
+    if (self->keeping)
+        return make_room_to_keep(self);
     while (!has_room(self))
         CM_TRY(make_room(self));
     return CAIRN_OK;
@@ -268,6 +310,8 @@ static void describe_delay(cairn_stone *stone, char *out, size_t size)
 
 cairn_status store_save(store *self)
 {
+    if (self->keeping)
+        return store_write_out(self);
     while (self->memory.count)
         CM_TRY(spill_oldest(self, false));
     return CAIRN_OK;

@@ -3,6 +3,9 @@
  * Its events are numbered. The oldest may be on disk, and the newest are in memory:
  *
  *     floor <= consumed, and floor ... on disk ... first_in_memory ... in memory ... next
+ *
+ * One that is `keeping` consumes nothing and waits for nobody. Its owner has it write each event
+ * out as it comes, so its memory only saves readers a trip to the disk.
  */
 #ifndef STONES_STORE_H
 #define STONES_STORE_H
@@ -34,6 +37,7 @@ typedef struct store {
     uint64_t consumed; /* all before this are acknowledged by every reader but observers */
     uint64_t first_in_memory, next;
     bool retaining; /* nothing is consumed, because more readers are expected */
+    bool keeping;
     cm_queue memory;
     size_t bytes;
     size_t last_size; /* of the newest event, and so the guess for the next */
@@ -98,6 +102,9 @@ void store_consume(store *self, uint64_t end);
  * run out, saying that the store `does` something now. */
 bool store_waits_for(cairn_store_reader *reader, const char *does);
 
+/* For a store that is keeping: writes the events that the disk lacks, whatever its limits. After a
+ * failure they stay in memory, and it may be tried again. */
+cairn_status store_write_out(store *self);
 /* Writes every event that it keeps to disk, whatever its limits. */
 cairn_status store_save(store *self);
 /* Puts its files on stable storage, with the lock let go. Nothing is removed from then on. */

@@ -1,7 +1,9 @@
 /* A log that version 1 of the format wrote must stay readable. Never rewrite the sample.
  *
  * Two ranks published it. Steps 0 and 1 were read live, so it holds steps 2 to 4, and "mesh", from
- * step 0, only as something written once. */
+ * step 0, only as something written once.
+ *
+ * The sample "kept" is steps 0 to 2 of the sides' stream, from one rank with `keep=on`. */
 #include "test/flexpath/side.h"
 
 #include <limits.h>
@@ -9,16 +11,15 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static char sample[PATH_MAX];
+static char samples[PATH_MAX];
 
-static void copy_sample(void)
+static void copy_sample(const char *sample, const char *const *files)
 {
-    static const char *const files[] = {"run", "0.2", "0.once", "1.2", "1.once"};
-    char from[PATH_MAX + 16], to[32];
+    char from[PATH_MAX + 32], to[32];
 
     assert_int_equal(mkdir("old.cairnlog", S_IRWXU), 0);
-    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
-        snprintf(from, sizeof from, "%s/%s", sample, files[i]);
+    for (size_t i = 0; files[i]; i++) {
+        snprintf(from, sizeof from, "%s/%s/%s", samples, sample, files[i]);
         snprintf(to, sizeof to, "old.cairnlog/%s", files[i]);
         copy_file(from, to);
     }
@@ -93,7 +94,7 @@ static void read_sample(player *self)
 
 static void a_version_1_log_is_read_whole(SCENE_STATE)
 {
-    copy_sample();
+    copy_sample("version-1", (const char *[]){"run", "0.2", "0.once", "1.2", "1.once", NULL});
 
     cairn_channel_info info = inspect("old");
     side *sub = subscriber("old", 1, NULL);
@@ -108,14 +109,25 @@ static void a_version_1_log_is_read_whole(SCENE_STATE)
     assert_int_equal(inspect("old").state, CAIRN_CHANNEL_READ);
 }
 
+static void a_kept_log_is_read_whole_and_stays_kept(SCENE_STATE)
+{
+    copy_sample("kept", (const char *[]){"run", "0.0", "0.once", NULL});
+    for (int ranks = 1; ranks <= 2; ranks++)
+        read_to_end(subscriber("old", ranks, NULL), 0, 3);
+    assert_int_equal(inspect("old").state, CAIRN_CHANNEL_KEPT);
+}
+
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {SCENE(a_version_1_log_is_read_whole)};
+    const struct CMUnitTest tests[] = {
+        SCENE(a_version_1_log_is_read_whole),
+        SCENE(a_kept_log_is_read_whole_and_stays_kept),
+    };
     const char *top = getenv("srcdir"); /* "make check" sets it */
     char path[PATH_MAX];
 
-    snprintf(path, sizeof path, "%s/test/flexpath/samples/version-1", top ? top : "..");
-    if (!realpath(path, sample)) {
+    snprintf(path, sizeof path, "%s/test/flexpath/samples", top ? top : "..");
+    if (!realpath(path, samples)) {
         perror(path);
         return 1;
     }

@@ -92,6 +92,7 @@ const char *state_name(cairn_channel_state state)
         [CAIRN_CHANNEL_LIVE] = "live",       [CAIRN_CHANNEL_UNREACHABLE] = "unreachable",
         [CAIRN_CHANNEL_UNREAD] = "unread",   [CAIRN_CHANNEL_READ] = "read",
         [CAIRN_CHANNEL_CRASHED] = "crashed", [CAIRN_CHANNEL_STALE] = "stale",
+        [CAIRN_CHANNEL_KEPT] = "kept",
     };
 
     return (size_t)state < COUNT(names) ? names[state] : "unknown";

@@ -11,7 +11,7 @@ static const char help[] =
     "Removes stale contact records, and logs that have been read, by default in the current\n"
     "directory. It says what it removed and what it kept. A live channel is always kept.\n"
     "\n"
-    "  --force  also remove logs whose steps nobody has read, and damaged ones\n"
+    "  --force  also remove logs whose steps nobody has read, kept ones, and damaged ones\n"
     "  --json   report in JSON\n";
 
 typedef struct cleaning {
@@ -28,6 +28,7 @@ static json_t *why_removed(const cairn_channel_info *info)
     json_t *size = size_text(info->log_bytes);
     json_t *why = string_of("%s log of %s",
                             info->state == CAIRN_CHANNEL_READ      ? "a read"
+                            : info->state == CAIRN_CHANNEL_KEPT    ? "a kept"
                             : info->state == CAIRN_CHANNEL_CRASHED ? "a crashed run's"
                                                                    : "an unread",
                             json_string_value(size));
@@ -43,6 +44,8 @@ static json_t *why_kept(const cairn_channel_info *info)
                          info->host);
     if (info->state == CAIRN_CHANNEL_UNREAD || info->state == CAIRN_CHANNEL_CRASHED)
         return json_string("its log has steps that nobody has read; --force removes it");
+    if (info->state == CAIRN_CHANNEL_KEPT)
+        return json_string("its log was made with keep=on; --force removes it");
     return string_of("%s", cairn_last_error());
 }
 

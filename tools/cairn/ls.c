@@ -18,6 +18,7 @@ static const char help[] =
     "  unreachable  its publisher is running, but did not answer\n"
     "  unread       the log of a finished run, which nobody has read to its end\n"
     "  read         the log of a finished run, which has been read\n"
+    "  kept         the log of a finished run with keep=on, to be read any number of times\n"
     "  crashed      the log of a run that did not close\n"
     "  stale        only the contact record of a run that did not close\n";
 

@@ -15,6 +15,7 @@ typedef enum cairn_channel_state {
     CAIRN_CHANNEL_READ,        /* a finished run's log that has been read */
     CAIRN_CHANNEL_CRASHED,     /* the log of a run that did not close */
     CAIRN_CHANNEL_STALE,       /* only the contact record of a run that did not close */
+    CAIRN_CHANNEL_KEPT,        /* a finished run's log with every step, from `keep=on` */
 } cairn_channel_state;
 
 typedef struct cairn_channel_info {
@@ -41,7 +42,7 @@ CAIRN_API cairn_status cairn_channel_list(const char *directory, cairn_channel_v
                                           void *arg);
 
 /* Removes a channel's stale contact record and its log. CAIRN_IN_USE, with nothing removed, if its
- * publisher lives, or if the log has unread steps and `even_unread` is false. */
+ * publisher lives, or if the log has unread or kept steps and `even_unread` is false. */
 CAIRN_API cairn_status cairn_channel_clean(const char *name, bool even_unread);
 
 #ifdef __cplusplus
