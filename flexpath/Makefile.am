@@ -17,6 +17,7 @@ libcore_la_SOURCES += \
 	flexpath/subscribe/finder.c flexpath/subscribe/finder.h \
 	flexpath/subscribe/coordinator.c flexpath/subscribe/inquire.c flexpath/subscribe/loss.c \
 	flexpath/subscribe/read.c flexpath/subscribe/replay.c flexpath/subscribe/search.c \
+	flexpath/subscribe/seek.c \
 	flexpath/subscribe/select.c flexpath/subscribe/select.h flexpath/subscribe/source.c \
 	flexpath/subscribe/wants.c flexpath/subscribe/wants.h \
 	flexpath/ends/ends.h flexpath/ends/get.c flexpath/ends/put.c \

@@ -11,17 +11,11 @@ static void destroy(cairn_subscriber *subscriber)
     if (member->node)
         cm_loop_lock(fp_loop(member));
     fp_search_stop(subscriber);
-    fp_replay_free(subscriber);
-    fp_sources_close(subscriber);
-    fp_drop(&subscriber->publisher);
-    while (subscriber->notices.count)
-        event_release(cm_queue_pop(&subscriber->notices));
-    event_release(subscriber->welcome_event);
+    cm_task_cancel(&subscriber->seek.task);
+    fp_subscriber_forget_run(subscriber);
     fp_member_close(member);
-    fp_log_close(subscriber->log);
-    fp_catalog_free(&subscriber->catalog);
     cm_queue_free(&subscriber->notices);
-    cm_fault_clear(&subscriber->loss.cause);
+    cm_fault_clear(&subscriber->seek.refusal);
     free((void *)subscriber->contacts.at);
     free(subscriber->needs.at);
     free(subscriber);
@@ -133,11 +127,94 @@ static cairn_status next_step(cairn_subscriber *subscriber, double timeout)
     return cm_fault_raise(&member->fault);
 }
 
+static bool seek_is_answered(void *arg)
+{
+    const cairn_subscriber *subscriber = arg;
+
+    return subscriber->member.fault.status != CAIRN_OK ||
+           (subscriber->seek.answered &&
+            (subscriber->seek.refusal.status != CAIRN_OK || has_news(arg)));
+}
+
+static void describe_seek(void *arg, char *out, size_t size)
+{
+    const cairn_subscriber *subscriber = arg;
+
+    if (!subscriber->welcome || subscriber->seek.answered)
+        describe_wait(arg, out, size);
+    else
+        snprintf(out, size, "the other subscriber ranks of channel \"%s\" to seek step %" PRIu64,
+                 subscriber->member.name, subscriber->seek.step);
+}
+
+static cairn_status complete_seek(cairn_subscriber *subscriber, double timeout)
+{
+    CM_TRY(
+        fp_member_wait(&subscriber->member, seek_is_answered, describe_seek, subscriber, timeout));
+    subscriber->seek.unfinished = false;
+    CM_TRY(cm_fault_raise(&subscriber->member.fault));
+    CM_TRY(cm_fault_raise(&subscriber->seek.refusal));
+    return next_step(subscriber, timeout);
+}
+
+static cairn_status seek_step(cairn_subscriber *subscriber, uint64_t step, double timeout)
+{
+    fp_seek *seek = &subscriber->seek;
+
+    if (seek->unfinished && seek->step != step)
+        return cm_fail(CAIRN_INVALID,
+                       "the seek to step %" PRIu64 " of channel \"%s\" must be completed first",
+                       seek->step, subscriber->member.name);
+    if (!seek->unfinished) {
+        finish_step(subscriber);
+        seek->unfinished = true;
+        seek->step = step;
+        fp_seek_ask(subscriber, step);
+    }
+    return complete_seek(subscriber, timeout);
+}
+
+cairn_status cairn_seek_step(cairn_subscriber *subscriber, uint64_t step, double timeout)
+{
+    CM_NEED(subscriber);
+    CM_TRY(cm_loop_enter(fp_loop(&subscriber->member)));
+    return cm_loop_return(fp_loop(&subscriber->member), seek_step(subscriber, step, timeout));
+}
+
+static bool has_run(void *arg)
+{
+    const cairn_subscriber *subscriber = arg;
+
+    return subscriber->member.fault.status != CAIRN_OK || subscriber->welcome;
+}
+
+static cairn_status await_run(cairn_subscriber *subscriber, double timeout, char *run, size_t size)
+{
+    CM_TRY(fp_member_wait(&subscriber->member, has_run, describe_wait, subscriber, timeout));
+    CM_TRY(cm_fault_raise(&subscriber->member.fault));
+    snprintf(run, size, "%s", subscriber->welcome->run);
+    return CAIRN_OK;
+}
+
+cairn_status cairn_kept_steps(cairn_subscriber *subscriber, double timeout, uint64_t *first,
+                              uint64_t *end)
+{
+    char run[sizeof subscriber->search.only];
+
+    CM_NEED(subscriber && first && end);
+    CM_TRY(cm_loop_enter(fp_loop(&subscriber->member)));
+    CM_TRY(cm_loop_return(fp_loop(&subscriber->member),
+                          await_run(subscriber, timeout, run, sizeof run)));
+    return fp_kept_steps(&subscriber->member, run, first, end);
+}
+
 cairn_status cairn_next_step(cairn_subscriber *subscriber, double timeout)
 {
     CM_NEED(subscriber);
     CM_TRY(cm_loop_enter(fp_loop(&subscriber->member)));
-    return cm_loop_return(fp_loop(&subscriber->member), next_step(subscriber, timeout));
+    return cm_loop_return(fp_loop(&subscriber->member), subscriber->seek.unfinished
+                                                            ? complete_seek(subscriber, timeout)
+                                                            : next_step(subscriber, timeout));
 }
 
 cairn_status cairn_finish_step(cairn_subscriber *subscriber)
@@ -179,6 +256,7 @@ static cairn_status leave(cairn_subscriber *subscriber)
     fp_member *member = &subscriber->member;
 
     subscriber->closing = true;
+    fp_seek_advance(subscriber);
     CM_TRY(fp_subscriber_report(subscriber));
     CM_TRY(fp_member_wait(member, children_have_closed, describe_children, member, CAIRN_WAIT));
     member->parent_may_leave = true;

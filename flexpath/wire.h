@@ -13,7 +13,7 @@ typedef enum fp_signal_kind {
     FP_CLOSED,    /* up: this subtree has closed, after from `step` to `count` steps */
 
     /* From a subscriber's root to the publisher's. */
-    FP_JOIN,  /* `count` is 1 if it only looks */
+    FP_JOIN,  /* `count` is 1 if it only looks; `step` is a kept step to start at, or 0 */
     FP_QUERY, /* asks for a welcome, and joins nothing */
 
     /* In the publisher's tree. */
@@ -29,6 +29,8 @@ typedef enum fp_signal_kind {
     FP_LOSS,    /* down: the same, once the root has settled on one cause */
     FP_REACH,   /* up: this subtree can complete the steps before `step` */
     FP_VERDICT, /* down: the steps before `step` are whole, and the last */
+    FP_SEEK,    /* up: this subtree's ranks seek steps from `step` to `count` */
+    FP_SOUGHT,  /* down: start afresh, with a new welcome; or not, for `status` and `text` */
 } fp_signal_kind;
 
 #define FP_NO_END UINT64_MAX

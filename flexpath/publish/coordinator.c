@@ -70,6 +70,8 @@ static cairn_status on_join(cairn_publisher *publisher, const fp_signal *join, c
         stone_destroy(from);
         return CAIRN_OK;
     }
+    if (publisher->store->keeping)
+        welcome.first = CM_MAX(welcome.first, CM_MIN(join->step, welcome.end));
     welcome.subscriber = ++publisher->last_subscriber;
     welcome.contacts = member->contacts.at;
     snprintf(label, sizeof label, "subscriber %" PRIu64 " (%s)", welcome.subscriber,

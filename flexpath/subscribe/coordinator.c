@@ -15,6 +15,29 @@ fp_log *fp_subscriber_log(cairn_subscriber *subscriber)
     return subscriber->log;
 }
 
+void fp_subscriber_forget_run(cairn_subscriber *subscriber)
+{
+    fp_replay_free(subscriber);
+    fp_sources_close(subscriber);
+    fp_drop(&subscriber->publisher);
+    while (subscriber->notices.count)
+        event_release(cm_queue_pop(&subscriber->notices));
+    event_release(subscriber->welcome_event);
+    fp_log_close(subscriber->log);
+    fp_catalog_free(&subscriber->catalog);
+    cm_fault_clear(&subscriber->loss.cause);
+    cm_list_init(&subscriber->active);
+    subscriber->replay = (fp_replay){0};
+    subscriber->sources = NULL;
+    subscriber->welcome_event = NULL;
+    subscriber->welcome = NULL;
+    subscriber->contacts.count = 0;
+    subscriber->log = NULL;
+    subscriber->catalog = (fp_catalog){0};
+    subscriber->loss = (fp_loss){.stuck_at = FP_NO_END};
+    subscriber->ended = false;
+}
+
 static cairn_status index_contacts(cairn_subscriber *subscriber, const fp_welcome *welcome)
 {
     const char *line = welcome->contacts;
@@ -46,6 +69,7 @@ static cairn_status take_welcome(cairn_subscriber *subscriber, cairn_event *even
     for (int i = 0; i < member->child_count; i++)
         subscriber->child_finished[i] = welcome->first;
     fp_search_stop(subscriber);
+    fp_seek_advance(subscriber);
     CM_TRY(fp_send_down(member, fp_types.welcome, welcome));
     return welcome->contacts && welcome->ranks == 1 && member->size == 1
                ? fp_source_prime(subscriber, 0)
@@ -141,11 +165,14 @@ static cairn_status from_child(cairn_subscriber *subscriber, const fp_signal *si
 {
     if (signal->kind != FP_PROGRESS && signal->kind != FP_CLOSED)
         return fp_loss_signal(subscriber, signal, child);
-    if (signal->step > subscriber->announced)
+    /* One that gives up on a seek and closes may tell of the steps before that. */
+    if (signal->step <= subscriber->announced)
+        subscriber->child_finished[child] = CM_MAX(subscriber->child_finished[child], signal->step);
+    else if (!subscriber->seek.has_moved)
         return cm_fail(CAIRN_CORRUPT, "a rank finished a step that had not been announced");
-    subscriber->child_finished[child] = CM_MAX(subscriber->child_finished[child], signal->step);
     if (signal->kind == FP_CLOSED) {
         subscriber->member.children[child].may_leave = true;
+        fp_seek_advance(subscriber);
         CM_TRY(fp_loss_advance(subscriber));
     }
     return fp_subscriber_report(subscriber);
@@ -156,6 +183,9 @@ static cairn_status on_signal(fp_member *member, const fp_signal *signal, cairn_
     cairn_subscriber *subscriber = subscriber_of(member);
     int child = fp_child_at(member, from);
 
+    if ((signal->kind == FP_SEEK || signal->kind == FP_SOUGHT) &&
+        (child != FP_NO_CHILD || from == member->parent))
+        return fp_seek_signal(subscriber, signal, child);
     if (child != FP_NO_CHILD)
         return from_child(subscriber, signal, child);
     if (from == member->parent)

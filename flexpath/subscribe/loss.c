@@ -12,6 +12,7 @@ static cairn_status judge(cairn_subscriber *subscriber, uint64_t end)
 {
     subscriber->loss.judged = true;
     subscriber->loss.end = end;
+    fp_seek_advance(subscriber);
     return fp_signal_down(&subscriber->member, (fp_signal){.kind = FP_VERDICT, .step = end});
 }
 

@@ -19,8 +19,9 @@ static cairn_status call(cairn_subscriber *subscriber)
     const fp_card *card = &subscriber->search.card;
 
     CM_TRY(fp_member_dial(member, card->contact, card->stone, 0, &subscriber->publisher));
-    return fp_signal_to(subscriber->publisher,
-                        (fp_signal){.kind = FP_JOIN, .count = member->settings.look});
+    return fp_signal_to(subscriber->publisher, (fp_signal){.kind = FP_JOIN,
+                                                           .step = subscriber->search.from,
+                                                           .count = member->settings.look});
 }
 
 static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
@@ -34,7 +35,9 @@ static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
     CM_TRY(fp_log_extent(log, &welcome.first, &welcome.end));
     if (!member->settings.look && member->settings.run != CM_RUN_LAST)
         welcome.first = fp_log_resume(log, welcome.first);
-    if (!member->settings.look)
+    if (subscriber->search.only[0])
+        welcome.first = subscriber->search.from;
+    else if (!member->settings.look)
         cm_say("channel \"%s\" has no live publisher, so this reads the log of run %s, from step "
                "%" PRIu64 "; the setting run=next would wait for a new one",
                member->name, card->run, welcome.first);
@@ -72,6 +75,12 @@ static cairn_status try_log(cairn_subscriber *subscriber)
     const fp_member *member = &subscriber->member;
     fp_search *search = &subscriber->search;
     fp_log *log;
+
+    if (search->only[0]) {
+        CM_TRY(fp_log_open(member->path, search->only, &log));
+        return read_from_log(subscriber, log);
+    }
+
     cairn_status status = fp_log_open(member->path, NULL, &log);
 
     if (status == CAIRN_NOT_FOUND && member->settings.look)
@@ -105,7 +114,8 @@ static cairn_status look_around(cairn_subscriber *subscriber)
     fp_search *search = &subscriber->search;
     fp_card card;
     cairn_status status = fp_contact_read(member->path, &card);
-    bool found = status == CAIRN_OK && card.contact[0];
+    bool found = status == CAIRN_OK && card.contact[0] &&
+                 (!search->only[0] || strcmp(card.run, search->only) == 0);
 
     if (status != CAIRN_OK && status != CAIRN_NOT_FOUND && status != CAIRN_END)
         return status;
@@ -168,6 +178,11 @@ void fp_search_start(cairn_subscriber *subscriber)
          (fp_log_is_kept(log) && !fp_contact_is_locked(subscriber->member.path))))
         memcpy(subscriber->search.passed_over, log->card.run, sizeof log->card.run);
     fp_log_close(log);
+    fp_search_resume(subscriber);
+}
+
+void fp_search_resume(cairn_subscriber *subscriber)
+{
     subscriber->search.started = cm_now();
     subscriber->search.timer.fire = on_timer;
     if (subscriber->member.fault.status == CAIRN_OK)

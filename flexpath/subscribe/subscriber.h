@@ -19,6 +19,8 @@ typedef struct fp_search {
     cm_fault unreached;   /* why it did not answer, though it seemed alive */
     char passed_over[32]; /* with run=next: the run that was over before the search began */
     char unclosed[32];    /* a run whose kept log was seen, with no sign of its publisher */
+    char only[32];        /* after a seek: the one run that will do, */
+    uint64_t from;        /* and the step to start at */
     char hint[256];       /* what there is in place of a run to read */
 } fp_search;
 
@@ -43,6 +45,21 @@ typedef struct fp_loss {
     uint64_t end; /* once it is judged: the steps before this are whole */
 } fp_loss;
 
+/* The agreement on a step to go to. */
+typedef struct fp_seek {
+    cm_task task;
+    unsigned asked;       /* a bit for each child that has, and the next for this rank */
+    uint64_t least, most; /* of the steps that they asked for */
+    bool passed_up;
+    bool answered; /* the caller's seek has been granted, or else has this refusal */
+    cm_fault refusal;
+    bool has_moved; /* some seek has been granted */
+
+    /* The caller's alone. */
+    bool unfinished;
+    uint64_t step;
+} fp_seek;
+
 typedef struct fp_source fp_source;
 
 /* A piece of a block that a call needs. */
@@ -66,6 +83,7 @@ struct cairn_subscriber {
     uint64_t announced; /* the step after the last that has been noticed */
     bool ended;
     fp_loss loss;
+    fp_seek seek;
 
     uint64_t finished, reported;
     uint64_t child_finished[FP_FANOUT];
@@ -97,9 +115,26 @@ cairn_status fp_subscriber_report(cairn_subscriber *subscriber);
 /* The log of this run, or NULL. */
 fp_log *fp_subscriber_log(cairn_subscriber *subscriber);
 
+/* Lets go of the run, and is as it was before any welcome. */
+void fp_subscriber_forget_run(cairn_subscriber *subscriber);
+
+/* seek.c */
+
+/* Asks for a step on this rank's behalf. */
+void fp_seek_ask(cairn_subscriber *subscriber, uint64_t step);
+/* `child` is FP_NO_CHILD for a signal from the parent. */
+cairn_status fp_seek_signal(cairn_subscriber *subscriber, const fp_signal *signal, int child);
+/* Something that a seek may be waiting for has happened. */
+void fp_seek_advance(cairn_subscriber *subscriber);
+/* Looks at the disk, and needs no lock. CAIRN_NOT_FOUND if the run keeps no steps. */
+cairn_status fp_kept_steps(const fp_member *member, const char *run, uint64_t *first,
+                           uint64_t *end);
+
 /* search.c */
 
 void fp_search_start(cairn_subscriber *subscriber);
+/* Searches again, for the run that `only` names. */
+void fp_search_resume(cairn_subscriber *subscriber);
 /* The bridge to the run that was being tried has ended. */
 void fp_search_hangup(cairn_subscriber *subscriber, cairn_status status);
 void fp_search_describe(const cairn_subscriber *subscriber, char *out, size_t size);

@@ -11,7 +11,7 @@ SIDE_LIBS = test/flexpath/libside.la $(SCENE_LIBS)
 
 CHANNEL_TESTS = test/flexpath/test_deaths test/flexpath/test_joining test/flexpath/test_keeping \
 	test/flexpath/test_logs test/flexpath/test_names test/flexpath/test_reopening \
-	test/flexpath/test_room test/flexpath/test_sample test/flexpath/test_stalls \
+	test/flexpath/test_room test/flexpath/test_sample test/flexpath/test_seeking test/flexpath/test_stalls \
 	test/flexpath/test_stones test/flexpath/test_waiting
 check_PROGRAMS += $(CHANNEL_TESTS)
 TESTS += $(CHANNEL_TESTS)
@@ -25,6 +25,7 @@ test_flexpath_test_reopening_LDADD = $(SIDE_LIBS)
 test_flexpath_test_room_LDADD = $(SIDE_LIBS)
 test_flexpath_test_room_LDFLAGS = -Wl,--wrap=statvfs
 test_flexpath_test_sample_LDADD = $(SIDE_LIBS)
+test_flexpath_test_seeking_LDADD = $(SIDE_LIBS)
 test_flexpath_test_stalls_LDADD = $(SIDE_LIBS)
 test_flexpath_test_stones_LDADD = $(SIDE_LIBS)
 test_flexpath_test_waiting_LDADD = $(SIDE_LIBS)

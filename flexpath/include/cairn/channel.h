@@ -86,6 +86,17 @@ CAIRN_API cairn_status cairn_subscribe(const char *name, const cairn_group *grou
  * If the publisher dies, CAIRN_PEER_LOST after the last whole step, and never CAIRN_END. */
 CAIRN_API cairn_status cairn_next_step(cairn_subscriber *subscriber, double timeout);
 
+/* For a publisher with `keep=on`, live or not: finishes the current step and makes `step` current,
+ * with the variables that were written only once before it. Every rank must ask for the same step.
+ * After CAIRN_NOT_FOUND, or CAIRN_INVALID for ranks that differ, cairn_next_step goes on from where
+ * it was. After CAIRN_TIMED_OUT, the same call or cairn_next_step completes the seek. */
+CAIRN_API cairn_status cairn_seek_step(cairn_subscriber *subscriber, uint64_t step, double timeout);
+
+/* The steps that can be sought now are from `*first` up to and not including `*end`. Any rank may
+ * ask alone. It waits until a run is found; CAIRN_NOT_FOUND if that keeps no steps. */
+CAIRN_API cairn_status cairn_kept_steps(cairn_subscriber *subscriber, double timeout,
+                                        uint64_t *first, uint64_t *end);
+
 /* Tells the publisher that this rank no longer needs the current step. */
 CAIRN_API cairn_status cairn_finish_step(cairn_subscriber *subscriber);
 

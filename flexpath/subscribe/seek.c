@@ -1,0 +1,146 @@
+/* Seeking is joining the same run again, at another step:
+ *
+ *     SEEK up, once every rank of a subtree has asked; the root checks that the step is kept;
+ *     SOUGHT down, at which each rank forgets the run; then a welcome, as for a late subscriber.
+ *
+ * Until SOUGHT a rank goes on as before, since those that it leads may still be reading. Nothing
+ * of the old stream can follow SOUGHT down, or SEEK up. */
+#include "flexpath/subscribe/subscriber.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    OWN_BIT = FP_FANOUT
+};
+
+cairn_status fp_kept_steps(const fp_member *member, const char *run, uint64_t *first, uint64_t *end)
+{
+    fp_log *log = NULL;
+    cairn_status status = fp_log_open(member->path, run, &log);
+
+    if (status == CAIRN_OK && fp_log_is_kept(log))
+        status = fp_log_extent(log, first, end);
+    else if (status == CAIRN_OK || status == CAIRN_NOT_FOUND)
+        status = cm_fail(CAIRN_NOT_FOUND,
+                         "run %s of channel \"%s\" has no kept steps; its publisher needs keep=on",
+                         run, member->name);
+    fp_log_close(log);
+    return status;
+}
+
+static cairn_status check_step(const cairn_subscriber *subscriber)
+{
+    const fp_seek *seek = &subscriber->seek;
+    const char *name = subscriber->member.name;
+    uint64_t first = 0, end = 0;
+
+    if (seek->least != seek->most)
+        return cm_fail(CAIRN_INVALID,
+                       "the ranks of a subscriber of channel \"%s\" must seek one step, not both "
+                       "%" PRIu64 " and %" PRIu64,
+                       name, seek->least, seek->most);
+    CM_TRY(fp_kept_steps(&subscriber->member, subscriber->welcome->run, &first, &end));
+    if (first == end)
+        return cm_fail(CAIRN_NOT_FOUND, "channel \"%s\" has kept no whole step", name);
+    if (seek->least < first || seek->least >= end)
+        return cm_fail(CAIRN_NOT_FOUND,
+                       "channel \"%s\" has kept steps %" PRIu64 " to %" PRIu64
+                       ", so no step %" PRIu64,
+                       name, first, end - 1, seek->least);
+    return CAIRN_OK;
+}
+
+/* A refusal's reason is this thread's last error. */
+static cairn_status answer(cairn_subscriber *subscriber, cairn_status status)
+{
+    fp_seek *seek = &subscriber->seek;
+
+    cm_fault_clear(&seek->refusal);
+    cm_fault_keep(&seek->refusal, status);
+    seek->asked = 0;
+    seek->passed_up = false;
+    seek->answered = true;
+    if (status == CAIRN_OK) {
+        seek->has_moved = true;
+        fp_subscriber_forget_run(subscriber);
+    }
+    return fp_signal_down(
+        &subscriber->member,
+        (fp_signal){.kind = FP_SOUGHT, .status = status, .text = seek->refusal.text});
+}
+
+static cairn_status decide(cairn_subscriber *subscriber)
+{
+    fp_search *search = &subscriber->search;
+    cairn_status status = check_step(subscriber);
+
+    if (status != CAIRN_OK)
+        return answer(subscriber, status);
+    snprintf(search->only, sizeof search->only, "%s", subscriber->welcome->run);
+    search->from = subscriber->seek.least;
+    CM_TRY(answer(subscriber, CAIRN_OK));
+    fp_search_resume(subscriber);
+    return CAIRN_OK;
+}
+
+/* A rank that has closed is not waited for. An agreement on a loss is let finish, so that none of
+ * its signals is left on the way. */
+static bool is_ready(const cairn_subscriber *subscriber)
+{
+    const fp_member *member = &subscriber->member;
+    const fp_seek *seek = &subscriber->seek;
+
+    for (int i = 0; i < member->child_count; i++) {
+        if (!(seek->asked >> i & 1) && !member->children[i].may_leave)
+            return false;
+    }
+    return seek->asked && !seek->passed_up && (seek->asked >> OWN_BIT & 1 || subscriber->closing) &&
+           subscriber->welcome && member->fault.status == CAIRN_OK &&
+           (subscriber->loss.cause.status == CAIRN_OK || subscriber->loss.judged);
+}
+
+static void run(cm_task *task)
+{
+    cairn_subscriber *subscriber = CM_OWNER(task, cairn_subscriber, seek.task);
+    fp_member *member = &subscriber->member;
+    fp_seek *seek = &subscriber->seek;
+    fp_signal wish = {.kind = FP_SEEK, .step = seek->least, .count = seek->most};
+
+    if (!is_ready(subscriber))
+        return;
+    seek->passed_up = true;
+    fp_member_break(member, member->rank ? fp_signal_to(member->parent, wish) : decide(subscriber));
+}
+
+void fp_seek_advance(cairn_subscriber *subscriber)
+{
+    subscriber->seek.task.run = run;
+    if (subscriber->seek.asked)
+        cm_loop_defer(fp_loop(&subscriber->member), &subscriber->seek.task);
+}
+
+static void count_wish(cairn_subscriber *subscriber, int bit, uint64_t least, uint64_t most)
+{
+    fp_seek *seek = &subscriber->seek;
+
+    seek->least = seek->asked ? CM_MIN(seek->least, least) : least;
+    seek->most = seek->asked ? CM_MAX(seek->most, most) : most;
+    seek->asked |= 1U << bit;
+    fp_seek_advance(subscriber);
+}
+
+void fp_seek_ask(cairn_subscriber *subscriber, uint64_t step)
+{
+    subscriber->seek.answered = false;
+    count_wish(subscriber, OWN_BIT, step, step);
+}
+
+cairn_status fp_seek_signal(cairn_subscriber *subscriber, const fp_signal *signal, int child)
+{
+    if (child != FP_NO_CHILD && signal->kind == FP_SEEK)
+        count_wish(subscriber, child, signal->step, signal->count);
+    else if (child == FP_NO_CHILD && signal->kind == FP_SOUGHT && subscriber->seek.passed_up)
+        return answer(subscriber, fp_raise(signal));
+    return CAIRN_OK;
+}
