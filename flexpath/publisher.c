@@ -40,6 +40,7 @@ static cairn_status claim_name(cairn_publisher *publisher, fp_card *card)
     const fp_member *member = &publisher->member;
 
     CM_TRY(fp_card_init(card, (uint64_t)member->size));
+    card->first = card->end = member->settings.first_step;
     card->readers = member->settings.keep ? FP_KEPT : 0;
     memcpy(card->stone, member->stone, sizeof card->stone);
     memcpy(card->contact, member->node->manager.contact, CM_CONTACT_MAX);
@@ -67,10 +68,10 @@ static cairn_status check_alike(const fp_member *member, const cairn_group *grou
     cairn_status status = CAIRN_OK;
 
     CM_TRY(fp_broadcast(group, &root, sizeof root));
-    if (own->keep != root.keep)
-        status = cm_fail(CAIRN_INVALID,
-                         "publisher ranks 0 and %d of channel \"%s\" differ in the setting keep",
-                         member->rank, member->name);
+    if (own->keep != root.keep || own->first_step != root.first_step)
+        status = cm_fail(
+            CAIRN_INVALID, "publisher ranks 0 and %d of channel \"%s\" differ in the setting %s",
+            member->rank, member->name, own->keep != root.keep ? "keep" : "first_step");
     return fp_agree(group, status);
 }
 

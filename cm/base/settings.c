@@ -162,13 +162,24 @@ bool cm_parse_seconds(const char *text, double *seconds)
     return found;
 }
 
-static bool parse_count(const setting *row, const char *text, void *value)
+static bool parse_whole(const char *text, uint64_t most, uint64_t *value)
 {
     char *rest;
 
+    *value = strtoull(text, &rest, 10);
+    return isdigit((unsigned char)text[0]) && !*rest && *value <= most;
+}
+
+static bool parse_count(const setting *row, const char *text, void *value)
+{
     (void)row;
-    *(uint64_t *)value = strtoull(text, &rest, 10);
-    return isdigit((unsigned char)text[0]) && !*rest && *(uint64_t *)value <= UINT16_MAX;
+    return parse_whole(text, UINT16_MAX, value);
+}
+
+static bool parse_number(const setting *row, const char *text, void *value)
+{
+    (void)row;
+    return parse_whole(text, (uint64_t)1e15, value);
 }
 
 static bool parse_text(const setting *row, const char *text, void *value)
@@ -186,6 +197,7 @@ static const setting_type type_flag = {"on|off", parse_flag};
 static const setting_type type_size = {"a size, such as 64MiB", parse_size};
 static const setting_type type_time = {"a time, such as 30s", parse_time};
 static const setting_type type_count = {"a number up to 65535", parse_count};
+static const setting_type type_number = {"a number up to 10^15", parse_number};
 static const setting_type type_text = {"a name", parse_text};
 
 #define ROW(member, name, type, choices, fallback, help)                                           \

@@ -28,6 +28,7 @@
     X(subscribers, count, NULL, "1", "Steps are kept until this many subscribers have joined.")    \
     X(keep, flag, NULL, "off",                                                                     \
       "The publisher logs every step, and reading never uses the log up.")                         \
+    X(first_step, number, NULL, "0", "The number of the publisher's first step.")                  \
     X(run, choice, "unread|next|last", "unread",                                                   \
       "Which log a subscriber reads: an unread one, none that is there already, or any.")          \
     X(look, flag, NULL, "off",                                                                     \
@@ -42,7 +43,8 @@
       "When the machine's C compiler takes over a snippet from TinyCC.")                           \
     X(compiler, text, NULL, "cc", "The program that optimises snippets; it takes gcc's options.")
 
-typedef uint64_t cm_setting_choice, cm_setting_flag, cm_setting_count, cm_setting_size;
+typedef uint64_t cm_setting_choice, cm_setting_flag, cm_setting_count, cm_setting_number,
+    cm_setting_size;
 typedef int64_t cm_setting_time; /* nanoseconds; INT64_MAX is for ever */
 typedef char cm_setting_text[64];
 

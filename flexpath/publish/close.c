@@ -173,7 +173,7 @@ static cairn_status agree_on_unread(cairn_publisher *publisher)
     }
     /* A run with no steps leaves no log, so this is a waiting subscriber's one chance to hear of
      * it. */
-    if (closing->fewest == 0)
+    if (closing->fewest == member->settings.first_step)
         cm_loop_pause(fp_loop(member), has_been_joined, publisher, 3 * FP_LONGEST_PAUSE / 2);
     /* After a timeout, what subscribers have not finished is simply unread. */
     (void)fp_member_wait(member, subscribers_are_done, describe_subscriber, publisher, CAIRN_WAIT);

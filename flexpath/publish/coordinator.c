@@ -232,6 +232,8 @@ cairn_status fp_publisher_start(fp_member *member)
     steps->spool.sharers = (uint64_t)member->size;
     steps->retaining = member->settings.subscribers > 0;
     steps->keeping = member->settings.keep;
+    publisher->step = publisher->heritage.first_step = member->settings.first_step;
+    store_start_at(steps, publisher->step);
     snprintf(steps->label, sizeof steps->label, "channel \"%.140s\"", member->name);
     cm_pool_release(steps->pool);
     steps->pool = cm_pool_hold(publisher->pool);

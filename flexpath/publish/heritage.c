@@ -2,6 +2,7 @@
 
 typedef struct variable {
     uint64_t step; /* the first that had it */
+    bool original; /* that was the run's first */
     uint64_t last_step;
     cm_list in_repeated;
     fp_bytes blocks; /* entries, whose offsets are into `data` */
@@ -24,7 +25,7 @@ void fp_heritage_init(fp_heritage *heritage)
 
 static size_t cost_of(const variable *kept)
 {
-    if (kept->step == 0)
+    if (kept->original)
         return 0;
     return NAME_COST + strlen(kept->name) + kept->blocks.capacity + kept->data.capacity +
            kept->value.capacity;
@@ -61,6 +62,7 @@ static cairn_status note_name(fp_heritage *heritage, const char *name, uint64_t 
     if (!known)
         return cm_fail_memory();
     known->step = step;
+    known->original = step == heritage->first_step;
     memcpy(known->name, name, strlen(name) + 1);
     *is_new = true;
 
@@ -128,7 +130,7 @@ static cairn_status keep_survivors(fp_heritage *heritage, size_t limit)
 
         if (heritage->later_bytes <= limit)
             break;
-        if (oldest->step == 0)
+        if (oldest->original)
             continue;
         let_go(heritage, oldest);
         free(cm_map_remove_name(&heritage->variables, oldest->name));

@@ -10,6 +10,7 @@ typedef struct fp_heritage {
     cm_list kept;       /* of those, the ones that are copied here, oldest first */
     cm_list repeated;   /* the others, least recently put first */
     size_t later_bytes; /* what is kept from after the first step */
+    uint64_t first_step;
     uint64_t layout_version;
     cairn_event *newest; /* the last part, if it had new names; the next tells which to copy */
     uint64_t changes;    /* grows whenever what is kept changes */

@@ -287,6 +287,11 @@ static cairn_status take(cairn_stone *stone, cairn_event *event)
     return CAIRN_OK;
 }
 
+void store_start_at(store *self, uint64_t first)
+{
+    self->floor = self->consumed = self->first_in_memory = self->next = self->spool.end = first;
+}
+
 cairn_status store_add(store *self, cairn_event *event)
 {
     self->stone.events_in++;

@@ -78,6 +78,9 @@ struct cairn_store_reader {
 cairn_status store_create(cairn_node *node, const char *name, const char *path,
                           const cm_settings *settings, store **made);
 
+/* For a new store, whose events are then numbered from `first`. */
+void store_start_at(store *self, uint64_t first);
+
 /* Takes a borrowed event, for an owner that has waited for room already. */
 cairn_status store_add(store *self, cairn_event *event);
 

@@ -169,6 +169,50 @@ static void a_step_that_cannot_be_written_is_logged_later(SCENE_STATE)
     read_to_end(subscriber("heat", 1, NULL), 0, 6);
 }
 
+static void count_from_seven(player *self)
+{
+    uint64_t phase = 2;
+
+    assert_ok(cairn_put_attribute(self->publisher, "units", CAIRN_STRING, 1, "kelvin"));
+    assert_ok(cairn_put_attribute(self->publisher, "phase", CAIRN_UINT64, 1, &phase));
+    self->next = 7;
+}
+
+/* These steps have no mesh, which a player looks for unless it has read before. */
+static void expect_seven(player *self)
+{
+    cairn_step_info step;
+
+    assert_ok(cairn_next_step(self->subscriber, DEADLINE));
+    assert_ok(cairn_inquire_step(self->subscriber, &step));
+    assert_int_equal(step.number, 7);
+    assert_int_equal(step.missed, 7);
+    self->next = 8;
+}
+
+static void steps_are_numbered_from_first_step_kept_or_not(SCENE_STATE)
+{
+    static const char *const settings[] = {"first_step=7 " TIGHT, "first_step=7 " KEEP};
+
+    for (int i = 0; i < 2; i++) {
+        side *pub = publisher("heat", 2, settings[i]);
+
+        perform(pub, count_from_seven);
+        write_steps(pub, 10);
+
+        side *live = subscriber("heat", 2, "look=on");
+
+        perform(live, expect_seven);
+        read_to_end(live, 8, 17);
+        leave(pub);
+
+        side *later = subscriber("heat", 3, NULL);
+
+        perform(later, expect_seven);
+        read_to_end(later, 8, 17);
+    }
+}
+
 static void publish_unlike(const cairn_group *group, const void *settings)
 {
     cairn_publisher *pub;
@@ -181,6 +225,7 @@ static void publish_unlike(const cairn_group *group, const void *settings)
 static void ranks_must_agree_on_what_they_log(SCENE_STATE)
 {
     job_run(3, publish_unlike, KEEP);
+    job_run(2, publish_unlike, "first_step=1");
     assert_left("");
 }
 
@@ -196,6 +241,7 @@ int main(int argc, char **argv)
         SCENE(a_kept_run_with_no_steps_just_ends),
         SCENE(the_log_limit_is_an_error_even_with_a_subscriber),
         SCENE(a_step_that_cannot_be_written_is_logged_later),
+        SCENE(steps_are_numbered_from_first_step_kept_or_not),
         SCENE(ranks_must_agree_on_what_they_log),
     };
 

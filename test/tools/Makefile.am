@@ -1,5 +1,5 @@
 COMMAND_TESTS = test/tools/test_calls test/tools/test_dump test/tools/test_manage
-COMMAND_TESTS += test/tools/test_bench
+COMMAND_TESTS += test/tools/test_bench test/tools/test_replay
 COMMAND_TESTS += test/tools/test_check test/tools/test_records
 COMMAND_TESTS += test/tools/test_deploy test/tools/test_run test/tools/test_watch
 check_PROGRAMS += $(COMMAND_TESTS)
@@ -20,6 +20,8 @@ test_tools_test_manage_SOURCES = test/tools/test_manage.c $(COMMAND_SUPPORT)
 test_tools_test_manage_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_records_SOURCES = test/tools/test_records.c $(COMMAND_SUPPORT)
 test_tools_test_records_LDADD = $(COMMAND_TEST_LIBS)
+test_tools_test_replay_SOURCES = test/tools/test_replay.c $(COMMAND_SUPPORT)
+test_tools_test_replay_LDADD = $(COMMAND_TEST_LIBS)
 
 JOB_SUPPORT = test/tools/jobs.c test/tools/jobs.h $(COMMAND_SUPPORT)
 test_tools_test_deploy_SOURCES = test/tools/test_deploy.c $(JOB_SUPPORT)

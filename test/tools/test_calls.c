@@ -3,8 +3,8 @@
 
 static void every_command_is_listed_and_has_help(void **state UNUSED)
 {
-    static const char *const commands[] = {"info",  "ls",  "dump",   "check", "clean",
-                                           "bench", "run", "deploy", "top",   "graph"};
+    static const char *const commands[] = {"info", "ls",     "dump", "check", "clean",  "bench",
+                                           "run",  "deploy", "top",  "graph", "record", "replay"};
     char text[32];
 
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
@@ -38,6 +38,11 @@ static void a_wrong_call_says_what_is_wrong(void **state UNUSED)
         {{"cairn", "ls", "--json=yes"}, "no option --json=yes"},
         {{"cairn", "info", "more"}, "takes no \"more\""},
         {{"cairn", "info", "--json", "--markdown"}, "choose one"},
+        {{"cairn", "record", "a"}, "the one to write"},
+        {{"cairn", "record", "a", "b", "--steps=0"}, "not \"0\""},
+        {{"cairn", "record", "a", "b", "--rate=1"}, "no option --rate"},
+        {{"cairn", "replay", "a", "b", "--rate=0"}, "not \"0\""},
+        {{"cairn", "replay", "a", "b", "--rate=5Hz"}, "not \"5Hz\""},
         {{"cairn", "dump"}, "one channel or record file"},
         {{"cairn", "dump", "a", "b"}, "one channel or record file"},
         {{"cairn", "dump", "a", "--all", "--list"}, "choose one"},

@@ -19,6 +19,8 @@ int dump_command(int argc, char **argv);
 int graph_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 int ls_command(int argc, char **argv);
+int record_command(int argc, char **argv);
+int replay_command(int argc, char **argv);
 int run_command(int argc, char **argv);
 int top_command(int argc, char **argv);
 

@@ -17,6 +17,8 @@ static const struct {
     {"info", info_command, "Show the version, the transports and the settings."},
     {"ls", ls_command, "List channels and their logs."},
     {"dump", dump_command, "Print the steps of a channel, or the records in a file."},
+    {"record", record_command, "Keep the steps of a channel."},
+    {"replay", replay_command, "Publish kept steps live."},
     {"check", check_command, "Report the mistakes in snippets and types."},
     {"run", run_command, "Run the overlay that a file describes."},
     {"deploy", deploy_command, "Change or stop a running overlay."},
