@@ -141,3 +141,13 @@ def test_settings_are_keywords() -> None:
     for _ in range(2):
         with cairn.subscribe("c", look=True) as sub:
             assert [(step.transport, step["x"].value) for step in sub] == [("log", 1)]
+
+
+def test_a_variable_is_not_taken_for_its_value() -> None:
+    with cairn.publish("run") as pub, pub.step() as draft:
+        draft.put("n", 0)
+    with cairn.subscribe("run") as sub:
+        variable = next(iter(sub))["n"]
+        assert variable.value == 0
+        with pytest.raises(cairn.WrongType, match=r"use \.value"):
+            assert variable == 0

@@ -32,3 +32,28 @@ def test_three_ranks_to_two(out: str, into: str) -> None:
         lines = sorted(subscriber.communicate()[0].splitlines())
         assert (publisher.wait(), subscriber.returncode) == (0, 0)
     assert lines == (EXAMPLES / "channels/output.txt").read_text().splitlines()
+
+
+LONE_FAILURE = """
+import cairn, pathlib, time
+from mpi4py import MPI
+
+try:
+    with cairn.publish("heat", comm=MPI.COMM_WORLD, patience=0.1):
+        if MPI.COMM_WORLD.rank == 1:
+            raise RuntimeError("diverged")
+        while not pathlib.Path("seen").exists():
+            time.sleep(0.01)
+except RuntimeError:
+    pass
+"""
+
+
+def test_one_ranks_exception_is_shown_while_it_waits_for_the_others() -> None:
+    command = [str(EXAMPLES / "lammps/mpirun-here"), ".", "2", sys.executable, "-c", LONE_FAILURE]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as job:
+        assert job.stderr
+        assert any("RuntimeError: diverged" in line for line in job.stderr)
+        Path("seen").touch()
+        job.communicate()
+    assert job.returncode == 0

@@ -2,7 +2,10 @@
 
 import os
 import re
+import sys
+import threading
 import weakref
+from traceback import format_exception
 from types import TracebackType
 from typing import Generic, Self, TypeAlias, TypeVar
 
@@ -40,6 +43,12 @@ def _close(handle: _core.Handle) -> None:
         aside(handle.close)
 
 
+def _show_early(raised: BaseException) -> None:
+    if sys.stderr:
+        text = "".join(format_exception(raised))
+        print(f"{text}cairn: this exception waits until every rank has closed", file=sys.stderr)
+
+
 class Channel(Generic[H]):
     """One end of a channel. It closes after `with`, when it is collected, or at exit."""
 
@@ -51,6 +60,7 @@ class Channel(Generic[H]):
         rank, size = (group.rank, group.size) if group else (0, 1)
         pairs = ",".join(f"{key}={text}" for key, text in texts.items())
         self._handle = kind(_path(name), pairs, group, rank, size)
+        self._is_parallel = size > 1
         weakref.finalize(self, _close, self._handle)
         self._timeout = seconds(texts.get("timeout") or _core.setting("timeout"))
         self._patience = seconds(texts.get("patience") or _core.setting("patience"))
@@ -75,9 +85,15 @@ class Channel(Generic[H]):
         raised: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
+        # Other ranks may be waiting for this one in calls of their own, and so never close.
+        reminder = threading.Timer(min(self._patience, 1), _show_early, [raised])
+        if raised is not None and self._is_parallel:
+            reminder.start()
         try:
             self.close()
         except Error as error:
             if raised is None:
                 raise
             raised.add_note(f"cairn: {error}")
+        finally:
+            reminder.cancel()

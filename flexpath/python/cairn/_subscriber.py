@@ -54,6 +54,14 @@ class Variable:
         self._step = step
         self.name = name
 
+    def __bool__(self) -> bool:
+        raise WrongType(f'"{self.name}" is a variable, and not its data; use .value')
+
+    def __eq__(self, other: object) -> bool:
+        return self is other if isinstance(other, Variable) or other is None else bool(self)
+
+    __hash__ = object.__hash__
+
     @property
     def form(self) -> Form:
         return _FORMS[self._facts[0]]
