@@ -33,7 +33,7 @@ typedef struct cairn_stone_report {
     uint64_t events_in, events_out, events_failed; /* they move with the stone */
     uint64_t queued_events, queued_bytes;
     double stalled_seconds;  /* for which it has waited for room after it, in all */
-    const char *waiting_for; /* what it waits for now, or empty */
+    const char *waiting_for; /* empty unless it is waiting */
     const char *last_error;
     bool frozen, ended;
 } cairn_stone_report;
