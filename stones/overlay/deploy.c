@@ -1,8 +1,8 @@
 /* Leading the nodes of an overlay from one plan to the next.
  *
  * Every node compiles its part. If links or types change, the sources pause and the overlay drains.
- * Stones move. Writing the plan is the moment of no return: before it a failure undoes all, and
- * after it every node commits, even if this process dies. */
+ * Stones move. Writing the plan is the moment of no return: before it a failure undoes all but
+ * a flush, and after it every node commits, even if this process dies. */
 #include "cm/base/log.h"
 #include "stones/control.h"
 #include "stones/overlay/difference.h"

@@ -1,6 +1,7 @@
 # Tests of several processes add $(SCENE_LIBS) as their LDADD.
 check_LTLIBRARIES += test/support/libscene.la
-test_support_libscene_la_SOURCES = test/support/disk.c test/support/disk.h test/support/ranks.c \
+test_support_libscene_la_SOURCES = test/support/disk.c test/support/disk.h test/support/samples.h \
+	test/support/ranks.c \
 	test/support/ranks.h test/support/scene.c test/support/scene.h
 SCENE_LIBS = test/support/libscene.la $(LDADD)
 

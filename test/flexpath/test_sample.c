@@ -5,6 +5,7 @@
  *
  * The sample "kept" is steps 0 to 2 of the sides' stream, from one rank with `keep=on`. */
 #include "test/flexpath/side.h"
+#include "test/support/samples.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -123,13 +124,8 @@ int main(int argc, char **argv)
         SCENE(a_version_1_log_is_read_whole),
         SCENE(a_kept_log_is_read_whole_and_stays_kept),
     };
-    const char *top = getenv("srcdir"); /* "make check" sets it */
-    char path[PATH_MAX];
 
-    snprintf(path, sizeof path, "%s/test/flexpath/samples", top ? top : "..");
-    if (!realpath(path, samples)) {
-        perror(path);
+    if (!find_log_samples(samples))
         return 1;
-    }
     return RUN_SCENES(tests, argc, argv);
 }

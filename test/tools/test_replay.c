@@ -1,4 +1,5 @@
 /* `cairn record` and `cairn replay`. */
+#include "test/support/samples.h"
 #include "test/tools/support.h"
 
 #include <limits.h>
@@ -178,13 +179,8 @@ int main(void)
         TEST(a_signal_ends_a_recording_cleanly),
         TEST(failures_are_named_and_harm_nothing),
     };
-    const char *top = getenv("srcdir"); /* "make check" sets it */
-    char path[PATH_MAX];
 
-    snprintf(path, sizeof path, "%s/test/flexpath/samples", top ? top : "..");
-    if (!realpath(path, samples)) {
-        perror(path);
+    if (!find_log_samples(samples))
         return 1;
-    }
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
