@@ -11,7 +11,7 @@
 #define MAGIC "cairn"
 
 enum {
-    PROTOCOL_VERSION = 3
+    PROTOCOL_VERSION = 4
 };
 
 void cm_handshake_cancel(cm_handshake *handshake)

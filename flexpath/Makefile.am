@@ -11,7 +11,7 @@ libcore_la_SOURCES += \
 	flexpath/publish/close.c flexpath/publish/coordinator.c \
 	flexpath/publish/draft.c flexpath/publish/draft.h flexpath/publish/feed.c \
 	flexpath/publish/heritage.c flexpath/publish/heritage.h \
-	flexpath/publish/keep.c flexpath/publish/tap.c \
+	flexpath/publish/keep.c flexpath/publish/put.c flexpath/publish/tap.c \
 	flexpath/subscriber.c flexpath/subscribe/subscriber.h \
 	flexpath/subscribe/catalog.c flexpath/subscribe/catalog.h \
 	flexpath/subscribe/finder.c flexpath/subscribe/finder.h \

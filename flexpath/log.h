@@ -60,9 +60,9 @@ cairn_status fp_log_extent(fp_log *log, uint64_t *first, uint64_t *end);
 /* The step after the last whole part of one rank; 0 if it has none. */
 uint64_t fp_log_rank_end(fp_log *log, int rank);
 
-/* Reads a rank's part, with the lock held. `inherit` adds what was written once before it, and
- * without `blocks` it has no chunks. CAIRN_END if the log does not have it. */
-cairn_status fp_log_read(fp_log *log, spool_cursor *cursor, int rank, uint64_t step, bool inherit,
+/* Reads a rank's part, with the lock held. It has what was written only once from the step `since`
+ * on, and without `blocks` it has no chunks. CAIRN_END if the log does not have it. */
+cairn_status fp_log_read(fp_log *log, spool_cursor *cursor, int rank, uint64_t step, uint64_t since,
                          bool blocks, cairn_node *node, cairn_event **part);
 
 /* Where an earlier reader left off, or `first`. From then on our own progress is recorded, unless

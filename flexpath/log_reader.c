@@ -171,7 +171,7 @@ static cairn_status check_entries(const cairn_event *part)
 }
 
 /* Replaces `*part` with one that has the rank's heritage too, if it left one. */
-static cairn_status inherit_from_file(fp_log *log, int rank, cairn_event **part)
+static cairn_status inherit_from_file(fp_log *log, int rank, uint64_t since, cairn_event **part)
 {
     cairn_node *node = (*part)->node;
     cairn_event *heritage = NULL, *merged;
@@ -188,7 +188,7 @@ static cairn_status inherit_from_file(fp_log *log, int rank, cairn_event **part)
     status = spool_read_event(reader, node, node->manager.pool, SIZE_MAX, &heritage);
     cairn_record_reader_close(reader);
     if (status == CAIRN_OK && (status = check_entries(heritage)) == CAIRN_OK)
-        status = fp_part_inherit(*part, heritage, node->manager.pool, &merged);
+        status = fp_part_inherit(*part, heritage, since, node->manager.pool, &merged);
     event_release(heritage);
     CM_TRY(status);
     event_release(*part);
@@ -209,7 +209,7 @@ static cairn_status read_part(fp_log *log, spool_cursor *cursor, int rank, uint6
     return status;
 }
 
-cairn_status fp_log_read(fp_log *log, spool_cursor *cursor, int rank, uint64_t step, bool inherit,
+cairn_status fp_log_read(fp_log *log, spool_cursor *cursor, int rank, uint64_t step, uint64_t since,
                          bool blocks, cairn_node *node, cairn_event **part)
 {
     *part = NULL;
@@ -222,8 +222,8 @@ cairn_status fp_log_read(fp_log *log, spool_cursor *cursor, int rank, uint64_t s
     if (status == CAIRN_OK && (status = check_part(*part)) == CAIRN_OK &&
         fp_part_of(*part)->step != step)
         status = cm_fail(CAIRN_CORRUPT, "another step is in the place of step %" PRIu64, step);
-    if (status == CAIRN_OK && inherit && step > 0)
-        status = inherit_from_file(log, rank, part);
+    if (status == CAIRN_OK && since < step)
+        status = inherit_from_file(log, rank, since, part);
     if (status == CAIRN_END && log->card.closed)
         status = cm_fail(CAIRN_CORRUPT,
                          "rank %d's part of step %" PRIu64 " is missing or cut short", rank, step);

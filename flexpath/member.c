@@ -35,7 +35,7 @@ int fp_child_at(const fp_member *member, const cairn_stone *bridge)
 
 cairn_status fp_raise(const fp_signal *signal)
 {
-    cairn_status status = signal->status <= CAIRN_UNSUPPORTED ? signal->status : CAIRN_CORRUPT;
+    cairn_status status = signal->status <= CAIRN_EVICTED ? signal->status : CAIRN_CORRUPT;
 
     if (status != CAIRN_OK)
         cm_set_error("%s", signal->text ? signal->text : cairn_status_text(status));

@@ -23,13 +23,15 @@ cairn_status fp_part_create(cairn_node *node, const fp_part *record, const cm_sl
     return status;
 }
 
-/* Adds the entries that were written before `step`, moving their blocks on by `shift`. */
-static cairn_status append_older(fp_bytes *to, ffs_span entries, uint64_t step, uint64_t shift)
+/* Adds the entries that were written from `since` up to `step`, moving their blocks on by `shift`.
+ */
+static cairn_status append_older(fp_bytes *to, ffs_span entries, uint64_t since, uint64_t step,
+                                 uint64_t shift)
 {
     size_t at = 0;
 
     for (const fp_entry *entry; (entry = fp_next_entry(entries.data, entries.size, &at));) {
-        if (entry->written > step)
+        if (entry->written <= since || entry->written > step)
             continue;
         CM_TRY(fp_append(to, entry, entry->size));
         if (fp_entry_is_block(entry))
@@ -39,7 +41,7 @@ static cairn_status append_older(fp_bytes *to, ffs_span entries, uint64_t step, 
 }
 
 static cairn_status merge_entries(const cairn_event *part, const cairn_event *heritage,
-                                  fp_bytes *layout, fp_bytes *values)
+                                  uint64_t since, fp_bytes *layout, fp_bytes *values)
 {
     const fp_part *own = fp_part_of(part), *old = fp_part_of(heritage);
     ffs_span own_layout = fp_part_attachment(part, FP_PART_LAYOUT);
@@ -51,13 +53,14 @@ static cairn_status merge_entries(const cairn_event *part, const cairn_event *he
             total = entry->offset + cm_round_up(entry->bytes, FP_ALIGNMENT);
     }
     CM_TRY(fp_append(layout, own_layout.data, own_layout.size));
-    CM_TRY(append_older(layout, fp_part_attachment(heritage, FP_PART_LAYOUT), own->step, total));
+    CM_TRY(append_older(layout, fp_part_attachment(heritage, FP_PART_LAYOUT), since, own->step,
+                        total));
     CM_TRY(fp_append(values, own->values, own->values_size));
-    return append_older(values, (ffs_span){old->values, old->values_size}, own->step, 0);
+    return append_older(values, (ffs_span){old->values, old->values_size}, since, own->step, 0);
 }
 
-cairn_status fp_part_inherit(cairn_event *part, const cairn_event *heritage, cm_pool *pool,
-                             cairn_event **merged)
+cairn_status fp_part_inherit(cairn_event *part, const cairn_event *heritage, uint64_t since,
+                             cm_pool *pool, cairn_event **merged)
 {
     cm_slice attachments[FP_PART_CHUNKS + FP_MAX_CHUNKS + 1], layout_buffer = {0};
     size_t count = event_attachment_count(part), old_count;
@@ -68,7 +71,7 @@ cairn_status fp_part_inherit(cairn_event *part, const cairn_event *heritage, cm_
     if (count + old_count > CM_COUNT(attachments))
         return cm_fail(CAIRN_CORRUPT, "a step has too many chunks");
 
-    cairn_status status = merge_entries(part, heritage, &layout, &values);
+    cairn_status status = merge_entries(part, heritage, since, &layout, &values);
 
     if (status == CAIRN_OK)
         status = fp_bytes_to_buffer(pool, &layout, &layout_buffer);

@@ -32,9 +32,10 @@ cairn_status fp_bytes_to_buffer(cm_pool *pool, const fp_bytes *bytes, cm_slice *
 cairn_status fp_part_create(cairn_node *node, const fp_part *record, const cm_slice *attachments,
                             size_t count, cairn_event **part);
 
-/* Gives `part` with those variables of `heritage` added that were written before its step. */
-cairn_status fp_part_inherit(cairn_event *part, const cairn_event *heritage, cm_pool *pool,
-                             cairn_event **merged);
+/* Gives `part` with those variables of `heritage` added that were written before its step,
+ * and not before `since`. */
+cairn_status fp_part_inherit(cairn_event *part, const cairn_event *heritage, uint64_t since,
+                             cm_pool *pool, cairn_event **merged);
 
 /* What one subscriber has been told of one rank. Zeroed, it is nothing. */
 typedef struct fp_told {

@@ -119,7 +119,8 @@ static cairn_status next_step(cairn_subscriber *subscriber, double timeout)
 
     if (notice->ended)
         return end_of_stream(subscriber, notice);
-    subscriber->step = notice->step;
+    subscriber->turn = subscriber->step = notice->step;
+    subscriber->since = notice->step == subscriber->welcome->first ? 0 : notice->step;
     fp_member_break(member,
                     fp_catalog_apply(&subscriber->catalog, subscriber->welcome->ranks, notice));
     event_release(cm_queue_pop(&subscriber->notices));

@@ -55,14 +55,14 @@ static const cairn_field notice_fields[] = {
 
 static const cairn_field request_fields[] = {
     WORD(fp_request, subscriber),
-    WORD(fp_request, step),
+    WORD(fp_request, turn),
     WORD(fp_request, standing),
     WORD(fp_request, key_words),
     ARRAY(fp_request, keys, CAIRN_UINT64, key_words),
 };
 
 static const cairn_field parcel_fields[] = {
-    WORD(fp_parcel, step),
+    WORD(fp_parcel, turn),
     WORD(fp_parcel, flags),
     WORD(fp_parcel, piece_words),
     ARRAY(fp_parcel, pieces, CAIRN_UINT64, piece_words),

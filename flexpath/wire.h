@@ -1,4 +1,7 @@
-/* The records that coordinators send each other, and those that a channel keeps on disk. */
+/* The records that coordinators send each other, and those that a channel keeps on disk.
+ *
+ * A subscriber's steps are also counted in turns, which have no gaps whichever steps it is given.
+ * For one that gets every step, the two numbers are the same. */
 #ifndef FLEXPATH_WIRE_H
 #define FLEXPATH_WIRE_H
 
@@ -73,8 +76,8 @@ typedef struct fp_notice {
 /* Asks a publisher rank for pieces of its blocks. */
 typedef struct fp_request {
     uint64_t subscriber;
-    uint64_t step;
-    uint64_t standing; /* they are wanted from every step from this on, in place of earlier wants */
+    uint64_t turn;
+    uint64_t standing; /* they are wanted in every turn from this on, in place of earlier wants */
     uint64_t key_words;
     const uint64_t *keys;
 } fp_request;
@@ -86,7 +89,7 @@ enum {
 };
 
 typedef struct fp_parcel {
-    uint64_t step;
+    uint64_t turn;
     uint64_t flags;
     uint64_t piece_words;
     const uint64_t *pieces; /* each is a key, and then an offset into the attachments */

@@ -29,6 +29,16 @@
     X(keep, flag, NULL, "off",                                                                     \
       "The publisher logs every step, and reading never uses the log up.")                         \
     X(first_step, number, NULL, "0", "The number of the publisher's first step.")                  \
+    X(unwatched, choice, "keep|discard", "keep",                                                   \
+      "What a publisher does with data that no subscriber has asked for.")                         \
+    X(flow, choice, "all|drop-oldest|latest", "all",                                               \
+      "Which steps a subscriber gets. With any but all, it never slows the publisher.")            \
+    X(every, number, NULL, "1",                                                                    \
+      "The subscriber gets the steps whose numbers divide by this, and slows nobody.")             \
+    X(subscription, text, NULL, "",                                                                \
+      "A name under which the subscriber's place is kept while it is away.")                       \
+    X(share, choice, "off|round-robin|on-demand", "off",                                           \
+      "Subscribers with one subscription are workers, and each step goes to one of them.")         \
     X(run, choice, "unread|next|last", "unread",                                                   \
       "Which log a subscriber reads: an unread one, none that is there already, or any.")          \
     X(look, flag, NULL, "off",                                                                     \
@@ -64,6 +74,13 @@ enum {
     CM_TRANSPORT_AUTO = 0,
     CM_PROGRESS_THREAD = 0,
     CM_PROGRESS_MANUAL = 1,
+    CM_UNWATCHED_DISCARD = 1,
+    CM_FLOW_ALL = 0,
+    CM_FLOW_DROP_OLDEST = 1,
+    CM_FLOW_LATEST = 2,
+    CM_SHARE_OFF = 0,
+    CM_SHARE_ROUND_ROBIN = 1,
+    CM_SHARE_ON_DEMAND = 2,
     CM_RUN_NEXT = 1,
     CM_RUN_LAST = 2,
     CM_OPTIMISE_HOT = 0,

@@ -17,6 +17,16 @@ fp_feed *fp_feed_find(cairn_publisher *publisher, uint64_t id)
     return NULL;
 }
 
+uint64_t fp_feed_finished(const fp_feed *feed)
+{
+    return feed->reader->acked;
+}
+
+uint64_t fp_feed_announced(const fp_feed *feed)
+{
+    return CM_MIN(feed->reader->sent, feed->limit);
+}
+
 cairn_event *fp_feed_part(const fp_feed *feed, uint64_t step)
 {
     return step == feed->first && feed->first_part ? feed->first_part
@@ -126,7 +136,8 @@ static cairn_status inherit(fp_feed *feed, cairn_event *part)
     CM_TRY(fp_heritage_part(&publisher->heritage, part->node, publisher->pool, &heritage));
 
     cairn_status status =
-        heritage ? fp_part_inherit(part, heritage, publisher->pool, &feed->first_part) : CAIRN_OK;
+        heritage ? fp_part_inherit(part, heritage, 0, publisher->pool, &feed->first_part)
+                 : CAIRN_OK;
 
     event_release(heritage);
     return status;

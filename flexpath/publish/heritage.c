@@ -228,6 +228,17 @@ cairn_status fp_heritage_part(const fp_heritage *heritage, cairn_node *node, cm_
     return status;
 }
 
+bool fp_heritage_spans(const fp_heritage *heritage, uint64_t since, uint64_t step)
+{
+    for (cm_list *link = heritage->kept.prev; link != &heritage->kept; link = link->prev) {
+        uint64_t written = CM_OWNER(link, variable, in_kept)->step;
+
+        if (written < step)
+            return written >= since;
+    }
+    return false;
+}
+
 void fp_heritage_free(fp_heritage *heritage)
 {
     size_t cursor = 0;

@@ -27,6 +27,9 @@ cairn_status fp_heritage_note(fp_heritage *heritage, cairn_event *part, size_t l
 cairn_status fp_heritage_part(const fp_heritage *heritage, cairn_node *node, cm_pool *pool,
                               cairn_event **part);
 
+/* Whether any of it was written from the step `since` up to `step`. */
+bool fp_heritage_spans(const fp_heritage *heritage, uint64_t since, uint64_t step);
+
 void fp_heritage_free(fp_heritage *heritage);
 
 #endif

@@ -71,6 +71,7 @@ typedef struct fp_feed {
     bool own_end, joined_end; /* the end has been noticed here; and passed on */
     cm_task relay;            /* tells the children of its progress */
     cm_list taps;
+    uint64_t bytes; /* that its taps have sent or lent */
 } fp_feed;
 
 /* coordinator.c */
@@ -92,8 +93,16 @@ cairn_status fp_feed_add_notice(fp_feed *feed, int child, cairn_event *notice);
 cairn_status fp_feed_check_end(fp_feed *feed);
 /* Returns false if the subscriber cannot have got that far. */
 bool fp_feed_progress(fp_feed *feed, uint64_t finished);
-/* A part that the subscriber has been told of, and has not finished; or NULL. */
-cairn_event *fp_feed_part(const fp_feed *feed, uint64_t step);
+/* The subscriber has finished the turns before the first of these, and has been told of those
+ * before the second. */
+uint64_t fp_feed_finished(const fp_feed *feed);
+uint64_t fp_feed_announced(const fp_feed *feed);
+/* The part for a turn between those two, whose `number` is its step; or NULL. */
+cairn_event *fp_feed_part(const fp_feed *feed, uint64_t turn);
+
+/* put.c: this needs no lock. */
+
+cairn_status fp_publisher_check_in_step(const cairn_publisher *publisher);
 
 /* tap.c */
 

@@ -25,9 +25,9 @@ typedef struct tap {
     cairn_stone *bridge;
     bool streaming;
     fp_words standing, asked;
-    uint64_t next; /* the first step that has not been pushed */
-    uint64_t asked_step;
-    size_t repeats; /* requests for that step, after the first */
+    uint64_t next; /* the first turn that has not been pushed */
+    uint64_t asked_turn;
+    size_t repeats; /* requests for that turn, after the first */
 
     /* The entries of the layout that was last used, which is held, by index. */
     cm_buffer *layout;
@@ -131,6 +131,7 @@ static cairn_status send_planned(tap *self, fp_parcel parcel, cm_slice packed)
             packed_at += cm_round_up(next->bytes, FP_ALIGNMENT);
         }
     }
+    self->feed->bytes += run_at;
     parcel.pieces = self->listing.at;
     parcel.piece_words = self->listing.count;
     return fp_send(self->bridge, fp_types.parcel, &parcel, attachments, count);
@@ -144,10 +145,10 @@ static size_t worth_sending_whole(const tap *self, uint64_t flags)
     return CM_MIN(SMALL_PART + repeats * ROUND_TRIP, bridge_transport(self->bridge)->push_limit);
 }
 
-static cairn_status send_parcel(tap *self, uint64_t step, const fp_words *keys, uint64_t flags)
+static cairn_status send_parcel(tap *self, uint64_t turn, const fp_words *keys, uint64_t flags)
 {
-    const cairn_event *part = fp_feed_part(self->feed, step);
-    fp_parcel parcel = {.step = step, .flags = flags};
+    const cairn_event *part = fp_feed_part(self->feed, turn);
+    fp_parcel parcel = {.turn = turn, .flags = flags};
     size_t count, total = 0;
     cm_slice packed;
 
@@ -160,6 +161,7 @@ static cairn_status send_parcel(tap *self, uint64_t step, const fp_words *keys, 
         total += chunks[i].size;
     if (self->streaming || total <= worth_sending_whole(self, flags)) {
         parcel.flags |= FP_PARCEL_WHOLE | (self->streaming ? FP_PARCEL_STREAMING : 0);
+        self->feed->bytes += total;
         return fp_send(self->bridge, fp_types.parcel, &parcel, chunks, count);
     }
     CM_TRY(plan(self, part, keys, &total));
@@ -177,8 +179,8 @@ static cairn_status push(tap *self)
 
     if (!self->streaming && !self->standing.count)
         return CAIRN_OK;
-    self->next = CM_MAX(self->next, feed->reader->acked);
-    for (; self->next < CM_MIN(feed->reader->sent, feed->limit); self->next++)
+    self->next = CM_MAX(self->next, fp_feed_finished(feed));
+    for (; self->next < fp_feed_announced(feed); self->next++)
         CM_TRY(send_parcel(self, self->next, &self->standing, FP_PARCEL_PUSHED));
     return CAIRN_OK;
 }
@@ -193,7 +195,7 @@ void fp_taps_push(fp_feed *feed)
     }
 }
 
-static cairn_status open_tap(fp_feed *feed, cairn_stone *bridge, uint64_t step)
+static cairn_status open_tap(fp_feed *feed, cairn_stone *bridge, uint64_t turn)
 {
     tap *self = malloc(sizeof *self);
 
@@ -202,8 +204,8 @@ static cairn_status open_tap(fp_feed *feed, cairn_stone *bridge, uint64_t step)
     *self = (tap){.feed = feed,
                   .bridge = stone_hold(bridge),
                   .streaming = bridge_transport(bridge)->capabilities & CM_MAPS,
-                  .next = step,
-                  .asked_step = FP_NO_END};
+                  .next = turn,
+                  .asked_turn = FP_NO_END};
     bridge->context = self;
     cm_list_append(&feed->taps, &self->in_feed);
     if (bridge_stream(bridge))
@@ -214,7 +216,7 @@ static cairn_status open_tap(fp_feed *feed, cairn_stone *bridge, uint64_t step)
 cairn_status fp_tap_request(fp_feed *feed, cairn_stone *bridge, const fp_request *request)
 {
     if (!bridge->context)
-        CM_TRY(open_tap(feed, bridge, request->step));
+        CM_TRY(open_tap(feed, bridge, request->turn));
 
     tap *self = bridge->context;
     fp_words *keys = request->standing ? &self->standing : &self->asked;
@@ -226,11 +228,11 @@ cairn_status fp_tap_request(fp_feed *feed, cairn_stone *bridge, const fp_request
     keys->count = 0;
     CM_TRY(fp_append_words(keys, request->keys, request->key_words));
     if (!request->standing) {
-        self->repeats = self->asked_step == request->step ? self->repeats + 1 : 0;
-        self->asked_step = request->step;
-        return send_parcel(self, request->step, keys, 0);
+        self->repeats = self->asked_turn == request->turn ? self->repeats + 1 : 0;
+        self->asked_turn = request->turn;
+        return send_parcel(self, request->turn, keys, 0);
     }
-    self->next = CM_MAX(self->next, request->step);
+    self->next = CM_MAX(self->next, request->turn);
     return push(self);
 }
 

@@ -15,6 +15,15 @@ fp_log *fp_subscriber_log(cairn_subscriber *subscriber)
     return subscriber->log;
 }
 
+uint64_t fp_subscriber_logged_reach(cairn_subscriber *subscriber, int rank)
+{
+    fp_log *log = fp_subscriber_log(subscriber);
+    uint64_t end =
+        log && log->card.ranks == subscriber->welcome->ranks ? fp_log_rank_end(log, rank) : 0;
+
+    return CM_MAX(subscriber->finished, end);
+}
+
 void fp_subscriber_forget_run(cairn_subscriber *subscriber)
 {
     fp_replay_free(subscriber);

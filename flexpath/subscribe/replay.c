@@ -12,7 +12,8 @@ static cairn_status add_rank(cairn_subscriber *subscriber, int rank)
     cairn_event *part;
 
     CM_TRY(fp_log_read(subscriber->log, &replay->cursors[rank], rank, step,
-                       step == subscriber->welcome->first, false, subscriber->member.node, &part));
+                       step == subscriber->welcome->first ? 0 : step, false,
+                       subscriber->member.node, &part));
 
     cairn_status status =
         fp_joiner_add_part(&replay->joiner, part, (uint64_t)rank, &replay->told[rank]);

@@ -14,7 +14,7 @@ struct fp_source {
     cairn_stone *bridge;
     cm_fault lost;                /* why there is no bridge */
     bool streaming;               /* every part comes whole, unasked */
-    cm_queue pushed;              /* parcels, by step */
+    cm_queue pushed;              /* parcels, by turn */
     cairn_event *answer, *logged; /* for the current step: the last parcel asked for; the part */
     fp_finder in_pushed, in_answer;
     spool_cursor cursor;
@@ -52,9 +52,9 @@ static cairn_status open_source(cairn_subscriber *subscriber, int rank, fp_sourc
     return CAIRN_OK;
 }
 
-static cairn_status request(fp_source *source, uint64_t step, bool standing, const fp_words *keys)
+static cairn_status request(fp_source *source, uint64_t turn, bool standing, const fp_words *keys)
 {
-    fp_request asked = {source->subscriber->welcome->subscriber, step, standing, keys->count,
+    fp_request asked = {source->subscriber->welcome->subscriber, turn, standing, keys->count,
                         keys->at};
 
     CM_TRY(fp_send(source->bridge, fp_types.request, &asked, NULL, 0));
@@ -78,7 +78,7 @@ cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *event)
     cairn_event *kept;
 
     source->streaming |= parcel->flags & FP_PARCEL_STREAMING;
-    if (parcel->step < subscriber->finished)
+    if (parcel->turn < subscriber->finished)
         return CAIRN_OK;
     CM_TRY(event_retain(event, &kept));
     if (!(parcel->flags & FP_PARCEL_PUSHED)) {
@@ -145,9 +145,8 @@ static cairn_status find_in_log(fp_source *source, fp_need *need)
     if (!log || log->card.ranks != subscriber->welcome->ranks)
         return CAIRN_END;
     if (!source->logged)
-        CM_TRY(fp_log_read(log, &source->cursor, source->rank, subscriber->step,
-                           subscriber->step == subscriber->welcome->first, true,
-                           subscriber->member.node, &source->logged));
+        CM_TRY(fp_log_read(log, &source->cursor, source->rank, subscriber->step, subscriber->since,
+                           true, subscriber->member.node, &source->logged));
 
     ffs_span layout = fp_part_attachment(source->logged, FP_PART_LAYOUT);
     const cm_slice *chunks = fp_part_chunks(source->logged, &count);
@@ -168,7 +167,7 @@ static cairn_status give_up(fp_source *source, cairn_status from_log)
     cairn_status status = from_log == CAIRN_END ? cm_fault_raise(&source->lost) : from_log;
     bool died = from_log == CAIRN_END && (status == CAIRN_PEER_LOST || status == CAIRN_NOT_FOUND);
 
-    subscriber->loss.stuck_at = subscriber->step;
+    subscriber->loss.stuck_at = subscriber->turn;
     if (died && subscriber->member.settings.look && subscriber->welcome->contacts)
         return fp_loss_report(
             subscriber,
@@ -189,12 +188,12 @@ static cairn_status give_up(fp_source *source, cairn_status from_log)
 /* Finds the need, or asks for it, or leaves it to wait for what is on its way. */
 static cairn_status pursue(fp_source *source, fp_need *need)
 {
-    uint64_t step = source->subscriber->step;
+    uint64_t turn = source->subscriber->turn;
     const cairn_event *pushed = cm_queue_at(&source->pushed, 0);
 
-    pushed = pushed && parcel_of(pushed)->step == step ? pushed : NULL;
+    pushed = pushed && parcel_of(pushed)->turn == turn ? pushed : NULL;
     if ((pushed && find_in_parcel(source, pushed, &source->in_pushed, need)) ||
-        (source->answer && parcel_of(source->answer)->step == step &&
+        (source->answer && parcel_of(source->answer)->turn == turn &&
          find_in_parcel(source, source->answer, &source->in_answer, need)))
         return CAIRN_OK;
     if (!source->bridge) {
@@ -235,7 +234,7 @@ static cairn_status pursue_all(gathering *all)
         fp_source *source = subscriber->sources[need->block->rank];
 
         if (source->asking.count)
-            CM_TRY(request(source, subscriber->step, false, &source->asking));
+            CM_TRY(request(source, subscriber->turn, false, &source->asking));
         source->asking.count = 0;
     }
     return CAIRN_OK;
@@ -284,7 +283,7 @@ cairn_status fp_sources_gather(cairn_subscriber *subscriber, fp_need *needs, siz
 
 static void drop_parcels(fp_source *source, uint64_t before)
 {
-    while (source->pushed.count && parcel_of(cm_queue_at(&source->pushed, 0))->step < before)
+    while (source->pushed.count && parcel_of(cm_queue_at(&source->pushed, 0))->turn < before)
         event_release(cm_queue_pop(&source->pushed));
     event_release(source->answer);
     event_release(source->logged);
@@ -320,17 +319,14 @@ static bool is_in_hand(const cairn_event *parcel)
 static uint64_t reach_of(cairn_subscriber *subscriber, int rank)
 {
     const fp_source *source = subscriber->sources[rank];
-    fp_log *log = fp_subscriber_log(subscriber);
-    uint64_t logged =
-        log && log->card.ranks == subscriber->welcome->ranks ? fp_log_rank_end(log, rank) : 0;
-    uint64_t reach = CM_MAX(subscriber->finished, logged);
+    uint64_t reach = fp_subscriber_logged_reach(subscriber, rank);
 
     if (source && source->answer && reach == subscriber->finished && is_in_hand(source->answer))
         reach++;
     for (size_t i = 0; source && i < source->pushed.count; i++) {
         const cairn_event *parcel = cm_queue_at(&source->pushed, i);
 
-        reach += parcel_of(parcel)->step == reach && is_in_hand(parcel);
+        reach += parcel_of(parcel)->turn == reach && is_in_hand(parcel);
     }
     return reach;
 }

@@ -99,7 +99,8 @@ struct cairn_subscriber {
 
     /* The caller's alone. */
     bool in_step;
-    uint64_t step;
+    uint64_t turn, step;
+    uint64_t since; /* the step has what was written only once from this step on */
     fp_catalog catalog;
     CM_ARRAY(fp_need) needs;
 };
@@ -114,6 +115,8 @@ cairn_status fp_subscriber_take(cairn_subscriber *subscriber, const cairn_type *
 cairn_status fp_subscriber_report(cairn_subscriber *subscriber);
 /* The log of this run, or NULL. */
 fp_log *fp_subscriber_log(cairn_subscriber *subscriber);
+/* The first unfinished turn for which the log lacks publisher `rank`'s part. */
+uint64_t fp_subscriber_logged_reach(cairn_subscriber *subscriber, int rank);
 
 /* Lets go of the run, and is as it was before any welcome. */
 void fp_subscriber_forget_run(cairn_subscriber *subscriber);

@@ -28,7 +28,8 @@ extern "C" {
     X(CAIRN_UNREACHABLE, "the peer cannot be reached")                                             \
     X(CAIRN_PEER_LOST, "the peer was lost")                                                        \
     X(CAIRN_UNSUPPORTED, "not supported")                                                          \
-    X(CAIRN_FAULT, "a snippet failed")
+    X(CAIRN_FAULT, "a snippet failed")                                                             \
+    X(CAIRN_EVICTED, "the subscriber was evicted")
 
 typedef enum cairn_status {
 #define CAIRN_STATUS_ENUM(name, text) name,

@@ -64,6 +64,10 @@ class Unsupported(Error):
     """This release, or this machine, cannot do that."""
 
 
+class Evicted(Error):
+    """The publisher has sent this subscriber away."""
+
+
 _CLASSES = {kind.__name__.upper(): kind for kind in Error.__subclasses__()} | {
     "OUTOFRANGE": OutOfRange,
     "SYSTEM": SystemFailure,
