@@ -1,4 +1,5 @@
 pkginclude_HEADERS += flexpath/include/cairn/channel.h flexpath/include/cairn/manage.h
+pkginclude_HEADERS += flexpath/include/cairn/wants.h
 pkgconfig_DATA += flexpath/cairn.pc
 
 libcore_la_SOURCES += \
