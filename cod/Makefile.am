@@ -1,10 +1,10 @@
 pkginclude_HEADERS += cod/include/cairn/snippets.h
 
 libcore_la_SOURCES += \
-	cod/builtin.h cod/context.h cod/program.h cod/stone.h cod/tree.h \
+	cod/builtin.h cod/context.h cod/frame.h cod/program.h cod/stone.h cod/tree.h \
 	cod/host.c cod/host.h cod/param.c cod/snippet.c cod/snippet.h \
 	cod/stack.c cod/stack.h cod/state.c cod/state.h cod/type.c cod/type.h cod/unit.c cod/unit.h \
-	cod/syntax/grammar.y cod/syntax/parser.c cod/syntax/parser.h \
+	cod/syntax/frame.c cod/syntax/grammar.y cod/syntax/parser.c cod/syntax/parser.h \
 	cod/check/check.c cod/check/check.h cod/check/checker.h \
 	cod/check/assign.c cod/check/call.c cod/check/compose.c cod/check/convert.c \
 	cod/check/count.c cod/check/declare.c cod/check/expression.c cod/check/fold.c \

@@ -2,13 +2,15 @@
 
 #include "cm/base/list.h"
 #include "cod/check/check.h"
+#include "cod/frame.h"
 #include "cod/host.h"
 
 enum {
     HOT_TICKS = 16, /* some milliseconds of work: about a third of what the compiler will take */
 };
 
-static cairn_status check(cod_unit *unit, const cairn_snippet_spec *spec)
+static cairn_status check(cod_unit *unit, const cairn_snippet_spec *spec, const cod_frame *frame,
+                          void (*part)(cod_unit *, void *))
 {
     if (spec->queue_count > COD_MAX_QUEUES)
         return cm_fail(CAIRN_LIMIT, "a snippet has at most %d queues", COD_MAX_QUEUES);
@@ -18,19 +20,34 @@ static cairn_status check(cod_unit *unit, const cairn_snippet_spec *spec)
     CM_TRY(cod_unit_open(unit, spec->name ? spec->name : "snippet", spec->source));
     unit->source.line = spec->line;
     unit->source.column = spec->column;
-    return cod_unit_run(unit, cod_check_snippet, (void *)spec);
+    unit->frame = frame;
+    return cod_unit_run(unit, part, (void *)spec);
+}
+
+static cairn_status only_check(const cairn_snippet_spec *spec, const cod_frame *frame,
+                               void (*part)(cod_unit *, void *))
+{
+    cod_unit unit = {0};
+    cairn_status status = check(&unit, spec, frame, part);
+
+    cod_unit_clear(&unit);
+    return status;
 }
 
 cairn_status cairn_snippet_check(const cairn_snippet_spec *spec)
 {
-    cod_unit unit = {0};
-
     CM_NEED(spec && spec->source);
+    return only_check(spec, NULL, cod_check_snippet);
+}
 
-    cairn_status status = check(&unit, spec);
+cairn_status cod_framed_check(const cairn_snippet_spec *spec, const cod_frame *frame)
+{
+    return only_check(spec, frame, cod_check_snippet);
+}
 
-    cod_unit_clear(&unit);
-    return status;
+cairn_status cod_framed_parse(const cairn_snippet_spec *spec, const cod_frame *frame)
+{
+    return only_check(spec, frame, cod_check_syntax);
 }
 
 static void make_code(cod_unit *unit, void *arg)
@@ -62,17 +79,23 @@ static cairn_status compile(cairn_snippet *snippet)
     return CAIRN_OK;
 }
 
-static cairn_status create(const cairn_snippet_spec *spec, bool with_code, cairn_snippet **snippet)
+static cairn_status create(const cairn_snippet_spec *spec, const cod_frame *frame, bool with_code,
+                           cairn_snippet **snippet)
 {
     *snippet = calloc(1, sizeof **snippet);
 
     if (!*snippet)
         return cm_fail_memory();
 
-    cairn_status status = cm_settings_read(spec->settings, &(*snippet)->machine.settings);
+    cod_machine *m = &(*snippet)->machine;
+    cairn_status status = frame ? CAIRN_OK : cm_settings_read(spec->settings, &m->settings);
 
+    if (frame) {
+        m->settings = *frame->settings;
+        m->cancelled = frame->cancelled;
+    }
     if (status == CAIRN_OK)
-        status = check(&(*snippet)->unit, spec);
+        status = check(&(*snippet)->unit, spec, frame, cod_check_snippet);
     if (status == CAIRN_OK && with_code)
         status = compile(*snippet);
     if (status != CAIRN_OK) {
@@ -85,12 +108,18 @@ static cairn_status create(const cairn_snippet_spec *spec, bool with_code, cairn
 cairn_status cairn_snippet_compile(const cairn_snippet_spec *spec, cairn_snippet **snippet)
 {
     CM_NEED(spec && spec->source && snippet);
-    return create(spec, true, snippet);
+    return create(spec, NULL, true, snippet);
+}
+
+cairn_status cod_framed_compile(const cairn_snippet_spec *spec, const cod_frame *frame,
+                                cairn_snippet **snippet)
+{
+    return create(spec, frame, true, snippet);
 }
 
 cairn_status cod_snippet_study(const cairn_snippet_spec *spec, cairn_snippet **snippet)
 {
-    return create(spec, false, snippet);
+    return create(spec, NULL, false, snippet);
 }
 
 void cairn_snippet_free(cairn_snippet *snippet)

@@ -31,6 +31,8 @@ typedef struct cod_unit {
     CM_ARRAY(cairn_type *) held;
 
     const cairn_host *host;
+    const struct cod_frame *frame; /* while the text is checked; or NULL */
+    bool lacks_types;              /* the input's are not known yet */
     const cod_type *input, *output;
     const cod_type **queues;
     size_t queue_count;

@@ -12,7 +12,7 @@ libcore_la_SOURCES += \
 	ffs/convert/arrays.c ffs/convert/graph.c ffs/convert/records.c ffs/convert/run.h \
 	ffs/convert/values.c \
 	ffs/hash.c ffs/hash.h \
-	ffs/kernels.c ffs/kernels.h ffs/vectors.h \
+	ffs/cast.c ffs/cast.h ffs/kernels.c ffs/kernels.h ffs/vectors.h \
 	ffs/kind.c ffs/kind.h \
 	ffs/number.c ffs/number.h \
 	ffs/type.c ffs/type.h ffs/type/build.h ffs/type/cell.h \

@@ -28,6 +28,15 @@ void cod_check_snippet(cod_unit *unit, void *spec)
                         : "the snippet is empty");
 }
 
+void cod_check_syntax(cod_unit *unit, void *spec)
+{
+    cod_checker k = {.unit = unit};
+
+    unit->lacks_types = true;
+    cod_give_names(&k, spec);
+    cod_parse(unit);
+}
+
 static bool is_plain(const cod_type *type)
 {
     return type->form == COD_NUMBER && type->kind != CAIRN_LONG_DOUBLE;

@@ -6,6 +6,8 @@
 
 /* A part for cod_unit_run, whose argument is the cairn_snippet_spec. */
 void cod_check_snippet(cod_unit *unit, void *spec);
+/* The same, but it stops once the text is parsed. */
+void cod_check_syntax(cod_unit *unit, void *spec);
 /* The same for a host's prototypes. Each of the unit's functions gets a native, with no address. */
 void cod_check_prototypes(cod_unit *unit, void *host);
 

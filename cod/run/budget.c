@@ -14,6 +14,8 @@ void cod_check_time(cod_machine *m)
 {
     cm_time now = cm_processor_time();
 
+    if (m->cancelled && atomic_load(m->cancelled))
+        cod_fault(m, "the call was stopped, since nobody waits for it");
     m->work = COD_FUEL;
     if (!m->timed)
         m->started = now;

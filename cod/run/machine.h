@@ -8,6 +8,7 @@
 #include "cod/stone.h"
 
 #include <locale.h>
+#include <stdatomic.h>
 
 /* An attr_list. It shows the host's list until the snippet changes it. */
 typedef struct cod_attribute_list {
@@ -32,6 +33,7 @@ struct cod_machine {
     cod_attribute_list stone_attrs;
     CM_ARRAY(cairn_attributes *) lists; /* to be used again */
     uint64_t ticks;
+    const atomic_bool *cancelled; /* or NULL */
     void (*on_tick)(cod_machine *m);
 
     /* These are of one call. */

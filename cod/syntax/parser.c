@@ -1,7 +1,6 @@
 #include "cod/syntax/parser.h"
 
-/* `words` has a space before and after each. */
-static bool is_among(const ffs_token *token, const char *words)
+bool cod_is_among(const ffs_token *token, const char *words)
 {
     if (token->form != FFS_TOKEN_NAME && token->form != FFS_TOKEN_SYMBOL)
         return false;
@@ -12,7 +11,6 @@ static bool is_among(const ffs_token *token, const char *words)
     return false;
 }
 
-#define TYPE_WORDS " void char short int long float double signed unsigned _Bool "
 #define QUALIFIERS " const static extern typedef inline register volatile restrict auto "
 
 /* In type_names, this marks those that a variable or a member has too. */
@@ -21,17 +19,17 @@ static const char shared;
 static bool is_name(const ffs_token *token)
 {
     return token->form == FFS_TOKEN_NAME && !cod_keyword(token->text) &&
-           !is_among(token, TYPE_WORDS QUALIFIERS);
+           !cod_is_among(token, COD_TYPE_WORDS QUALIFIERS);
 }
 
 /* Whether a declaration may begin here, as it may not in `sqrt(mass * speed)`. */
 static bool may_declare(const cod_parser *parser, const ffs_token *token)
 {
-    if (parser->in_parameters || is_among(token - 1, QUALIFIERS))
+    if (parser->in_parameters || cod_is_among(token - 1, QUALIFIERS))
         return true;
-    if (is_among(token - 1, " ( "))
-        return is_among(token - 2, " for ");
-    return !parser->initialisers && is_among(token - 1, " ; { } ");
+    if (cod_is_among(token - 1, " ( "))
+        return cod_is_among(token - 2, " for ");
+    return !parser->initialisers && cod_is_among(token - 1, " ; { } ");
 }
 
 /* Whether a name that both a type and a variable have stands where the type could. */
@@ -39,18 +37,18 @@ static bool starts_declaration(const cod_parser *parser, const ffs_token *token)
 {
     const ffs_token *next = token + 1;
 
-    while (is_among(next, " * const "))
+    while (cod_is_among(next, " * const "))
         next++;
-    if (is_among(next, " ) "))
-        return next > token + 1 || is_among(token - 2, " sizeof ");
+    if (cod_is_among(next, " ) "))
+        return next > token + 1 || cod_is_among(token - 2, " sizeof ");
     return is_name(next) && (next == token + 1 || may_declare(parser, token));
 }
 
 /* Whether the name is a variable's, as in `double x, mass = 1;`, whatever else has it. */
 static bool is_declared(const cod_parser *parser, const ffs_token *token)
 {
-    return parser->after_type || is_among(token + 1, " = ; : ") ||
-           (!parser->parentheses && is_among(token + 1, " , [ "));
+    return parser->after_type || cod_is_among(token + 1, " = ; : ") ||
+           (!parser->parentheses && cod_is_among(token + 1, " , [ "));
 }
 
 static bool names_type(const cod_parser *parser, const ffs_token *token)
@@ -58,9 +56,9 @@ static bool names_type(const cod_parser *parser, const ffs_token *token)
     cod_unit *unit = parser->unit;
     const void *known = cm_map_get_name(&unit->type_names, token->text);
     bool first = token == unit->tokens.at, declared = is_declared(parser, token);
-    bool called = is_among(token + 1, " ( ") && !is_among(token + 2, " * ");
+    bool called = cod_is_among(token + 1, " ( ") && !cod_is_among(token + 2, " * ");
 
-    if (!first && is_among(token - 1, " . -> struct enum goto "))
+    if (!first && cod_is_among(token - 1, " . -> struct enum goto "))
         return false;
     if (known && declared)
         cod_require(unit, cm_map_put_name(&unit->type_names, token->text, (void *)&shared));
@@ -70,11 +68,11 @@ static bool names_type(const cod_parser *parser, const ffs_token *token)
         return known != &shared || starts_declaration(parser, token);
 
     /* What stands where only a type could is taken for one, for the checker to call unknown. */
-    bool pointer = is_among(token + 1, " * ") && is_name(token + 2) &&
-                   (parser->in_parameters || is_among(token + 3, " = "));
+    bool pointer = cod_is_among(token + 1, " * ") && is_name(token + 2) &&
+                   (parser->in_parameters || cod_is_among(token + 3, " = "));
 
     return (pointer || is_name(token + 1)) &&
-           (first || is_among(token - 1, " ; { } ( , param" QUALIFIERS));
+           (first || cod_is_among(token - 1, " ; { } ( , param" QUALIFIERS));
 }
 
 static void follow_brackets(cod_parser *parser, const ffs_token *token)
@@ -100,24 +98,24 @@ const ffs_token *cod_take_token(cod_parser *parser, cod_role *role)
     *role = COD_ROLE_OTHER;
     follow_brackets(parser, token);
     if (token->form != FFS_TOKEN_NAME || cod_keyword(token->text)) {
-        parser->after_type &= is_among(token, " * ");
+        parser->after_type &= cod_is_among(token, " * ");
         return token;
     }
-    if (is_among(token, " complex ") && !first && is_among(token - 1, " float double ") &&
+    if (cod_is_among(token, " complex ") && !first && cod_is_among(token - 1, " float double ") &&
         is_name(token + 1))
         cod_mistake(
             parser->unit, token->at,
             "snippets have no complex arithmetic; a complex field is a record of 're' and 'im'");
-    if (is_among(token, " union _Complex asm __asm__ __attribute__ "))
+    if (cod_is_among(token, " union _Complex asm __asm__ __attribute__ "))
         cod_mistake(parser->unit, token->at, "snippets do not have '%s'", token->text);
-    if (is_among(token, QUALIFIERS) ||
-        (is_among(token, " param ") && token[1].form == FFS_TOKEN_NAME)) {
+    if (cod_is_among(token, QUALIFIERS) ||
+        (cod_is_among(token, " param ") && token[1].form == FFS_TOKEN_NAME)) {
         *role = COD_ROLE_SPECIFIER;
         return token;
     }
-    is_type = is_among(token, TYPE_WORDS) || names_type(parser, token);
+    is_type = cod_is_among(token, COD_TYPE_WORDS) || names_type(parser, token);
     *role = is_type ? COD_ROLE_SPECIFIER : COD_ROLE_NAME;
-    parser->after_type = is_type || (!first && is_among(token - 1, " struct enum "));
+    parser->after_type = is_type || (!first && cod_is_among(token - 1, " struct enum "));
     return token;
 }
 
@@ -174,6 +172,8 @@ void cod_syntax_mistake(cod_parser *parser, const char *const *expected, size_t 
 cod_node *cod_parse(cod_unit *unit)
 {
     cod_require(unit, ffs_tokenize(&unit->source, &unit->arena, &unit->tokens));
+    if (unit->frame)
+        cod_frame_tokens(unit);
 
     cod_parser parser = {.unit = unit, .next = unit->tokens.at};
 

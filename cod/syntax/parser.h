@@ -20,6 +20,14 @@ typedef enum cod_role {
     COD_ROLE_SPECIFIER, /* such as `static`, `int`, or the name of a type */
 } cod_role;
 
+#define COD_TYPE_WORDS " void char short int long float double signed unsigned _Bool "
+
+/* `words` has a space before and after each. */
+bool cod_is_among(const ffs_token *token, const char *words);
+
+/* frame.c: checks the unit's tokens as its frame asks, and puts the frame's around them. */
+void cod_frame_tokens(cod_unit *unit);
+
 /* Takes the next token. C's grammar needs to be told whether a name is a type's. */
 const ffs_token *cod_take_token(cod_parser *parser, cod_role *role);
 /* Notes the names that a declaration defines, if it is a typedef. */

@@ -1,0 +1,36 @@
+/* Framed snippets: a user's text within code of the host's, for work that may be done in any
+ * process and must give the same result. So they can keep nothing from one call to the next.
+ *
+ * The frame is joined to the text as tokens. Neither can change how the other is read, and every
+ * message points into the user's text. */
+#ifndef COD_FRAME_H
+#define COD_FRAME_H
+
+#include "cm/base/settings.h"
+
+#include <cairn/snippets.h>
+
+#include <stdatomic.h>
+
+/* In the user's text, `name` stands for `text`. */
+typedef struct cod_alias {
+    const char *name, *text;
+} cod_alias;
+
+typedef struct cod_frame {
+    const char *before, *after;
+    bool expression; /* the user's text must be one */
+    const cod_alias *aliases;
+    size_t alias_count;
+    const cm_settings *settings;  /* in place of the spec's */
+    const atomic_bool *cancelled; /* once another thread sets this, calls soon fault; or NULL */
+} cod_frame;
+
+/* Finds the mistakes that do not depend on the type of the input. */
+cairn_status cod_framed_parse(const cairn_snippet_spec *spec, const cod_frame *frame);
+/* As cairn_snippet_check and cairn_snippet_compile. */
+cairn_status cod_framed_check(const cairn_snippet_spec *spec, const cod_frame *frame);
+cairn_status cod_framed_compile(const cairn_snippet_spec *spec, const cod_frame *frame,
+                                cairn_snippet **snippet);
+
+#endif
