@@ -6,6 +6,7 @@ EXTRA_DIST += doc/examples/listings.sh doc/examples/replay.sh
 EXTRA_DIST += $(srcdir)/doc/examples/python/*.py
 
 include doc/examples/channels/Makefile.am
+include doc/examples/job/Makefile.am
 include doc/examples/lammps/Makefile.am
 include doc/examples/plans/Makefile.am
 include doc/examples/overlays/Makefile.am

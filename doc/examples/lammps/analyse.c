@@ -1,15 +1,13 @@
 /* Subscribes to a simulation's atoms, computes their centro-symmetry, and watches for a crack. */
+#include "../job/job.h"
 #include "centro.h"
-#include "job.h"
 #include "picture.h"
+#include "share.h"
 #include "slab.h"
 
 #include <cairn/mpi.h>
 
-#include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,17 +20,6 @@
 #define CRACK_GROWTH 0.03
 #define CRACK_ATOMS 20
 
-static const char usage[] =
-    "usage: mpirun -n N analyse [OPTION]...\n"
-    "\n"
-    "Computes the centro-symmetry of the atoms on a channel, and says when a crack opens.\n"
-    "\n"
-    "  --channel NAME  the channel to read (default: atoms)\n"
-    "  --picture FILE  the PNG to draw (default: crack.png)\n"
-    "  --values FILE   also write each atom's value at each step, as CSV\n"
-    "  --neighbours N  how many to pair up (default: 12, for fcc, or 6 in 2-D; bcc has 8)\n"
-    "  --cutoff R      how far to look for them (default: 2.15 times the atoms' spacing)";
-
 typedef struct analysis {
     const char *channel, *picture, *values;
     int neighbours;
@@ -44,47 +31,6 @@ typedef struct analysis {
     slab first, opening, last; /* for the picture; one that has not happened has no atoms */
 } analysis;
 
-/* A LAMMPS that is built for very large systems has wider ids than the usual one. */
-static void read_ids(cairn_subscriber *in, cairn_kind kind, share *rows)
-{
-    if (kind == CAIRN_INT64) {
-        check(cairn_get(in, "id", CAIRN_INT64, 1, &rows->first, &rows->count, rows->id));
-        return;
-    }
-    int32_t *narrow = allocate(rows->count, sizeof *narrow);
-
-    check(cairn_get(in, "id", CAIRN_INT32, 1, &rows->first, &rows->count, narrow));
-    for (size_t i = 0; i < rows->count; i++)
-        rows->id[i] = narrow[i];
-    free(narrow);
-}
-
-/* Reads this rank's even share of the atoms, however the simulation's ranks had divided them. */
-static share read_share(cairn_subscriber *in)
-{
-    size_t rank = (size_t)job_rank(), ranks = (size_t)job_size();
-    cairn_variable ids;
-    share rows;
-
-    check(cairn_inquire(in, "id", &ids));
-    rows.total = ids.form == CAIRN_GLOBAL_ARRAY && ids.ndims > 0 ? ids.shape[0] : 0;
-    rows.first = rows.total * rank / ranks;
-    rows.count = rows.total * (rank + 1) / ranks - rows.first;
-    rows.id = allocate(rows.count, sizeof *rows.id);
-    rows.position = allocate(rows.count, sizeof *rows.position);
-
-    const size_t start[] = {rows.first, 0}, count[] = {rows.count, 3};
-    const size_t origin[] = {0, 0}, three[] = {3, 3};
-
-    read_ids(in, ids.kind, &rows);
-    check(cairn_get(in, "position", CAIRN_FLOAT64, 2, start, count, rows.position));
-    check(cairn_get(in, "box", CAIRN_FLOAT64, 2, origin, three, rows.box));
-    check(cairn_get(in, "periodic", CAIRN_INT32, 1, origin, three, rows.periodic));
-    check(cairn_get_value(in, "timestep", CAIRN_INT64, &rows.timestep));
-    check(cairn_get_value(in, "dimension", CAIRN_INT32, &rows.dimension));
-    return rows;
-}
-
 /* Takes the scale of the crystal from the first step that has two atoms. */
 static bool calibrate(analysis *run, const share *rows, const cairn_step_info *step)
 {
@@ -92,7 +38,7 @@ static bool calibrate(analysis *run, const share *rows, const cairn_step_info *s
     if (run->spacing == 0)
         return false;
     if (run->neighbours == 0)
-        run->neighbours = rows->dimension == 2 ? 6 : 12;
+        run->neighbours = usual_neighbours(rows->dimension);
     if (run->cutoff == 0)
         run->cutoff = CUTOFF * run->spacing;
     job_print("Reading %zu atoms from %d ranks on %d ranks, over %s.", rows->total,
@@ -105,17 +51,14 @@ static bool calibrate(analysis *run, const share *rows, const cairn_step_info *s
 
 static void append_values(const char *path, const slab *mine, bool start)
 {
-    FILE *out = fopen(path, start ? "w" : "a");
+    FILE *out = open_output(path, start ? "w" : "a");
 
-    if (!out)
-        job_abort("cannot write %s: %s", path, strerror(errno));
     if (start)
         fputs("timestep,id,centro\n", out);
     for (size_t i = 0; i < mine->count; i++)
         fprintf(out, "%" PRId64 ",%" PRId64 ",%.17g\n", mine->timestep, mine->atoms[i].id,
                 mine->atoms[i].centro);
-    if (ferror(out) || fclose(out) != 0)
-        job_abort("cannot write %s: %s", path, strerror(errno));
+    close_output(out, path);
 }
 
 static void save_values(const analysis *run, const slab *mine)
@@ -192,14 +135,9 @@ static bool follow_channel(analysis *run)
 
         check(cairn_inquire_step(in, &step));
         analyse(run, &rows, &step);
-        free(rows.id);
-        free(rows.position);
+        share_free(&rows);
     }
-    if (status == CAIRN_PEER_LOST)
-        job_warn("%s", cairn_last_error());
-    else if (status != CAIRN_END)
-        check(status);
-    return cairn_subscriber_close(in) == CAIRN_OK && status == CAIRN_END;
+    return leave_channel(in, status);
 }
 
 static void conclude(const analysis *run)
@@ -215,54 +153,26 @@ static void conclude(const analysis *run)
               run->opening.atoms ? "the crystal cracked" : "no crack opened", run->picture);
 }
 
-static double parse_cutoff(const char *text)
+static void configure(int argc, char **argv, analysis *run)
 {
-    char *end;
-    double cutoff = strtod(text, &end);
+    const job_option options[] = {
+        {"channel", "NAME", "the channel to read (default: atoms)", .text = &run->channel},
+        {"picture", "FILE", "the PNG to draw (default: crack.png)", .text = &run->picture},
+        {"values", "FILE", "also write each atom's value at each step, as CSV",
+         .text = &run->values},
+        neighbours_option(&run->neighbours),
+        {"cutoff", "R", "how far to look for them (default: 2.15 times the atoms' spacing)",
+         .distance = &run->cutoff},
+        {0},
+    };
+    const job_usage usage = {
+        "mpirun -n N analyse [OPTION]...",
+        "Computes the centro-symmetry of the atoms on a channel, and says when a crack opens.",
+        .options = options,
+    };
 
-    if (*end || !isfinite(cutoff) || cutoff <= 0)
-        job_fail(2, "--cutoff takes a distance above 0, not \"%s\"", text);
-    return cutoff;
-}
-
-static void parse_options(int argc, char **argv, analysis *run)
-{
-    static const struct option options[] = {{"channel", required_argument, NULL, 'c'},
-                                            {"picture", required_argument, NULL, 'p'},
-                                            {"values", required_argument, NULL, 'v'},
-                                            {"neighbours", required_argument, NULL, 'n'},
-                                            {"cutoff", required_argument, NULL, 'r'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
-        switch (option) {
-        case 'c':
-            run->channel = optarg;
-            break;
-        case 'p':
-            run->picture = optarg;
-            break;
-        case 'v':
-            run->values = optarg;
-            break;
-        case 'n':
-            run->neighbours = parse_count("--neighbours", optarg, MAX_NEIGHBOURS);
-            break;
-        case 'r':
-            run->cutoff = parse_cutoff(optarg);
-            break;
-        case 'h':
-            job_print("%s", usage);
-            job_exit(0);
-        default:
-            job_fail(2, "--help lists the options");
-        }
-    }
-    if (optind < argc)
-        job_fail(2, "\"%s\" is no option; --help lists them", argv[optind]);
-    if (run->neighbours % 2)
-        job_fail(2, "neighbours are paired up, so --neighbours must be even");
+    parse_options(argc, argv, &usage);
+    require_even(run->neighbours);
 }
 
 int main(int argc, char **argv)
@@ -270,7 +180,7 @@ int main(int argc, char **argv)
     analysis run = {.channel = "atoms", .picture = "crack.png"};
 
     job_start(&argc, &argv);
-    parse_options(argc, argv, &run);
+    configure(argc, argv, &run);
     bool complete = follow_channel(&run);
 
     if (run.steps == 0)

@@ -1,4 +1,4 @@
-/* The atoms of one step, as one rank of the analysis holds them. */
+/* The atoms of one step, as one rank of an analysis holds them. */
 #ifndef DEMO_ATOMS_H
 #define DEMO_ATOMS_H
 
@@ -32,11 +32,20 @@ typedef struct slab {
     atom *atoms;
 } slab;
 
+/* An atom, or a periodic image of it, as another sees it. */
+typedef struct neighbour {
+    int64_t id;
+    double offset[3];
+} neighbour;
+
+static inline double squared_length(const double a[3])
+{
+    return a[0] * a[0] + a[1] * a[1] + a[2] * a[2];
+}
+
 static inline double squared_distance(const double a[3], const double b[3])
 {
-    double x = a[0] - b[0], y = a[1] - b[1], z = a[2] - b[2];
-
-    return x * x + y * y + z * z;
+    return squared_length((double[]){a[0] - b[0], a[1] - b[1], a[2] - b[2]});
 }
 
 #endif

@@ -1,6 +1,6 @@
 #include "canvas.h"
 
-#include "job.h"
+#include "../job/job.h"
 
 #include <math.h>
 #include <png.h>

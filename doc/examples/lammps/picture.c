@@ -1,7 +1,7 @@
 #include "picture.h"
 
+#include "../job/job.h"
 #include "canvas.h"
-#include "job.h"
 
 #include <inttypes.h>
 #include <math.h>

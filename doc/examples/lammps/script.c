@@ -1,6 +1,6 @@
 #include "script.h"
 
-#include "job.h"
+#include "../job/job.h"
 #include "words.h"
 
 #include <errno.h>

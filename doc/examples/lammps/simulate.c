@@ -1,15 +1,14 @@
 /* Runs a LAMMPS input script, unchanged, and publishes its atoms on a channel as they move. */
 #define LAMMPS_LIB_MPI
 
-#include "job.h"
+#include "../job/job.h"
+#include "../job/options.h"
 #include "script.h"
 
 #include <cairn/mpi.h>
 
-#include <getopt.h>
 #include <inttypes.h>
 #include <lammps/library.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,14 +19,6 @@ typedef int64_t atom_id;
 typedef int32_t atom_id;
 #define ATOM_ID_KIND CAIRN_INT32
 #endif
-
-static const char usage[] =
-    "usage: mpirun -n M simulate [--channel NAME] [--every N] SCRIPT [LAMMPS OPTION]...\n"
-    "\n"
-    "Runs a LAMMPS input script, and publishes its atoms while its run commands execute.\n"
-    "\n"
-    "  --channel NAME  the channel to publish on (default: atoms)\n"
-    "  --every N       publish the timesteps that are multiples of N (default: 100)";
 
 typedef struct simulation {
     void *lammps;
@@ -147,43 +138,29 @@ static void on_command(const char *name, const char *command, void *arg)
         script_command(sim->lammps, command);
 }
 
-static void parse_options(int argc, char **argv, const char **channel, int *every)
-{
-    static const struct option options[] = {{"channel", required_argument, NULL, 'c'},
-                                            {"every", required_argument, NULL, 'e'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-
-    for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;) {
-        switch (option) {
-        case 'c':
-            *channel = optarg;
-            break;
-        case 'e':
-            *every = parse_count("--every", optarg, INT_MAX);
-            break;
-        case 'h':
-            job_print("%s", usage);
-            job_exit(0);
-        default:
-            job_fail(2, "--help lists the options");
-        }
-    }
-    if (optind == argc)
-        job_fail(2, "name a LAMMPS input script; --help says more");
-}
-
 int main(int argc, char **argv)
 {
     simulation sim = {.every = 100, .last_timestep = -1};
     const char *channel = "atoms";
+    const job_option options[] = {
+        {"channel", "NAME", "the channel to publish on (default: atoms)", .text = &channel},
+        {"every", "N", "publish the timesteps that are multiples of N (default: 100)",
+         .count = &sim.every},
+        {0},
+    };
+    const job_usage usage = {
+        "mpirun -n M simulate [OPTION]... SCRIPT [LAMMPS OPTION]...",
+        "Runs a LAMMPS input script, and publishes its atoms while its run commands execute.",
+        "a LAMMPS input script",
+        options,
+    };
 
     job_start(&argc, &argv);
-    parse_options(argc, argv, &channel, &sim.every);
-    script *input = script_open(argv[optind]);
+    int first = parse_options(argc, argv, &usage);
+    script *input = script_open(argv[first]);
 
     /* LAMMPS skips its first argument, the script's name, and takes the rest as `lmp` does. */
-    sim.lammps = lammps_open(argc - optind, argv + optind, MPI_COMM_WORLD, NULL);
+    sim.lammps = lammps_open(argc - first, argv + first, MPI_COMM_WORLD, NULL);
     if (!sim.lammps)
         job_abort("LAMMPS did not start");
     if (lammps_extract_setting(sim.lammps, "world_size") != job_size())

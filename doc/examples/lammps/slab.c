@@ -1,6 +1,6 @@
 #include "slab.h"
 
-#include "job.h"
+#include "../job/job.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -75,7 +75,7 @@ static geometry measure_box(const share *rows, double reach)
     };
 
     for (int d = 0; d < 3; d++) {
-        box.margin[d] = reach * sqrt(squared_distance(box.inverse[d], (double[3]){0}));
+        box.margin[d] = reach * sqrt(squared_length(box.inverse[d]));
         if (!isfinite(box.margin[d]))
             job_fail(1, "the box of timestep %" PRId64 " has no volume", rows->timestep);
         if (rows->periodic[d] && box.margin[d] > MAX_IMAGES)

@@ -1,6 +1,6 @@
 #include "words.h"
 
-#include "job.h"
+#include "../job/job.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -3,17 +3,19 @@
 #include <errno.h>
 #include <mpi.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-static int rank, ranks;
+static bool parallel;
+static int rank, ranks = 1;
 
 void job_start(int *argc, char ***argv)
 {
     MPI_Init(argc, argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    parallel = true;
     opterr = rank == 0;
 }
 
@@ -59,7 +61,8 @@ void job_warn(const char *format, ...)
 void job_abort(const char *format, ...)
 {
     SAY_IF(true, stderr, format);
-    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    if (parallel)
+        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     exit(EXIT_FAILURE);
 }
 
@@ -71,7 +74,8 @@ void job_fail(int status, const char *format, ...)
 
 void job_exit(int status)
 {
-    MPI_Finalize();
+    if (parallel)
+        MPI_Finalize();
     exit(status);
 }
 
@@ -81,6 +85,15 @@ void check(cairn_status status)
         job_abort("%s", cairn_last_error());
 }
 
+bool leave_channel(cairn_subscriber *in, cairn_status status)
+{
+    if (status == CAIRN_PEER_LOST)
+        job_warn("%s", cairn_last_error());
+    else if (status != CAIRN_END)
+        check(status);
+    return cairn_subscriber_close(in) == CAIRN_OK && status == CAIRN_END;
+}
+
 void *allocate(size_t count, size_t size)
 {
     void *memory = calloc(count ? count : 1, size);
@@ -88,6 +101,17 @@ void *allocate(size_t count, size_t size)
     if (!memory)
         job_abort("out of memory for %zu items of %zu bytes", count, size);
     return memory;
+}
+
+void *grow(void *items, size_t *room, size_t count, size_t size)
+{
+    if (items && count <= *room)
+        return items;
+    *room = count + count / 2 + 16;
+    items = reallocarray(items, *room, size);
+    if (!items)
+        job_abort("out of memory for %zu items of %zu bytes", count, size);
+    return items;
 }
 
 char *format_text(const char *format, ...)
@@ -103,12 +127,17 @@ char *format_text(const char *format, ...)
     return text;
 }
 
-int parse_count(const char *option, const char *text, int most)
+FILE *open_output(const char *path, const char *mode)
 {
-    char *end;
-    long value = strtol(text, &end, 10);
+    FILE *out = fopen(path, mode);
 
-    if (*end || value < 1 || value > most)
-        job_fail(2, "%s takes a whole number from 1 to %d, not \"%s\"", option, most, text);
-    return (int)value;
+    if (!out)
+        job_abort("cannot write %s: %s", path, strerror(errno));
+    return out;
+}
+
+void close_output(FILE *out, const char *path)
+{
+    if (ferror(out) || fclose(out) != 0)
+        job_abort("cannot write %s: %s", path, strerror(errno));
 }
