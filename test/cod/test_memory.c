@@ -3,11 +3,7 @@
 
 #include <pthread.h>
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define SANITIZED true
-#else
-#define SANITIZED false
-#endif
+#define SANITIZED BY_BUILD(false, true, true)
 
 enum {
     THREADS = 4,

@@ -6,7 +6,7 @@
 
 enum {
     CHANGES = 100,
-    SHARE = 10000 /* of events, for each */
+    SHARE = BY_BUILD(10000, 1500, 500) /* of events, for each */
 };
 
 #define NODES "nodes: [near, middle, far]\n"

@@ -39,11 +39,7 @@ static void note_version(cairn_event *event, void *arg)
 
 enum {
     CHANGES = 100,
-#ifdef __SANITIZE_THREAD__
-    EVENTS = 50000 /* which take as long there */
-#else
-    EVENTS = 1000000
-#endif
+    EVENTS = BY_BUILD(1000000, 100000, 30000),
 };
 
 static void swap_and_move(const char *settings)

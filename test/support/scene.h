@@ -16,6 +16,16 @@
 /* Seconds after which a wait that should have ended fails its test. */
 #define DEADLINE 60.0
 
+/* A size for the plain build, for ASan and for TSan. A sanitizer finds a fault the first time that
+ * its path is taken, so a test that is long only in order to be thorough may be shorter there. */
+#if defined(__SANITIZE_THREAD__)
+#define BY_BUILD(plain, asan, tsan) (tsan)
+#elif defined(__SANITIZE_ADDRESS__)
+#define BY_BUILD(plain, asan, tsan) (asan)
+#else
+#define BY_BUILD(plain, asan, tsan) (plain)
+#endif
+
 /* Setup also sets CAIRN_INTERFACE=lo. Teardown kills what is still running, and removes all. */
 int scene_setup(void **state);
 int scene_teardown(void **state);

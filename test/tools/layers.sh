@@ -13,17 +13,19 @@ for header in ./*/include/cairn/*.h ./*/*/include/cairn/*.h; do
     owner[cairn/${header##*/}]=${header#./}
 done
 
-# Prints the path, from the top, of the project's file that `from` includes as `name`, if any.
+# Sets `to` to the path, from the top, of the project's file that `from` includes as `name`, if any.
 resolve() {
     local from=$1 quote=$2 name=$3
 
+    to=
     if [[ -v owner[$name] ]]; then
-        echo "${owner[$name]}"
+        to=${owner[$name]}
     elif [[ $quote == '"' && -f ${from%/*}/$name ]]; then
-        realpath --relative-to=. "${from%/*}/$name"
+        to=${from%/*}/$name
     elif [[ -f $name ]]; then
-        realpath --relative-to=. "$name"
+        to=$name
     fi
+    [[ $to != *./* && $to != /* ]] || to=$(realpath --relative-to=. "$to")
 }
 
 allowed() {
@@ -40,7 +42,7 @@ allowed() {
 
 checked=0 wrong=0
 while read -r from quote name; do
-    to=$(resolve "$from" "$quote" "$name")
+    resolve "$from" "$quote" "$name"
     [[ -n $to ]] || continue
     ((++checked))
     if ! allowed "$from" "$to"; then

@@ -197,6 +197,8 @@ int main(int argc, char **argv)
     size_t cases = argc > 1 ? strtoul(argv[1], NULL, 10) : CASES;
 
     c = stdout;
+    /* Each case runs once, and optimising them takes ten times as long as compiling them. */
+    puts("#pragma GCC optimize(\"O0\")");
     puts("#include \"test/ffs/text/texts.h\"\n#include <complex.h>\n");
     for (size_t i = 0; i < cases; i++)
         put_case(i);

@@ -192,7 +192,7 @@ static void random_selections_match(void **state)
 {
     static const size_t sizes[] = {100, 10 << 10, 40 << 10, 150 << 10, 400 << 10};
 
-    for (uint64_t seed = first_seed(); seed < first_seed() + 16; seed++) {
+    for (uint64_t seed = first_seed(); seed < first_seed() + BY_BUILD(16, 10, 5); seed++) {
         premise given = {seed, 1 + (int)(seed % 8), VARIABLES, sizes[seed % 5], BLOCKS, SELECTIONS};
 
         play(*state, story_of(&given, 1 + (int)((3 * seed + seed / 8) % 8), 24));
@@ -202,17 +202,17 @@ static void random_selections_match(void **state)
 /* Pieces fall on both sides of 4 MiB, which is the window and the most that TCP pushes. */
 static void large_random_selections_match(void **state)
 {
-    for (uint64_t seed = first_seed(); seed < first_seed() + 3; seed++) {
+    for (uint64_t seed = first_seed(); seed < first_seed() + BY_BUILD(3, 2, 1); seed++) {
         premise given = {seed, 1 + (int)(seed % 2), 1, 9 << 20, BLOCKS, SELECTIONS};
 
-        play(*state, story_of(&given, 2 - (int)(seed % 2), 6));
+        play(*state, story_of(&given, 2 - (int)(seed % 2), BY_BUILD(6, 6, 4)));
     }
 }
 
 /* A subscriber indexes blocks that are many and often searched, and pieces that it skips among. */
 static void many_selections_among_many_blocks_match(void **state)
 {
-    for (uint64_t seed = first_seed(); seed < first_seed() + 3; seed++) {
+    for (uint64_t seed = first_seed(); seed < first_seed() + BY_BUILD(3, 3, 1); seed++) {
         premise given = {seed, 2, VARIABLES, 60 << 10, MODEL_BLOCKS, 50};
 
         play(*state, story_of(&given, 1, 16));
