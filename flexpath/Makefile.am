@@ -11,6 +11,9 @@ libcore_la_SOURCES += \
 	flexpath/publisher.c flexpath/publish/publisher.h \
 	flexpath/publish/close.c flexpath/publish/coordinator.c \
 	flexpath/publish/draft.c flexpath/publish/draft.h flexpath/publish/feed.c \
+	flexpath/publish/deal.c flexpath/publish/hand.c flexpath/publish/join.c \
+	flexpath/publish/mark.c flexpath/publish/unread.c flexpath/subscribe/progress.c \
+	flexpath/place.c flexpath/place.h flexpath/terms.c flexpath/terms.h \
 	flexpath/publish/heritage.c flexpath/publish/heritage.h \
 	flexpath/publish/keep.c flexpath/publish/put.c flexpath/publish/tap.c \
 	flexpath/subscriber.c flexpath/subscribe/subscriber.h \

@@ -2,6 +2,7 @@
 #include "flexpath/log.h"
 
 #include "cm/base/log.h"
+#include "flexpath/place.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -77,7 +78,8 @@ static bool is_log_file(const char *name)
     size_t digits = strspn(name, "0123456789");
 
     return (digits > 0 && name[digits] == '.') || strcmp(name, "run.new") == 0 ||
-           strcmp(name, "position") == 0;
+           strcmp(name, "position") == 0 ||
+           strncmp(name, FP_PLACE_PREFIX, strlen(FP_PLACE_PREFIX)) == 0;
 }
 
 cairn_status fp_log_remove(const char *channel)

@@ -1,6 +1,8 @@
 /* Reading a channel's log, and recording how far it has been read. */
 #include "flexpath/log.h"
 
+#include "flexpath/place.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -246,7 +248,9 @@ bool fp_log_is_read(const fp_log *log)
     char name[32];
 
     return log->card.closed && !fp_log_is_kept(log) &&
-           (faccessat(log->dir, mark_name(log->card.readers, name), F_OK, 0) == 0 ||
+           (((log->card.readers == 0 ||
+              faccessat(log->dir, mark_name(log->card.readers, name), F_OK, 0) == 0) &&
+             fp_places_reach(log->dir, log->card.end)) ||
             faccessat(log->dir, "run", F_OK, 0) < 0);
 }
 

@@ -22,7 +22,9 @@ static void destroy(cairn_publisher *publisher)
         cm_loop_lock(fp_loop(member));
     fp_contact_give_up(member->path, publisher->claim);
     cm_list_each (at, &publisher->feeds)
-        fp_feed_destroy(CM_OWNER(at, fp_feed, in_publisher));
+        (void)fp_feed_destroy(fp_feed_at(at));
+    cm_list_each (at, &publisher->marks)
+        fp_mark_destroy(fp_mark_at(at));
     fp_draft_free(&publisher->draft);
     fp_heritage_free(&publisher->heritage);
     if (publisher->store)
@@ -67,10 +69,20 @@ static cairn_status check_alike(const fp_member *member, const cairn_group *grou
     cairn_status status = CAIRN_OK;
 
     CM_TRY(fp_broadcast(group, &root, sizeof root));
-    if (own->keep != root.keep || own->first_step != root.first_step)
-        status = cm_fail(
-            CAIRN_INVALID, "publisher ranks 0 and %d of channel \"%s\" differ in the setting %s",
-            member->rank, member->name, own->keep != root.keep ? "keep" : "first_step");
+    const char *differing = own->keep != root.keep               ? "keep"
+                            : own->first_step != root.first_step ? "first_step"
+                            : own->unwatched != root.unwatched   ? "unwatched"
+                                                                 : NULL;
+
+    if (differing)
+        status = cm_fail(CAIRN_INVALID,
+                         "publisher ranks 0 and %d of channel \"%s\" differ in the setting %s",
+                         member->rank, member->name, differing);
+    else if (own->keep && own->unwatched == CM_UNWATCHED_DISCARD)
+        status = cm_fail(CAIRN_INVALID,
+                         "channel \"%s\" cannot both keep every step, with keep=on, and discard "
+                         "some, with unwatched=discard",
+                         member->name);
     return fp_agree(group, status);
 }
 
@@ -104,6 +116,7 @@ cairn_status cairn_publish(const char *name, const cairn_group *group, const cha
         return cm_fail_memory();
     made->claim = -1;
     made->closing.fewest = UINT64_MAX;
+    cm_list_init(&made->marks);
     cm_list_init(&made->feeds);
     fp_heritage_init(&made->heritage);
     cm_fault_keep(&outcome, open_publisher(made, name, group, settings));
@@ -213,6 +226,7 @@ static cairn_status end_step(cairn_publisher *publisher)
     event_release(part);
     if (publisher->store->keeping)
         cm_fault_keep(&outcome, fp_publisher_keep_step(publisher));
+    fp_member_break(&publisher->member, fp_feeds_advance(publisher));
     cm_loop_run_tasks(fp_loop(&publisher->member));
     return outcome.status == CAIRN_OK ? cm_fault_raise(&publisher->member.fault)
                                       : cm_fault_hand_over(&outcome);
@@ -239,6 +253,19 @@ cairn_status cairn_publisher_close(cairn_publisher *publisher)
                                         publisher->step, publisher->member.name));
     fp_draft_discard(&publisher->draft);
     cm_fault_keep(&outcome, fp_publisher_finish(publisher));
+    cm_loop_unlock(fp_loop(&publisher->member));
+    destroy(publisher);
+    return cm_fault_hand_over(&outcome);
+}
+
+cairn_status cairn_publisher_abort(cairn_publisher *publisher, const char *reason)
+{
+    cm_fault outcome = {0};
+
+    if (!publisher || cm_loop_enter(fp_loop(&publisher->member)) != CAIRN_OK)
+        return CAIRN_OK;
+    fp_draft_discard(&publisher->draft);
+    cm_fault_keep(&outcome, fp_publisher_give_up(publisher, reason ? reason : "it gave no reason"));
     cm_loop_unlock(fp_loop(&publisher->member));
     destroy(publisher);
     return cm_fault_hand_over(&outcome);

@@ -17,8 +17,34 @@ static void destroy(cairn_subscriber *subscriber)
     cm_queue_free(&subscriber->notices);
     cm_fault_clear(&subscriber->seek.refusal);
     free((void *)subscriber->contacts.at);
+    free(subscriber->declared.at);
     free(subscriber->needs.at);
     free(subscriber);
+}
+
+/* Its ranks go by the same terms, or they would not count the same turns. */
+static cairn_status agree_on_terms(cairn_subscriber *subscriber, const cairn_group *group)
+{
+    const fp_member *member = &subscriber->member;
+    const cm_settings *settings = &member->settings;
+    fp_terms own = {(uint32_t)settings->flow, (uint32_t)settings->share, settings->every,
+                    settings->look, ""};
+    cairn_status status = fp_terms_make(own, settings->subscription, &own);
+    fp_terms root = own;
+
+    if (status != CAIRN_OK)
+        cm_set_error("cannot subscribe to channel \"%s\": %s", member->name, cairn_last_error());
+    CM_TRY(fp_agree(group, status));
+    CM_TRY(fp_broadcast(group, &root, sizeof root));
+    if (own.flow != root.flow || own.share != root.share || own.every != root.every ||
+        own.look != root.look || strcmp(own.name, root.name) != 0)
+        status = cm_fail(CAIRN_INVALID,
+                         "subscriber ranks 0 and %d of channel \"%s\" differ in the setting flow, "
+                         "every, subscription, share or look",
+                         member->rank, member->name);
+    cm_loop_lock(fp_loop(member));
+    subscriber->terms = own;
+    return fp_agree(group, cm_loop_return(fp_loop(member), status));
 }
 
 cairn_status cairn_subscribe(const char *name, const cairn_group *group, const char *settings,
@@ -36,6 +62,8 @@ cairn_status cairn_subscribe(const char *name, const cairn_group *group, const c
     cm_list_init(&made->active);
     cm_fault_keep(&outcome, fp_member_open(&made->member, &fp_subscriber_role, name, group,
                                            settings, false, NULL));
+    if (outcome.status == CAIRN_OK)
+        cm_fault_keep(&outcome, agree_on_terms(made, group));
     if (outcome.status != CAIRN_OK) {
         destroy(made);
         return cm_fault_hand_over(&outcome);
@@ -57,7 +85,7 @@ static void finish_step(cairn_subscriber *subscriber)
     subscriber->in_step = false;
     if (!counts)
         return;
-    subscriber->finished = subscriber->step + 1;
+    subscriber->finished = subscriber->turn + 1;
     fp_member_break(member, fp_sources_finish_step(subscriber));
     fp_member_break(member, fp_subscriber_report(subscriber));
 }
@@ -84,8 +112,15 @@ static void describe_wait(void *arg, char *out, size_t size)
         snprintf(out, size,
                  "the other subscriber ranks of channel \"%s\" to agree on its last step",
                  member->name);
+    else if (fp_is_shared(&subscriber->terms))
+        snprintf(out, size, "a step of channel \"%s\", or for the other workers to finish theirs",
+                 member->name);
     else
-        snprintf(out, size, "step %" PRIu64 " of channel \"%s\"%s", subscriber->announced,
+        snprintf(out, size, "step %" PRIu64 " of channel \"%s\"%s",
+                 fp_is_lossy(&subscriber->terms)
+                     ? fp_choose_step(&subscriber->terms,
+                                      CM_MAX(subscriber->dealt.last, subscriber->welcome->first), 0)
+                     : subscriber->announced,
                  member->name,
                  member->size > 1 ? ", or for this subscriber's other ranks to catch up" : "");
 }
@@ -100,12 +135,45 @@ static cairn_status end_of_stream(const cairn_subscriber *subscriber, const fp_n
     return cm_fail(CAIRN_END, "channel \"%s\" has ended", subscriber->member.name);
 }
 
-static cairn_status next_step(cairn_subscriber *subscriber, double timeout)
+/* A worker misses no step that went to another. */
+static uint64_t count_missed(const cairn_subscriber *subscriber, uint64_t step)
+{
+    const fp_welcome *welcome = subscriber->welcome;
+    uint64_t had = welcome->resumed || subscriber->seek.has_moved ? welcome->first : 0;
+
+    if (fp_is_shared(&subscriber->terms))
+        return subscriber->seen ? 0 : welcome->first - had;
+    return step - CM_MIN(step, subscriber->seen ? subscriber->seen : had);
+}
+
+/* The catalog starts afresh for a worker that is given an earlier step. */
+static cairn_status enter_turn(cairn_subscriber *subscriber, const fp_notice *notice)
+{
+    if (subscriber->seen && notice->step < subscriber->step) {
+        fp_catalog_free(&subscriber->catalog);
+        subscriber->catalog = (fp_catalog){0};
+    }
+    CM_TRY(fp_catalog_apply(&subscriber->catalog, subscriber->welcome->ranks, notice));
+    subscriber->turn = notice->turn;
+    subscriber->in_step = true;
+    if (notice->dropped)
+        return CAIRN_OK;
+    subscriber->step = notice->step;
+    subscriber->since = CM_MIN(subscriber->seen, notice->step);
+    subscriber->missed = count_missed(subscriber, notice->step);
+    subscriber->seen = CM_MAX(subscriber->seen, notice->step + 1);
+    subscriber->taken++;
+    return CAIRN_OK;
+}
+
+static cairn_status next_turn(cairn_subscriber *subscriber, double timeout)
 {
     fp_member *member = &subscriber->member;
     const fp_loss *loss = &subscriber->loss;
 
     finish_step(subscriber);
+    if (fp_demands(&subscriber->terms))
+        fp_member_break(member, fp_subscriber_demand(subscriber, subscriber->taken + 1));
     if (has_news(subscriber))
         cm_loop_attend(fp_loop(member));
     CM_TRY(fp_member_wait(member, has_news, describe_wait, subscriber, timeout));
@@ -114,18 +182,28 @@ static cairn_status next_step(cairn_subscriber *subscriber, double timeout)
                          !subscriber->notices.count))
         return fp_loss_raise(subscriber);
 
-    cairn_event *event = cm_queue_at(&subscriber->notices, 0);
+    const cairn_event *event = cm_queue_at(&subscriber->notices, 0);
     const fp_notice *notice = event->record;
 
     if (notice->ended)
         return end_of_stream(subscriber, notice);
-    subscriber->turn = subscriber->step = notice->step;
-    subscriber->since = notice->step == subscriber->welcome->first ? 0 : notice->step;
-    fp_member_break(member,
-                    fp_catalog_apply(&subscriber->catalog, subscriber->welcome->ranks, notice));
+    fp_member_break(member, enter_turn(subscriber, notice));
     event_release(cm_queue_pop(&subscriber->notices));
-    subscriber->in_step = member->fault.status == CAIRN_OK;
     return cm_fault_raise(&member->fault);
+}
+
+/* It goes through empty turns, which share the timeout. */
+static cairn_status next_step(cairn_subscriber *subscriber, double timeout)
+{
+    uint64_t taken = subscriber->taken;
+    cm_time limit = cm_timeout(timeout, subscriber->member.settings.timeout);
+    cm_time due = fp_is_lossy(&subscriber->terms) ? cm_after(cm_now(), limit) : CM_FOREVER;
+
+    CM_TRY(next_turn(subscriber, timeout));
+    while (subscriber->taken == taken)
+        CM_TRY(next_turn(subscriber,
+                         due == CM_FOREVER ? timeout : cm_seconds(CM_MAX(due - cm_now(), 0))));
+    return CAIRN_OK;
 }
 
 static bool seek_is_answered(void *arg)
@@ -162,6 +240,11 @@ static cairn_status seek_step(cairn_subscriber *subscriber, uint64_t step, doubl
 {
     fp_seek *seek = &subscriber->seek;
 
+    if (fp_is_dealt(&subscriber->terms))
+        return cm_fail(CAIRN_INVALID,
+                       "a subscriber of channel \"%s\" with flow, every or share is given its "
+                       "steps, and cannot seek",
+                       subscriber->member.name);
     if (seek->unfinished && seek->step != step)
         return cm_fail(CAIRN_INVALID,
                        "the seek to step %" PRIu64 " of channel \"%s\" must be completed first",

@@ -29,12 +29,28 @@ static const cairn_field signal_fields[] = {
     FIELD(fp_signal, text, CAIRN_STRING),
 };
 
+static const cairn_field join_fields[] = {
+    WORD(fp_join, sought),
+    FIELD(fp_join, look, CAIRN_UINT32),
+    FIELD(fp_join, ranks, CAIRN_UINT32),
+    FIELD(fp_join, flow, CAIRN_UINT32),
+    FIELD(fp_join, share, CAIRN_UINT32),
+    WORD(fp_join, every),
+    FIELD(fp_join, subscription, CAIRN_STRING),
+    WORD(fp_join, wants_size),
+    ARRAY(fp_join, wants, CAIRN_UINT8, wants_size),
+    WORD(fp_join, subscriber),
+    WORD(fp_join, mark),
+    FIELD(fp_join, peer, CAIRN_STRING),
+};
+
 static const cairn_field welcome_fields[] = {
     WORD(fp_welcome, subscriber),
     WORD(fp_welcome, first),
     WORD(fp_welcome, end),
     FIELD(fp_welcome, ranks, CAIRN_UINT32),
     FIELD(fp_welcome, subscribers, CAIRN_UINT32),
+    WORD(fp_welcome, resumed),
     FIELD(fp_welcome, run, CAIRN_STRING),
     FIELD(fp_welcome, stone, CAIRN_STRING),
     FIELD(fp_welcome, contacts, CAIRN_STRING),
@@ -43,10 +59,13 @@ static const cairn_field welcome_fields[] = {
 
 static const cairn_field notice_fields[] = {
     WORD(fp_notice, subscriber),
+    WORD(fp_notice, turn),
     WORD(fp_notice, step),
     FIELD(fp_notice, ended, CAIRN_UINT32),
     FIELD(fp_notice, short_rank, CAIRN_UINT32),
     FIELD(fp_notice, uneven, CAIRN_UINT32),
+    FIELD(fp_notice, largest, CAIRN_UINT32),
+    WORD(fp_notice, dropped),
     WORD(fp_notice, layouts_size),
     WORD(fp_notice, values_size),
     ARRAY(fp_notice, layouts, CAIRN_UINT8, layouts_size),
@@ -99,6 +118,7 @@ static const cairn_field card_fields[] = {
 static cairn_status make_types(void)
 {
     CM_TRY(MAKE(signal));
+    CM_TRY(MAKE(join));
     CM_TRY(MAKE(welcome));
     CM_TRY(MAKE(notice));
     CM_TRY(MAKE(request));

@@ -12,26 +12,35 @@ typedef enum fp_signal_kind {
     /* In either tree. */
     FP_HELLO = 1, /* up: `rank` is here */
     FP_BROKEN,    /* every way: `rank` is lost, with `status` and `text` */
-    FP_PROGRESS,  /* `subscriber` has finished the steps before `step` */
-    FP_CLOSED,    /* up: this subtree has closed, after from `step` to `count` steps */
+    FP_PROGRESS,  /* `subscriber` has finished the turns before `step` */
+    FP_CLOSED,    /* up: this subtree has closed, after from `step` to `count` steps; a publisher's
+                   * holds those from `subscriber` on */
 
-    /* From a subscriber's root to the publisher's. */
-    FP_JOIN,  /* `count` is 1 if it only looks; `step` is a kept step to start at, or 0 */
-    FP_QUERY, /* asks for a welcome, and joins nothing */
+    /* Between a subscriber, or someone outside, and the publisher's root. */
+    FP_QUERY,     /* asks for a welcome, and joins nothing */
+    FP_DEMAND,    /* `subscriber` wants `count` steps in all; it comes up that one's tree too */
+    FP_EVICT,     /* sends `subscriber` away, for `text`; it comes up the publisher's tree too */
+    FP_DISMISSED, /* back: it is refused or sent away, with `status` and `text` */
 
     /* In the publisher's tree. */
-    FP_ATTACH, /* down: `subscriber` starts at `step`; one that looks ends before `count` */
-    FP_DETACH, /* down: `subscriber` has left, at `step` */
+    FP_HELD,   /* up: this subtree holds the steps from `step` on for `subscriber` */
+    FP_START,  /* down: `subscriber` starts at `step`; one that looks ends before `count` */
+    FP_OFFER,  /* down: the next turn of `subscriber` is `step`, with what was written only once
+                * from the step `count` on */
+    FP_MOVE,   /* down: the mark `subscriber` needs no step before `step` */
+    FP_DETACH, /* down: `subscriber` has left, at the turn `step` */
+    FP_FORGET, /* down: the mark `subscriber`, which has no feed, is given up */
     FP_REMARK, /* up: `text` is for the user, once for each topic in `count` */
-    FP_FINISH, /* down: save the steps from `step` up to `count` */
+    FP_FINISH, /* down: save the steps from `step` up to `count`, if `rank` says that a log is left
+                */
     FP_SAVED,  /* up: this subtree has done so, with `status` and `text` */
     FP_DONE,   /* down: the run is over, with `status` and `text` */
 
     /* In a subscriber's tree. */
     FP_TROUBLE, /* up: publisher `rank` cannot be read from, with `status` and `text` */
     FP_LOSS,    /* down: the same, once the root has settled on one cause */
-    FP_REACH,   /* up: this subtree can complete the steps before `step` */
-    FP_VERDICT, /* down: the steps before `step` are whole, and the last */
+    FP_REACH,   /* up: this subtree can complete the turns before `step` */
+    FP_VERDICT, /* down: the turns before `step` are whole, and end before the step `count` */
     FP_SEEK,    /* up: this subtree's ranks seek steps from `step` to `count` */
     FP_SOUGHT,  /* down: start afresh, with a new welcome; or not, for `status` and `text` */
 } fp_signal_kind;
@@ -48,12 +57,26 @@ typedef struct fp_signal {
     const char *text;
 } fp_signal;
 
+/* From a subscriber's root to the publisher's, which fills in the last three and sends it down. */
+typedef struct fp_join {
+    uint64_t sought; /* one more than a kept step to start at, or 0 */
+    uint32_t look, ranks;
+    uint32_t flow, share; /* as in the settings */
+    uint64_t every;
+    const char *subscription; /* NULL if it has no name */
+    uint64_t wants_size;
+    const char *wants;
+    uint64_t subscriber, mark;
+    const char *peer;
+} fp_join;
+
 /* The answer to a join, which goes on down the subscriber's tree. */
 typedef struct fp_welcome {
     uint64_t subscriber;
     uint64_t first, end; /* the steps that are held */
     uint32_t ranks;
     uint32_t subscribers;
+    uint64_t resumed; /* its subscription has had the steps before `first` */
     const char *run;
     const char *stone;     /* with ".RANK" after it, the name of each rank's coordinator */
     const char *contacts;  /* a line for each rank; NULL if the run is read from its log */
@@ -63,11 +86,14 @@ typedef struct fp_welcome {
 /* That a step is whole in some range of ranks, or that their stream has ended before it. */
 typedef struct fp_notice {
     uint64_t subscriber;
-    uint64_t step;
+    uint64_t turn, step;
     uint32_t ended;
     uint32_t short_rank; /* a rank that ended */
     uint32_t uneven;     /* other ranks published more */
-    uint32_t unused;
+    uint32_t largest;    /* the KiB in a rank's part, at most */
+    /* Not 0 if a rank has dropped the step, and has none before this one. The turn is then empty,
+     * but what it tells of layouts and attributes stands. */
+    uint64_t dropped;
     uint64_t layouts_size, values_size;
     const char *layouts; /* of the ranks whose layout has changed, each after an fp_layout_lead */
     const char *values;  /* entries: this step's values, and attributes that have changed */
@@ -133,7 +159,7 @@ typedef struct fp_card {
 _Static_assert(sizeof((fp_card *)0)->contact >= CM_CONTACT_MAX, "a contact fits on a card");
 
 typedef struct fp_type_set {
-    cairn_type *signal, *welcome, *notice, *request, *parcel, *part, *card;
+    cairn_type *signal, *join, *welcome, *notice, *request, *parcel, *part, *card;
 } fp_type_set;
 
 /* They never change once fp_types_init has succeeded. */

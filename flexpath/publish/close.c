@@ -19,14 +19,16 @@ static void count_steps(fp_closing *closing, uint64_t fewest, uint64_t most)
     closing->most = CM_MAX(closing->most, most);
 }
 
-static cairn_status start_saving(cairn_publisher *publisher, uint64_t first_unread, uint64_t end)
+static cairn_status start_saving(cairn_publisher *publisher)
 {
+    const fp_closing *closing = &publisher->closing;
+
     publisher->phase = FP_SAVING;
-    publisher->closing.first_unread = first_unread;
-    publisher->closing.end = end;
     publisher->store->retaining = true;
-    return fp_signal_down(&publisher->member,
-                          (fp_signal){.kind = FP_FINISH, .step = first_unread, .count = end});
+    return fp_signal_down(&publisher->member, (fp_signal){.kind = FP_FINISH,
+                                                          .rank = closing->leaves_log,
+                                                          .step = closing->first_unread,
+                                                          .count = closing->end});
 }
 
 static fp_signal outcome_signal(const cairn_publisher *publisher, fp_signal_kind kind)
@@ -54,12 +56,16 @@ cairn_status fp_publisher_closing_signal(cairn_publisher *publisher, const fp_si
 
     if (child != FP_NO_CHILD && signal->kind == FP_CLOSED) {
         count_steps(closing, signal->step, signal->count);
+        closing->floor = CM_MAX(closing->floor, signal->subscriber);
         closing->closed |= 1U << child;
     } else if (child != FP_NO_CHILD && signal->kind == FP_SAVED) {
         cm_fault_keep(&closing->outcome, fp_raise(signal));
         closing->saved |= 1U << child;
     } else if (child == FP_NO_CHILD && signal->kind == FP_FINISH) {
-        return start_saving(publisher, signal->step, signal->count);
+        closing->leaves_log = signal->rank;
+        closing->first_unread = signal->step;
+        closing->end = signal->count;
+        return start_saving(publisher);
     } else if (child == FP_NO_CHILD && signal->kind == FP_DONE) {
         cm_fault_keep(&closing->outcome, fp_raise(signal));
         return be_done(publisher);
@@ -115,70 +121,25 @@ static cairn_status await(stage now)
     return awaited_rank(&now) < 0 ? CAIRN_OK : cm_fault_raise(&member->fault);
 }
 
-/* Each is asked, so that the patience for all of them runs at once. */
-static const fp_feed *unfinished_feed(cairn_publisher *publisher)
-{
-    const fp_feed *found = NULL;
-
-    cm_list_each (at, &publisher->feeds) {
-        const fp_feed *feed = CM_OWNER(at, fp_feed, in_publisher);
-
-        if (feed->reader->acked < publisher->closing.fewest
-                ? store_waits_for(feed->reader, "the publisher closes, and leaves the rest in")
-                : !feed->joined_end && !feed->reader->observer)
-            found = feed;
-    }
-    return found;
-}
-
-static bool subscribers_are_done(void *arg)
-{
-    cairn_publisher *publisher = arg;
-
-    return publisher->member.fault.status != CAIRN_OK || !unfinished_feed(publisher);
-}
-
-static void describe_subscriber(void *arg, char *out, size_t size)
-{
-    cairn_publisher *publisher = arg;
-    const fp_feed *feed = unfinished_feed(publisher);
-
-    snprintf(out, size, "%s to finish channel \"%s\"; it is at step %" PRIu64 " of %" PRIu64,
-             feed ? feed->reader->label : "a subscriber", publisher->member.name,
-             feed ? feed->reader->acked : 0, publisher->closing.fewest);
-}
-
-static bool has_been_joined(void *arg)
-{
-    const cairn_publisher *publisher = arg;
-
-    return publisher->joined > 0;
-}
-
 static cairn_status agree_on_unread(cairn_publisher *publisher)
 {
     fp_member *member = &publisher->member;
     fp_closing *closing = &publisher->closing;
 
     count_steps(closing, publisher->store->next, publisher->store->next);
-    cm_list_each (at, &publisher->feeds)
-        CM_TRY(fp_feed_check_end(CM_OWNER(at, fp_feed, in_publisher)));
+    CM_TRY(fp_feeds_advance(publisher));
+    closing->floor = CM_MAX(closing->floor, publisher->store->floor);
     CM_TRY(await((stage){publisher, &closing->closed, 0, "close"}));
     if (member->rank > 0) {
-        CM_TRY(fp_signal_to(
-            member->parent,
-            (fp_signal){.kind = FP_CLOSED, .step = closing->fewest, .count = closing->most}));
+        CM_TRY(fp_signal_to(member->parent, (fp_signal){.kind = FP_CLOSED,
+                                                        .subscriber = closing->floor,
+                                                        .step = closing->fewest,
+                                                        .count = closing->most}));
         return await((stage){publisher, NULL, FP_SAVING,
                              "see every rank closed and every subscriber finished"});
     }
-    /* A run with no steps leaves no log, so this is a waiting subscriber's one chance to hear of
-     * it. */
-    if (closing->fewest == member->settings.first_step)
-        cm_loop_pause(fp_loop(member), has_been_joined, publisher, 3 * FP_LONGEST_PAUSE / 2);
-    /* After a timeout, what subscribers have not finished is simply unread. */
-    (void)fp_member_wait(member, subscribers_are_done, describe_subscriber, publisher, CAIRN_WAIT);
-    CM_TRY(cm_fault_raise(&member->fault));
-    return start_saving(publisher, publisher->store->consumed, closing->fewest);
+    CM_TRY(fp_await_subscribers_done(publisher));
+    return start_saving(publisher);
 }
 
 static cairn_status save_parts(cairn_publisher *publisher)
@@ -197,35 +158,42 @@ static cairn_status save(cairn_publisher *publisher)
 
     if (publisher->store->keeping)
         return save_parts(publisher);
-    store_consume(publisher->store, closing->first_unread);
-    if (closing->first_unread < closing->end)
-        return save_parts(publisher);
-    spool_trim(&publisher->store->spool, UINT64_MAX);
-    return CAIRN_OK;
+    cm_list_each (at, &publisher->marks) {
+        if (fp_is_lossy(&fp_mark_at(at)->terms))
+            store_move_mark(fp_mark_at(at)->place, closing->first_unread);
+    }
+    store_consume(publisher->store, CM_MIN(closing->first_unread, publisher->store->next));
+    if (!closing->leaves_log) {
+        spool_trim(&publisher->store->spool, UINT64_MAX);
+        return CAIRN_OK;
+    }
+    CM_TRY(fp_log_create(publisher->member.path, &publisher->card));
+    CM_TRY(fp_publisher_save_heritage(publisher));
+    CM_TRY(save_parts(publisher));
+    return fp_save_hands(publisher);
 }
 
 static cairn_status seal(cairn_publisher *publisher)
 {
     const fp_member *member = &publisher->member;
     const fp_closing *closing = &publisher->closing;
-    uint64_t expected = member->settings.subscribers;
     fp_card card = publisher->card;
 
-    card.closed = true;
-    card.first = closing->first_unread;
-    card.end = closing->end;
-    if (publisher->store->keeping)
-        return fp_log_seal(member->path, &card);
-    if (card.first >= card.end) {
+    if (!closing->leaves_log) {
         cairn_status status = fp_log_remove(member->path);
 
         return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
     }
-    card.readers = expected > publisher->joined ? expected - publisher->joined : 1;
+    card.closed = true;
+    card.first = closing->first_unread;
+    card.end = closing->end;
+    card.readers = publisher->store->keeping ? FP_KEPT : closing->readers;
+    CM_TRY(fp_save_places(publisher));
     CM_TRY(fp_log_seal(member->path, &card));
-    cm_say("channel \"%s\" has closed with steps %" PRIu64 " to %" PRIu64
-           " unread; they are in %s" FP_LOG_SUFFIX,
-           member->name, card.first, card.end - 1, member->path);
+    if (card.readers != FP_KEPT && card.readers > 0)
+        cm_say("channel \"%s\" has closed with steps %" PRIu64 " to %" PRIu64
+               " unread; they are in %s" FP_LOG_SUFFIX,
+               member->name, card.first, card.end - 1, member->path);
     return CAIRN_OK;
 }
 
@@ -275,4 +243,17 @@ cairn_status fp_publisher_finish(cairn_publisher *publisher)
         (void)save_parts(publisher);
     }
     return cm_fault_raise(outcome);
+}
+
+/* The steps are saved first, so that subscribers find them when they hear. */
+cairn_status fp_publisher_give_up(cairn_publisher *publisher, const char *reason)
+{
+    fp_member *member = &publisher->member;
+    cm_fault outcome = {0};
+
+    cm_fault_keep(&outcome, save_parts(publisher));
+    fp_member_fail(member,
+                   cm_fail(CAIRN_PEER_LOST, "publisher rank %d of channel \"%s\" has given up (%s)",
+                           member->rank, member->name, reason));
+    return cm_fault_hand_over(&outcome);
 }

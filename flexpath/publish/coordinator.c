@@ -24,107 +24,87 @@ void fp_publisher_remark(void *arg, uint64_t topic, const char *text)
     }
 }
 
-static fp_welcome welcome_of(const cairn_publisher *publisher)
+/* A subscriber that says what cannot be is detached. */
+static cairn_status from_subscriber(fp_feed *feed, const fp_signal *signal)
 {
-    fp_welcome welcome = {.first = publisher->store->consumed,
-                          .end = publisher->store->next,
-                          .ranks = (uint32_t)publisher->member.size,
-                          .run = publisher->card.run,
-                          .stone = publisher->member.stone};
-
-    for (cm_list *at = publisher->feeds.next; at != &publisher->feeds; at = at->next)
-        welcome.subscribers += !CM_OWNER(at, fp_feed, in_publisher)->reader->observer;
-    return welcome;
-}
-
-static cairn_status attach(cairn_publisher *publisher, const fp_signal *signal, fp_feed **feed)
-{
-    CM_TRY(fp_feed_create(publisher, signal, feed));
-    CM_TRY(fp_signal_down(&publisher->member, *signal));
-    publisher->joined += !(*feed)->reader->observer;
-    if (publisher->phase < FP_SAVING)
-        publisher->store->retaining = publisher->joined < publisher->member.settings.subscribers;
-    store_tidy(publisher->store);
+    if (feed->started && signal->kind == FP_PROGRESS &&
+        fp_feed_progress(feed, signal->step) == CAIRN_OK)
+        return CAIRN_OK;
+    if (signal->kind != FP_DEMAND)
+        return fp_detach(feed);
+    feed->hand.demanded = CM_MAX(feed->hand.demanded, signal->count);
+    fp_deal_soon(feed->mark);
     return CAIRN_OK;
 }
 
-static cairn_status detach(fp_feed *feed)
-{
-    fp_member *member = &feed->publisher->member;
-    fp_signal signal = {.kind = FP_DETACH, .subscriber = feed->id, .step = feed->reader->acked};
-
-    fp_feed_destroy(feed);
-    return fp_signal_down(member, signal);
-}
-
-/* Only the root chooses where a subscriber starts. The other ranks hear of progress after it does,
- * so they still hold that step when they hear of the subscriber. */
-static cairn_status on_join(cairn_publisher *publisher, const fp_signal *join, cairn_stone *from)
-{
-    fp_member *member = &publisher->member;
-    fp_welcome welcome = welcome_of(publisher);
-    char label[160];
-    fp_feed *feed;
-
-    if (publisher->phase >= FP_SAVING || member->fault.status != CAIRN_OK || !bridge_stream(from)) {
-        stone_destroy(from);
-        return CAIRN_OK;
-    }
-    if (publisher->store->keeping)
-        welcome.first = CM_MAX(welcome.first, CM_MIN(join->step, welcome.end));
-    welcome.subscriber = ++publisher->last_subscriber;
-    welcome.contacts = member->contacts.at;
-    snprintf(label, sizeof label, "subscriber %" PRIu64 " (%s)", welcome.subscriber,
-             cm_stream_peer(bridge_stream(from)));
-
-    fp_signal signal = {.kind = FP_ATTACH,
-                        .subscriber = welcome.subscriber,
-                        .step = welcome.first,
-                        .count = join->count ? welcome.end : FP_NO_END,
-                        .text = label};
-
-    cm_stream_set_pool(bridge_stream(from), publisher->pool);
-    CM_TRY(fp_send(from, fp_types.welcome, &welcome, NULL, 0));
-    CM_TRY(attach(publisher, &signal, &feed));
-    feed->subscriber = stone_hold(from);
-    return fp_feed_check_end(feed);
-}
-
-static cairn_status from_subscriber(cairn_publisher *publisher, const fp_signal *signal,
-                                    cairn_stone *from)
+static cairn_status from_outside(cairn_publisher *publisher, const fp_signal *signal,
+                                 cairn_stone *from)
 {
     fp_feed *feed = fp_feed_find(publisher, signal->subscriber);
 
-    if (feed && feed->subscriber == from) {
-        if (signal->kind == FP_PROGRESS && fp_feed_progress(feed, signal->step))
-            return CAIRN_OK;
-        return detach(feed);
-    }
-    if (publisher->member.rank == 0 && signal->kind == FP_JOIN)
-        return on_join(publisher, signal, from);
-    if (publisher->member.rank == 0 && signal->kind == FP_QUERY) {
-        fp_welcome answer = welcome_of(publisher);
+    if (feed && feed->subscriber == from)
+        return from_subscriber(feed, signal);
+    if (publisher->member.rank > 0 || signal->kind != FP_QUERY)
+        return CAIRN_OK;
 
-        return fp_send(from, fp_types.welcome, &answer, NULL, 0);
-    }
-    return CAIRN_OK;
+    fp_welcome answer = fp_publisher_welcome(publisher);
+
+    return fp_send(from, fp_types.welcome, &answer, NULL, 0);
+}
+
+static cairn_status about_mark(fp_mark *mark, const fp_signal *signal)
+{
+    if (!mark || !mark->place)
+        return cm_fail(CAIRN_CORRUPT, "its parent told of a subscription that it does not have");
+    if (signal->kind == FP_FORGET)
+        return fp_forget(mark);
+    store_move_mark(mark->place, signal->step);
+    return fp_signal_down(&mark->publisher->member, *signal);
+}
+
+static cairn_status about_feed(fp_feed *feed, const fp_signal *signal)
+{
+    if (!feed)
+        return CAIRN_OK;
+    if (signal->kind == FP_START)
+        return fp_join_start(feed, signal->step, signal->count);
+    if (signal->kind == FP_OFFER)
+        return fp_hand_offer(feed, signal->step, signal->count);
+    CM_TRY(fp_feed_progress(feed, signal->step));
+    return signal->kind == FP_DETACH ? fp_detach(feed) : CAIRN_OK;
 }
 
 static cairn_status from_parent(cairn_publisher *publisher, const fp_signal *signal)
 {
-    fp_feed *feed = fp_feed_find(publisher, signal->subscriber);
-
     switch (signal->kind) {
-    case FP_ATTACH:
-        CM_TRY(attach(publisher, signal, &feed));
-        return fp_feed_check_end(feed);
+    case FP_START:
+    case FP_OFFER:
     case FP_PROGRESS:
     case FP_DETACH:
-        if (feed && !fp_feed_progress(feed, signal->step))
-            return cm_fail(CAIRN_CORRUPT, "its parent told of a step that it has not published");
-        return feed && signal->kind == FP_DETACH ? detach(feed) : CAIRN_OK;
+        return about_feed(fp_feed_find(publisher, signal->subscriber), signal);
+    case FP_MOVE:
+    case FP_FORGET:
+        return about_mark(fp_mark_find(publisher, signal->subscriber), signal);
     default:
         return fp_publisher_closing_signal(publisher, signal, FP_NO_CHILD);
+    }
+}
+
+static cairn_status from_child(cairn_publisher *publisher, const fp_signal *signal, int child)
+{
+    fp_feed *feed;
+
+    switch (signal->kind) {
+    case FP_HELD:
+        feed = fp_feed_find(publisher, signal->subscriber);
+        return feed ? fp_join_held(feed, child, signal->step) : CAIRN_OK;
+    case FP_EVICT:
+        return fp_evict(publisher, signal->subscriber, signal->text);
+    case FP_REMARK:
+        fp_publisher_remark(publisher, signal->count, signal->text);
+        return CAIRN_OK;
+    default:
+        return fp_publisher_closing_signal(publisher, signal, child);
     }
 }
 
@@ -135,12 +115,8 @@ static cairn_status on_signal(fp_member *member, const fp_signal *signal, cairn_
 
     if (from == member->parent)
         return from_parent(publisher, signal);
-    if (child == FP_NO_CHILD)
-        return from_subscriber(publisher, signal, from);
-    if (signal->kind != FP_REMARK)
-        return fp_publisher_closing_signal(publisher, signal, child);
-    fp_publisher_remark(publisher, signal->count, signal->text);
-    return CAIRN_OK;
+    return child == FP_NO_CHILD ? from_outside(publisher, signal, from)
+                                : from_child(publisher, signal, child);
 }
 
 static cairn_status on_event(fp_member *member, cairn_event *event)
@@ -161,23 +137,37 @@ static cairn_status on_event(fp_member *member, cairn_event *event)
         if (!feed || fp_tap_request(feed, event->origin, request) != CAIRN_OK)
             fp_tap_close(event->origin);
     }
+    if (event->type->id == fp_types.join->id)
+        return fp_join_take(publisher, event->record, event->origin);
     return CAIRN_OK;
+}
+
+static void mourn(const fp_feed *feed)
+{
+    const cairn_publisher *publisher = feed->publisher;
+    const cairn_store_reader *place = fp_feed_place(feed);
+
+    if (feed->mark->terms.look || (feed->joined_end && place->acked >= publisher->store->next))
+        return;
+    if (fp_is_shared(&feed->mark->terms))
+        cm_say("channel \"%s\": worker %" PRIu64 " (%s) has gone; its unfinished steps are for the "
+               "others",
+               publisher->member.name, feed->id, feed->peer);
+    else
+        cm_say("channel \"%s\": %s has gone, at step %" PRIu64 "; the publisher carries on",
+               publisher->member.name, place->label, place->acked);
 }
 
 static void on_hangup(fp_member *member, cairn_stone *bridge, cairn_status status)
 {
-    cairn_publisher *publisher = publisher_of(member);
-
-    cm_list_each (at, &publisher->feeds) {
-        fp_feed *feed = CM_OWNER(at, fp_feed, in_publisher);
+    cm_list_each (at, &publisher_of(member)->feeds) {
+        fp_feed *feed = fp_feed_at(at);
 
         if (feed->subscriber != bridge)
             continue;
-        if (status != CAIRN_END && !feed->reader->observer &&
-            (!feed->joined_end || feed->reader->acked < publisher->store->next))
-            cm_say("channel \"%s\": %s has gone, at step %" PRIu64 "; the publisher carries on",
-                   member->name, feed->reader->label, feed->reader->acked);
-        fp_member_break(member, detach(feed));
+        if (status != CAIRN_END)
+            mourn(feed);
+        fp_member_break(member, fp_detach(feed));
     }
     fp_tap_close(bridge);
 }
@@ -191,8 +181,7 @@ static fp_signal bad_news(const cm_fault *fault, int rank)
 static void on_broken(fp_member *member)
 {
     cm_list_each (at, &publisher_of(member)->feeds)
-        (void)fp_signal_to(CM_OWNER(at, fp_feed, in_publisher)->subscriber,
-                           bad_news(&member->fault, member->lost_rank));
+        (void)fp_signal_to(fp_feed_at(at)->subscriber, bad_news(&member->fault, member->lost_rank));
 }
 
 const fp_role fp_publisher_role = {"publisher", on_signal, on_event, on_hangup, on_broken};
@@ -227,10 +216,11 @@ cairn_status fp_publisher_start(fp_member *member)
 
     store *steps = publisher->store;
 
-    steps->hooks = (store_hooks){prepare_log, fp_publisher_remark, on_cut_off, publisher};
+    steps->hooks = (store_hooks){prepare_log, fp_publisher_remark, on_cut_off, NULL, publisher};
     steps->noun = "step";
     steps->spool.sharers = (uint64_t)member->size;
-    steps->retaining = member->settings.subscribers > 0;
+    steps->discarding = member->settings.unwatched == CM_UNWATCHED_DISCARD;
+    steps->retaining = member->settings.subscribers > 0 && !steps->discarding;
     steps->keeping = member->settings.keep;
     publisher->step = publisher->heritage.first_step = member->settings.first_step;
     store_start_at(steps, publisher->step);

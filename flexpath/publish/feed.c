@@ -11,26 +11,29 @@ enum {
 fp_feed *fp_feed_find(cairn_publisher *publisher, uint64_t id)
 {
     cm_list_each (at, &publisher->feeds) {
-        if (CM_OWNER(at, fp_feed, in_publisher)->id == id)
-            return CM_OWNER(at, fp_feed, in_publisher);
+        if (fp_feed_at(at)->id == id)
+            return fp_feed_at(at);
     }
     return NULL;
 }
 
 uint64_t fp_feed_finished(const fp_feed *feed)
 {
-    return feed->reader->acked;
+    return feed->reader ? feed->reader->acked : feed->hand.finished;
 }
 
 uint64_t fp_feed_announced(const fp_feed *feed)
 {
-    return CM_MIN(feed->reader->sent, feed->limit);
+    return feed->reader ? CM_MIN(feed->reader->sent, feed->limit)
+                        : feed->hand.finished + feed->hand.parts.count;
 }
 
-cairn_event *fp_feed_part(const fp_feed *feed, uint64_t step)
+cairn_event *fp_feed_part(const fp_feed *feed, uint64_t turn)
 {
-    return step == feed->first && feed->first_part ? feed->first_part
-                                                   : store_sent_event(feed->reader, step);
+    if (!feed->reader)
+        return cm_queue_at(&feed->hand.parts, turn - feed->hand.finished);
+    return turn == feed->first && feed->first_part ? feed->first_part
+                                                   : store_sent_event(feed->reader, turn);
 }
 
 static const fp_notice *head_of(const fp_feed *feed, size_t queue)
@@ -45,20 +48,24 @@ static cairn_status join_heads(fp_feed *feed, size_t queues, fp_notice *joined)
 {
     bool stepped = false;
 
-    *joined = (fp_notice){.subscriber = feed->id, .step = head_of(feed, OWN_QUEUE)->step};
+    *joined = (fp_notice){
+        .subscriber = feed->id, .turn = head_of(feed, OWN_QUEUE)->turn, .step = FP_NO_END};
     fp_joiner_reset(&feed->joiner);
     for (size_t i = 0; i < queues; i++) {
         const fp_notice *head = head_of(feed, i);
 
-        if (head->step != joined->step)
+        if (head->turn != joined->turn)
             return cm_fail(CAIRN_CORRUPT, "its children's notices are out of step");
         if (head->ended && !joined->ended)
             joined->short_rank = head->short_rank;
         joined->ended |= head->ended;
+        joined->step = CM_MIN(joined->step, head->step);
+        joined->dropped = CM_MAX(joined->dropped, head->dropped);
+        joined->largest = CM_MAX(joined->largest, head->largest);
         stepped |= !head->ended || head->uneven;
         CM_TRY(fp_joiner_add_notice(&feed->joiner, head));
     }
-    joined->uneven = joined->ended && stepped && !feed->reader->observer;
+    joined->uneven = joined->ended && stepped && !feed->mark->terms.look;
     return joined->ended ? CAIRN_OK : fp_joiner_finish(&feed->joiner, joined);
 }
 
@@ -78,6 +85,8 @@ static cairn_status pass_on(fp_feed *feed)
         CM_TRY(join_heads(feed, queues, &joined));
     feed->joined_end = joined.ended;
     feed->join->events_out++;
+    if (feed->hand.offering)
+        fp_deal_answered(feed, &joined);
     CM_TRY(fp_send(member->rank ? member->parent : feed->subscriber, fp_types.notice, &joined, NULL,
                    0));
     for (size_t i = 0; i < queues; i++)
@@ -113,6 +122,25 @@ static cairn_status add_own_notice(fp_feed *feed, const fp_notice *notice)
     return status;
 }
 
+/* Parcels go first, so that they are there when their notice is. */
+cairn_status fp_feed_announce(fp_feed *feed, fp_notice notice)
+{
+    const cairn_event *part = notice.ended ? NULL : fp_feed_part(feed, notice.turn);
+    uint32_t rank = (uint32_t)feed->publisher->member.rank;
+
+    notice.subscriber = feed->id;
+    notice.short_rank = rank;
+    feed->own_end = notice.ended;
+    if (part) {
+        notice.largest = (uint32_t)CM_MIN(part->size >> 10, UINT32_MAX);
+        fp_taps_push(feed);
+        fp_joiner_reset(&feed->joiner);
+        CM_TRY(fp_joiner_add_part(&feed->joiner, part, rank, &feed->told));
+        CM_TRY(fp_joiner_finish(&feed->joiner, &notice));
+    }
+    return add_own_notice(feed, &notice);
+}
+
 cairn_status fp_feed_check_end(fp_feed *feed)
 {
     const cairn_publisher *publisher = feed->publisher;
@@ -121,43 +149,46 @@ cairn_status fp_feed_check_end(fp_feed *feed)
 
     if (feed->own_end || feed->reader->sent < end)
         return CAIRN_OK;
-    feed->own_end = true;
-    return add_own_notice(feed, &(fp_notice){.subscriber = feed->id,
-                                             .step = end,
-                                             .ended = true,
-                                             .short_rank = (uint32_t)publisher->member.rank});
+    return fp_feed_announce(
+        feed, (fp_notice){.turn = CM_MAX(end, feed->first), .step = end, .ended = true});
 }
 
-static cairn_status inherit(fp_feed *feed, cairn_event *part)
+cairn_status fp_feeds_advance(cairn_publisher *publisher)
+{
+    cm_list_each (at, &publisher->feeds) {
+        fp_feed *feed = fp_feed_at(at);
+
+        if (feed->started && !feed->reader)
+            CM_TRY(fp_hand_advance(feed));
+        else if (feed->started && publisher->phase != FP_PUBLISHING)
+            CM_TRY(fp_feed_check_end(feed));
+    }
+    return CAIRN_OK;
+}
+
+cairn_status fp_feed_inherit(fp_feed *feed, cairn_event *part, uint64_t since, cairn_event **merged)
 {
     cairn_publisher *publisher = feed->publisher;
     cairn_event *heritage;
 
+    *merged = NULL;
+    if (!fp_heritage_spans(&publisher->heritage, since, part->number))
+        return CAIRN_OK;
     CM_TRY(fp_heritage_part(&publisher->heritage, part->node, publisher->pool, &heritage));
 
-    cairn_status status =
-        heritage ? fp_part_inherit(part, heritage, 0, publisher->pool, &feed->first_part)
-                 : CAIRN_OK;
+    cairn_status status = fp_part_inherit(part, heritage, since, publisher->pool, merged);
 
     event_release(heritage);
     return status;
 }
 
-/* Parcels go first, so that they are there when their notice is. */
-static cairn_status announce(fp_feed *feed, cairn_event *part)
+static cairn_status take_part(fp_feed *feed, cairn_event *part)
 {
-    fp_notice notice = {.subscriber = feed->id, .step = part->number};
-
     if (feed->own_end)
         return CAIRN_OK;
-    if (notice.step == feed->first && notice.step > 0)
-        CM_TRY(inherit(feed, part));
-    fp_taps_push(feed);
-    fp_joiner_reset(&feed->joiner);
-    CM_TRY(fp_joiner_add_part(&feed->joiner, fp_feed_part(feed, notice.step),
-                              (uint64_t)feed->publisher->member.rank, &feed->told));
-    CM_TRY(fp_joiner_finish(&feed->joiner, &notice));
-    CM_TRY(add_own_notice(feed, &notice));
+    if (part->number == feed->first)
+        CM_TRY(fp_feed_inherit(feed, part, 0, &feed->first_part));
+    CM_TRY(fp_feed_announce(feed, (fp_notice){.turn = part->number, .step = part->number}));
     return fp_feed_check_end(feed);
 }
 
@@ -165,37 +196,45 @@ static void on_part(cairn_event *part, void *arg)
 {
     fp_feed *feed = arg;
 
-    fp_member_break(&feed->publisher->member, announce(feed, part));
+    fp_member_break(&feed->publisher->member, take_part(feed, part));
 }
 
 static void relay_progress(cm_task *task)
 {
     fp_feed *feed = CM_OWNER(task, fp_feed, relay);
     fp_member *member = &feed->publisher->member;
-    fp_signal progress = {.kind = FP_PROGRESS, .subscriber = feed->id, .step = feed->reader->acked};
+    fp_signal progress = {
+        .kind = FP_PROGRESS, .subscriber = feed->id, .step = fp_feed_finished(feed)};
 
     fp_member_break(member, fp_signal_down(member, progress));
 }
 
-bool fp_feed_progress(fp_feed *feed, uint64_t finished)
+cairn_status fp_feed_progress(fp_feed *feed, uint64_t finished)
 {
     const fp_member *member = &feed->publisher->member;
 
-    if (finished > feed->reader->sent)
-        return false;
+    if (finished > (feed->reader ? feed->reader->sent : fp_feed_announced(feed)))
+        return cm_fail(CAIRN_CORRUPT, "it was told of a step that it has not announced");
+    if (member->child_count)
+        cm_loop_defer(fp_loop(member), &feed->relay);
+    if (!feed->reader)
+        return fp_hand_finish(feed, finished);
     if (finished > feed->first) {
         event_release(feed->first_part);
         feed->first_part = NULL;
     }
     store_ack(feed->reader, finished);
-    if (member->child_count)
-        cm_loop_defer(fp_loop(member), &feed->relay);
-    return true;
+    return CAIRN_OK;
 }
 
-void fp_feed_destroy(fp_feed *feed)
+cairn_status fp_feed_destroy(fp_feed *feed)
 {
     fp_taps_close(feed);
+    fp_hand_free(feed);
+    cm_list_remove(&feed->in_publisher);
+
+    cairn_status status = feed->mark ? fp_mark_leave(feed) : CAIRN_OK;
+
     if (feed->reader)
         stone_destroy(&feed->reader->stone);
     stone_destroy(feed->sink);
@@ -204,46 +243,59 @@ void fp_feed_destroy(fp_feed *feed)
     event_release(feed->first_part);
     fp_joiner_free(&feed->joiner);
     cm_task_cancel(&feed->relay);
-    cm_list_remove(&feed->in_publisher);
     free(feed);
+    return status;
 }
 
-static cairn_status make_stones(fp_feed *feed, const fp_signal *attach)
+cairn_status fp_feed_attach(fp_feed *feed)
 {
     cairn_publisher *publisher = feed->publisher;
-    const fp_member *member = &publisher->member;
+    fp_mark *mark = feed->mark;
 
-    CM_TRY(terminal_create(member->node, NULL, fp_types.part, on_part, feed, &feed->sink));
+    CM_TRY(
+        terminal_create(publisher->member.node, NULL, fp_types.part, on_part, feed, &feed->sink));
+    feed->sink->trusted = true;
+    CM_TRY(
+        store_attach(publisher->store, feed->sink, feed->first, mark->terms.look, &feed->reader));
+    fp_feed_label(feed, feed->reader);
+    stone_destroy(&mark->place->stone);
+    mark->place = NULL;
+    return fp_feed_check_end(feed);
+}
+
+static cairn_status prepare(fp_feed *feed, const fp_join *join)
+{
+    const fp_member *member = &feed->publisher->member;
+
     CM_TRY(multiqueue_create(member->node, NULL, NULL, 1 + (size_t)member->child_count, on_notice,
                              feed, &feed->join));
-    feed->sink->trusted = feed->join->trusted = true;
-    CM_TRY(store_attach(publisher->store, feed->sink, feed->first, feed->limit != FP_NO_END,
-                        &feed->reader));
-    feed->reader->id = feed->id;
-    snprintf(feed->reader->label, sizeof feed->reader->label, "%s",
-             attach->text ? attach->text : "");
+    feed->join->trusted = true;
+    CM_TRY(fp_mark_enter(feed->publisher, join, &feed->mark));
+    feed->first = feed->mark->place->acked;
+    snprintf(feed->peer, sizeof feed->peer, "%s", join->peer ? join->peer : "");
+    fp_feed_label(feed, feed->mark->place);
     return CAIRN_OK;
 }
 
-cairn_status fp_feed_create(cairn_publisher *publisher, const fp_signal *attach, fp_feed **feed)
+cairn_status fp_feed_create(cairn_publisher *publisher, const fp_join *join, fp_feed **feed)
 {
     fp_feed *made = malloc(sizeof *made);
 
     if (!made)
         return cm_fail_memory();
     *made = (fp_feed){.publisher = publisher,
-                      .id = attach->subscriber,
-                      .first = attach->step,
-                      .limit = attach->count,
+                      .id = join->subscriber,
+                      .ranks = join->ranks,
+                      .sought = join->sought,
                       .relay.run = relay_progress};
     cm_list_init(&made->taps);
     cm_list_append(&publisher->feeds, &made->in_publisher);
 
-    cairn_status status = make_stones(made, attach);
+    cairn_status status = prepare(made, join);
 
     if (status == CAIRN_OK)
         *feed = made;
     else
-        fp_feed_destroy(made);
+        (void)fp_feed_destroy(made);
     return status;
 }

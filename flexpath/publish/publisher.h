@@ -1,6 +1,9 @@
-/* A publisher rank. Its parts go into a store stone. For each subscriber it has a feed: a reader
- * of that store, whose parts become notices that a multiqueue stone joins with those of its
+/* A publisher rank. Its parts go into a store stone, in which each subscription has a mark. Each
+ * subscriber has a feed, whose parts become notices that a multiqueue stone joins with those of its
  * children. For each subscriber rank that wants its blocks, a feed has a tap.
+ *
+ * A feed that gets every step has a reader of the store. Any other is dealt its steps: the root
+ * offers them, one at a time.
  *
  * Everything here is called with the node's lock held. */
 #ifndef FLEXPATH_PUBLISHER_H
@@ -9,6 +12,7 @@
 #include "flexpath/member.h"
 #include "flexpath/publish/draft.h"
 #include "flexpath/publish/heritage.h"
+#include "flexpath/terms.h"
 #include "stones/store/store.h"
 
 typedef enum fp_phase {
@@ -22,7 +26,10 @@ typedef enum fp_phase {
 typedef struct fp_closing {
     unsigned closed, saved; /* a bit for each child that has */
     uint64_t fewest, most;  /* steps that a rank published */
+    uint64_t floor;         /* every rank holds the steps from this on */
     uint64_t first_unread, end;
+    bool leaves_log;
+    uint64_t readers; /* on the root: those that the log is for */
     cm_fault outcome;
 } fp_closing;
 
@@ -39,8 +46,9 @@ struct cairn_publisher {
     store *store;
     fp_heritage heritage;
     fp_bequest bequest;
-    cm_list feeds;
-    uint64_t joined; /* subscribers so far, not counting those that look */
+    cm_list marks, feeds;
+    uint64_t marks_version; /* grows when a mark comes or goes, or has other wants */
+    uint64_t joined;        /* subscribers so far, not counting those that look */
     fp_phase phase;
     fp_closing closing;
 
@@ -56,16 +64,70 @@ struct cairn_publisher {
     cm_map topics; /* of the remarks that it has made */
 };
 
+/* On the root: the steps of a subscription that workers share. */
+typedef struct fp_deck {
+    uint64_t first;  /* the first that is not finished */
+    cm_queue states; /* an fp_step_state for each from there on that has been dealt */
+    size_t returned; /* how many of those are free again */
+    uint64_t end;    /* a rank closed before this step */
+    uint64_t last_worker;
+    cm_timer timer; /* runs while it waits for more workers, or for the one whose turn it is */
+    bool mustered;  /* it waits for no more workers */
+} fp_deck;
+
+/* A subscription. One with a name outlives its feeds, and workers' feeds share one. */
+typedef struct fp_mark {
+    cairn_publisher *publisher;
+    cm_list in_publisher;
+    uint64_t id; /* that of its first subscriber */
+    fp_terms terms;
+    fp_bytes wants;
+    cairn_store_reader *place; /* NULL while its feed's reader holds its place */
+    size_t feeds;
+    bool started; /* its ranks have agreed on its place */
+    fp_deck deck;
+    cm_task deal;
+} fp_mark;
+
+/* What a feed that is dealt its steps has in place of a reader. */
+typedef struct fp_hand {
+    uint64_t finished; /* the turns before this */
+    cm_queue parts;    /* for each later turn; NULL where this rank had dropped the step */
+    spool_cursor cursor;
+    uint64_t step, since; /* of the last offer */
+    bool awaited;         /* this rank has yet to publish that step */
+    bool missed;          /* it had dropped it */
+
+    /* On the root. */
+    bool offering;            /* the offer's notice has not come up the tree */
+    bool passed_over;         /* it is a worker whose turn is no longer waited for */
+    uint64_t given, demanded; /* counts of steps */
+    uint64_t from;            /* no earlier step is to be offered */
+    uint64_t seen;            /* one more than the latest step that it was given */
+    size_t cost;              /* of a turn, to judge by the last */
+} fp_hand;
+
 typedef struct fp_feed {
     cairn_publisher *publisher;
     cm_list in_publisher;
     uint64_t id;
+    fp_mark *mark;
+    char peer[112]; /* its root's process and host */
+    uint32_t ranks;
     cairn_stone *subscriber; /* on the root: the bridge from the subscriber's root */
+
+    /* Until it starts. */
+    unsigned held; /* a bit for each child that has said where it can start */
+    uint64_t sought;
+    bool started;
+
     cairn_store_reader *reader;
     cairn_stone *sink; /* the terminal stone that the reader sends to */
-    cairn_stone *join; /* queue 0 has this rank's notices, and the others each child's */
     uint64_t first, limit;
     cairn_event *first_part; /* with the heritage added, until it is finished */
+    fp_hand hand;
+
+    cairn_stone *join; /* queue 0 has this rank's notices, and the others each child's */
     fp_told told;
     fp_joiner joiner;
     bool own_end, joined_end; /* the end has been noticed here; and passed on */
@@ -73,6 +135,22 @@ typedef struct fp_feed {
     cm_list taps;
     uint64_t bytes; /* that its taps have sent or lent */
 } fp_feed;
+
+static inline fp_mark *fp_mark_at(cm_list *link)
+{
+    return CM_OWNER(link, fp_mark, in_publisher);
+}
+
+static inline fp_feed *fp_feed_at(cm_list *link)
+{
+    return CM_OWNER(link, fp_feed, in_publisher);
+}
+
+/* What holds its steps in the store. */
+static inline cairn_store_reader *fp_feed_place(const fp_feed *feed)
+{
+    return feed->reader ? feed->reader : feed->mark->place;
+}
 
 /* coordinator.c */
 
@@ -82,17 +160,70 @@ cairn_status fp_publisher_start(fp_member *member);
 /* Says something once, on the root, however many ranks have it to say. `arg` is the publisher. */
 void fp_publisher_remark(void *arg, uint64_t topic, const char *text);
 
+/* join.c */
+
+fp_welcome fp_publisher_welcome(const cairn_publisher *publisher);
+/* A join from a subscriber, or from the parent. */
+cairn_status fp_join_take(cairn_publisher *publisher, const fp_join *join, cairn_stone *from);
+cairn_status fp_join_held(fp_feed *feed, int child, uint64_t step);
+cairn_status fp_join_start(fp_feed *feed, uint64_t first, uint64_t limit);
+/* These two do the same on the ranks below. */
+cairn_status fp_detach(fp_feed *feed);
+cairn_status fp_forget(fp_mark *mark);
+/* From any rank. A subscriber or a mark that is not there is ignored. */
+cairn_status fp_evict(cairn_publisher *publisher, uint64_t id, const char *reason);
+
+/* mark.c */
+
+fp_mark *fp_mark_find(cairn_publisher *publisher, uint64_t id);
+fp_mark *fp_mark_named(cairn_publisher *publisher, const char *name);
+/* Gives the join's mark, which is made if it is new, for one more feed. */
+cairn_status fp_mark_enter(cairn_publisher *publisher, const fp_join *join, fp_mark **entered);
+/* A feed is about to go. A mark with no name goes too. */
+cairn_status fp_mark_leave(fp_feed *feed);
+void fp_mark_destroy(fp_mark *mark);
+/* Names a reader or a mark of the store for messages. */
+void fp_feed_label(const fp_feed *feed, cairn_store_reader *place);
+
+/* deal.c: on the root */
+
+/* Offers whatever can be offered now to the mark's feeds, soon. */
+void fp_deal_soon(fp_mark *mark);
+/* These take account of the joined notice of an offer; of a step that a worker has finished; and of
+ * one that it never will. */
+void fp_deal_answered(fp_feed *feed, const fp_notice *notice);
+cairn_status fp_deal_finished(fp_mark *mark, uint64_t step);
+void fp_deal_returned(fp_mark *mark, uint64_t step);
+
+/* hand.c */
+
+/* Takes an offer, and passes it down. */
+cairn_status fp_hand_offer(fp_feed *feed, uint64_t step, uint64_t since);
+/* This rank has published a step, or its last. */
+cairn_status fp_hand_advance(fp_feed *feed);
+cairn_status fp_hand_finish(fp_feed *feed, uint64_t finished);
+void fp_hand_free(fp_feed *feed);
+
 /* feed.c */
 
-/* `attach` is an FP_ATTACH signal. */
-cairn_status fp_feed_create(cairn_publisher *publisher, const fp_signal *attach, fp_feed **feed);
-void fp_feed_destroy(fp_feed *feed);
+cairn_status fp_feed_create(cairn_publisher *publisher, const fp_join *join, fp_feed **feed);
+/* For one that gets every step. */
+cairn_status fp_feed_attach(fp_feed *feed);
+/* It returns the status of keeping its subscription's place. */
+cairn_status fp_feed_destroy(fp_feed *feed);
 fp_feed *fp_feed_find(cairn_publisher *publisher, uint64_t id);
 cairn_status fp_feed_add_notice(fp_feed *feed, int child, cairn_event *notice);
+/* Gives the part with what was written only once from `since` on, or NULL if that is nothing. */
+cairn_status fp_feed_inherit(fp_feed *feed, cairn_event *part, uint64_t since,
+                             cairn_event **merged);
+/* Tells of this rank's part for a turn, which the feed has; or says what `notice` says. */
+cairn_status fp_feed_announce(fp_feed *feed, fp_notice notice);
 /* Notices the end of the stream, if the feed has got there. */
 cairn_status fp_feed_check_end(fp_feed *feed);
-/* Returns false if the subscriber cannot have got that far. */
-bool fp_feed_progress(fp_feed *feed, uint64_t finished);
+/* This rank has published a step, or its last. */
+cairn_status fp_feeds_advance(cairn_publisher *publisher);
+/* CAIRN_CORRUPT if the subscriber cannot have got that far. */
+cairn_status fp_feed_progress(fp_feed *feed, uint64_t finished);
 /* The subscriber has finished the turns before the first of these, and has been told of those
  * before the second. */
 uint64_t fp_feed_finished(const fp_feed *feed);
@@ -120,11 +251,23 @@ cairn_status fp_publisher_save_heritage(cairn_publisher *publisher);
 /* With `keep=on`, logs the step that was just stored. After a failure it is still in memory. */
 cairn_status fp_publisher_keep_step(cairn_publisher *publisher);
 
+/* unread.c */
+
+/* On the root, once every rank has closed: waits for subscribers, and settles in `closing` what the
+ * log must have. */
+cairn_status fp_await_subscribers_done(cairn_publisher *publisher);
+/* Logs the steps that feeds still have in hand, and that the store has dropped. */
+cairn_status fp_save_hands(cairn_publisher *publisher);
+/* On the root: logs how far each named subscription has got. */
+cairn_status fp_save_places(cairn_publisher *publisher);
+
 /* close.c */
 
 cairn_status fp_publisher_closing_signal(cairn_publisher *publisher, const fp_signal *signal,
                                          int child);
 /* Does this rank's share of closing. It waits. */
 cairn_status fp_publisher_finish(cairn_publisher *publisher);
+/* Saves what this rank holds, and breaks the side. It waits for no other rank. */
+cairn_status fp_publisher_give_up(cairn_publisher *publisher, const char *reason);
 
 #endif

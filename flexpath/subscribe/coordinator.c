@@ -15,15 +15,6 @@ fp_log *fp_subscriber_log(cairn_subscriber *subscriber)
     return subscriber->log;
 }
 
-uint64_t fp_subscriber_logged_reach(cairn_subscriber *subscriber, int rank)
-{
-    fp_log *log = fp_subscriber_log(subscriber);
-    uint64_t end =
-        log && log->card.ranks == subscriber->welcome->ranks ? fp_log_rank_end(log, rank) : 0;
-
-    return CM_MAX(subscriber->finished, end);
-}
-
 void fp_subscriber_forget_run(cairn_subscriber *subscriber)
 {
     fp_replay_free(subscriber);
@@ -32,6 +23,8 @@ void fp_subscriber_forget_run(cairn_subscriber *subscriber)
     while (subscriber->notices.count)
         event_release(cm_queue_pop(&subscriber->notices));
     event_release(subscriber->welcome_event);
+    fp_place_close(&subscriber->place);
+    cm_queue_free(&subscriber->dealt.steps);
     fp_log_close(subscriber->log);
     fp_catalog_free(&subscriber->catalog);
     cm_fault_clear(&subscriber->loss.cause);
@@ -45,6 +38,7 @@ void fp_subscriber_forget_run(cairn_subscriber *subscriber)
     subscriber->catalog = (fp_catalog){0};
     subscriber->loss = (fp_loss){.stuck_at = FP_NO_END};
     subscriber->ended = false;
+    subscriber->seen = 0;
 }
 
 static cairn_status index_contacts(cairn_subscriber *subscriber, const fp_welcome *welcome)
@@ -80,9 +74,21 @@ static cairn_status take_welcome(cairn_subscriber *subscriber, cairn_event *even
     fp_search_stop(subscriber);
     fp_seek_advance(subscriber);
     CM_TRY(fp_send_down(member, fp_types.welcome, welcome));
+    CM_TRY(fp_subscriber_demand(subscriber, 0));
     return welcome->contacts && welcome->ranks == 1 && member->size == 1
                ? fp_source_prime(subscriber, 0)
                : CAIRN_OK;
+}
+
+static cairn_status note_dealt(fp_dealt *dealt, const fp_notice *notice)
+{
+    CM_TRY(cm_queue_push(&dealt->steps, CM_AS_POINTER(notice->dropped ? 0 : notice->step + 1)));
+    dealt->last = notice->step + 1;
+    if (!notice->dropped) {
+        dealt->given++;
+        dealt->seen = CM_MAX(dealt->seen, dealt->last);
+    }
+    return CAIRN_OK;
 }
 
 static cairn_status take_notice(cairn_subscriber *subscriber, cairn_event *event)
@@ -92,8 +98,10 @@ static cairn_status take_notice(cairn_subscriber *subscriber, cairn_event *event
 
     if (subscriber->loss.cause.status != CAIRN_OK)
         return CAIRN_OK;
-    if (!subscriber->welcome || subscriber->ended || notice->step != subscriber->announced)
+    if (!subscriber->welcome || subscriber->ended || notice->turn != subscriber->announced)
         return cm_fail(CAIRN_CORRUPT, "step %" PRIu64 " was announced out of turn", notice->step);
+    if (fp_is_dealt(&subscriber->terms) && !notice->ended)
+        CM_TRY(note_dealt(&subscriber->dealt, notice));
     CM_TRY(event_retain(event, &kept));
     if (cm_queue_push(&subscriber->notices, kept) != CAIRN_OK) {
         event_release(kept);
@@ -115,46 +123,6 @@ cairn_status fp_subscriber_take(cairn_subscriber *subscriber, const cairn_type *
     return status;
 }
 
-/* A step is finished when every rank has finished it. A rank that has closed counts until the
- * others have plainly gone on without it. */
-static uint64_t subtree_progress(const cairn_subscriber *subscriber)
-{
-    const fp_member *member = &subscriber->member;
-    uint64_t all = subscriber->finished, open = subscriber->closing ? FP_NO_END : all;
-
-    for (int i = 0; i < member->child_count; i++) {
-        all = CM_MIN(all, subscriber->child_finished[i]);
-        if (!member->children[i].may_leave)
-            open = CM_MIN(open, subscriber->child_finished[i]);
-    }
-    return open != FP_NO_END && open > all + 1 ? open : all;
-}
-
-cairn_status fp_subscriber_report(cairn_subscriber *subscriber)
-{
-    fp_member *member = &subscriber->member;
-    uint64_t progress = subtree_progress(subscriber);
-    cairn_stone *above = member->rank ? member->parent : subscriber->publisher;
-
-    if (!subscriber->welcome || progress <= subscriber->reported)
-        return CAIRN_OK;
-    subscriber->reported = progress;
-    if (member->rank == 0 && !above) {
-        if (subscriber->log && !member->settings.look)
-            fp_log_record_progress(subscriber->log, progress);
-        if (subscriber->replay.active)
-            cm_loop_defer(fp_loop(member), &subscriber->replay.task);
-        return CAIRN_OK;
-    }
-    CM_TRY(fp_signal_to(above, (fp_signal){.kind = FP_PROGRESS,
-                                           .subscriber = subscriber->welcome->subscriber,
-                                           .step = progress}));
-    /* If this process is killed next, its successor must not be given this step again. */
-    if (bridge_stream(above))
-        cm_stream_hurry(bridge_stream(above));
-    return CAIRN_OK;
-}
-
 /* The live stream has stopped. Its publisher may have left the rest in the log. */
 static void lose_publisher(cairn_subscriber *subscriber, cairn_status status, int rank)
 {
@@ -162,9 +130,7 @@ static void lose_publisher(cairn_subscriber *subscriber, cairn_status status, in
 
     cm_fault_keep(&cause, status);
     fp_drop(&subscriber->publisher);
-    if (fp_subscriber_log(subscriber) && subscriber->log->card.closed &&
-        !subscriber->member.settings.look)
-        fp_log_resume(subscriber->log, 0);
+    fp_subscriber_turn_to_log(subscriber);
     if (!subscriber->ended)
         fp_replay_start(subscriber, cm_fault_raise(&cause), rank);
     cm_fault_clear(&cause);
@@ -172,6 +138,8 @@ static void lose_publisher(cairn_subscriber *subscriber, cairn_status status, in
 
 static cairn_status from_child(cairn_subscriber *subscriber, const fp_signal *signal, int child)
 {
+    if (signal->kind == FP_DEMAND)
+        return fp_subscriber_demand(subscriber, signal->count);
     if (signal->kind != FP_PROGRESS && signal->kind != FP_CLOSED)
         return fp_loss_signal(subscriber, signal, child);
     /* One that gives up on a seek and closes may tell of the steps before that. */
@@ -187,6 +155,23 @@ static cairn_status from_child(cairn_subscriber *subscriber, const fp_signal *si
     return fp_subscriber_report(subscriber);
 }
 
+static cairn_status from_publisher(cairn_subscriber *subscriber, const fp_signal *signal)
+{
+    fp_member *member = &subscriber->member;
+    const fp_welcome *welcome = subscriber->welcome;
+    cairn_status status = fp_raise(signal);
+
+    if (status == CAIRN_OK)
+        return CAIRN_OK;
+    if (signal->kind == FP_DISMISSED || !welcome)
+        fp_member_fail(member, cm_fail(status, "%s channel \"%s\": %s",
+                                       welcome ? "this subscriber has lost" : "cannot subscribe to",
+                                       member->name, cairn_last_error()));
+    else if (signal->kind == FP_BROKEN && signal->rank >= 0 && signal->rank < welcome->ranks)
+        lose_publisher(subscriber, CAIRN_PEER_LOST, (int)signal->rank);
+    return CAIRN_OK;
+}
+
 static cairn_status on_signal(fp_member *member, const fp_signal *signal, cairn_stone *from)
 {
     cairn_subscriber *subscriber = subscriber_of(member);
@@ -199,11 +184,7 @@ static cairn_status on_signal(fp_member *member, const fp_signal *signal, cairn_
         return from_child(subscriber, signal, child);
     if (from == member->parent)
         return fp_loss_signal(subscriber, signal, FP_NO_CHILD);
-    if (from == subscriber->publisher && signal->kind == FP_BROKEN && subscriber->welcome &&
-        signal->rank >= 0 && signal->rank < subscriber->welcome->ranks &&
-        fp_raise(signal) != CAIRN_OK)
-        lose_publisher(subscriber, CAIRN_PEER_LOST, (int)signal->rank);
-    return CAIRN_OK;
+    return from == subscriber->publisher ? from_publisher(subscriber, signal) : CAIRN_OK;
 }
 
 static cairn_status on_event(fp_member *member, cairn_event *event)
@@ -249,6 +230,7 @@ static void on_broken(fp_member *member)
 
     fp_search_stop(subscriber);
     fp_drop(&subscriber->publisher);
+    fp_place_close(&subscriber->place);
 }
 
 const fp_role fp_subscriber_role = {"subscriber", on_signal, on_event, on_hangup, on_broken};

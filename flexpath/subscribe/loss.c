@@ -8,12 +8,14 @@
 
 #include <inttypes.h>
 
-static cairn_status judge(cairn_subscriber *subscriber, uint64_t end)
+static cairn_status judge(cairn_subscriber *subscriber, uint64_t end, uint64_t end_step)
 {
     subscriber->loss.judged = true;
     subscriber->loss.end = end;
+    subscriber->loss.end_step = end_step;
     fp_seek_advance(subscriber);
-    return fp_signal_down(&subscriber->member, (fp_signal){.kind = FP_VERDICT, .step = end});
+    return fp_signal_down(&subscriber->member,
+                          (fp_signal){.kind = FP_VERDICT, .step = end, .count = end_step});
 }
 
 cairn_status fp_loss_advance(cairn_subscriber *subscriber)
@@ -29,7 +31,7 @@ cairn_status fp_loss_advance(cairn_subscriber *subscriber)
     }
     loss->passed_up = true;
     if (member->rank == 0)
-        return judge(subscriber, loss->reach);
+        return judge(subscriber, loss->reach, fp_subscriber_step_end(subscriber, loss->reach));
     return fp_signal_to(member->parent, (fp_signal){.kind = FP_REACH, .step = loss->reach});
 }
 
@@ -79,7 +81,7 @@ cairn_status fp_loss_signal(cairn_subscriber *subscriber, const fp_signal *signa
     if (child == FP_NO_CHILD && signal->kind == FP_LOSS)
         return begin(subscriber, signal);
     if (child == FP_NO_CHILD && signal->kind == FP_VERDICT && loss->cause.status != CAIRN_OK)
-        return judge(subscriber, signal->step);
+        return judge(subscriber, signal->step, signal->count);
     if (child != FP_NO_CHILD && signal->kind == FP_TROUBLE)
         return pass_trouble(subscriber, signal);
     if (child != FP_NO_CHILD && signal->kind == FP_REACH) {
@@ -97,8 +99,8 @@ cairn_status fp_loss_raise(const cairn_subscriber *subscriber)
     const char *gone =
         status == CAIRN_PEER_LOST ? ", and later steps that were only in its memory are gone" : "";
 
-    if (loss->end == 0)
+    if (loss->end_step == 0)
         return cm_fail(status, "%s; no step was whole%s", cairn_last_error(), gone);
     return cm_fail(status, "%s; the last whole step was %" PRIu64 "%s", cairn_last_error(),
-                   loss->end - 1, gone);
+                   loss->end_step - 1, gone);
 }

@@ -16,12 +16,37 @@
 static cairn_status call(cairn_subscriber *subscriber)
 {
     fp_member *member = &subscriber->member;
-    const fp_card *card = &subscriber->search.card;
+    const fp_search *search = &subscriber->search;
+    const fp_terms *terms = &subscriber->terms;
+    fp_join join = {.sought = search->only[0] ? search->from + 1 : 0,
+                    .look = terms->look,
+                    .ranks = (uint32_t)member->size,
+                    .flow = terms->flow,
+                    .share = terms->share,
+                    .every = terms->every,
+                    .subscription = terms->name,
+                    .wants_size = subscriber->declared.count,
+                    .wants = subscriber->declared.at};
 
-    CM_TRY(fp_member_dial(member, card->contact, card->stone, 0, &subscriber->publisher));
-    return fp_signal_to(subscriber->publisher, (fp_signal){.kind = FP_JOIN,
-                                                           .step = subscriber->search.from,
-                                                           .count = member->settings.look});
+    CM_TRY(fp_member_dial(member, search->card.contact, search->card.stone, 0,
+                          &subscriber->publisher));
+    return fp_send(subscriber->publisher, fp_types.join, &join, NULL, 0);
+}
+
+/* Moves `first` on to where this subscriber, or one before it, left off. */
+static cairn_status resume(cairn_subscriber *subscriber, fp_welcome *welcome)
+{
+    const fp_terms *terms = &subscriber->terms;
+
+    if (terms->name[0]) {
+        welcome->resumed = fp_place_peek(subscriber->log->dir, terms->name, &(uint64_t){0});
+        CM_TRY(fp_subscriber_open_place(subscriber, welcome->first));
+        welcome->first = CM_MIN(subscriber->place.first, welcome->end);
+    } else if (!terms->look && !fp_is_lossy(terms) &&
+               subscriber->member.settings.run != CM_RUN_LAST) {
+        welcome->first = fp_log_resume(subscriber->log, welcome->first);
+    }
+    return CAIRN_OK;
 }
 
 static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
@@ -33,8 +58,7 @@ static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
 
     subscriber->log = log;
     CM_TRY(fp_log_extent(log, &welcome.first, &welcome.end));
-    if (!member->settings.look && member->settings.run != CM_RUN_LAST)
-        welcome.first = fp_log_resume(log, welcome.first);
+    CM_TRY(resume(subscriber, &welcome));
     if (subscriber->search.only[0])
         welcome.first = subscriber->search.from;
     else if (!member->settings.look)
@@ -70,6 +94,16 @@ static bool is_over(fp_search *search, const fp_log *log)
     return log->card.closed || (seen && fp_log_is_kept(log));
 }
 
+/* A subscription that has a place in the log goes by that alone. */
+static bool has_been_read(const cairn_subscriber *subscriber, const fp_log *log)
+{
+    uint64_t unfinished;
+
+    if (subscriber->terms.name[0] && fp_place_peek(log->dir, subscriber->terms.name, &unfinished))
+        return log->card.closed && unfinished >= log->card.end;
+    return fp_log_is_read(log);
+}
+
 static cairn_status try_log(cairn_subscriber *subscriber)
 {
     const fp_member *member = &subscriber->member;
@@ -95,7 +129,7 @@ static cairn_status try_log(cairn_subscriber *subscriber)
     bool earlier = strcmp(log->card.run, search->passed_over) == 0, over = is_over(search, log);
     bool any = member->settings.look || member->settings.run == CM_RUN_LAST;
 
-    if (any ? over || !fp_log_is_kept(log) : over && !earlier && !fp_log_is_read(log))
+    if (any ? over || !fp_log_is_kept(log) : over && !earlier && !has_been_read(subscriber, log))
         return read_from_log(subscriber, log);
     snprintf(search->hint, sizeof search->hint,
              "; run %s %s, and the setting run=last reads its log", log->card.run,

@@ -8,7 +8,9 @@
 
 #include "flexpath/log.h"
 #include "flexpath/member.h"
+#include "flexpath/place.h"
 #include "flexpath/subscribe/catalog.h"
+#include "flexpath/terms.h"
 
 /* The root's search for a run. */
 typedef struct fp_search {
@@ -31,6 +33,7 @@ typedef struct fp_replay {
     spool_cursor *cursors; /* by rank */
     fp_told *told;
     fp_joiner joiner;
+    uint64_t first, end; /* the steps that the log has, for a subscriber that is dealt them */
     cm_fault cause; /* why the live stream stopped, in case the log does not go on to its end */
     int rank;
 } fp_replay;
@@ -38,11 +41,12 @@ typedef struct fp_replay {
 /* The agreement on which step is the last, when a publisher rank is lost. */
 typedef struct fp_loss {
     cm_fault cause;
-    uint64_t stuck_at; /* the step that this rank could not read, or FP_NO_END */
+    uint64_t stuck_at; /* the turn that this rank could not read, or FP_NO_END */
     uint64_t reach;
     unsigned answered; /* a bit for each child */
     bool passed_up, judged;
-    uint64_t end; /* once it is judged: the steps before this are whole */
+    uint64_t end,
+        end_step; /* once it is judged: the turns, and the steps, before these are whole */
 } fp_loss;
 
 /* The agreement on a step to go to. */
@@ -60,6 +64,20 @@ typedef struct fp_seek {
     uint64_t step;
 } fp_seek;
 
+enum {
+    FP_RECENT = 4 /* more than a worker has in hand */
+};
+
+/* The account of a subscriber that does not get every step. A step is noted as one more than its
+ * number, and an empty turn as 0. */
+typedef struct fp_dealt {
+    cm_queue steps;             /* for each turn that is announced, and not reported finished */
+    uint64_t recent[FP_RECENT]; /* the last that were, in a ring */
+    uint64_t retired;           /* how many were */
+    uint64_t given, demanded, asked; /* counts of steps: announced, wanted, and asked for above */
+    uint64_t last, seen;             /* the step last announced; and the latest */
+} fp_dealt;
+
 typedef struct fp_source fp_source;
 
 /* A piece of a block that a call needs. */
@@ -74,13 +92,15 @@ typedef struct fp_need {
 
 struct cairn_subscriber {
     fp_member member;
+    fp_terms terms;
 
     cairn_event *welcome_event;
     const fp_welcome *welcome;       /* NULL until a run has been found */
     CM_ARRAY(const char *) contacts; /* by publisher rank, into the welcome */
     fp_log *log;
     cm_queue notices;
-    uint64_t announced; /* the step after the last that has been noticed */
+    uint64_t announced; /* the turn after the last that has been noticed */
+    fp_dealt dealt;
     bool ended;
     fp_loss loss;
     fp_seek seek;
@@ -96,11 +116,15 @@ struct cairn_subscriber {
     fp_search search;
     cairn_stone *publisher;
     fp_replay replay;
+    fp_place place;
+    fp_bytes declared; /* its ranks' wants; empty if they want everything */
 
     /* The caller's alone. */
     bool in_step;
     uint64_t turn, step;
     uint64_t since; /* the step has what was written only once from this step on */
+    uint64_t missed;
+    uint64_t taken, seen; /* how many steps it has had; and one more than the latest */
     fp_catalog catalog;
     CM_ARRAY(fp_need) needs;
 };
@@ -111,15 +135,26 @@ extern const fp_role fp_subscriber_role;
 /* Takes a welcome or a notice, and passes it on down the tree. */
 cairn_status fp_subscriber_take(cairn_subscriber *subscriber, const cairn_type *type,
                                 const void *record);
-/* Passes on how far this subtree has got. */
-cairn_status fp_subscriber_report(cairn_subscriber *subscriber);
+
 /* The log of this run, or NULL. */
 fp_log *fp_subscriber_log(cairn_subscriber *subscriber);
-/* The first unfinished turn for which the log lacks publisher `rank`'s part. */
-uint64_t fp_subscriber_logged_reach(cairn_subscriber *subscriber, int rank);
 
 /* Lets go of the run, and is as it was before any welcome. */
 void fp_subscriber_forget_run(cairn_subscriber *subscriber);
+
+/* progress.c */
+
+/* Passes on how far this subtree has got; and that it wants `count` steps in all. */
+cairn_status fp_subscriber_report(cairn_subscriber *subscriber);
+cairn_status fp_subscriber_demand(cairn_subscriber *subscriber, uint64_t count);
+/* On the root: opens its named subscription's place in the log. */
+cairn_status fp_subscriber_open_place(cairn_subscriber *subscriber, uint64_t first);
+/* On the root: from now on progress is recorded in the log, if the publisher has left one. */
+void fp_subscriber_turn_to_log(cairn_subscriber *subscriber);
+/* One more than the latest step of the turns before `turn`, or 0. */
+uint64_t fp_subscriber_step_end(const cairn_subscriber *subscriber, uint64_t turn);
+/* The first unfinished turn for which the log lacks publisher `rank`'s part. */
+uint64_t fp_subscriber_logged_reach(cairn_subscriber *subscriber, int rank);
 
 /* seek.c */
 

@@ -26,27 +26,34 @@ static bool can_send(const cairn_store_reader *reader)
 {
     const store *from = reader->store;
 
-    if (!from || reader->cut_off || reader->sent >= from->next)
+    if (!from || reader->cut_off || reader->is_mark || reader->sent >= from->next)
         return false;
     return reader->window.count < LEAST_IN_WINDOW ||
            reader->window_cost < reader->stone.node->settings.node.window;
 }
 
+cairn_status store_fetch(store *self, spool_cursor *cursor, uint64_t number, cairn_event **event)
+{
+    if (number < self->first_in_memory) {
+        cairn_status status =
+            spool_read(cursor, &self->spool, number, self->stone.node, self->pool, SIZE_MAX, event);
+
+        return status == CAIRN_OK ? status
+                                  : cm_fail(status == CAIRN_END ? CAIRN_CORRUPT : status,
+                                            "%s cannot read back %s %" PRIu64 ": %s", self->label,
+                                            self->noun, number, cairn_last_error());
+    }
+    if (cursor->reader)
+        spool_cursor_close(cursor);
+    return event_retain(cm_queue_at(&self->memory, number - self->first_in_memory), event);
+}
+
 static cairn_status add_to_window(cairn_store_reader *reader)
 {
-    store *from = reader->store;
-    bool on_disk = reader->sent < from->first_in_memory;
+    bool on_disk = reader->sent < reader->store->first_in_memory;
     cairn_event *event;
 
-    if (on_disk) {
-        CM_TRY(spool_read(&reader->cursor, &from->spool, reader->sent, reader->stone.node,
-                          from->pool, SIZE_MAX, &event));
-    } else {
-        if (reader->cursor.reader)
-            spool_cursor_close(&reader->cursor);
-        CM_TRY(
-            event_retain(cm_queue_at(&from->memory, reader->sent - from->first_in_memory), &event));
-    }
+    CM_TRY(store_fetch(reader->store, &reader->cursor, reader->sent, &event));
     if (cm_queue_push(&reader->window, event) != CAIRN_OK) {
         event_release(event);
         return CAIRN_NO_MEMORY;
@@ -62,9 +69,6 @@ static void cut_off(cairn_store_reader *reader, cairn_status status)
 {
     store *from = reader->store;
 
-    cm_set_error("%s cannot read back %s %" PRIu64 ": %s", from->label, from->noun, reader->sent,
-                 cairn_last_error());
-    status = status == CAIRN_END ? CAIRN_CORRUPT : status;
     reader->cut_off = true;
     if (from->hooks.cut_off)
         from->hooks.cut_off(from->hooks.arg, reader, status);
@@ -160,18 +164,38 @@ static bool is_waived(const cairn_store_reader *reader, uint64_t number)
     return event && event->waived;
 }
 
+static void note_progress(cairn_store_reader *reader)
+{
+    reader->said_stuck = false;
+    if (reader->stalled)
+        start_catching_up(reader);
+    store_stop_waiting(reader);
+    cm_fault_clear(&reader->store->full);
+    store_tidy(reader->store);
+}
+
+void store_move_mark(cairn_store_reader *mark, uint64_t end)
+{
+    if (end <= mark->acked)
+        return;
+    mark->acked = mark->sent = end;
+    note_progress(mark);
+}
+
+void store_set_away(cairn_store_reader *mark, bool away)
+{
+    mark->away = away;
+    start_catching_up(mark);
+    note_progress(mark);
+}
+
 void store_ack(cairn_store_reader *reader, uint64_t end)
 {
     if (end <= reader->acked)
         return;
     for (; reader->acked < end || is_waived(reader, reader->acked); reader->acked++)
         shrink_window(reader);
-    reader->said_stuck = false;
-    if (reader->stalled)
-        start_catching_up(reader);
-    reader->awaited_since = 0;
-    cm_fault_clear(&reader->store->full);
-    store_tidy(reader->store);
+    note_progress(reader);
     if (can_send(reader))
         stone_schedule(&reader->stone);
     else
@@ -214,33 +238,48 @@ static const stone_kind kind = {
     .close = detach,
 };
 
-cairn_status store_attach(store *self, cairn_stone *target, uint64_t first, bool observer,
-                          cairn_store_reader **reader)
+static cairn_status add_reader(store *self, uint64_t first, cairn_store_reader **reader)
 {
     cairn_stone *stone;
-    cm_fault outcome = {0};
-    char label[128];
 
-    if (first < self->floor || first > self->next)
+    if (first < self->floor)
         return cm_fail(CAIRN_NOT_FOUND, "%s does not have %s %" PRIu64, self->label, self->noun,
                        first);
     CM_TRY(stone_create(self->stone.node, &kind, NULL, &stone));
 
-    cairn_store_reader *made = (cairn_store_reader *)stone;
+    cairn_store_reader *made = *reader = (cairn_store_reader *)stone;
 
     made->store = self;
     made->id = ++self->attached;
-    made->observer = observer;
     made->watch.fire = on_watch;
     made->acked = made->sent = first;
-    snprintf(made->label, sizeof made->label, "the reader for %s", stone_label(target, label));
     start_catching_up(made);
     cm_list_append(&self->readers, &made->in_store);
-    cm_fault_keep(&outcome, stone_link(stone, target));
+    return CAIRN_OK;
+}
+
+cairn_status store_mark(store *self, uint64_t first, cairn_store_reader **mark)
+{
+    CM_TRY(add_reader(self, first, mark));
+    (*mark)->is_mark = true;
+    return CAIRN_OK;
+}
+
+cairn_status store_attach(store *self, cairn_stone *target, uint64_t first, bool observer,
+                          cairn_store_reader **reader)
+{
+    cairn_store_reader *made;
+    cm_fault outcome = {0};
+    char label[128];
+
+    CM_TRY(add_reader(self, first, &made));
+    made->observer = observer;
+    snprintf(made->label, sizeof made->label, "the reader for %s", stone_label(target, label));
+    cm_fault_keep(&outcome, stone_link(&made->stone, target));
     if (outcome.status == CAIRN_OK)
         *reader = made;
     else
-        stone_destroy(stone);
+        stone_destroy(&made->stone);
     return cm_fault_hand_over(&outcome);
 }
 

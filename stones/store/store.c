@@ -72,8 +72,10 @@ static void forget_written(store *self)
 {
     uint64_t end = self->spool.end;
 
-    cm_list_each (at, &self->readers)
-        end = CM_MIN(end, reader_at(at)->acked);
+    cm_list_each (at, &self->readers) {
+        if (!reader_at(at)->away)
+            end = CM_MIN(end, reader_at(at)->acked);
+    }
     while (self->first_in_memory < end)
         forget_oldest(self);
 }
@@ -90,7 +92,9 @@ void store_tidy(store *self)
         if (!reader_at(at)->observer)
             least = CM_MIN(least, reader_at(at)->acked);
     }
-    store_consume(self, self->retaining || least == UINT64_MAX ? 0 : least);
+    if (self->retaining || (least == UINT64_MAX && !self->discarding))
+        least = 0;
+    store_consume(self, CM_MIN(least, self->next));
 }
 
 bool store_is_ahead(const store *self)
@@ -98,7 +102,7 @@ bool store_is_ahead(const store *self)
     for (cm_list *at = self->readers.next; at != &self->readers; at = at->next) {
         const cairn_store_reader *reader = reader_at(at);
 
-        if (!reader->observer && reader->sent < self->next &&
+        if (!reader->observer && !reader->is_mark && reader->sent < self->next &&
             reader->acked >= self->first_in_memory)
             return true;
     }
@@ -119,21 +123,47 @@ static void on_timer(cm_timer *timer)
     stone_schedule(&self->stone);
 }
 
+/* Whether its progress can make room. */
+static bool is_awaitable(const cairn_store_reader *reader)
+{
+    return !reader->observer && !reader->yielding && !reader->away;
+}
+
+static void tell_waiting(cairn_store_reader *reader)
+{
+    const store_hooks *hooks = &reader->store->hooks;
+
+    if (hooks->waiting)
+        hooks->waiting(hooks->arg, reader);
+}
+
+void store_stop_waiting(cairn_store_reader *reader)
+{
+    if (!reader->awaited_since)
+        return;
+    reader->awaited_for += cm_now() - reader->awaited_since;
+    reader->awaited_since = 0;
+    tell_waiting(reader);
+}
+
 bool store_waits_for(cairn_store_reader *reader, const char *does)
 {
     store *self = reader->store;
     cm_time now = cm_now();
 
-    if (reader->stalled || reader->observer)
+    if (reader->stalled || !is_awaitable(reader))
         return false;
-    if (!reader->awaited_since)
+    if (!reader->awaited_since) {
         reader->awaited_since = now;
+        tell_waiting(reader);
+    }
     if (now - reader->awaited_since < self->patience) {
         if (self->patience != CM_FOREVER)
             wake_at(self, cm_after(reader->awaited_since, self->patience));
         return true;
     }
     reader->stalled = true;
+    store_stop_waiting(reader);
     /* Stores that have the same reader at the same place share a topic. */
     remark(self, (reader->id << 44) + reader->acked + 1,
            "%s: %s has made no progress for %.3g s, at %s %" PRIu64 "; %s %s.*", self->label,
@@ -190,9 +220,30 @@ static void cut_off_observers(store *self)
     store_tidy(self);
 }
 
+/* Drops the oldest event in memory if only yielding marks need it, and all that others have passed.
+ * Returns whether that has freed any memory. */
+static bool drop_unneeded(store *self)
+{
+    uint64_t oldest = self->first_in_memory, end = self->retaining ? 0 : oldest + 1;
+
+    cm_list_each (at, &self->readers) {
+        if (!reader_at(at)->observer && !reader_at(at)->yielding)
+            end = CM_MIN(end, reader_at(at)->acked);
+    }
+    cm_list_each (at, &self->readers) {
+        if (reader_at(at)->yielding)
+            store_move_mark(reader_at(at), end);
+    }
+    store_tidy(self);
+    return self->first_in_memory > oldest;
+}
+
 static cairn_status make_room(store *self)
 {
-    bool watched = false, waits = false;
+    bool watched = false, missed = self->retaining, waits = false;
+
+    if (drop_unneeded(self))
+        return CAIRN_OK;
 
     if (self->first_in_memory < self->consumed) {
         cut_off_observers(self);
@@ -201,7 +252,8 @@ static cairn_status make_room(store *self)
     cm_list_each (at, &self->readers) {
         cairn_store_reader *reader = reader_at(at);
 
-        watched |= !reader->observer;
+        watched |= is_awaitable(reader);
+        missed |= reader->away;
         if (pace_of(reader) <= self->first_in_memory)
             waits |= store_waits_for(reader, "the writer goes on, and spills to");
     }
@@ -218,7 +270,7 @@ static cairn_status make_room(store *self)
         wake_at(self, cm_now() + FULL_DISK_RETRY);
         return watched ? CAIRN_TIMED_OUT : status;
     }
-    if ((!watched || self->retaining) && !self->said_unwatched) {
+    if ((!watched || missed) && !self->said_unwatched) {
         self->said_unwatched = true;
         remark(self, TOPIC_UNWATCHED,
                "%s: its budget of %" PRIu64 " bytes is full of %ss that wait to be read, so it "
@@ -282,8 +334,10 @@ static cairn_status take(cairn_stone *stone, cairn_event *event)
     owned->number = self->next++;
     self->last_size = owned->size;
     self->bytes += owned->size;
-    cm_list_each (at, &self->readers)
-        stone_schedule(&reader_at(at)->stone);
+    cm_list_each (at, &self->readers) {
+        if (!reader_at(at)->is_mark)
+            stone_schedule(&reader_at(at)->stone);
+    }
     return CAIRN_OK;
 }
 
@@ -295,7 +349,10 @@ void store_start_at(store *self, uint64_t first)
 cairn_status store_add(store *self, cairn_event *event)
 {
     self->stone.events_in++;
-    return take(&self->stone, event);
+    CM_TRY(take(&self->stone, event));
+    if (self->discarding)
+        store_tidy(self);
+    return CAIRN_OK;
 }
 
 static void describe_delay(cairn_stone *stone, char *out, size_t size)
@@ -304,7 +361,8 @@ static void describe_delay(cairn_stone *stone, char *out, size_t size)
     const cairn_store_reader *slowest = NULL;
 
     cm_list_each (at, &self->readers) {
-        if (!reader_at(at)->observer && (!slowest || reader_at(at)->acked < slowest->acked))
+        if (!reader_at(at)->observer && !reader_at(at)->yielding &&
+            (!slowest || reader_at(at)->acked < slowest->acked))
             slowest = reader_at(at);
     }
     snprintf(out, size, "room in %s, until %s finishes %s %" PRIu64 "%s%s", self->label,

@@ -21,6 +21,8 @@ typedef struct store_hooks {
     void (*remark)(void *arg, uint64_t topic, const char *text);
     /* A reader will send no more: it was an observer and fell behind, or the disk failed it. */
     void (*cut_off)(void *arg, cairn_store_reader *reader, cairn_status status);
+    /* The store has begun or ceased to wait for a reader, or has given up on it. */
+    void (*waiting)(void *arg, cairn_store_reader *reader);
     void *arg;
 } store_hooks;
 
@@ -38,6 +40,7 @@ typedef struct store {
     uint64_t first_in_memory, next;
     bool retaining; /* nothing is consumed, because more readers are expected */
     bool keeping;
+    bool discarding; /* what no reader needs is consumed, even if there is no reader */
     cm_queue memory;
     size_t bytes;
     size_t last_size; /* of the newest event, and so the guess for the next */
@@ -58,6 +61,9 @@ struct cairn_store_reader {
     char label[160];
     bool observer; /* it consumes nothing, and nobody waits for it */
     bool cut_off;
+    bool is_mark;  /* it is sent nothing, and only holds a place */
+    bool yielding; /* a mark that is moved on, where another would be waited for */
+    bool away;     /* a mark that nobody is behind now, so there is nobody to wait for */
 
     uint64_t acked, sent; /* the first event that is not */
     cm_queue window;      /* the events between the two */
@@ -70,6 +76,7 @@ struct cairn_store_reader {
     bool said_stuck;     /* since it last made progress */
 
     cm_time awaited_since; /* 0 unless the store is waiting for it */
+    cm_time awaited_for;   /* in all, before that */
     bool stalled;
     /* Where it was, and where memory began, when it last started to catch up from disk. */
     uint64_t resumed_at, resumed_behind;
@@ -93,6 +100,14 @@ void store_ack(cairn_store_reader *reader, uint64_t end);
 /* An event that was sent and is not acknowledged, or NULL. */
 cairn_event *store_sent_event(const cairn_store_reader *reader, uint64_t number);
 
+/* Adds a mark, for an owner that chooses events for itself. stone_destroy takes it away. */
+cairn_status store_mark(store *self, uint64_t first, cairn_store_reader **mark);
+/* The events before `end` are no longer needed; it may be one that the store has yet to get. */
+void store_move_mark(cairn_store_reader *mark, uint64_t end);
+void store_set_away(cairn_store_reader *mark, bool away);
+/* Gives an owned event that the store keeps, from memory or from the disk. */
+cairn_status store_fetch(store *self, spool_cursor *cursor, uint64_t number, cairn_event **event);
+
 /* Whether a reader that is making progress has yet to be sent some of the events. */
 bool store_is_ahead(const store *self);
 
@@ -104,6 +119,9 @@ void store_consume(store *self, uint64_t end);
 /* Whether to go on waiting for a reader. It starts the clock, and stalls the reader when that has
  * run out, saying that the store `does` something now. */
 bool store_waits_for(cairn_store_reader *reader, const char *does);
+
+/* Stops the reader's clock, and adds what it showed to `awaited_for`. */
+void store_stop_waiting(cairn_store_reader *reader);
 
 /* For a store that is keeping: writes the events that the disk lacks, whatever its limits. After a
  * failure they stay in memory, and it may be tried again. */

@@ -75,6 +75,11 @@ CAIRN_API cairn_status cairn_end_step(cairn_publisher *publisher);
  * that is an error. NULL is ignored. */
 CAIRN_API cairn_status cairn_publisher_close(cairn_publisher *publisher);
 
+/* In place of closing, for a rank that cannot go on: it saves the steps that it holds, frees the
+ * publisher, and waits for no other rank. Their calls, and subscribers after the last whole step,
+ * get CAIRN_PEER_LOST with `reason`. The status is that of saving. NULL is ignored. */
+CAIRN_API cairn_status cairn_publisher_abort(cairn_publisher *publisher, const char *reason);
+
 /* Subscribing */
 
 /* Subscribes on every rank of `group`, or alone if that is NULL. It does not wait for the
@@ -107,7 +112,8 @@ CAIRN_API cairn_status cairn_subscriber_close(cairn_subscriber *subscriber);
 /* Pointers in these three structures are valid until the step is finished. */
 typedef struct cairn_step_info {
     uint64_t number; /* the publisher's own */
-    uint64_t missed; /* steps just before this one that were gone when the subscriber joined */
+    uint64_t
+        missed; /* steps just before this one that it was not given; not those of other workers */
     size_t variable_count;
     int publisher_ranks;
     const char *run;       /* the id of the publisher's run */
