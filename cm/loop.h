@@ -96,12 +96,15 @@ typedef struct cm_wait {
     void (*describe)(void *arg, char *out, size_t size);
     void *arg;
     cm_time timeout;
-    cm_time patience; /* how long it stays silent */
-    bool unhurried;   /* throughput matters more to it than a microsecond of latency */
+    cm_time patience;   /* how long it stays silent */
+    bool unhurried;     /* throughput matters more to it than a microsecond of latency */
+    bool interruptible; /* the thread's interrupt check may end it */
     /* These are 0, unless it goes on from an earlier wait. */
     cm_time start;
     cm_time quiet_since; /* when its patience began to run */
     cm_time said;        /* when it last spoke, counted from then */
+    cm_time checked;     /* when it last ran the interrupt check, counted from its start */
+    bool interrupted;
 } cm_wait;
 
 /* These three are called without the lock. After a stop, only callers do the loop's work. */
@@ -154,6 +157,11 @@ void cm_loop_attend(cm_loop *loop);
 void cm_loop_attend_manually(cm_loop *loop);
 /* Does the loop's work until the wait is done, or CAIRN_TIMED_OUT. */
 cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait);
+
+/* For a wait that sleeps by other means: it must call the second no later than the first says.
+ * That may let go of the lock. */
+cm_time cm_wait_next_check(const cm_wait *wait);
+void cm_wait_check(cm_loop *loop, cm_wait *wait);
 
 /* From now on this thread's waits leave the loop's work to others, so that it runs none of users'
  * actions and takes nothing from the thread that does. They fail once `*given_up` is true, which

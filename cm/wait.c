@@ -13,7 +13,37 @@
 #define SHORTEST_NAP (100 * CM_MICROSECOND)
 #define LONGEST_NAP (20 * CM_MILLISECOND)
 
+#define CHECK_INTERVAL (100 * CM_MILLISECOND)
+
 static _Thread_local const bool *standing_by;
+static _Thread_local cairn_interrupt_check *interrupt_check;
+static _Thread_local void *interrupt_arg;
+
+void cairn_set_interrupt_check(cairn_interrupt_check *check, void *arg)
+{
+    interrupt_check = check;
+    interrupt_arg = arg;
+}
+
+static cm_time check_due(const cm_wait *wait)
+{
+    return wait->start + wait->checked + CHECK_INTERVAL;
+}
+
+cm_time cm_wait_next_check(const cm_wait *wait)
+{
+    return wait->interruptible && interrupt_check ? check_due(wait) : CM_FOREVER;
+}
+
+void cm_wait_check(cm_loop *loop, cm_wait *wait)
+{
+    wait->checked = cm_now() - wait->start;
+    if (cm_wait_next_check(wait) == CM_FOREVER)
+        return;
+    cm_loop_unlock(loop);
+    wait->interrupted |= interrupt_check(interrupt_arg);
+    cm_loop_lock(loop);
+}
 
 const bool *cm_loop_stand_by(const bool *given_up)
 {
@@ -81,6 +111,8 @@ static cairn_status time_out(const cm_wait *wait)
     if (!wait->describe)
         return CAIRN_TIMED_OUT;
     wait->describe(wait->arg, what, sizeof what);
+    if (wait->interrupted)
+        return cm_fail(CAIRN_TIMED_OUT, "interrupted while waiting for %s", what);
     return cm_fail(CAIRN_TIMED_OUT, "timed out after %.3g s of waiting for %s",
                    cm_seconds(wait->timeout), what);
 }
@@ -127,14 +159,17 @@ static cairn_status work_until_done(cm_loop *loop, cm_wait *wait)
 
         cm_time deadline = cm_after(wait->start, wait->timeout);
 
-        if (loop->now >= deadline)
+        if (loop->now >= deadline || wait->interrupted)
             return time_out(wait);
         if (loop->now >= next_remark(wait))
             remark(loop, wait);
-        if (worked || cm_loop_may_spin(loop, loop->now - last_work, loop->spin))
+        if (loop->now >= check_due(wait))
+            cm_wait_check(loop, wait);
+        else if (worked || cm_loop_may_spin(loop, loop->now - last_work, loop->spin))
             cm_loop_relax(loop, loop->now - last_work);
         else
-            sleep_until(loop, CM_MIN(deadline, next_remark(wait)));
+            sleep_until(loop,
+                        CM_MIN(CM_MIN(deadline, next_remark(wait)), cm_wait_next_check(wait)));
     }
 }
 
@@ -149,22 +184,32 @@ static cairn_status look_on(cm_loop *loop, cm_wait *wait)
     for (cm_time nap = SHORTEST_NAP; !wait->done(wait->arg); nap = CM_MIN(2 * nap, LONGEST_NAP)) {
         if (*standing_by)
             return cm_fail(CAIRN_PEER_LOST, "whoever asked for this has gone");
-        if (loop->now >= deadline)
+        if (loop->now >= deadline || wait->interrupted)
             return time_out(wait);
         if (loop->now >= next_remark(wait))
             remark(loop, wait);
         cm_loop_hurry(loop);
         cm_loop_await(loop, &loop->followers, CM_MIN(deadline, loop->now + nap));
         loop->now = cm_now();
+        if (loop->now >= check_due(wait))
+            cm_wait_check(loop, wait);
     }
     return CAIRN_OK;
+}
+
+/* A wait that goes on from an earlier one may find something done every time. */
+static bool has_run_out(cm_loop *loop, cm_wait *wait)
+{
+    if (loop->now >= check_due(wait))
+        cm_wait_check(loop, wait);
+    return loop->now >= cm_after(wait->start, wait->timeout) || wait->interrupted;
 }
 
 cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait)
 {
     if (standing_by && loop->has_onlookers)
         return look_on(loop, wait);
-    if (wait->start && loop->now >= cm_after(wait->start, wait->timeout))
+    if (wait->start && has_run_out(loop, wait))
         return time_out(wait);
     if (wait->done(wait->arg))
         return CAIRN_OK;

@@ -196,7 +196,8 @@ cairn_status fp_member_wait(fp_member *member, bool (*done)(void *arg),
                     .arg = &inner,
                     .timeout = cm_timeout(timeout, member->settings.timeout),
                     .patience = member->settings.patience,
-                    .unhurried = true};
+                    .unhurried = true,
+                    .interruptible = true};
 
     CM_TRY(cm_loop_wait(fp_loop(member), &wait));
     if (member->interrupted && !done(arg))

@@ -41,9 +41,12 @@ void node_unlock_and_release(cairn_node *node)
     bool last = --node->references == 0;
     size_t cursor = 0;
 
+    for (size_t i = 0; last && i < node->retired.count; i++)
+        stone_release(node->retired.at[i]);
     cm_loop_unlock(node_loop(node));
     if (!last)
         return;
+    free(node->retired.at);
     for (cairn_type *type; (type = cm_map_next(&node->types, &cursor));)
         cairn_type_release(type);
     cm_map_free(&node->types);
@@ -94,7 +97,8 @@ cairn_status node_spawn(cairn_node *node, void (*run)(void *arg), void *arg)
 static cm_wait wait_on(cairn_node *node, double timeout)
 {
     return (cm_wait){.timeout = cm_timeout(timeout, node->settings.timeout),
-                     .patience = node->settings.patience};
+                     .patience = node->settings.patience,
+                     .interruptible = true};
 }
 
 cairn_status node_wait(cairn_node *node, bool (*done)(void *arg),
@@ -119,6 +123,17 @@ static void describe_threads(void *node, char *out, size_t size)
     snprintf(out, size, "%u threads of the node's stones to end", ((cairn_node *)node)->threads);
 }
 
+/* An action on a worker may yet submit to any stone, and must then get an error. */
+static void retire_stones(cairn_node *node)
+{
+    cm_list_each (at, &node->stones) {
+        cairn_stone *stone = stone_hold(CM_OWNER(at, cairn_stone, in_node));
+
+        /* With no memory to note it in, it is never freed. */
+        (void)CM_PUSH(&node->retired, stone);
+    }
+}
+
 cairn_status node_close(cairn_node *node)
 {
     cm_loop *loop = node_loop(node);
@@ -127,6 +142,8 @@ cairn_status node_close(cairn_node *node)
 
     cm_loop_stop(loop);
     cm_loop_lock(loop);
+    if (node->threads > 0)
+        retire_stones(node);
     while (!cm_list_empty(&node->stones))
         cm_fault_keep(&outcome, stone_destroy(CM_OWNER(node->stones.next, cairn_stone, in_node)));
     cm_fault_keep(&outcome, node_wait(node, has_no_threads, describe_threads, node, CAIRN_WAIT));

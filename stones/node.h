@@ -34,7 +34,8 @@ struct cairn_node {
     bool broken;       /* a source or a sink has */
     bool loosened; /* sources are paused, so stones take what is on its way past their budgets */
     const cairn_host *_Atomic host;
-    unsigned threads; /* from node_spawn */
+    unsigned threads;                /* from node_spawn */
+    CM_ARRAY(cairn_stone *) retired; /* destroyed at closing, while those might still use them */
 
     cm_list sessions; /* of peers that control it */
     cm_list changed;  /* stones whose congestion has yet to be told */

@@ -277,10 +277,13 @@ cairn_status cairn_overlay_wait(cairn_overlay *overlay, double timeout)
 
     cm_loop *loop = node_loop(overlay->node);
     deadline limit = deadline_in(overlay->node, timeout);
+    cm_wait wait = {.interruptible = true, .start = cm_now()};
 
     cm_loop_lock(loop);
-    while (!overlay->over && cm_now() < limit.due)
-        cm_loop_await(loop, &overlay->ended, limit.due);
+    while (!overlay->over && !wait.interrupted && cm_now() < limit.due) {
+        cm_loop_await(loop, &overlay->ended, CM_MIN(limit.due, cm_wait_next_check(&wait)));
+        cm_wait_check(loop, &wait);
+    }
     return cm_loop_return(
         loop, overlay->over ? CAIRN_OK : cm_fail(CAIRN_TIMED_OUT, "the overlay is still running"));
 }

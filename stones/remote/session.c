@@ -208,6 +208,12 @@ static void describe(void *node, char *out, size_t size)
  * arrived. */
 void sessions_end(cairn_node *node)
 {
+    cm_wait wait = {.done = have_ended,
+                    .describe = describe,
+                    .arg = node,
+                    .timeout = CM_FOREVER,
+                    .patience = node->settings.patience};
+
     node->deaf = true;
     cm_list_each (at, &node->sessions) {
         session *self = CM_OWNER(at, session, in_node);
@@ -215,5 +221,5 @@ void sessions_end(cairn_node *node)
         self->ended = true;
         cm_condition_broadcast(&self->asked);
     }
-    node_wait(node, have_ended, describe, node, __builtin_inf());
+    cm_loop_wait(node_loop(node), &wait);
 }

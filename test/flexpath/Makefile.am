@@ -10,7 +10,8 @@ test_flexpath_libside_la_SOURCES = test/flexpath/outside.c test/flexpath/side.c 
 	test/flexpath/side.h test/flexpath/stream.c
 SIDE_LIBS = test/flexpath/libside.la $(SCENE_LIBS)
 
-CHANNEL_TESTS = test/flexpath/test_deaths test/flexpath/test_joining test/flexpath/test_keeping \
+CHANNEL_TESTS = test/flexpath/test_deaths test/flexpath/test_interrupts \
+	test/flexpath/test_joining test/flexpath/test_keeping \
 	test/flexpath/test_logs test/flexpath/test_names test/flexpath/test_reopening \
 	test/flexpath/test_room test/flexpath/test_sample test/flexpath/test_seeking test/flexpath/test_stalls \
 	test/flexpath/test_stones test/flexpath/test_waiting
@@ -18,6 +19,7 @@ check_PROGRAMS += $(CHANNEL_TESTS)
 TESTS += $(CHANNEL_TESTS)
 
 test_flexpath_test_deaths_LDADD = $(SIDE_LIBS)
+test_flexpath_test_interrupts_LDADD = $(SIDE_LIBS)
 test_flexpath_test_joining_LDADD = $(SIDE_LIBS)
 test_flexpath_test_keeping_LDADD = $(SIDE_LIBS)
 test_flexpath_test_logs_LDADD = $(SIDE_LIBS)

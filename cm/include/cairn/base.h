@@ -51,6 +51,12 @@ CAIRN_API const char *cairn_version(void);
  * CAIRN_TIMED_OUT may be repeated. A wait that lasts 5 s says on stderr what it waits for. */
 #define CAIRN_WAIT (-1.0)
 
+/* Lets this thread's waits on channels, nodes, stones and overlays be interrupted. Such a wait
+ * calls `check` every 100 ms, on this thread and with no lock held. If that returns true, the wait
+ * ends as if its time had run out. `check` must not use what is being waited on. NULL undoes it. */
+typedef bool cairn_interrupt_check(void *arg);
+CAIRN_API void cairn_set_interrupt_check(cairn_interrupt_check *check, void *arg);
+
 /* Sends Cairn's messages to `handler`, in place of stderr; NULL restores stderr. Set it before
  * opening anything. It is called on any thread, and must not call Cairn. */
 typedef void cairn_log_handler(const char *message, void *arg);
