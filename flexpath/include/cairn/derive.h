@@ -33,6 +33,7 @@ typedef struct cairn_derivation {
     const cairn_type *output; /* each block gives one record of this type, of any shape */
     bool transpose;           /* reverses the order of the dimensions: row to column order */
     bool whole;               /* all blocks are joined into one first, by the subscriber */
+    bool by_block;            /* a filter gives a per-rank array, and not a joined one */
     cairn_place place;
 } cairn_derivation;
 
