@@ -2,7 +2,7 @@ pkginclude_HEADERS += ffs/include/cairn/codec.h
 pkginclude_HEADERS += ffs/include/cairn/records.h ffs/include/cairn/types.h
 
 libcore_la_SOURCES += \
-	ffs/box.c ffs/box.h ffs/box_copy.c ffs/box_gap.c ffs/box_tree.c ffs/box_tree.h \
+	ffs/box.c ffs/box.h ffs/box_gap.c ffs/box_tree.c ffs/box_tree.h \
 	ffs/codec.h ffs/codec/decode.c ffs/codec/encode.c ffs/codec/plan.c ffs/codec/plan.h \
 	ffs/codec/general.h ffs/codec/general_decode.c ffs/codec/general_encode.c \
 	ffs/codec/survey.c ffs/codec/survey.h ffs/codec/walk.c ffs/codec/walk.h \
@@ -11,6 +11,7 @@ libcore_la_SOURCES += \
 	ffs/convert/match.c ffs/convert/moves.c ffs/convert/rule.h ffs/convert/rules.c \
 	ffs/convert/arrays.c ffs/convert/graph.c ffs/convert/records.c ffs/convert/run.h \
 	ffs/convert/values.c \
+	ffs/grid.c ffs/grid.h ffs/projection.c ffs/projection.h \
 	ffs/hash.c ffs/hash.h \
 	ffs/cast.c ffs/cast.h ffs/kernels.c ffs/kernels.h ffs/vectors.h \
 	ffs/kind.c ffs/kind.h \

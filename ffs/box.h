@@ -28,6 +28,15 @@ static inline size_t ffs_box_end(ffs_box box, size_t d)
     return box.start[d] + box.count[d];
 }
 
+static inline bool ffs_box_holds(ffs_box box, const size_t *point)
+{
+    bool holds = true;
+
+    for (size_t d = 0; d < box.ndims; d++)
+        holds &= point[d] - box.start[d] < box.count[d];
+    return holds;
+}
+
 bool ffs_box_is_empty(ffs_box box);
 
 /* Finds the size of a box of `element`-byte elements. Returns false if that overflows. */

@@ -115,6 +115,33 @@ cairn_status ffs_box_tree_search(const ffs_box_tree *tree, ffs_box wanted, ffs_i
     return CAIRN_OK;
 }
 
+/* One more than the index, or 0. */
+static size_t last_holding(const ffs_box_tree *tree, node at, const size_t *point)
+{
+    size_t ndims = tree->boxes[0].ndims, last = 0;
+    const size_t *bounds = tree->bounds + 2 * ndims * at.index;
+
+    if (!ffs_box_holds((ffs_box){ndims, bounds, bounds + ndims}, point))
+        return 0;
+    if (at.count > LEAF) {
+        size_t lower = last_holding(tree, half_of(at, false), point);
+        size_t upper = last_holding(tree, half_of(at, true), point);
+
+        return CM_MAX(lower, upper);
+    }
+    for (size_t i = at.first; i < at.first + at.count; i++) {
+        size_t found = ffs_box_holds(tree->boxes[tree->order[i]], point) * (tree->order[i] + 1);
+
+        last = CM_MAX(last, found);
+    }
+    return last;
+}
+
+size_t ffs_box_tree_last_holding(const ffs_box_tree *tree, const size_t *point)
+{
+    return last_holding(tree, (node){0, 0, tree->count}, point) - 1;
+}
+
 void ffs_box_tree_free(ffs_box_tree *tree)
 {
     free(tree->boxes);

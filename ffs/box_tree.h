@@ -19,6 +19,8 @@ typedef CM_ARRAY(size_t) ffs_indexes;
 cairn_status ffs_box_tree_build(ffs_box_tree *tree, ffs_box *boxes, size_t count);
 /* Lists, in rising order, indexes among which are those of all the boxes that meet `wanted`. */
 cairn_status ffs_box_tree_search(const ffs_box_tree *tree, ffs_box wanted, ffs_indexes *found);
+/* The highest index of a box that holds the point, or SIZE_MAX if none does. */
+size_t ffs_box_tree_last_holding(const ffs_box_tree *tree, const size_t *point);
 void ffs_box_tree_free(ffs_box_tree *tree);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef FFS_CONVERT_H
 #define FFS_CONVERT_H
 
+#include "ffs/grid.h"
 #include "ffs/type.h"
 
 #include <cairn/codec.h>
@@ -22,5 +23,9 @@ static inline const cairn_type *ffs_type_native(const cairn_type *type)
  * that these may be read. `*converted` may point into `encoded` and into them. */
 cairn_status ffs_convert_decoding(cairn_converter *converter, void *encoded, size_t size,
                                   const ffs_span *detached, size_t count, const void **converted);
+
+/* Converts a row of sound records between flat types of this machine, into the caller's memory. It
+ * goes over the row once for each field, so the row should fit in the cache. */
+cairn_status ffs_convert_flat(cairn_converter *converter, char *to, const char *from, ffs_axis row);
 
 #endif

@@ -31,9 +31,6 @@ static cairn_status add(ffs_converters *set, const cairn_type *from, const cairn
     cairn_converter *converter;
     pair made = {.from = from->id, .to = to->id};
 
-    if (!ffs_types_are_akin(from, to))
-        return cm_fail(CAIRN_WRONG_TYPE, "its type is \"%s\", not \"%s\"", from->name, to->name);
-
     cairn_status status = cairn_converter_create(from, to, &converter);
 
     if (status == CAIRN_NO_MEMORY)
@@ -46,8 +43,8 @@ static cairn_status add(ffs_converters *set, const cairn_type *from, const cairn
     return CAIRN_OK;
 }
 
-cairn_status ffs_converters_get(ffs_converters **set, const cairn_type *from, const cairn_type *to,
-                                cairn_converter **converter)
+cairn_status ffs_converters_get_any(ffs_converters **set, const cairn_type *from,
+                                    const cairn_type *to, cairn_converter **converter)
 {
     if (!*set && !(*set = calloc(1, sizeof **set)))
         return cm_fail_memory();
@@ -69,6 +66,14 @@ cairn_status ffs_converters_get(ffs_converters **set, const cairn_type *from, co
     }
     *converter = pairs[0].converter;
     return cm_fault_raise(&pairs[0].refusal);
+}
+
+cairn_status ffs_converters_get(ffs_converters **set, const cairn_type *from, const cairn_type *to,
+                                cairn_converter **converter)
+{
+    if (!ffs_types_are_akin(from, to))
+        return cm_fail(CAIRN_WRONG_TYPE, "its type is \"%s\", not \"%s\"", from->name, to->name);
+    return ffs_converters_get_any(set, from, to, converter);
 }
 
 void ffs_converters_free(ffs_converters *set)

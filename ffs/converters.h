@@ -18,6 +18,9 @@ static inline bool ffs_types_are_akin(const cairn_type *a, const cairn_type *b)
 /* The converter is valid until the next call. CAIRN_WRONG_TYPE unless the types are akin. */
 cairn_status ffs_converters_get(ffs_converters **set, const cairn_type *from, const cairn_type *to,
                                 cairn_converter **converter);
+/* The same, whatever the types' names. */
+cairn_status ffs_converters_get_any(ffs_converters **set, const cairn_type *from,
+                                    const cairn_type *to, cairn_converter **converter);
 void ffs_converters_free(ffs_converters *set);
 
 #endif

@@ -1,6 +1,7 @@
 #include "ffs/kernels.h"
 
 #include "cm/base/status.h"
+#include "ffs/grid.h"
 #include "ffs/vectors.h"
 
 #include <math.h>
@@ -190,57 +191,14 @@ void ffs_histogram(ffs_numbers numbers, double low, double high, void *counts, s
 
 /* Transposing */
 
-/* A tile touches so few cache lines that they fit even where rows are a power of two apart. */
-enum {
-    TILE_ROWS = 8,
-    TILE_COLUMNS = 32,
-    TILES_AHEAD = 2
-};
-
-typedef struct matrix {
-    const char *data;
-    size_t rows, columns, size;
-} matrix;
-
-static FFS_INLINE void transpose_tile(char *restrict out, matrix in, size_t top, size_t left)
-{
-    size_t height = CM_MIN(in.rows - top, TILE_ROWS);
-    size_t right = CM_MIN(left + TILE_COLUMNS, in.columns);
-    size_t ahead = CM_MIN(in.rows - top, TILES_AHEAD * TILE_ROWS);
-
-    for (size_t column = left; column < right; column++) {
-        char *to = out + (column * in.rows + top) * in.size;
-        const char *from = in.data + (top * in.columns + column) * in.size;
-
-        __builtin_prefetch(to + ahead * in.size, 1);
-#pragma GCC unroll 8
-        for (size_t row = 0; row < height; row++)
-            memcpy(to + row * in.size, from + row * in.columns * in.size, in.size);
-    }
-}
-
-static FFS_INLINE void transpose(char *restrict out, matrix in)
-{
-    for (size_t left = 0; left < in.columns; left += TILE_COLUMNS)
-        for (size_t top = 0; top < in.rows; top += TILE_ROWS)
-            transpose_tile(out, in, top, left);
-}
-
 void ffs_transpose(void *out, const void *in, size_t rows, size_t columns, size_t size)
 {
+    ffs_grid grid;
+
     if (rows == 0 || columns == 0)
         return;
-    /* Where the size is a constant, moving an element is one instruction and not a call. */
-    if (size == 1)
-        transpose(out, (matrix){in, rows, columns, 1});
-    else if (size == 2)
-        transpose(out, (matrix){in, rows, columns, 2});
-    else if (size == 4)
-        transpose(out, (matrix){in, rows, columns, 4});
-    else if (size == 8)
-        transpose(out, (matrix){in, rows, columns, 8});
-    else if (size == 16)
-        transpose(out, (matrix){in, rows, columns, 16});
-    else
-        transpose(out, (matrix){in, rows, columns, size});
+    grid.ndims = 0;
+    ffs_grid_add(&grid, (ffs_axis){rows, size, columns * size});
+    ffs_grid_add(&grid, (ffs_axis){columns, rows * size, size});
+    ffs_grid_copy(out, in, &grid, size);
 }

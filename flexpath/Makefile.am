@@ -1,10 +1,12 @@
 pkginclude_HEADERS += flexpath/include/cairn/channel.h flexpath/include/cairn/manage.h
 pkginclude_HEADERS += flexpath/include/cairn/wants.h
+pkginclude_HEADERS += flexpath/include/cairn/arrays.h
 pkgconfig_DATA += flexpath/cairn.pc
 
 libcore_la_SOURCES += \
 	flexpath/wire.c flexpath/wire.h flexpath/layout.c flexpath/layout.h \
-	flexpath/part.c flexpath/part.h \
+	flexpath/memory.c flexpath/memory.h flexpath/part.c flexpath/part.h \
+	flexpath/piece.c flexpath/piece.h \
 	flexpath/member.c flexpath/member.h flexpath/nodes.c flexpath/tree.c flexpath/tree.h \
 	flexpath/card.c flexpath/card.h flexpath/probe.c \
 	flexpath/log.c flexpath/log.h flexpath/log_reader.c flexpath/manage.c \
@@ -18,6 +20,8 @@ libcore_la_SOURCES += \
 	flexpath/publish/keep.c flexpath/publish/put.c flexpath/publish/tap.c \
 	flexpath/subscriber.c flexpath/subscribe/subscriber.h \
 	flexpath/subscribe/catalog.c flexpath/subscribe/catalog.h \
+	flexpath/subscribe/deliver.c flexpath/subscribe/desk.c flexpath/subscribe/desk.h \
+	flexpath/subscribe/plan.c flexpath/subscribe/points.c flexpath/subscribe/records.c \
 	flexpath/subscribe/finder.c flexpath/subscribe/finder.h \
 	flexpath/subscribe/coordinator.c flexpath/subscribe/inquire.c flexpath/subscribe/loss.c \
 	flexpath/subscribe/read.c flexpath/subscribe/replay.c flexpath/subscribe/search.c \

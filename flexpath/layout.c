@@ -1,7 +1,7 @@
 #include "flexpath/layout.h"
 
+#include <inttypes.h>
 #include <stdio.h>
-#include <xxhash.h>
 
 cairn_status fp_append(fp_bytes *bytes, const void *data, size_t size)
 {
@@ -13,17 +13,20 @@ cairn_status fp_append(fp_bytes *bytes, const void *data, size_t size)
     return CAIRN_OK;
 }
 
-uint64_t fp_key_hash(const uint64_t *key, size_t words)
-{
-    return XXH3_64bits(key, words * sizeof *key);
-}
-
 cairn_status fp_append_words(fp_words *words, const uint64_t *data, size_t count)
 {
+    if (count == 0)
+        return CAIRN_OK;
     CM_TRY(CM_RESERVE(words, count));
-    for (size_t i = 0; i < count; i++)
-        words->at[words->count++] = data[i];
+    memcpy(words->at + words->count, data, count * sizeof *data);
+    words->count += count;
     return CAIRN_OK;
+}
+
+const char *fp_type_entry_name(uint64_t id, char out[24])
+{
+    snprintf(out, 24, "\x01%016" PRIx64, id);
+    return out;
 }
 
 cairn_status fp_entry_compose(fp_bytes *entries, const fp_description *variable, const void *value,
@@ -33,9 +36,7 @@ cairn_status fp_entry_compose(fp_bytes *entries, const fp_description *variable,
 
     if (length == 0 || length > FP_MAX_NAME)
         return cm_fail(CAIRN_INVALID, "a variable's name takes from 1 to %d bytes", FP_MAX_NAME);
-    if (ndims > FFS_MAX_DIMS)
-        return cm_fail(CAIRN_LIMIT, "\"%s\" has %zu dimensions, over the limit of %d",
-                       variable->name, ndims, FFS_MAX_DIMS);
+    CM_TRY(fp_check_ndims(variable->name, ndims));
     if (value && bytes > FP_MAX_VALUE)
         return cm_fail(CAIRN_LIMIT,
                        "\"%s\" has %zu bytes, over the limit of 1 GiB; put it as an array",
@@ -43,7 +44,8 @@ cairn_status fp_entry_compose(fp_bytes *entries, const fp_description *variable,
 
     size_t lead =
         cm_round_up(sizeof **entry + 3 * ndims * sizeof(size_t) + length + 1, FP_ALIGNMENT);
-    size_t size = lead + (value ? cm_round_up(bytes, FP_ALIGNMENT) : 0);
+    size_t size = lead + (value ? cm_round_up(bytes, FP_ALIGNMENT) : 0) +
+                  (variable->type ? sizeof(fp_typing) : 0);
 
     CM_TRY(CM_RESERVE(entries, size));
 
@@ -55,13 +57,17 @@ cairn_status fp_entry_compose(fp_bytes *entries, const fp_description *variable,
     *made = (fp_entry){.size = (uint32_t)size,
                        .form = (uint8_t)variable->form,
                        .kind = (uint8_t)variable->kind,
-                       .ndims = (uint8_t)ndims};
+                       .ndims = (uint8_t)ndims,
+                       .flags = variable->flags};
     for (size_t d = 0; d < ndims; d++) {
         made->numbers[d] = variable->shape ? variable->shape[d] : 0;
         made->numbers[ndims + d] = variable->start ? variable->start[d] : 0;
         made->numbers[2 * ndims + d] = variable->count ? variable->count[d] : 0;
     }
     memcpy(made->numbers + 3 * ndims, variable->name, length);
+    if (variable->type)
+        *(fp_typing *)fp_entry_typing(made) =
+            (fp_typing){cairn_type_id(variable->type), variable->element};
     if (value) {
         made->offset = lead;
         made->bytes = bytes;
@@ -73,7 +79,7 @@ cairn_status fp_entry_compose(fp_bytes *entries, const fp_description *variable,
 static bool box_is_sound(const fp_entry *entry)
 {
     ffs_box box = fp_entry_box(entry);
-    size_t bytes, element = cairn_kind_size(entry->kind);
+    size_t bytes, element = fp_entry_element(entry);
 
     for (size_t d = 0; d < box.ndims; d++) {
         size_t limit = entry->form == CAIRN_RANK_ARRAY ? box.count[d] : fp_entry_shape(entry)[d];
@@ -97,12 +103,17 @@ static bool value_is_sound(const fp_entry *entry)
 static bool is_sound(const fp_entry *entry, size_t left, bool with_values)
 {
     if (left < sizeof *entry || entry->size > left || entry->size % FP_ALIGNMENT ||
-        entry->ndims > FFS_MAX_DIMS || entry->form > CAIRN_ATTRIBUTE)
+        entry->ndims > FFS_MAX_DIMS || (entry->form > CAIRN_ATTRIBUTE && entry->form != FP_TYPE))
         return false;
 
     size_t lead = (size_t)(fp_entry_name(entry) - (const char *)entry);
 
     if (lead >= entry->size || !memchr(fp_entry_name(entry), '\0', entry->size - lead))
+        return false;
+    if (entry->kind == CAIRN_RECORD &&
+        (!fp_entry_is_block(entry) || entry->size - lead <= sizeof(fp_typing)))
+        return false;
+    if ((entry->flags & FP_JOINED) && (entry->form != CAIRN_GLOBAL_ARRAY || entry->ndims == 0))
         return false;
     if (with_values)
         return !fp_entry_is_block(entry) && value_is_sound(entry);
@@ -121,23 +132,53 @@ cairn_status fp_entries_check(const char *entries, size_t size, bool with_values
     return CAIRN_OK;
 }
 
+static bool is_joined(const fp_entry *entry)
+{
+    return entry->flags & FP_JOINED;
+}
+
 bool fp_entries_agree(const fp_entry *a, const fp_entry *b)
 {
-    return a->form == b->form && a->kind == b->kind && a->ndims == b->ndims &&
-           memcmp(fp_entry_shape(a), fp_entry_shape(b), a->ndims * sizeof(size_t)) == 0;
+    size_t first = is_joined(a);
+
+    if (a->form != b->form || a->kind != b->kind || a->ndims != b->ndims ||
+        is_joined(a) != is_joined(b))
+        return false;
+    if (a->kind == CAIRN_RECORD && (fp_entry_typing(a)->id != fp_entry_typing(b)->id ||
+                                    (a->ndims > 0 && fp_entry_element(a) != fp_entry_element(b))))
+        return false;
+    return memcmp(fp_entry_shape(a) + first, fp_entry_shape(b) + first,
+                  (a->ndims - first) * sizeof(size_t)) == 0;
+}
+
+bool fp_entry_is_stored_as(const fp_entry *entry, const fp_entry *stored)
+{
+    /* A joined block's shape and start come before this. */
+    size_t same_from = sizeof *entry + (is_joined(entry) ? entry->ndims + 1u : 0) * sizeof(size_t);
+
+    return memcmp(entry, stored, sizeof *entry) == 0 &&
+           memcmp((const char *)entry + same_from, (const char *)stored + same_from,
+                  entry->size - same_from) == 0;
 }
 
 const char *fp_entry_text(const fp_entry *entry, char out[192])
 {
     static const char *const forms[] = {"array", "per-rank array", "value", "attribute"};
     const char *kind = cairn_kind_name(entry->kind);
-    int used = snprintf(out, 192, "%s %s %s", kind && kind[0] == 'i' ? "an" : "a",
-                        kind ? kind : "unknown", forms[entry->form]);
+    int used =
+        snprintf(out, 192, "%s %s %s", kind && kind[0] == 'i' ? "an" : "a", kind ? kind : "unknown",
+                 entry->form == FP_TYPE ? "type" : forms[entry->form]);
 
+    if (entry->kind == CAIRN_RECORD)
+        used += snprintf(out + used, 192 - (size_t)used, " (type %016" PRIx64 ")",
+                         fp_entry_typing(entry)->id);
     if (entry->form == CAIRN_RANK_ARRAY)
         snprintf(out + used, 192 - (size_t)used, " of %d dimensions", entry->ndims);
-    for (size_t d = 0; entry->form == CAIRN_GLOBAL_ARRAY && d < entry->ndims && used < 150; d++)
-        used += snprintf(out + used, 192 - (size_t)used, "%s%zu%s", d ? ", " : " of shape [",
+    for (size_t d = 0; entry->form == CAIRN_GLOBAL_ARRAY && d < entry->ndims && used < 140; d++)
+        used += snprintf(out + used, 192 - (size_t)used, "%s%zu%s",
+                         d                  ? ", "
+                         : is_joined(entry) ? " joined to shape ["
+                                            : " of shape [",
                          fp_entry_shape(entry)[d], d + 1 == entry->ndims ? "]" : "");
     return out;
 }

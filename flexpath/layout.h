@@ -7,7 +7,7 @@
 #include "cm/buffer.h"
 #include "ffs/box.h"
 
-#include <cairn/channel.h>
+#include <cairn/arrays.h>
 
 #include <string.h>
 
@@ -24,12 +24,26 @@ typedef CM_ARRAY(uint64_t) fp_words;
 
 typedef struct fp_entry {
     uint32_t size; /* of the entry, with all that follows */
-    uint8_t form, kind, ndims, unused;
+    uint8_t form, kind, ndims, flags;
     uint64_t offset;  /* of a block in its part's chunks; or of a value's data in its entry */
     uint64_t bytes;   /* of that data */
     uint64_t written; /* 0 for the part's own step; or else one more than the step that put it */
     size_t numbers[]; /* shape, start and count; then the name, and its NUL */
 } fp_entry;
+
+enum {
+    /* A flag. The block is put as if it were alone along the first dimension, and a subscriber's
+     * catalog rewrites its shape and start there. */
+    FP_JOINED = 1 << 0,
+    /* A form. It travels and is stored as an attribute is, and holds a type's description. */
+    FP_TYPE = 0x80,
+};
+
+/* The last bytes of an entry of kind CAIRN_RECORD. */
+typedef struct fp_typing {
+    uint64_t id;
+    uint64_t element; /* the type's size; or, if that is not flat, the size of the one encoding */
+} fp_typing;
 
 _Static_assert(sizeof(size_t) == sizeof(uint64_t), "sizes cross the wire as they lie");
 
@@ -60,6 +74,18 @@ static inline bool fp_entry_is_block(const fp_entry *entry)
     return entry->form == CAIRN_GLOBAL_ARRAY || entry->form == CAIRN_RANK_ARRAY;
 }
 
+static inline const fp_typing *fp_entry_typing(const fp_entry *entry)
+{
+    return (const fp_typing *)(const void *)((const char *)entry + entry->size) - 1;
+}
+
+/* The bytes in one element of an array. */
+static inline size_t fp_entry_element(const fp_entry *entry)
+{
+    return entry->kind == CAIRN_RECORD ? fp_entry_typing(entry)->element
+                                       : cairn_kind_size(entry->kind);
+}
+
 static inline const void *fp_entry_value(const fp_entry *entry)
 {
     return (const char *)entry + entry->offset;
@@ -81,7 +107,21 @@ typedef struct fp_description {
     cairn_kind kind;
     size_t ndims;
     const size_t *shape, *start, *count;
+    uint8_t flags;
+    const cairn_type *type; /* for CAIRN_RECORD, */
+    size_t element;         /* with this as in fp_typing */
 } fp_description;
+
+/* The name of the FP_TYPE entry for a type. Returns `out`. */
+const char *fp_type_entry_name(uint64_t id, char out[24]);
+
+static inline cairn_status fp_check_ndims(const char *name, size_t ndims)
+{
+    if (ndims > FFS_MAX_DIMS)
+        return cm_fail(CAIRN_LIMIT, "\"%s\" has %zu dimensions, over the limit of %d", name, ndims,
+                       FFS_MAX_DIMS);
+    return CAIRN_OK;
+}
 
 /* Writes an entry just past the end of `entries`, with `value` inside it unless that is NULL. The
  * caller adds its size to the count if it is to stay. */
@@ -93,6 +133,8 @@ cairn_status fp_entries_check(const char *entries, size_t size, bool with_values
 
 /* Whether two entries can belong to one variable. */
 bool fp_entries_agree(const fp_entry *a, const fp_entry *b);
+/* Whether a block in a catalog is the one that a part has as `stored`. */
+bool fp_entry_is_stored_as(const fp_entry *entry, const fp_entry *stored);
 /* Writes text such as "a float64 array of shape [4, 8]", and returns `out`. */
 const char *fp_entry_text(const fp_entry *entry, char out[192]);
 
@@ -101,33 +143,6 @@ cairn_status fp_append(fp_bytes *bytes, const void *data, size_t size);
 /* Finds `size` bytes at `offset` in slices that are laid end to end. They lie in one slice. */
 bool fp_locate(const cm_slice *slices, size_t count, uint64_t offset, uint64_t size,
                cm_slice *found);
-
-/* A key names a piece of a block: the block's index in its rank's layout, a count of dimensions,
- * and the start and count of a box. With no dimensions, it is the whole block. */
-enum {
-    FP_KEY_BLOCK,
-    FP_KEY_NDIMS,
-    FP_KEY_BOX,
-    FP_KEY_MAX = FP_KEY_BOX + 2 * FFS_MAX_DIMS,
-};
-
-/* The words in the key at `key`, or 0 if the `left` words there do not hold one. */
-static inline size_t fp_key_words(const uint64_t *key, size_t left)
-{
-    uint64_t ndims = left >= FP_KEY_BOX ? key[FP_KEY_NDIMS] : UINT64_MAX;
-
-    return ndims <= FFS_MAX_DIMS && FP_KEY_BOX + 2 * ndims <= left ? FP_KEY_BOX + 2 * ndims : 0;
-}
-
-static inline ffs_box fp_key_box(const uint64_t *key, const fp_entry *block)
-{
-    size_t ndims = key[FP_KEY_NDIMS];
-
-    return ndims ? (ffs_box){ndims, key + FP_KEY_BOX, key + FP_KEY_BOX + ndims}
-                 : fp_entry_box(block);
-}
-
-uint64_t fp_key_hash(const uint64_t *key, size_t words);
 
 cairn_status fp_append_words(fp_words *words, const uint64_t *data, size_t count);
 

@@ -118,13 +118,53 @@ static cairn_status find_room(fp_draft *draft, size_t size)
                           add_chunk(draft, CM_MAX(size, CM_MAX(draft->total / 2, SMALL_CHUNK))));
 }
 
+/* Takes over an entry from malloc, in place of any with its name. */
+static cairn_status keep_attribute(fp_draft *draft, fp_entry *entry)
+{
+    fp_entry *old = cm_map_get_name(&draft->attributes, fp_entry_name(entry));
+
+    if (cm_map_put_name(&draft->attributes, fp_entry_name(entry), entry) != CAIRN_OK) {
+        free(entry);
+        return CAIRN_NO_MEMORY;
+    }
+    free(old);
+    draft->attributes_changed = true;
+    return CAIRN_OK;
+}
+
+/* As an attribute, a type reaches each subscriber once, and is in every later part for the blocks
+ * that are inherited. */
+static cairn_status describe_type(fp_draft *draft, const cairn_type *type)
+{
+    size_t size = type->description.size;
+    char name[24];
+    fp_description description = {.name = name,
+                                  .form = (cairn_form)FP_TYPE,
+                                  .kind = CAIRN_UINT8,
+                                  .ndims = 1,
+                                  .shape = &size,
+                                  .count = &size};
+    fp_bytes made = {0};
+    fp_entry *entry;
+
+    if (cm_map_get(&draft->types, type->id))
+        return CAIRN_OK;
+    if (draft->types.count == CAIRN_MAX_CHANNEL_TYPES)
+        return cm_fail(CAIRN_LIMIT, "the type '%s' is over the limit of %d types in a run",
+                       type->name, CAIRN_MAX_CHANNEL_TYPES);
+    fp_type_entry_name(type->id, name);
+    CM_TRY(fp_entry_compose(&made, &description, type->description.data, size, &entry));
+    CM_TRY(keep_attribute(draft, entry));
+    return cm_map_put(&draft->types, type->id, draft);
+}
+
 cairn_status fp_draft_add_block(fp_draft *draft, const fp_description *block, void **data,
                                 size_t *bytes)
 {
     fp_entry *entry;
 
     CM_TRY(fp_entry_compose(&draft->layout, block, NULL, 0, &entry));
-    if (!ffs_box_bytes(fp_entry_box(entry), cairn_kind_size(block->kind), bytes) ||
+    if (!ffs_box_bytes(fp_entry_box(entry), fp_entry_element(entry), bytes) ||
         *bytes > CM_MAX_BUFFER)
         return cm_fail(CAIRN_LIMIT, "a block of \"%s\" is over the limit of 1 TiB", block->name);
 
@@ -133,6 +173,8 @@ cairn_status fp_draft_add_block(fp_draft *draft, const fp_description *block, vo
     entry->offset = draft->total;
     entry->bytes = *bytes;
     CM_TRY(admit(draft, entry));
+    if (block->type)
+        CM_TRY(describe_type(draft, block->type));
     CM_TRY(find_room(draft, span));
     CM_TRY(commit(draft, entry));
 
@@ -174,13 +216,7 @@ cairn_status fp_draft_set_attribute(fp_draft *draft, const fp_description *varia
                        variable->name, fp_entry_text(first_named(draft, variable->name), text));
     CM_TRY(fp_entry_compose(&made, variable, value, bytes, &entry));
     entry->written = step + 1;
-    if (cm_map_put_name(&draft->attributes, fp_entry_name(entry), entry) != CAIRN_OK) {
-        free(entry);
-        return CAIRN_NO_MEMORY;
-    }
-    free(old);
-    draft->attributes_changed = true;
-    return CAIRN_OK;
+    return keep_attribute(draft, entry);
 }
 
 cairn_status fp_draft_begin(fp_draft *draft)
@@ -204,9 +240,11 @@ static cairn_status gather_attributes(fp_draft *draft, uint64_t step)
     fp_bytes all = {0};
     size_t cursor = 0;
 
-    for (const fp_entry *entry;
-         status == CAIRN_OK && (entry = cm_map_next(&draft->attributes, &cursor));)
+    for (fp_entry *entry;
+         status == CAIRN_OK && (entry = cm_map_next(&draft->attributes, &cursor));) {
+        entry->written = entry->written ? entry->written : step + 1;
         status = fp_append(&all, entry, entry->size);
+    }
     if (status == CAIRN_OK)
         status = replace(draft, &draft->attribute_run, &all);
     free(all.at);
@@ -272,6 +310,7 @@ void fp_draft_free(fp_draft *draft)
     for (void *entry; (entry = cm_map_next(&draft->attributes, &cursor));)
         free(entry);
     cm_map_free(&draft->attributes);
+    cm_map_free(&draft->types);
     cm_map_free(&draft->names);
     cm_buffer_release(draft->known.buffer);
     cm_buffer_release(draft->attribute_run.buffer);

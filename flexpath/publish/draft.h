@@ -17,6 +17,7 @@ typedef struct fp_draft {
         names; /* once it has diverged: by the hash of a name, one past its first entry's place */
 
     cm_map attributes; /* entries, by name */
+    cm_map types;      /* the ids of those that are described among them */
     cm_slice attribute_run;
     uint64_t attributes_version;
     bool attributes_changed;

@@ -2,6 +2,9 @@
 #include "flexpath/publish/publisher.h"
 
 #include "cm/base/copy.h"
+#include "ffs/codec.h"
+#include "ffs/codec/general.h"
+#include "flexpath/memory.h"
 
 cairn_status fp_publisher_check_in_step(const cairn_publisher *publisher)
 {
@@ -20,48 +23,144 @@ static cairn_status check_numeric(const char *name, cairn_kind kind)
     return CAIRN_OK;
 }
 
-static cairn_status add_block(cairn_publisher *publisher, fp_description block, void **data,
-                              size_t *bytes)
+static cairn_status describe_elements(const cairn_array *array, fp_description *block)
 {
+    if (!array->type) {
+        block->element = cairn_kind_size(array->kind);
+        return check_numeric(block->name, array->kind);
+    }
+    if (array->kind && array->kind != CAIRN_RECORD)
+        return cm_fail(CAIRN_INVALID, "\"%s\" takes a kind or a type, not both", block->name);
+    CM_TRY(ffs_check_record_type(array->type));
+    if (!array->type->flat)
+        return cm_fail(CAIRN_WRONG_TYPE,
+                       "the type '%s' has strings or pointers, so \"%s\" cannot be an array of it; "
+                       "use cairn_put_record",
+                       array->type->name, block->name);
+    block->kind = CAIRN_RECORD;
+    block->element = array->type->size;
+    return CAIRN_OK;
+}
+
+static cairn_status describe(const cairn_publisher *publisher, const char *name,
+                             const cairn_array *array, fp_description *block)
+{
+    const size_t *shape = array->joined ? array->count : array->shape;
+
+    *block = (fp_description){.name = name,
+                              .form = shape ? CAIRN_GLOBAL_ARRAY : CAIRN_RANK_ARRAY,
+                              .kind = array->kind,
+                              .ndims = array->ndims,
+                              .shape = shape,
+                              .start = array->start,
+                              .count = array->count ? array->count : shape,
+                              .flags = array->joined ? FP_JOINED : 0,
+                              .type = array->type};
     CM_TRY(fp_publisher_check_in_step(publisher));
-    CM_TRY(check_numeric(block.name, block.kind));
-    if (block.ndims > 0 &&
-        (block.shape ? !block.start != !block.count : block.start || !block.count))
+    CM_TRY(describe_elements(array, block));
+    CM_TRY(fp_check_ndims(name, array->ndims));
+    if (array->joined && (array->ndims == 0 || array->shape || array->start || !array->count))
+        return cm_fail(CAIRN_INVALID,
+                       "\"%s\" is joined, so it needs a dimension at least, and a count alone",
+                       name);
+    if (array->ndims > 0 &&
+        (array->shape ? !array->start != !array->count : array->start || !array->count))
         return cm_fail(CAIRN_INVALID,
                        "\"%s\" needs a shape with both a start and a count, a shape alone, or a "
                        "count alone",
-                       block.name);
-    block.form = block.shape ? CAIRN_GLOBAL_ARRAY : CAIRN_RANK_ARRAY;
-    block.count = block.count ? block.count : block.shape;
-    return fp_draft_add_block(&publisher->draft, &block, data, bytes);
+                       name);
+    return CAIRN_OK;
+}
+
+static void pack(void *to, const char *from, const fp_description *block,
+                 const fp_placement *placement)
+{
+    size_t packed[FFS_MAX_DIMS];
+    ffs_grid grid;
+
+    ffs_pitches(block->ndims, block->count, block->element, false, packed);
+    ffs_grid_between(&grid, block->ndims, block->count, packed, placement->pitches);
+    ffs_grid_copy(to, from + placement->offset, &grid, block->element);
+}
+
+/* Every put that copies an array comes here. */
+cairn_status cairn_put_array(cairn_publisher *publisher, const char *name, const cairn_array *array,
+                             const void *data)
+{
+    fp_description block;
+    fp_placement placement;
+    size_t bytes;
+    void *place;
+
+    CM_NEED(publisher && name && array);
+    CM_TRY(describe(publisher, name, array, &block));
+    CM_NEED(data || ffs_box_is_empty((ffs_box){block.ndims, NULL, block.count}));
+
+    bool plain = fp_memory_is_plain(&array->memory);
+
+    if (!plain)
+        CM_TRY(fp_memory_place(&array->memory, name, block.ndims, block.count, block.element,
+                               &placement));
+    CM_TRY(fp_draft_add_block(&publisher->draft, &block, &place, &bytes));
+    if (!data || bytes == 0)
+        return CAIRN_OK;
+    if (plain)
+        cm_copy_out(place, data, bytes);
+    else
+        pack(place, data, &block, &placement);
+    return CAIRN_OK;
+}
+
+cairn_status cairn_borrow_array(cairn_publisher *publisher, const char *name,
+                                const cairn_array *array, void **data)
+{
+    fp_description block;
+    size_t bytes;
+
+    CM_NEED(publisher && name && array && data);
+    CM_TRY(describe(publisher, name, array, &block));
+    if (!fp_memory_is_plain(&array->memory))
+        return cm_fail(CAIRN_INVALID,
+                       "the memory that is borrowed for \"%s\" is packed and row-major", name);
+    return fp_draft_add_block(&publisher->draft, &block, data, &bytes);
 }
 
 cairn_status cairn_put(cairn_publisher *publisher, const char *name, cairn_kind kind, size_t ndims,
                        const size_t *shape, const size_t *start, const size_t *count,
                        const void *data)
 {
-    fp_description block = {name, 0, kind, ndims, shape, start, count};
-    size_t bytes;
-    void *place;
+    cairn_array array = {
+        .kind = kind, .ndims = ndims, .shape = shape, .start = start, .count = count};
 
-    CM_NEED(publisher && name);
-    if (!data && ndims <= FFS_MAX_DIMS && (count || shape || ndims == 0))
-        CM_NEED(data || ffs_box_is_empty((ffs_box){ndims, NULL, count ? count : shape}));
-    CM_TRY(add_block(publisher, block, &place, &bytes));
-    if (data)
-        cm_copy_out(place, data, bytes);
-    return CAIRN_OK;
+    return cairn_put_array(publisher, name, &array, data);
 }
 
 cairn_status cairn_borrow(cairn_publisher *publisher, const char *name, cairn_kind kind,
                           size_t ndims, const size_t *shape, const size_t *start,
                           const size_t *count, void **data)
 {
-    size_t bytes;
+    cairn_array array = {
+        .kind = kind, .ndims = ndims, .shape = shape, .start = start, .count = count};
 
-    CM_NEED(publisher && name && data);
-    return add_block(publisher, (fp_description){name, 0, kind, ndims, shape, start, count}, data,
-                     &bytes);
+    return cairn_borrow_array(publisher, name, &array, data);
+}
+
+cairn_status cairn_put_record(cairn_publisher *publisher, const char *name, const cairn_type *type,
+                              const void *record)
+{
+    fp_description block = {
+        .name = name, .form = CAIRN_RANK_ARRAY, .kind = CAIRN_RECORD, .type = type};
+    ffs_extent extent;
+    size_t bytes;
+    void *place;
+
+    CM_NEED(publisher && name && type && record);
+    CM_TRY(fp_publisher_check_in_step(publisher));
+    CM_TRY(ffs_check_record_type(type));
+    CM_TRY(ffs_measure(type, record, SIZE_MAX, &extent));
+    block.element = extent.size;
+    CM_TRY(fp_draft_add_block(&publisher->draft, &block, &place, &bytes));
+    return ffs_encode(type, record, &extent, place);
 }
 
 cairn_status cairn_put_value(cairn_publisher *publisher, const char *name, cairn_kind kind,
@@ -87,7 +186,12 @@ cairn_status cairn_put_string(cairn_publisher *publisher, const char *name, cons
 cairn_status cairn_put_attribute(cairn_publisher *publisher, const char *name, cairn_kind kind,
                                  size_t count, const void *data)
 {
-    fp_description attribute = {name, CAIRN_ATTRIBUTE, kind, 1, &count, NULL, &count};
+    fp_description attribute = {.name = name,
+                                .form = CAIRN_ATTRIBUTE,
+                                .kind = kind,
+                                .ndims = 1,
+                                .shape = &count,
+                                .count = &count};
     size_t bytes;
 
     CM_NEED(publisher && name && data);

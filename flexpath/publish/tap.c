@@ -2,6 +2,7 @@
  *
  * Where it can map our memory, it is lent every part whole, and slices for itself. Otherwise we
  * send the pieces that it asks for, and push those for which it has a standing request. */
+#include "flexpath/piece.h"
 #include "flexpath/publish/publisher.h"
 
 enum {
@@ -12,8 +13,8 @@ enum {
 };
 
 typedef struct piece {
-    const fp_entry *block;
     const uint64_t *key;
+    fp_piece named;
     cm_slice data; /* the block's, or for a run just the piece's */
     size_t bytes;
     bool is_run, attached;
@@ -33,7 +34,7 @@ typedef struct tap {
     cm_buffer *layout;
     CM_ARRAY(const fp_entry *) entries;
     CM_ARRAY(piece) pieces;
-    fp_words listing;
+    CM_ARRAY(fp_listed) listing;
 } tap;
 
 static cairn_status index_layout(tap *self, const cairn_event *part)
@@ -60,25 +61,16 @@ static bool find_piece(const tap *self, const cairn_event *part, const uint64_t 
     size_t count, first;
     const cm_slice *chunks = fp_part_chunks(part, &count);
 
-    if (!block || !fp_entry_is_block(block))
+    if (!block || !fp_key_fits(key, block))
         return false;
-
-    ffs_box box = fp_key_box(key, block);
-    size_t element = cairn_kind_size(block->kind);
-
-    for (size_t d = 0; d < box.ndims; d++) {
-        if (ffs_box_end(box, d) < box.start[d])
-            return false;
-    }
-    *found = (piece){.block = block, .key = key};
-    if (box.ndims != block->ndims || !ffs_box_contains(fp_entry_box(block), box) ||
-        !ffs_box_bytes(box, element, &found->bytes) || found->bytes == 0 ||
+    *found = (piece){.key = key, .named = fp_piece_of(key, block)};
+    found->bytes = fp_piece_bytes(&found->named);
+    if (found->bytes > CM_MAX_BUFFER ||
         !fp_locate(chunks, count, block->offset, block->bytes, &found->data))
         return false;
-    found->is_run = found->bytes >= LARGE_RUN && ffs_box_is_run(fp_entry_box(block), box, &first);
+    found->is_run = found->bytes >= LARGE_RUN && fp_piece_is_run(&found->named, &first);
     if (found->is_run)
-        found->data =
-            (cm_slice){found->data.buffer, found->data.offset + first * element, found->bytes};
+        found->data = (cm_slice){found->data.buffer, found->data.offset + first, found->bytes};
     return true;
 }
 
@@ -98,6 +90,8 @@ static cairn_status plan(tap *self, const cairn_event *part, const fp_words *key
             continue;
         found.attached = found.is_run && runs++ < MAX_RUNS;
         *packed += found.attached ? 0 : cm_round_up(found.bytes, FP_ALIGNMENT);
+        if (*packed > CM_MAX_BUFFER)
+            return cm_fail(CAIRN_LIMIT, "a request is for more than 1 TiB");
         CM_TRY(CM_PUSH(&self->pieces, found));
     }
     return CAIRN_OK;
@@ -105,11 +99,11 @@ static cairn_status plan(tap *self, const cairn_event *part, const fp_words *key
 
 static void pack(const piece *from, char *to)
 {
-    ffs_box box = fp_key_box(from->key, from->block);
-
     memset(to + cm_round_up(from->bytes, FP_ALIGNMENT) - FP_ALIGNMENT, 0, FP_ALIGNMENT);
-    ffs_box_copy(to, box, cm_slice_data(from->data), from->is_run ? box : fp_entry_box(from->block),
-                 box, cairn_kind_size(from->block->kind));
+    if (from->is_run)
+        memcpy(to, cm_slice_data(from->data), from->bytes);
+    else
+        fp_piece_pack(&from->named, cm_slice_data(from->data), to);
 }
 
 /* The packed pieces are in the first attachment, and each run is another. */
@@ -121,8 +115,10 @@ static cairn_status send_planned(tap *self, fp_parcel parcel, cm_slice packed)
 
     self->listing.count = 0;
     for (const piece *next = self->pieces.at; next < self->pieces.at + self->pieces.count; next++) {
-        CM_TRY(fp_append_words(&self->listing, next->key, fp_key_words(next->key, FP_KEY_MAX)));
-        CM_TRY(CM_PUSH(&self->listing, next->attached ? run_at : packed_at));
+        fp_listed listed = {fp_digest_of(next->key, fp_key_size(next->key)),
+                            next->attached ? run_at : packed_at};
+
+        CM_TRY(CM_PUSH(&self->listing, listed));
         if (next->attached) {
             attachments[count++] = next->data;
             run_at += next->bytes;
@@ -132,8 +128,8 @@ static cairn_status send_planned(tap *self, fp_parcel parcel, cm_slice packed)
         }
     }
     self->feed->bytes += run_at;
-    parcel.pieces = self->listing.at;
-    parcel.piece_words = self->listing.count;
+    parcel.pieces = (const uint64_t *)(void *)self->listing.at;
+    parcel.piece_words = self->listing.count * sizeof(fp_listed) / sizeof(uint64_t);
     return fp_send(self->bridge, fp_types.parcel, &parcel, attachments, count);
 }
 

@@ -40,8 +40,8 @@ static cairn_status count_block(fp_catalog *catalog, fp_block block)
                                    CM_AS_POINTER(catalog->arrays.count + 1)));
             array = &catalog->arrays.at[catalog->arrays.count++];
         }
-        *array = (fp_array){.first = block, .selection = array->selection};
-        array->selection.count = 0;
+        *array = (fp_array){.first = block, .plan = array->plan};
+        array->plan.valid = false;
     }
     if (block.entry->written != array->first.entry->written)
         return CAIRN_OK;
@@ -75,6 +75,39 @@ static cairn_status each_block(fp_catalog *catalog, cairn_status (*visit)(fp_cat
     return CAIRN_OK;
 }
 
+/* Lays a joined array's blocks end to end. The entries are our own copies. */
+static cairn_status join_blocks(const fp_catalog *catalog, const fp_array *array)
+{
+    const fp_block *blocks = &catalog->blocks.at[array->start];
+    size_t rows = 0;
+
+    for (size_t i = 0; i < array->count; i++) {
+        ffs_box box = fp_entry_box(blocks[i].entry);
+
+        *(size_t *)box.start = rows;
+        if (__builtin_add_overflow(rows, box.count[0], &rows))
+            return cm_fail(CAIRN_LIMIT, "\"%s\" has more rows than can be counted",
+                           fp_entry_name(blocks[i].entry));
+    }
+    for (size_t i = 0; i < array->count; i++)
+        *(size_t *)fp_entry_shape(blocks[i].entry) = rows;
+    return CAIRN_OK;
+}
+
+cairn_status fp_catalog_plant_tree(const fp_catalog *catalog, fp_array *array)
+{
+    if (array->tree.boxes)
+        return CAIRN_OK;
+
+    ffs_box *boxes = calloc(array->count, sizeof *boxes);
+
+    if (!boxes)
+        return cm_fail_memory();
+    for (size_t i = 0; i < array->count; i++)
+        boxes[i] = fp_entry_box(catalog->blocks.at[array->start + i].entry);
+    return ffs_box_tree_build(&array->tree, boxes, array->count);
+}
+
 static void forget_trees(fp_catalog *catalog)
 {
     for (size_t i = 0; i < catalog->arrays.count; i++)
@@ -95,7 +128,14 @@ static cairn_status index_arrays(fp_catalog *catalog)
         catalog->arrays.at[i].count = 0;
     }
     CM_TRY(CM_RESERVE(&catalog->blocks, total));
-    return each_block(catalog, place_block);
+    CM_TRY(each_block(catalog, place_block));
+    for (size_t i = 0; i < catalog->arrays.count; i++) {
+        const fp_array *array = &catalog->arrays.at[i];
+
+        if ((array->first.entry->flags & FP_JOINED) && !array->rival.entry)
+            CM_TRY(join_blocks(catalog, array));
+    }
+    return CAIRN_OK;
 }
 
 static fp_entry **find_attribute(const fp_catalog *catalog, const char *name)
@@ -133,6 +173,20 @@ static cairn_status keep_attribute(fp_catalog *catalog, const fp_entry *entry)
     return CAIRN_OK;
 }
 
+static cairn_status keep_type(fp_catalog *catalog, const fp_entry *entry)
+{
+    cairn_type *type;
+
+    CM_TRY(ffs_type_parse((ffs_span){fp_entry_value(entry), entry->bytes}, &type));
+
+    bool known = cm_map_get(&catalog->types, type->id);
+    cairn_status status = known ? CAIRN_OK : cm_map_put(&catalog->types, type->id, type);
+
+    if (known || status != CAIRN_OK)
+        cairn_type_release(type);
+    return status;
+}
+
 static cairn_status take_values(fp_catalog *catalog, const fp_notice *notice)
 {
     fp_bytes *bytes = &catalog->value_bytes;
@@ -145,6 +199,8 @@ static cairn_status take_values(fp_catalog *catalog, const fp_notice *notice)
     for (const fp_entry *entry; (entry = fp_next_entry(bytes->at, bytes->count, &at));) {
         if (entry->form == CAIRN_ATTRIBUTE)
             CM_TRY(keep_attribute(catalog, entry));
+        else if (entry->form == FP_TYPE)
+            CM_TRY(keep_type(catalog, entry));
         else
             CM_TRY(CM_PUSH(&catalog->values, entry));
     }
@@ -164,6 +220,7 @@ cairn_status fp_catalog_apply(fp_catalog *catalog, size_t ranks, const fp_notice
             return cm_fail_memory();
         catalog->ranks = ranks;
     }
+    fp_desk_clear(&catalog->desk);
     if (notice->layouts_size) {
         CM_TRY(take_layouts(catalog, notice));
         CM_TRY(index_arrays(catalog));
@@ -205,11 +262,17 @@ const fp_entry *fp_catalog_at(const fp_catalog *catalog, size_t index)
 
 void fp_catalog_free(fp_catalog *catalog)
 {
+    size_t cursor = 0;
+
+    for (cairn_type *type; (type = cm_map_next(&catalog->types, &cursor));)
+        cairn_type_release(type);
+    cm_map_free(&catalog->types);
+    fp_desk_free(&catalog->desk);
     forget_trees(catalog);
     for (size_t rank = 0; rank < catalog->ranks; rank++)
         free(catalog->layouts[rank].at);
     for (size_t i = 0; i < catalog->arrays.capacity; i++)
-        free(catalog->arrays.at[i].selection.at);
+        fp_plan_free(&catalog->arrays.at[i].plan);
     for (size_t i = 0; i < catalog->attributes.count; i++)
         free(catalog->attributes.at[i]);
     free(catalog->layouts);

@@ -2,9 +2,7 @@
 #ifndef FLEXPATH_CATALOG_H
 #define FLEXPATH_CATALOG_H
 
-#include "cm/base/map.h"
-#include "ffs/box_tree.h"
-#include "flexpath/layout.h"
+#include "flexpath/subscribe/desk.h"
 #include "flexpath/wire.h"
 
 typedef struct fp_block {
@@ -17,12 +15,9 @@ typedef struct fp_array {
     fp_block first;
     fp_block rival;      /* one that does not agree with the first, if it has an entry */
     size_t start, count; /* its blocks, in the catalog's */
-    /* The last box that was selected and, once that is known to be covered, the blocks that meet
-     * it: for each, its place in the catalog and then a key. */
-    fp_words selection;
-    bool overlapping;
-    unsigned plans;    /* how many boxes have been selected under this layout */
-    ffs_box_tree tree; /* of its blocks, once that is worth having */
+    fp_plan plan;        /* for the last selection */
+    unsigned plans;      /* how many boxes have been selected under this layout */
+    ffs_box_tree tree;   /* of its blocks, once that is worth having */
 } fp_array;
 
 typedef struct fp_catalog {
@@ -37,6 +32,9 @@ typedef struct fp_catalog {
     cm_map value_names; /* empty while there are few */
     CM_ARRAY(fp_entry *) attributes;
     cm_map attribute_names; /* one more than the index */
+    cm_map types;           /* every one that has been described, by id */
+
+    fp_desk desk;
 } fp_catalog;
 
 /* Moves on to the next step. After a failure it can only be freed. */
@@ -49,6 +47,9 @@ static inline fp_array *fp_catalog_array(const fp_catalog *catalog, const char *
 
     return place ? &catalog->arrays.at[place - 1] : NULL;
 }
+
+/* Builds the array's tree, unless it has one. It has a dimension at least. */
+cairn_status fp_catalog_plant_tree(const fp_catalog *catalog, fp_array *array);
 
 /* A value or an attribute, or NULL. */
 const fp_entry *fp_catalog_value(const fp_catalog *catalog, const char *name);

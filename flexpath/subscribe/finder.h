@@ -3,12 +3,12 @@
 #define FLEXPATH_FINDER_H
 
 #include "cm/base/map.h"
-#include "flexpath/layout.h"
+#include "flexpath/piece.h"
 #include "flexpath/wire.h"
 
 typedef struct fp_finder {
     size_t next;   /* pieces are usually wanted in the order that they came */
-    cm_map places; /* for when they are not: by the hash of a key, one more than its place */
+    cm_map places; /* for when they are not: by half of a digest, one more than its place */
 } fp_finder;
 
 /* Gives the piece's offset in the parcel's attachments. */

@@ -65,16 +65,13 @@ cairn_status fp_find_array(cairn_subscriber *subscriber, const char *name, fp_ar
     return *array ? check_agreed(*array) : not_found(subscriber, name, "an array");
 }
 
-cairn_status fp_find_block(cairn_subscriber *subscriber, const char *name, size_t index,
-                           const fp_block **block)
+cairn_status fp_block_at(const cairn_subscriber *subscriber, const fp_array *array, size_t index,
+                         const fp_block **block)
 {
-    fp_array *array;
-
-    CM_TRY(fp_find_array(subscriber, name, &array));
     if (index >= array->count)
         return cm_fail(CAIRN_NOT_FOUND,
-                       "\"%s\" has %zu blocks in step %" PRIu64 ", so no block %zu", name,
-                       array->count, subscriber->step, index);
+                       "\"%s\" has %zu blocks in step %" PRIu64 ", so no block %zu",
+                       fp_entry_name(array->first.entry), array->count, subscriber->step, index);
     *block = &subscriber->catalog.blocks.at[array->start + index];
     return CAIRN_OK;
 }
@@ -146,14 +143,16 @@ cairn_status cairn_inquire_block(cairn_subscriber *subscriber, const char *name,
                                  cairn_block *block)
 {
     const fp_block *found;
+    fp_array *array;
 
     CM_NEED(subscriber && name && block);
-    CM_TRY(fp_find_block(subscriber, name, index, &found));
+    CM_TRY(fp_find_array(subscriber, name, &array));
+    CM_TRY(fp_block_at(subscriber, array, index, &found));
 
     ffs_box box = fp_entry_box(found->entry);
 
     *block = (cairn_block){found->rank, box.start, box.count,
-                           found->entry->bytes / cairn_kind_size(found->entry->kind)};
+                           found->entry->bytes / fp_entry_element(found->entry)};
     return CAIRN_OK;
 }
 

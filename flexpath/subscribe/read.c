@@ -13,11 +13,6 @@ struct cairn_view {
     cm_slice data;
 };
 
-static ffs_box box_of(const fp_need *need)
-{
-    return fp_key_box(need->key, need->block->entry);
-}
-
 static void drop_needs(cairn_subscriber *subscriber)
 {
     for (size_t i = 0; i < subscriber->needs.count; i++) {
@@ -26,7 +21,7 @@ static void drop_needs(cairn_subscriber *subscriber)
         if (need->get)
             (void)cm_get_finish(need->get);
         cm_buffer_release(need->data.buffer);
-        *need = (fp_need){.block = need->block, .key = need->key};
+        *need = (fp_need){.block = need->block, .key = need->key, .where = need->where};
     }
 }
 
@@ -36,20 +31,18 @@ static cairn_status start_fetch(cairn_subscriber *subscriber, const fp_selection
                                 fp_need *need, char *out)
 {
     cm_slice lent = need->data;
-    size_t first;
+    size_t first, in_held;
 
     need->data.buffer = NULL;
 
-    bool direct = !selection->overlapping && ffs_box_contains(box_of(need), need->held) &&
-                  ffs_box_is_run(selection->box, need->held, &first);
+    bool direct = !selection->overlapping && !need->whole &&
+                  fp_need_is_run(selection, need, &first, &in_held);
     cairn_status status =
         direct ? CAIRN_OK
                : cm_buffer_alloc(subscriber->member.node->manager.pool, lent.size, &need->data);
 
     if (status == CAIRN_OK)
-        status = cm_get_start(lent,
-                              direct ? out + first * selection->element : cm_slice_data(need->data),
-                              &need->get);
+        status = cm_get_start(lent, direct ? out + first : cm_slice_data(need->data), &need->get);
     cm_buffer_release(lent.buffer);
     return status;
 }
@@ -115,19 +108,18 @@ static cairn_status assemble(cairn_subscriber *subscriber, const fp_selection *s
     CM_TRY(status);
     if (selection->bytes >= UNLOCKED_COPY)
         cm_loop_unlock(loop);
-    for (size_t i = 0; i < subscriber->needs.count; i++) {
+    for (size_t i = 0; status == CAIRN_OK && i < subscriber->needs.count; i++) {
         const fp_need *need = &subscriber->needs.at[i];
 
         if (need->data.buffer)
-            ffs_box_copy(out, selection->box, cm_slice_data(need->data), need->held, box_of(need),
-                         selection->element);
+            status = fp_need_deliver(subscriber, selection, need, out);
     }
     if (selection->bytes >= UNLOCKED_COPY)
         cm_loop_lock(loop);
-    return CAIRN_OK;
+    return status;
 }
 
-static cairn_status get(cairn_subscriber *subscriber, const fp_selection *selection, void *data)
+cairn_status fp_read(cairn_subscriber *subscriber, const fp_selection *selection, void *data)
 {
     cm_fault outcome = {0};
 
@@ -149,40 +141,46 @@ static cairn_status get(cairn_subscriber *subscriber, const fp_selection *select
     return status == CAIRN_OK ? status : cm_fault_hand_over(&outcome);
 }
 
+cairn_status cairn_get_selection(cairn_subscriber *subscriber, const char *name,
+                                 const cairn_selection *selection, void *data)
+{
+    fp_selection selected;
+
+    CM_NEED(subscriber && name && selection);
+    CM_TRY(fp_select(subscriber, name, selection, &selected));
+    return fp_read(subscriber, &selected, data);
+}
+
 cairn_status cairn_get(cairn_subscriber *subscriber, const char *name, cairn_kind kind,
                        size_t ndims, const size_t *start, const size_t *count, void *data)
 {
-    fp_selection selection;
+    cairn_selection box = {.kind = kind, .ndims = ndims, .start = start, .count = count};
 
-    CM_NEED(subscriber && name);
-    CM_TRY(fp_select_box(subscriber, name, kind, (ffs_box){ndims, start, count}, &selection));
-    return get(subscriber, &selection, data);
+    return cairn_get_selection(subscriber, name, &box, data);
 }
 
 cairn_status cairn_get_block(cairn_subscriber *subscriber, const char *name, cairn_kind kind,
                              size_t index, void *data)
 {
-    fp_selection selection;
+    cairn_selection block = {.kind = kind, .in_block = true, .block = index};
 
-    CM_NEED(subscriber && name);
-    CM_TRY(fp_select_block(subscriber, name, kind, index, &selection));
-    return get(subscriber, &selection, data);
+    return cairn_get_selection(subscriber, name, &block, data);
 }
 
 /* Gives a reference to memory that holds the selection, without a copy if there is some. */
 static cairn_status find_memory(cairn_subscriber *subscriber, const fp_selection *selection,
                                 cm_slice *memory)
 {
-    size_t first;
+    size_t in_out, first;
 
     CM_TRY(fp_sources_gather(subscriber, subscriber->needs.at, subscriber->needs.count));
 
     const fp_need *only = subscriber->needs.at;
 
     if (subscriber->needs.count == 1 && only->data.buffer->data &&
-        ffs_box_is_run(only->held, selection->box, &first)) {
-        *memory = (cm_slice){cm_buffer_hold(only->data.buffer),
-                             only->data.offset + first * selection->element, selection->bytes};
+        fp_need_is_run(selection, only, &in_out, &first)) {
+        *memory = (cm_slice){cm_buffer_hold(only->data.buffer), only->data.offset + first,
+                             selection->bytes};
         return CAIRN_OK;
     }
     CM_TRY(cm_buffer_alloc(subscriber->member.node->manager.pool, selection->bytes, memory));
@@ -211,27 +209,35 @@ static cairn_status view_of(cairn_subscriber *subscriber, const fp_selection *se
     return cm_fault_hand_over(&outcome);
 }
 
+cairn_status cairn_view_selection(cairn_subscriber *subscriber, const char *name,
+                                  const cairn_selection *selection, cairn_view **view)
+{
+    fp_selection selected;
+
+    CM_NEED(subscriber && name && selection && view);
+    *view = NULL;
+    if (selection->memory.shape)
+        return cm_fail(CAIRN_INVALID, "a view of \"%s\" is packed, so its memory takes no shape",
+                       name);
+    CM_TRY(fp_select(subscriber, name, selection, &selected));
+    return view_of(subscriber, &selected, view);
+}
+
 cairn_status cairn_view_box(cairn_subscriber *subscriber, const char *name, cairn_kind kind,
                             size_t ndims, const size_t *start, const size_t *count,
                             cairn_view **view)
 {
-    fp_selection selection;
+    cairn_selection box = {.kind = kind, .ndims = ndims, .start = start, .count = count};
 
-    CM_NEED(subscriber && name && view);
-    *view = NULL;
-    CM_TRY(fp_select_box(subscriber, name, kind, (ffs_box){ndims, start, count}, &selection));
-    return view_of(subscriber, &selection, view);
+    return cairn_view_selection(subscriber, name, &box, view);
 }
 
 cairn_status cairn_view_block(cairn_subscriber *subscriber, const char *name, cairn_kind kind,
                               size_t index, cairn_view **view)
 {
-    fp_selection selection;
+    cairn_selection block = {.kind = kind, .in_block = true, .block = index};
 
-    CM_NEED(subscriber && name && view);
-    *view = NULL;
-    CM_TRY(fp_select_block(subscriber, name, kind, index, &selection));
-    return view_of(subscriber, &selection, view);
+    return cairn_view_selection(subscriber, name, &block, view);
 }
 
 const void *cairn_view_data(const cairn_view *view)

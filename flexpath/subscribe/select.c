@@ -1,174 +1,190 @@
+/* Checks what a call asks for against the array, and fills in what it leaves out. */
 #include "flexpath/subscribe/select.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 
-enum {
-    FEW_BLOCKS = 32,
-    FEW_PLANS = 16,
-};
+#define EIGHT_ONES 1, 1, 1, 1, 1, 1, 1, 1
 
 static const size_t origin[FFS_MAX_DIMS];
+static const size_t adjacent[FFS_MAX_DIMS] = {EIGHT_ONES, EIGHT_ONES, EIGHT_ONES, EIGHT_ONES};
 
-/* Fills in a box that was left out, and checks it against the array. */
-static cairn_status complete_box(const fp_entry *entry, ffs_box *box)
+const char *fp_region_text(const fp_selection *selection, ffs_box indexes, char out[192])
 {
-    const char *name = fp_entry_name(entry);
-    const size_t *shape = fp_entry_shape(entry);
-    char text[192], region[192];
+    size_t used = (size_t)snprintf(out, 192, "[");
 
-    if (entry->form != CAIRN_GLOBAL_ARRAY)
-        return cm_fail(CAIRN_WRONG_TYPE, "\"%s\" is %s, which is read by block", name,
-                       fp_entry_text(entry, text));
-    if (box->ndims != entry->ndims)
-        return cm_fail(CAIRN_INVALID, "\"%s\" is %s, and the selection has %zu dimensions", name,
-                       fp_entry_text(entry, text), box->ndims);
-    if (!box->start != !box->count)
-        return cm_fail(CAIRN_INVALID,
-                       "a selection of \"%s\" needs both a start and a count, or neither", name);
-    if (!box->start)
-        *box = (ffs_box){box->ndims, origin, shape};
-    for (size_t d = 0; d < box->ndims; d++) {
-        if (box->start[d] > shape[d] || box->count[d] > shape[d] - box->start[d])
-            return cm_fail(CAIRN_INVALID, "the region %s lies outside \"%s\", %s",
-                           ffs_box_text(*box, region, sizeof region), name,
-                           fp_entry_text(entry, text));
+    for (size_t d = 0; d < indexes.ndims && used < 120; d++) {
+        size_t stride = selection->stride[d], count = indexes.count[d];
+        size_t start = selection->start[d] + indexes.start[d] * stride;
+
+        used += (size_t)snprintf(out + used, 192 - used, "%s%zu:%zu", d ? ", " : "", start,
+                                 count ? start + (count - 1) * stride + 1 : start);
+        if (stride > 1)
+            used += (size_t)snprintf(out + used, 192 - used, ":%zu", stride);
     }
+    snprintf(out + used, 192 - used, "]");
+    return out;
+}
+
+cairn_status fp_fail_outside(const fp_selection *selection, const char *what, const char *where)
+{
+    const char *name = fp_selection_name(selection);
+    char text[192];
+
+    if (selection->block)
+        return cm_fail(CAIRN_INVALID, "the %s %s lies outside block %zu of \"%s\", which holds %s",
+                       what, where, selection->asked->block, name,
+                       ffs_box_text((ffs_box){selection->ndims, origin, selection->bounds}, text,
+                                    sizeof text));
+    return cm_fail(CAIRN_INVALID, "the %s %s lies outside \"%s\", %s", what, where, name,
+                   fp_entry_text(selection->array->first.entry, text));
+}
+
+static cairn_status choose_converter(cairn_subscriber *subscriber, fp_selection *selection)
+{
+    const cairn_type *type = selection->asked->type;
+    const char *name = fp_selection_name(selection);
+
+    CM_TRY(fp_find_type(subscriber, selection->array->first.entry, &selection->sent));
+    if (!selection->sent->flat || !type->flat)
+        return cm_fail(
+            CAIRN_WRONG_TYPE,
+            "the type '%s' has strings or pointers, so \"%s\" cannot be read as an array "
+            "of it; use cairn_get_record",
+            (type->flat ? selection->sent : type)->name, name);
+    selection->element = type->size;
+    if (type->id == selection->sent->id && type->inert)
+        return CAIRN_OK;
+    return fp_find_converter(subscriber, name, selection->sent, type, &selection->converter);
+}
+
+static cairn_status choose_element(cairn_subscriber *subscriber, fp_selection *selection)
+{
+    const cairn_selection *asked = selection->asked;
+    const fp_entry *entry = selection->array->first.entry;
+
+    selection->sent = NULL;
+    selection->converter = NULL;
+    if (asked->type && asked->kind && asked->kind != CAIRN_RECORD)
+        return cm_fail(CAIRN_INVALID, "a selection of \"%s\" takes a kind or a type, not both",
+                       fp_entry_name(entry));
+    if (asked->type)
+        return choose_converter(subscriber, selection);
+    if (entry->kind == CAIRN_RECORD)
+        return cm_fail(CAIRN_WRONG_TYPE,
+                       "\"%s\" holds records, so it is read with a type, by cairn_get_selection or "
+                       "cairn_get_record",
+                       fp_entry_name(entry));
+    selection->element = cairn_kind_size(asked->kind);
+    return fp_check_kind(entry, asked->kind);
+}
+
+static cairn_status choose_bounds(cairn_subscriber *subscriber, fp_selection *selection)
+{
+    const cairn_selection *asked = selection->asked;
+    const fp_entry *entry = selection->array->first.entry;
+    bool has_indexes =
+        asked->start || asked->count || asked->stride || asked->points || asked->memory.shape;
+    char text[192];
+
+    selection->block = NULL;
+    selection->ndims = entry->ndims;
+    selection->bounds = fp_entry_shape(entry);
+    if (asked->in_block) {
+        CM_TRY(fp_block_at(subscriber, selection->array, asked->block, &selection->block));
+        selection->bounds = fp_entry_box(selection->block->entry).count;
+    } else if (entry->form != CAIRN_GLOBAL_ARRAY) {
+        return cm_fail(CAIRN_WRONG_TYPE, "\"%s\" is %s, which is read by block",
+                       fp_entry_name(entry), fp_entry_text(entry, text));
+    }
+    if (asked->ndims != entry->ndims && (asked->ndims || has_indexes || !asked->in_block))
+        return cm_fail(CAIRN_INVALID, "\"%s\" is %s, and the selection has %zu dimensions",
+                       fp_entry_name(entry), fp_entry_text(entry, text), asked->ndims);
     return CAIRN_OK;
 }
 
-static cairn_status add_piece(fp_words *plan, size_t place, const fp_block *block, ffs_box piece)
+static cairn_status complete_box(fp_selection *selection)
 {
-    bool whole = ffs_box_contains(piece, fp_entry_box(block->entry));
-    uint64_t lead[] = {place, block->index, whole ? 0 : piece.ndims};
-
-    CM_TRY(fp_append_words(plan, lead, CM_COUNT(lead)));
-    CM_TRY(fp_append_words(plan, piece.start, lead[2]));
-    return fp_append_words(plan, piece.count, lead[2]);
-}
-
-/* Lists blocks of the array, in order, among which are all that meet the box. Looking at each is
- * quickest, unless there are many and they are searched often. */
-static cairn_status find_candidates(const fp_catalog *catalog, fp_array *array, ffs_box box,
-                                    ffs_indexes *found)
-{
-    if (array->count <= FEW_BLOCKS || box.ndims == 0 || ++array->plans <= FEW_PLANS) {
-        CM_TRY(CM_RESERVE(found, array->count));
-        for (; found->count < array->count; found->count++)
-            found->at[found->count] = found->count;
-        return CAIRN_OK;
-    }
-    if (!array->tree.boxes) {
-        ffs_box *boxes = calloc(array->count, sizeof *boxes);
-
-        if (!boxes)
-            return cm_fail_memory();
-        for (size_t i = 0; i < array->count; i++)
-            boxes[i] = fp_entry_box(catalog->blocks.at[array->start + i].entry);
-        CM_TRY(ffs_box_tree_build(&array->tree, boxes, array->count));
-    }
-    return ffs_box_tree_search(&array->tree, box, found);
-}
-
-typedef struct scratch {
-    ffs_indexes candidates;
-    CM_ARRAY(ffs_box) met;
-} scratch;
-
-static cairn_status plan_pieces(const cairn_subscriber *subscriber, fp_array *array,
-                                const fp_selection *selection, scratch *lists)
-{
-    ffs_box box = selection->box, piece;
-    ffs_box_space space;
-    size_t covered = 0, bytes;
+    const cairn_selection *asked = selection->asked;
+    const size_t *bounds = selection->bounds;
     char region[192];
 
-    CM_TRY(fp_append_words(&array->selection, box.start, box.ndims));
-    CM_TRY(fp_append_words(&array->selection, box.count, box.ndims));
-    CM_TRY(find_candidates(&subscriber->catalog, array, box, &lists->candidates));
-    for (size_t i = 0; i < lists->candidates.count; i++) {
-        size_t place = array->start + lists->candidates.at[i];
-        const fp_block *block = &subscriber->catalog.blocks.at[place];
-
-        if (!ffs_box_intersect(box, fp_entry_box(block->entry), &space, &piece))
-            continue;
-        CM_TRY(add_piece(&array->selection, place, block, piece));
-        CM_TRY(CM_PUSH(&lists->met, fp_entry_box(block->entry)));
-        ffs_box_bytes(piece, selection->element, &bytes);
-        covered += bytes;
+    if (!asked->start != !asked->count)
+        return cm_fail(CAIRN_INVALID,
+                       "a selection of \"%s\" needs both a start and a count, or neither",
+                       fp_selection_name(selection));
+    selection->start = asked->start ? asked->start : origin;
+    selection->count = asked->count ? asked->count : asked->stride ? selection->counted : bounds;
+    selection->stride = asked->stride ? asked->stride : adjacent;
+    for (size_t d = 0; asked->stride && d < selection->ndims; d++) {
+        if (asked->stride[d] == 0)
+            return cm_fail(CAIRN_INVALID,
+                           "a selection of \"%s\" has a stride of 0 in dimension %zu",
+                           fp_selection_name(selection), d);
+        selection->counted[d] = ffs_strides_within(bounds[d], asked->stride[d]);
     }
-    if (ffs_box_find_gap(box, lists->met.at, lists->met.count, &space, &piece))
-        return cm_fail(CAIRN_NOT_FOUND,
-                       "no block of \"%s\" in step %" PRIu64 " covers the region %s",
-                       fp_entry_name(array->first.entry), subscriber->step,
-                       ffs_box_text(piece, region, sizeof region));
-    array->overlapping = covered != selection->bytes;
+    for (size_t d = 0; asked->start && d < selection->ndims; d++) {
+        if (!ffs_strides_fit(asked->start[d], asked->count[d], selection->stride[d], bounds[d]))
+            return fp_fail_outside(selection, "region",
+                                   fp_region_text(selection,
+                                                  (ffs_box){selection->ndims, origin, asked->count},
+                                                  region));
+    }
     return CAIRN_OK;
 }
 
-static bool is_planned(const fp_array *array, ffs_box box)
+static cairn_status check_points(const fp_selection *selection)
 {
-    const uint64_t *planned = array->selection.at;
+    const cairn_selection *asked = selection->asked;
 
-    for (size_t d = 0; array->selection.count && d < box.ndims; d++) {
-        if (planned[d] != box.start[d] || planned[box.ndims + d] != box.count[d])
-            return false;
-    }
-    return array->selection.count > 0;
+    if (asked->start || asked->count || asked->stride || asked->memory.shape || !asked->points ||
+        selection->ndims == 0)
+        return cm_fail(CAIRN_INVALID,
+                       "a selection of points of \"%s\" needs their indexes, and takes no start, "
+                       "count, stride or shape of memory",
+                       fp_selection_name(selection));
+    return CAIRN_OK;
 }
 
-cairn_status fp_select_box(cairn_subscriber *subscriber, const char *name, cairn_kind kind,
-                           ffs_box box, fp_selection *selection)
+static cairn_status place_and_plan(cairn_subscriber *subscriber, fp_selection *selection)
 {
-    fp_array *array;
+    const cairn_selection *asked = selection->asked;
+    const char *name = fp_selection_name(selection);
+    ffs_box out = {1, NULL, &asked->point_count};
 
-    CM_TRY(fp_find_array(subscriber, name, &array));
-    CM_TRY(fp_check_kind(array->first.entry, kind));
-    CM_TRY(complete_box(array->first.entry, &box));
-    *selection = (fp_selection){.box = box, .element = cairn_kind_size(kind)};
-    if (!ffs_box_bytes(box, selection->element, &selection->bytes))
+    if (asked->points || asked->point_count) {
+        CM_TRY(check_points(selection));
+    } else {
+        CM_TRY(complete_box(selection));
+        out = (ffs_box){selection->ndims, NULL, selection->count};
+    }
+    if (!ffs_box_bytes(out, selection->element, &selection->bytes))
         return cm_fail(CAIRN_LIMIT, "the selection of \"%s\" is too large for any memory", name);
+    CM_TRY(fp_memory_place(&asked->memory, name, out.ndims, out.count, selection->element,
+                           &selection->placement));
     subscriber->needs.count = 0;
-    if (selection->bytes == 0)
-        return CAIRN_OK;
-    if (!is_planned(array, box)) {
-        scratch lists = {0};
-
-        array->selection.count = 0;
-
-        cairn_status status = plan_pieces(subscriber, array, selection, &lists);
-
-        free(lists.candidates.at);
-        free(lists.met.at);
-        if (status != CAIRN_OK) {
-            array->selection.count = 0;
-            return status;
-        }
-    }
-    selection->overlapping = array->overlapping;
-    for (size_t at = 2 * box.ndims; at < array->selection.count;) {
-        const uint64_t *place = array->selection.at + at;
-
-        CM_TRY(
-            CM_PUSH(&subscriber->needs,
-                    (fp_need){.block = &subscriber->catalog.blocks.at[*place], .key = place + 1}));
-        at += 1 + fp_key_words(place + 1, FP_KEY_MAX);
-    }
-    return CAIRN_OK;
+    return selection->bytes ? fp_plan_needs(subscriber, selection) : CAIRN_OK;
 }
 
-cairn_status fp_select_block(cairn_subscriber *subscriber, const char *name, cairn_kind kind,
-                             size_t index, fp_selection *selection)
+cairn_status fp_select(cairn_subscriber *subscriber, const char *name, const cairn_selection *asked,
+                       fp_selection *selection)
 {
-    const fp_block *block;
+    selection->asked = asked;
+    CM_TRY(fp_find_array(subscriber, name, &selection->array));
+    CM_TRY(choose_element(subscriber, selection));
+    CM_TRY(choose_bounds(subscriber, selection));
+    return place_and_plan(subscriber, selection);
+}
 
-    CM_TRY(fp_find_block(subscriber, name, index, &block));
-    CM_TRY(fp_check_kind(block->entry, kind));
-    *selection = (fp_selection){.box = fp_entry_box(block->entry),
-                                .element = cairn_kind_size(kind),
-                                .bytes = block->entry->bytes,
-                                .block_key = {block->index, 0}};
-    subscriber->needs.count = 0;
-    if (selection->bytes == 0)
-        return CAIRN_OK;
-    return CM_PUSH(&subscriber->needs, (fp_need){.block = block, .key = selection->block_key});
+cairn_status fp_select_bytes(cairn_subscriber *subscriber, fp_array *array, const fp_block *block,
+                             fp_selection *selection)
+{
+    static const cairn_selection all;
+
+    *selection = (fp_selection){.asked = &all,
+                                .array = array,
+                                .block = block,
+                                .ndims = block->entry->ndims,
+                                .bounds = fp_entry_box(block->entry).count,
+                                .element = fp_entry_element(block->entry)};
+    return place_and_plan(subscriber, selection);
 }

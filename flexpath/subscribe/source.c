@@ -102,20 +102,18 @@ void fp_source_hangup(cairn_stone *bridge, cairn_status status)
 
 /* Data that was lent over a bridge that has ended can no longer be fetched. */
 static bool take_data(const fp_source *source, fp_need *need, const cm_slice *slices, size_t count,
-                      uint64_t offset, ffs_box held)
+                      uint64_t offset, bool whole)
 {
-    const fp_entry *entry = need->block->entry;
-    size_t bytes = entry->bytes;
+    fp_piece piece = fp_piece_of(need->key, need->block->entry);
+    size_t bytes = whole ? piece.block->bytes : fp_piece_bytes(&piece);
     cm_slice found;
 
-    if (held.count != fp_entry_box(entry).count)
-        ffs_box_bytes(held, cairn_kind_size(entry->kind), &bytes);
     if (!fp_locate(slices, count, offset, bytes, &found) ||
         (!found.buffer->data && !source->bridge))
         return false;
     cm_buffer_hold(found.buffer);
     need->data = found;
-    need->held = held;
+    need->whole = whole;
     return true;
 }
 
@@ -129,9 +127,9 @@ static bool find_in_parcel(const fp_source *source, const cairn_event *event, fp
     uint64_t offset;
 
     if (parcel->flags & FP_PARCEL_WHOLE)
-        return take_data(source, need, slices, count, entry->offset, fp_entry_box(entry));
+        return take_data(source, need, slices, count, entry->offset, true);
     return fp_finder_find(finder, parcel, need->key, &offset) &&
-           take_data(source, need, slices, count, offset, fp_key_box(need->key, entry));
+           take_data(source, need, slices, count, offset, false);
 }
 
 static cairn_status find_in_log(fp_source *source, fp_need *need)
@@ -153,8 +151,9 @@ static cairn_status find_in_log(fp_source *source, fp_need *need)
 
     /* A heritage may have changed since the step was announced. */
     if (end > layout.size ||
-        memcmp((const char *)layout.data + end - entry->size, entry, entry->size) != 0 ||
-        !take_data(source, need, chunks, count, entry->offset, fp_entry_box(entry)))
+        !fp_entry_is_stored_as(entry,
+                               (const void *)((const char *)layout.data + end - entry->size)) ||
+        !take_data(source, need, chunks, count, entry->offset, true))
         return cm_fail(CAIRN_CORRUPT, "the log does not have \"%s\" as it was announced",
                        fp_entry_name(entry));
     return CAIRN_OK;
@@ -208,7 +207,7 @@ static cairn_status pursue(fp_source *source, fp_need *need)
     if (need->asked || source->streaming || (!pushed && source->wants.standing.count))
         return CAIRN_OK;
     need->asked = true;
-    return fp_append_words(&source->asking, need->key, fp_key_words(need->key, FP_KEY_MAX));
+    return fp_append_words(&source->asking, need->key, fp_key_size(need->key));
 }
 
 typedef struct gathering {

@@ -84,9 +84,10 @@ typedef struct fp_source fp_source;
 typedef struct fp_need {
     const fp_block *block;
     const uint64_t *key;
+    const size_t *where; /* in the selection: a start and a count, or each point's number */
     bool asked;
+    bool whole;    /* `data` holds the block, and not the packed piece */
     cm_slice data; /* a reference, once it is found; it may have to be fetched from there */
-    ffs_box held;  /* what `data` holds: the piece, or its whole block */
     cm_get *get;
 } fp_need;
 
@@ -215,9 +216,20 @@ void fp_sources_close(cairn_subscriber *subscriber);
 cairn_status fp_check_in_step(const cairn_subscriber *subscriber);
 /* Finds an array of the current step, whose ranks agree on what it is. */
 cairn_status fp_find_array(cairn_subscriber *subscriber, const char *name, fp_array **array);
-cairn_status fp_find_block(cairn_subscriber *subscriber, const char *name, size_t index,
-                           const fp_block **block);
+cairn_status fp_block_at(const cairn_subscriber *subscriber, const fp_array *array, size_t index,
+                         const fp_block **block);
 /* CAIRN_WRONG_TYPE unless the variable holds this kind. */
 cairn_status fp_check_kind(const fp_entry *entry, cairn_kind kind);
+
+/* records.c: these need no lock. */
+
+cairn_status fp_find_type(const cairn_subscriber *subscriber, const fp_entry *entry,
+                          const cairn_type **type);
+/* The converter is valid until the next call. */
+cairn_status fp_find_converter(cairn_subscriber *subscriber, const char *name,
+                               const cairn_type *from, const cairn_type *to,
+                               cairn_converter **converter);
+/* Puts a variable's name in front of this thread's last error. */
+cairn_status fp_fail_reading(cairn_status status, const char *name);
 
 #endif

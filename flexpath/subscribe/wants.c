@@ -1,17 +1,23 @@
 #include "flexpath/subscribe/wants.h"
 
-#include "cm/base/map.h"
-
 static bool same(const fp_words *a, const fp_words *b)
 {
     return a->count == b->count &&
            (!a->count || memcmp(a->at, b->at, a->count * sizeof *a->at) == 0);
 }
 
+static void swap(fp_words *a, fp_words *b)
+{
+    fp_words first = *a;
+
+    *a = *b;
+    *b = first;
+}
+
 static uint64_t next_hash(const fp_words *keys, size_t at, size_t *words)
 {
-    *words = fp_key_words(keys->at + at, keys->count - at);
-    return fp_key_hash(keys->at + at, *words);
+    *words = fp_key_size(keys->at + at);
+    return fp_digest_of(keys->at + at, *words).low;
 }
 
 /* The keys of `now`, in its order and once each, that are in `before` too. */
@@ -19,6 +25,8 @@ static cairn_status intersect(const fp_wants *wants, cm_map *earlier, fp_words *
 {
     size_t words;
 
+    both->count = 0;
+    cm_map_recycle(earlier);
     for (size_t at = 0; at < wants->before.count; at += words)
         CM_TRY(cm_map_put(earlier, next_hash(&wants->before, at, &words), both));
     for (size_t at = 0; at < wants->now.count; at += words) {
@@ -32,23 +40,16 @@ cairn_status fp_wants_turn(fp_wants *wants, bool *changed)
 {
     bool repeated = same(&wants->now, &wants->before);
     cairn_status status = CAIRN_OK;
-    fp_words spare = wants->before;
 
     *changed = false;
     if (!repeated || !wants->steady) {
-        fp_words both = {0};
-        cm_map earlier = {0};
-
-        status = intersect(wants, &earlier, &both);
-        *changed = status == CAIRN_OK && !same(&both, &wants->standing);
-        free(*changed ? wants->standing.at : both.at);
+        status = intersect(wants, &wants->earlier, &wants->both);
+        *changed = status == CAIRN_OK && !same(&wants->both, &wants->standing);
         if (*changed)
-            wants->standing = both;
-        cm_map_free(&earlier);
+            swap(&wants->both, &wants->standing);
     }
     wants->steady = repeated;
-    wants->before = wants->now;
-    wants->now = spare;
+    swap(&wants->before, &wants->now);
     wants->now.count = 0;
     return status;
 }
@@ -58,4 +59,6 @@ void fp_wants_free(fp_wants *wants)
     free(wants->now.at);
     free(wants->before.at);
     free(wants->standing.at);
+    free(wants->both.at);
+    cm_map_free(&wants->earlier);
 }
