@@ -14,7 +14,8 @@ CHANNEL_TESTS = test/flexpath/test_deaths test/flexpath/test_interrupts \
 	test/flexpath/test_joining test/flexpath/test_keeping \
 	test/flexpath/test_logs test/flexpath/test_names test/flexpath/test_reopening \
 	test/flexpath/test_room test/flexpath/test_sample test/flexpath/test_seeking test/flexpath/test_stalls \
-	test/flexpath/test_stones test/flexpath/test_waiting
+	test/flexpath/test_sharing test/flexpath/test_skipping test/flexpath/test_stones \
+	test/flexpath/test_waiting
 check_PROGRAMS += $(CHANNEL_TESTS)
 TESTS += $(CHANNEL_TESTS)
 
@@ -29,6 +30,8 @@ test_flexpath_test_room_LDADD = $(SIDE_LIBS)
 test_flexpath_test_room_LDFLAGS = -Wl,--wrap=statvfs
 test_flexpath_test_sample_LDADD = $(SIDE_LIBS)
 test_flexpath_test_seeking_LDADD = $(SIDE_LIBS)
+test_flexpath_test_sharing_LDADD = $(SIDE_LIBS)
+test_flexpath_test_skipping_LDADD = $(SIDE_LIBS)
 test_flexpath_test_stalls_LDADD = $(SIDE_LIBS)
 test_flexpath_test_stones_LDADD = $(SIDE_LIBS)
 test_flexpath_test_waiting_LDADD = $(SIDE_LIBS)

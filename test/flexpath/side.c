@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -132,6 +133,10 @@ side *rival_publisher(const char *name, int size)
 
 static cairn_status act_subscribe(player *self, const order *given)
 {
+    const char *settings = given->settings ? given->settings : "";
+
+    self->skips = strstr(settings, "flow=") || strstr(settings, "every=");
+    self->shares = strstr(settings, "share=");
     return cairn_subscribe(given->name, group_or_none(self), given->settings, &self->subscriber);
 }
 

@@ -32,7 +32,10 @@ typedef struct player {
     cairn_subscriber *subscriber;
     uint64_t author;      /* which publisher wrote the stream */
     uint64_t first, next; /* it has written or read these steps; both are 0 if none */
-    uint64_t missed;
+    bool skips, shares;   /* its settings ask for fewer than all steps; or for a share of them */
+    uint64_t missed;      /* before its first step; or before its last, if it skips */
+    uint64_t count, all_missed;
+    uint64_t had; /* a bit for each of the first 64 steps that it has read */
     char run[32], transport[16];
     cairn_status status; /* of the last order that may fail */
     char error[1024];

@@ -73,6 +73,22 @@ static void check_values(player *self, uint64_t step)
     assert_string_equal(units, "kelvin");
 }
 
+static void count_step(player *self, const cairn_step_info *step)
+{
+    if (self->next == 0)
+        self->first = step->number;
+    else if (!self->shares)
+        assert_int_equal(step->number, self->next + step->missed);
+    if (self->next == 0 || self->skips)
+        self->missed = step->missed;
+    else
+        assert_int_equal(step->missed, 0);
+    self->next = step->number + 1;
+    self->count++;
+    self->all_missed += step->missed;
+    self->had |= step->number < 64 ? UINT64_C(1) << step->number : 0;
+}
+
 cairn_status play_check(player *self)
 {
     cairn_step_info step;
@@ -91,13 +107,7 @@ cairn_status play_check(player *self)
     }
     if (status != CAIRN_OK)
         return status;
-    if (self->next == 0) {
-        self->first = self->next = step.number;
-        self->missed = step.missed;
-    } else {
-        assert_int_equal(step.missed, 0);
-    }
-    assert_int_equal(step.number, self->next++);
+    count_step(self, &step);
     snprintf(self->run, sizeof self->run, "%s", step.run);
     snprintf(self->transport, sizeof self->transport, "%s", step.transport);
     return CAIRN_OK;
