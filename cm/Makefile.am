@@ -12,7 +12,7 @@ libcore_la_SOURCES += \
 	cm/base/settings.c cm/base/settings.h \
 	cm/base/spelling.c cm/base/spelling.h \
 	cm/base/status.c cm/base/status.h cm/base/thread.h \
-	cm/loop.c cm/loop.h cm/turn.h cm/wait.c cm/progress.c \
+	cm/loop.c cm/loop.h cm/turn.h cm/kernel.c cm/wait.c cm/progress.c \
 	cm/buffer.h cm/heap.h cm/pool.c cm/segment.c cm/segment.h \
 	cm/contact.c cm/contact.h cm/socket.c cm/socket.h cm/handshake.c cm/handshake.h \
 	cm/manager.c cm/manager.h cm/listen.c cm/dial.c \

@@ -1,15 +1,10 @@
 /* The loop's sources of work: descriptors, pollers, timers and tasks. */
 #include "cm/turn.h"
 
-#include <poll.h>
 #include <sched.h>
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
 enum {
-    EVENTS_PER_TURN = 32,
     TASKS_PER_TURN = 64,
     LARGE_GULP = 16 << 10, /* bytes */
 };
@@ -51,11 +46,9 @@ bool cm_loop_run_tasks(cm_loop *loop)
 
 static void set_alarm(cm_loop *loop, cm_time due)
 {
-    struct itimerspec when = {.it_value = cm_timespec(CM_MAX(due, 1))};
-
     if (due < loop->alarm_due) {
         loop->alarm_due = due;
-        timerfd_settime(loop->alarm.fd, TFD_TIMER_ABSTIME, &when, NULL);
+        cm_loop_arm(loop);
     }
 }
 
@@ -71,14 +64,8 @@ void cm_timer_start(cm_loop *loop, cm_timer *timer, cm_time due)
     set_alarm(loop, due);
 }
 
-static void fire_timers(cm_watch *alarm, uint32_t events)
+void cm_loop_fire_timers(cm_loop *loop)
 {
-    cm_loop *loop = CM_OWNER(alarm, cm_loop, alarm);
-    uint64_t expirations;
-
-    (void)events;
-    if (read(alarm->fd, &expirations, sizeof expirations) < 0)
-        return;
     loop->now = cm_now();
     loop->alarm_due = CM_FOREVER;
     while (!cm_list_empty(&loop->timers)) {
@@ -127,49 +114,10 @@ void cm_loop_look_again(cm_loop *loop)
     cm_timer_start(loop, &loop->second_look, loop->now + SECOND_LOOK);
 }
 
-cairn_status cm_loop_watch(cm_loop *loop, cm_watch *watch, uint32_t events)
-{
-    struct epoll_event event = {.events = events, .data.ptr = watch};
-    int change = !events ? EPOLL_CTL_DEL : watch->events ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
-
-    if (events == watch->events)
-        return CAIRN_OK;
-    if (epoll_ctl(loop->epoll, change, watch->fd, &event) < 0 && events)
-        return cm_fail_errno("cannot watch a descriptor");
-    watch->events = events;
-    for (int i = 0; !events && i < loop->batch_count; i++) {
-        if (loop->batch[i].data.ptr == watch)
-            loop->batch[i].data.ptr = NULL;
-    }
-    return CAIRN_OK;
-}
-
 void cm_loop_add_poller(cm_loop *loop, cm_poller *poller)
 {
     cm_list_append(&loop->pollers, &poller->link);
     loop->stirred = true;
-}
-
-static bool poll_sockets(cm_loop *loop)
-{
-    struct epoll_event batch[EVENTS_PER_TURN];
-    int count = epoll_wait(loop->epoll, batch, EVENTS_PER_TURN, 0);
-
-    loop->sockets_polled = loop->now;
-    if (count <= 0)
-        return false;
-    loop->stirred = true;
-    loop->batch = batch;
-    loop->batch_count = count;
-    for (int i = 0; i < count; i++) {
-        cm_watch *watch = batch[i].data.ptr;
-
-        if (watch)
-            watch->ready(watch, batch[i].events);
-    }
-    loop->batch = NULL;
-    loop->batch_count = 0;
-    return true;
 }
 
 bool cm_loop_turn(cm_loop *loop)
@@ -188,7 +136,7 @@ bool cm_loop_turn(cm_loop *loop)
         loop->sent_at_news = loop->counters.messages_sent;
     }
     if (loop->busy_sockets || loop->now - loop->sockets_polled >= QUIET_SOCKET_INTERVAL)
-        worked |= poll_sockets(loop);
+        worked |= cm_loop_poll_watches(loop);
     loop->gorged = loop->counters.bytes_received - received >= LARGE_GULP;
     worked |= cm_loop_run_tasks(loop);
     worked |= run_all(&loop->flushes);
@@ -233,31 +181,15 @@ bool cm_loop_doze(cm_loop *loop, bool asleep)
     return work;
 }
 
-void cm_sleeper_ring(cm_sleeper *sleeper)
-{
-    if (!sleeper->rung)
-        sleeper->rung = eventfd_write(sleeper->bell, 1) == 0;
-}
-
-void cm_sleeper_reset(cm_sleeper *sleeper)
-{
-    eventfd_t count;
-
-    if (sleeper->rung)
-        eventfd_read(sleeper->bell, &count);
-    sleeper->rung = false;
-}
-
 void cm_loop_sleep(cm_loop *loop, cm_sleeper *sleeper, cm_time until)
 {
-    struct pollfd fds[] = {{sleeper->bell, POLLIN, 0}, {loop->epoll, POLLIN, 0}};
-    struct timespec span = cm_timespec(CM_MAX(until - loop->now, 0));
+    cm_time span = until == CM_FOREVER ? CM_FOREVER : CM_MAX(until - loop->now, 0);
 
     if (!cm_loop_doze(loop, true)) {
         loop->counters.sleeps++;
         sleeper->watching = true;
         cm_lock_let_go(&loop->lock);
-        ppoll(fds, CM_COUNT(fds), until == CM_FOREVER ? NULL : &span, NULL);
+        cm_sleeper_sleep(sleeper, loop, span);
         cm_loop_lock(loop);
         sleeper->watching = false;
         cm_sleeper_reset(sleeper);
@@ -319,17 +251,6 @@ static void silence(cm_watch *watch, uint32_t events)
     cm_sleeper_reset(&CM_OWNER(watch, cm_loop, keeper_watch)->keeper);
 }
 
-static cairn_status open_descriptors(cm_loop *loop)
-{
-    loop->epoll = CM_FD_OPEN(epoll_create1(EPOLL_CLOEXEC));
-    loop->alarm.fd = CM_FD_OPEN(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
-    loop->leader.bell = CM_FD_OPEN(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
-    loop->keeper.bell = CM_FD_OPEN(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
-    if (loop->epoll < 0 || loop->alarm.fd < 0 || loop->leader.bell < 0 || loop->keeper.bell < 0)
-        return cm_fail_errno("cannot make an event loop");
-    return cm_loop_watch(loop, &loop->alarm, EPOLLIN);
-}
-
 static cairn_status start_keeper(cm_loop *loop, bool manual)
 {
     if (!manual)
@@ -345,7 +266,6 @@ cairn_status cm_loop_init(cm_loop *loop, const cm_node_settings *settings)
         .generation = cm_fork_generation,
         .now = cm_now(),
         .spin = settings->spin,
-        .alarm.ready = fire_timers,
         .alarm_due = CM_FOREVER,
         .linger_timer.fire = end_lingering,
         .second_look.fire = only_wake,
@@ -357,19 +277,11 @@ cairn_status cm_loop_init(cm_loop *loop, const cm_node_settings *settings)
     cm_list_init(&loop->pollers);
     cm_list_init(&loop->timers);
 
-    cairn_status status = open_descriptors(loop);
+    cairn_status status = cm_loop_open_descriptors(loop);
 
     if (status == CAIRN_OK)
         status = start_keeper(loop, settings->progress == CM_PROGRESS_MANUAL);
     if (status != CAIRN_OK)
         cm_loop_destroy(loop);
     return status;
-}
-
-void cm_loop_destroy(cm_loop *loop)
-{
-    cm_fd_close(loop->epoll);
-    cm_fd_close(loop->alarm.fd);
-    cm_fd_close(loop->leader.bell);
-    cm_fd_close(loop->keeper.bell);
 }
