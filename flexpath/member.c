@@ -71,20 +71,12 @@ void fp_member_break(fp_member *member, cairn_status status)
     fp_member_fail(member, status);
 }
 
-static void on_hello(fp_member *member, const fp_signal *hello, cairn_stone *from)
-{
-    for (int i = 0; i < member->child_count; i++) {
-        if (member->children[i].rank == hello->rank && !member->children[i].bridge)
-            member->children[i].bridge = stone_hold(from);
-    }
-}
-
 static cairn_status on_signal(fp_member *member, const fp_signal *signal, cairn_stone *from)
 {
     if (signal->kind == FP_HELLO)
-        on_hello(member, signal, from);
-    else if (signal->kind == FP_BROKEN && fp_raise(signal) != CAIRN_OK &&
-             (from == member->parent || fp_child_at(member, from) != FP_NO_CHILD))
+        return fp_member_on_hello(member, signal, from);
+    if (signal->kind == FP_BROKEN && fp_raise(signal) != CAIRN_OK &&
+        (from == member->parent || fp_child_at(member, from) != FP_NO_CHILD))
         break_for(member, fp_raise(signal), (int)signal->rank);
     else
         return member->role->signal(member, signal, from);

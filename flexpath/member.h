@@ -35,6 +35,7 @@ typedef struct fp_role {
 typedef struct fp_child {
     int rank;
     cairn_stone *bridge;
+    bool answered;  /* it and the ranks that it leads are in the tree */
     bool may_leave; /* its hangup is no longer a death */
 } fp_child;
 
@@ -128,5 +129,7 @@ cairn_status fp_member_wait(fp_member *member, bool (*done)(void *arg),
  * connections and its progress thread. Other threads' channels share no lock with them. */
 cairn_status fp_node_acquire(const cm_settings *settings, cairn_node **node);
 void fp_node_release(cairn_node *node);
+/* A node for channels, which nobody shares. */
+cairn_status fp_node_open(const cm_settings *settings, cairn_node **node);
 
 #endif

@@ -49,13 +49,31 @@ static cairn_node *find(const cm_node_settings *settings)
     return NULL;
 }
 
-cairn_status fp_node_acquire(const cm_settings *settings, cairn_node **node)
+static cm_settings for_channels(const cm_settings *settings)
 {
     cm_settings own = *settings;
 
     /* A channel has no descriptor to poll, and its ranks serve each other while they open. */
     own.node.progress = CM_PROGRESS_THREAD;
     own.budget = INT64_MAX;
+    return own;
+}
+
+cairn_status fp_node_open(const cm_settings *settings, cairn_node **node)
+{
+    cm_settings own = for_channels(settings);
+
+    CM_TRY(node_open(&own, node));
+    cm_loop_lock(node_loop(*node));
+    (*node)->quiet = true;
+    cm_loop_unlock(node_loop(*node));
+    return CAIRN_OK;
+}
+
+cairn_status fp_node_acquire(const cm_settings *settings, cairn_node **node)
+{
+    cm_settings own = for_channels(settings);
+
     pthread_once(&once, watch_forks);
     hold();
     *node = find(&own.node);
@@ -64,15 +82,12 @@ cairn_status fp_node_acquire(const cm_settings *settings, cairn_node **node)
         return CAIRN_OK;
 
     shared_node *added = malloc(sizeof *added);
-    cairn_status status = added ? node_open(&own, node) : cm_fail_memory();
+    cairn_status status = added ? fp_node_open(settings, node) : cm_fail_memory();
 
     if (status != CAIRN_OK) {
         free(added);
         return status;
     }
-    cm_loop_lock(node_loop(*node));
-    (*node)->quiet = true;
-    cm_loop_unlock(node_loop(*node));
     hold();
     *added = (shared_node){*node, pthread_self(), 1, nodes};
     nodes = added;

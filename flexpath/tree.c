@@ -1,14 +1,12 @@
-/* Opening a side: the only use of the program's group, and the growing of its tree. */
+/* Opening a side: the only use of the program's group, and the growing of its tree.
+ *
+ * The root gathers every rank's contact. Each rank is then called by its parent, with the contacts
+ * of only the ranks that it leads, and answers once those have. */
 #include "flexpath/tree.h"
 
 #include "cm/base/path.h"
 
 #include <inttypes.h>
-
-typedef struct report {
-    uint32_t status;
-    char text[CM_ERROR_MAX]; /* why it failed; or, when contacts are gathered, its contact */
-} report;
 
 static bool is_alone(const cairn_group *group)
 {
@@ -22,47 +20,68 @@ cairn_status fp_broadcast(const cairn_group *group, void *data, size_t size)
     return CAIRN_OK;
 }
 
-/* Finds the first failure among the reports, and otherwise makes lines of their texts. */
-static void digest(report *all, int size, fp_bytes *lines, report *outcome)
+/* `*all` is NULL except on the root, and must be freed whatever the status. */
+static cairn_status gather(const cairn_group *group, const void *mine, size_t size, void **all)
 {
-    for (int rank = 0; rank < size && outcome->status == CAIRN_OK; rank++) {
-        if (all[rank].status != CAIRN_OK)
-            *outcome = all[rank];
-        else if (lines && (fp_append(lines, all[rank].text, strlen(all[rank].text)) != CAIRN_OK ||
-                           fp_append(lines, "\n", 1) != CAIRN_OK))
-            *outcome = (report){CAIRN_NO_MEMORY, "out of memory"};
-    }
-    if (lines && outcome->status == CAIRN_OK && fp_append(lines, "", 1) != CAIRN_OK)
-        *outcome = (report){CAIRN_NO_MEMORY, "out of memory"};
+    bool is_root = is_alone(group) || group->rank == 0;
+
+    *all = is_root ? calloc(group ? (size_t)group->size : 1, size) : NULL;
+    if (is_root && !*all)
+        return cm_fail_memory();
+    if (is_alone(group))
+        memcpy(*all, mine, size);
+    else if (group->gather(group->context, mine, size, *all) != 0)
+        return cm_fail(CAIRN_SYSTEM, "the group's gather failed");
+    return CAIRN_OK;
 }
 
-/* Agrees on a status. On success the root's `lines`, unless NULL, has every rank's `text`. */
-static cairn_status confer(const cairn_group *group, cairn_status status, const char *text,
-                           fp_bytes *lines)
+/* Replaces each rank's `own` by the first that does not start with a 0 byte, if there is one. */
+static cairn_status share_first(const cairn_group *group, char *own, size_t size)
 {
-    report mine = {status, ""}, outcome = {CAIRN_OK, ""};
+    void *gathered;
+    cairn_status status = gather(group, own, size, &gathered);
+    const char *all = gathered;
 
-    snprintf(mine.text, sizeof mine.text, "%s", status == CAIRN_OK ? text : cairn_last_error());
-    if (is_alone(group)) {
-        digest(&mine, 1, lines, &outcome);
-    } else {
-        report *all = group->rank == 0 ? calloc((size_t)group->size, sizeof *all) : NULL;
-
-        if (group->rank == 0 && !all)
-            return cm_fail_memory();
-        if (group->gather(group->context, &mine, sizeof mine, all) != 0)
-            outcome = (report){CAIRN_SYSTEM, "the group's gather failed"};
-        if (all)
-            digest(all, group->size, lines, &outcome);
-        free(all);
-        CM_TRY(fp_broadcast(group, &outcome, sizeof outcome));
-    }
-    return outcome.status == CAIRN_OK ? CAIRN_OK : cm_fail(outcome.status, "%s", outcome.text);
+    for (int rank = 0; all && status == CAIRN_OK && rank < group->size && !own[0]; rank++)
+        memcpy(own, all + (size_t)rank * size, size);
+    free(gathered);
+    CM_TRY(status);
+    return fp_broadcast(group, own, size);
 }
 
+/* Sentences are gathered only once some rank is known to have one. */
 cairn_status fp_agree(const cairn_group *group, cairn_status status)
 {
-    return confer(group, status, "", NULL);
+    char failed = (char)status, report[1 + CM_ERROR_MAX] = {failed};
+
+    if (is_alone(group))
+        return status;
+    snprintf(report + 1, CM_ERROR_MAX, "%s", status == CAIRN_OK ? "" : cairn_last_error());
+    CM_TRY(share_first(group, &failed, sizeof failed));
+    if (!failed)
+        return CAIRN_OK;
+    CM_TRY(share_first(group, report, sizeof report));
+    return cm_fail(report[0], "%s", report + 1);
+}
+
+static cairn_status list_contacts(fp_member *member, const char (*contacts)[CM_CONTACT_MAX])
+{
+    for (int rank = 0; rank < member->size; rank++) {
+        CM_TRY(fp_append(&member->contacts, contacts[rank], strlen(contacts[rank])));
+        CM_TRY(fp_append(&member->contacts, "\n", 1));
+    }
+    return fp_append(&member->contacts, "", 1);
+}
+
+static cairn_status gather_contacts(fp_member *member, const cairn_group *group)
+{
+    void *all;
+    cairn_status status = gather(group, member->node->manager.contact, CM_CONTACT_MAX, &all);
+
+    if (status == CAIRN_OK && all)
+        status = list_contacts(member, all);
+    free(all);
+    return status;
 }
 
 /* Walks down from the root to this rank, splitting ranges as every rank does. */
@@ -136,33 +155,97 @@ static cairn_status start_coordinator(fp_member *member, cairn_status (*start)(f
     return start ? start(member) : CAIRN_OK;
 }
 
-static bool parent_knows_us(void *arg)
+/* The end of the first `count` lines, or NULL if there are fewer. */
+static const char *skip_lines(const char *lines, int count)
 {
-    fp_member *member = arg;
-
-    return member->fault.status != CAIRN_OK ||
-           (bridge_stream(member->parent) && stone_settle(member->parent));
+    for (; lines && count > 0; count--) {
+        lines = strchr(lines, '\n');
+        lines = lines ? lines + 1 : NULL;
+    }
+    return lines;
 }
 
-static void describe_parent(void *arg, char *out, size_t size)
+static cairn_status call_child(fp_member *member, fp_child *child, const char *lines, size_t size)
+{
+    char *own = strndup(lines, size);
+    cairn_status status =
+        own ? fp_member_dial(member, own, member->stone, child->rank, &child->bridge)
+            : cm_fail_memory();
+
+    if (status == CAIRN_OK)
+        status = fp_signal_to(child->bridge,
+                              (fp_signal){.kind = FP_HELLO, .rank = child->rank, .text = own});
+    free(own);
+    return status;
+}
+
+static int silent_child(const fp_member *member)
+{
+    for (int i = 0; i < member->child_count; i++) {
+        if (!member->children[i].answered)
+            return member->children[i].rank;
+    }
+    return FP_NO_CHILD;
+}
+
+static cairn_status answer_if_grown(fp_member *member)
+{
+    if (silent_child(member) != FP_NO_CHILD)
+        return CAIRN_OK;
+    return fp_signal_to(member->parent, (fp_signal){.kind = FP_HELLO, .rank = member->rank});
+}
+
+/* `lines` has the contacts of this rank and of those that it leads. */
+static cairn_status call_children(fp_member *member, const char *lines)
+{
+    fp_child *end = member->children + member->child_count;
+
+    lines = skip_lines(lines, 1);
+    for (fp_child *child = member->children; child < end; child++) {
+        const char *rest = child + 1 < end ? skip_lines(lines, child[1].rank - child->rank) : NULL;
+
+        if (!lines)
+            return cm_fail(CAIRN_CORRUPT, "it was given too few contacts");
+        CM_TRY(call_child(member, child, lines, rest ? (size_t)(rest - lines) : strlen(lines)));
+        lines = rest;
+    }
+    return answer_if_grown(member);
+}
+
+cairn_status fp_member_on_hello(fp_member *member, const fp_signal *hello, cairn_stone *from)
+{
+    int child = fp_child_at(member, from);
+
+    if (child != FP_NO_CHILD) {
+        member->children[child].answered = true;
+        return answer_if_grown(member);
+    }
+    if (member->rank == 0 || member->parent || hello->rank != member->rank)
+        return CAIRN_OK;
+    member->parent = stone_hold(from);
+    return call_children(member, hello->text);
+}
+
+static bool has_grown(void *arg)
 {
     const fp_member *member = arg;
 
-    snprintf(out, size, "%s rank %d of channel \"%s\" to answer rank %d", member->role->name,
-             member->parent_rank, member->name, member->rank);
+    return member->fault.status != CAIRN_OK || silent_child(member) == FP_NO_CHILD;
 }
 
-static cairn_status call_parent(fp_member *member)
+static void describe_growth(void *arg, char *out, size_t size)
 {
-    const char *contact = member->contacts.at;
+    const fp_member *member = arg;
 
-    for (int rank = 0; rank < member->parent_rank; rank++)
-        contact = strchr(contact, '\n') + 1;
-    CM_TRY(fp_member_dial(member, contact, member->stone, member->parent_rank, &member->parent));
-    CM_TRY(fp_signal_to(member->parent, (fp_signal){.kind = FP_HELLO, .rank = member->rank}));
-    CM_TRY(fp_member_wait(member, parent_knows_us, describe_parent, member, CAIRN_WAIT));
-    free(member->contacts.at);
-    member->contacts = (fp_bytes){0};
+    snprintf(out, size, "%s rank %d of channel \"%s\", or a rank that it leads, to answer",
+             member->role->name, silent_child(member), member->name);
+}
+
+/* Only the root waits. The others grow their branches on their progress threads. */
+static cairn_status grow(fp_member *member)
+{
+    CM_TRY(call_children(member, member->contacts.at));
+    CM_TRY(fp_member_wait(member, has_grown, describe_growth, member, CAIRN_WAIT));
     return cm_fault_raise(&member->fault);
 }
 
@@ -181,27 +264,19 @@ cairn_status fp_member_open(fp_member *member, const fp_role *role, const char *
     member->rank = group ? group->rank : 0;
     member->size = group ? group->size : 1;
     find_place(member);
-
-    fp_bytes *contacts = &member->contacts;
-    cairn_status status = prepare(member, name, settings, listen || member->child_count > 0);
-
-    CM_TRY(
-        confer(group, status, status == CAIRN_OK ? member->node->manager.contact : "", contacts));
+    CM_TRY(fp_agree(group, prepare(member, name, settings, listen || member->rank > 0)));
     CM_TRY(fp_broadcast(group, member->stone, sizeof member->stone));
 
-    size_t size = contacts->count;
+    cairn_status status = gather_contacts(member, group);
 
-    CM_TRY(fp_broadcast(group, &size, sizeof size));
-    status = CM_RESERVE(contacts, size - contacts->count);
     if (status == CAIRN_OK) {
         cm_loop_lock(fp_loop(member));
         status = cm_loop_return(fp_loop(member), start_coordinator(member, start));
     }
     CM_TRY(fp_agree(group, status));
-    CM_TRY(fp_broadcast(group, contacts->at, size));
-    if (member->rank > 0) {
+    if (member->rank == 0) {
         cm_loop_lock(fp_loop(member));
-        status = cm_loop_return(fp_loop(member), call_parent(member));
+        status = cm_loop_return(fp_loop(member), grow(member));
     }
     return fp_agree(group, status);
 }

@@ -10,7 +10,7 @@
 
 typedef enum fp_signal_kind {
     /* In either tree. */
-    FP_HELLO = 1, /* up: `rank` is here */
+    FP_HELLO = 1, /* down: `text` has the contacts of `rank` and those it leads; up: all are in */
     FP_BROKEN,    /* every way: `rank` is lost, with `status` and `text` */
     FP_PROGRESS,  /* `subscriber` has finished the turns before `step` */
     FP_CLOSED,    /* up: this subtree has closed, after from `step` to `count` steps; a publisher's
