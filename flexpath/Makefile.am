@@ -28,8 +28,13 @@ libcore_la_SOURCES += \
 	flexpath/subscribe/seek.c \
 	flexpath/subscribe/select.c flexpath/subscribe/select.h flexpath/subscribe/source.c \
 	flexpath/subscribe/wants.c flexpath/subscribe/wants.h \
-	flexpath/ends/ends.h flexpath/ends/get.c flexpath/ends/put.c \
-	flexpath/ends/publish.c flexpath/ends/subscribe.c
+	flexpath/wants/audience.c flexpath/wants/audience.h flexpath/wants/crop.c \
+	flexpath/wants/bounds.c flexpath/wants/bounds.h \
+	flexpath/wants/declare.c flexpath/wants/declare.h \
+	flexpath/wants/fields.h flexpath/wants/get_fields.c flexpath/wants/put_fields.c \
+	flexpath/wants/interest.c flexpath/wants/interest.h \
+	flexpath/wants/merge.c flexpath/wants/merge.h flexpath/wants/sift.c flexpath/wants/sift.h \
+	flexpath/ends/ends.h flexpath/ends/publish.c flexpath/ends/subscribe.c
 
 # pip builds the Python package, and pytest runs its tests.
 EXTRA_DIST += flexpath/python/pyproject.toml flexpath/python/setup.py \

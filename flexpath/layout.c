@@ -87,7 +87,8 @@ static bool box_is_sound(const fp_entry *entry)
         if (box.start[d] > limit || box.count[d] > limit - box.start[d])
             return false;
     }
-    return element > 0 && ffs_box_bytes(box, element, &bytes) && bytes == entry->bytes;
+    return element > 0 && ffs_box_bytes(box, element, &bytes) &&
+           entry->bytes == (entry->flags & FP_DISCARDED ? 0 : bytes);
 }
 
 static bool value_is_sound(const fp_entry *entry)
@@ -103,7 +104,9 @@ static bool value_is_sound(const fp_entry *entry)
 static bool is_sound(const fp_entry *entry, size_t left, bool with_values)
 {
     if (left < sizeof *entry || entry->size > left || entry->size % FP_ALIGNMENT ||
-        entry->ndims > FFS_MAX_DIMS || (entry->form > CAIRN_ATTRIBUTE && entry->form != FP_TYPE))
+        entry->ndims > FFS_MAX_DIMS ||
+        (entry->form > CAIRN_ATTRIBUTE && entry->form != FP_TYPE &&
+         (entry->form != FP_GAP || with_values)))
         return false;
 
     size_t lead = (size_t)(fp_entry_name(entry) - (const char *)entry);
@@ -111,13 +114,13 @@ static bool is_sound(const fp_entry *entry, size_t left, bool with_values)
     if (lead >= entry->size || !memchr(fp_entry_name(entry), '\0', entry->size - lead))
         return false;
     if (entry->kind == CAIRN_RECORD &&
-        (!fp_entry_is_block(entry) || entry->size - lead <= sizeof(fp_typing)))
+        (!fp_entry_is_array(entry) || entry->size - lead <= sizeof(fp_typing)))
         return false;
     if ((entry->flags & FP_JOINED) && (entry->form != CAIRN_GLOBAL_ARRAY || entry->ndims == 0))
         return false;
     if (with_values)
-        return !fp_entry_is_block(entry) && value_is_sound(entry);
-    return !fp_entry_is_block(entry) || (box_is_sound(entry) && entry->offset % FP_ALIGNMENT == 0);
+        return !fp_entry_is_array(entry) && !entry->flags && value_is_sound(entry);
+    return !fp_entry_is_array(entry) || (box_is_sound(entry) && entry->offset % FP_ALIGNMENT == 0);
 }
 
 cairn_status fp_entries_check(const char *entries, size_t size, bool with_values)

@@ -35,8 +35,13 @@ enum {
     /* A flag. The block is put as if it were alone along the first dimension, and a subscriber's
      * catalog rewrites its shape and start there. */
     FP_JOINED = 1 << 0,
+    /* A flag. The entry says what block was put, and has none of its data. */
+    FP_DISCARDED = 1 << 1,
     /* A form. It travels and is stored as an attribute is, and holds a type's description. */
     FP_TYPE = 0x80,
+    /* A form, in notices only. It stands for entries that are left out: `bytes` and `offset` are
+     * the index and the place that the next one has in its part's layout. */
+    FP_GAP = 0x81,
 };
 
 /* The last bytes of an entry of kind CAIRN_RECORD. */
@@ -69,9 +74,15 @@ static inline const char *fp_entry_name(const fp_entry *entry)
     return (const char *)(entry->numbers + 3 * (size_t)entry->ndims);
 }
 
-static inline bool fp_entry_is_block(const fp_entry *entry)
+static inline bool fp_entry_is_array(const fp_entry *entry)
 {
     return entry->form == CAIRN_GLOBAL_ARRAY || entry->form == CAIRN_RANK_ARRAY;
+}
+
+/* Whether it has data in its part's chunks. */
+static inline bool fp_entry_is_block(const fp_entry *entry)
+{
+    return fp_entry_is_array(entry) && !(entry->flags & FP_DISCARDED);
 }
 
 static inline const fp_typing *fp_entry_typing(const fp_entry *entry)

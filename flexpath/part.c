@@ -1,5 +1,7 @@
 #include "flexpath/part.h"
 
+#include "flexpath/wants/sift.h"
+
 cairn_status fp_bytes_to_buffer(cm_pool *pool, const fp_bytes *bytes, cm_slice *slice)
 {
     CM_TRY(cm_buffer_alloc(pool, bytes->count, slice));
@@ -110,29 +112,50 @@ static void settle_values(fp_joiner *joiner, size_t start)
         joiner->mixed |= size > 0;
 }
 
+/* A change to a layout is no news to a subscriber that wants none of what has changed. */
+static cairn_status add_layout(fp_joiner *joiner, ffs_span layout, uint64_t rank, fp_told *told)
+{
+    fp_bytes *layouts = &joiner->layouts;
+    fp_layout_lead lead = {rank, 0};
+    size_t start = layouts->count;
+
+    CM_TRY(fp_append(layouts, &lead, sizeof lead));
+    CM_TRY(fp_sift_layout(&joiner->interest, layout, layouts));
+    lead.size = layouts->count - start - sizeof lead;
+    memcpy(layouts->at + start, &lead, sizeof lead);
+    if (!joiner->interest.limited)
+        return CAIRN_OK;
+
+    fp_digest sifted = fp_digest_of((const uint64_t *)(void *)(layouts->at + start),
+                                    (layouts->count - start) / sizeof(uint64_t));
+
+    if (memcmp(&sifted, &told->sifted, sizeof sifted) == 0)
+        layouts->count = start;
+    told->sifted = sifted;
+    return CAIRN_OK;
+}
+
 cairn_status fp_joiner_add_part(fp_joiner *joiner, const cairn_event *part, uint64_t rank,
                                 fp_told *told)
 {
     const fp_part *record = fp_part_of(part);
     size_t start = joiner->values.count, at = 0;
 
-    if (record->layout_version == 0 || record->layout_version != told->layout_version) {
-        ffs_span layout = fp_part_attachment(part, FP_PART_LAYOUT);
-
-        CM_TRY(fp_append(&joiner->layouts, &(fp_layout_lead){rank, layout.size},
-                         sizeof(fp_layout_lead)));
-        CM_TRY(fp_append(&joiner->layouts, layout.data, layout.size));
-    }
-    CM_TRY(fp_append(&joiner->values, record->values, record->values_size));
+    if (record->layout_version == 0 || record->layout_version != told->layout_version)
+        CM_TRY(add_layout(joiner, fp_part_attachment(part, FP_PART_LAYOUT), rank, told));
+    CM_TRY(fp_sift_values(&joiner->interest, (ffs_span){record->values, record->values_size},
+                          &joiner->values));
     if (record->attributes_version != told->attributes_version) {
         ffs_span all = fp_part_attachment(part, FP_PART_ATTRIBUTES);
 
         for (const fp_entry *entry; (entry = fp_next_entry(all.data, all.size, &at));) {
-            if (entry->written > told->attributes_version)
+            if (entry->written > told->attributes_version &&
+                fp_interest_takes(&joiner->interest, entry))
                 CM_TRY(fp_append(&joiner->values, entry, entry->size));
         }
     }
-    *told = (fp_told){record->layout_version, record->attributes_version};
+    told->layout_version = record->layout_version;
+    told->attributes_version = record->attributes_version;
     settle_values(joiner, start);
     return CAIRN_OK;
 }
@@ -186,6 +209,7 @@ cairn_status fp_joiner_finish(fp_joiner *joiner, fp_notice *notice)
 
 void fp_joiner_free(fp_joiner *joiner)
 {
+    fp_interest_free(&joiner->interest);
     free(joiner->layouts.at);
     free(joiner->values.at);
     cm_map_free(&joiner->names);

@@ -3,7 +3,8 @@
 #ifndef FLEXPATH_PART_H
 #define FLEXPATH_PART_H
 
-#include "flexpath/layout.h"
+#include "flexpath/piece.h"
+#include "flexpath/wants/interest.h"
 #include "flexpath/wire.h"
 #include "stones/event.h"
 
@@ -41,10 +42,12 @@ cairn_status fp_part_inherit(cairn_event *part, const cairn_event *heritage, uin
 typedef struct fp_told {
     uint64_t layout_version;
     uint64_t attributes_version;
+    fp_digest sifted; /* of what it wants of that layout, if it does not want everything */
 } fp_told;
 
 /* A notice that is being put together from ranks, in their order. */
 typedef struct fp_joiner {
+    fp_interest interest; /* the subscriber's: nothing else is added from a part */
     fp_bytes layouts, values;
     size_t first_values; /* the size of the first rank's */
     bool mixed;          /* others have added to them */

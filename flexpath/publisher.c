@@ -26,6 +26,7 @@ static void destroy(cairn_publisher *publisher)
     cm_list_each (at, &publisher->marks)
         fp_mark_destroy(fp_mark_at(at));
     fp_draft_free(&publisher->draft);
+    fp_audience_free(&publisher->audience);
     fp_heritage_free(&publisher->heritage);
     if (publisher->store)
         stone_destroy(&publisher->store->stone);
@@ -185,6 +186,7 @@ static cairn_status begin_step(cairn_publisher *publisher, double timeout)
         keep_pace(publisher, cm_timeout(timeout, publisher->member.settings.timeout));
     CM_TRY(fp_member_wait(&publisher->member, room_is_decided, describe_room, &ask, timeout));
     CM_TRY(ask.status);
+    CM_TRY(fp_audience_refresh(publisher));
     CM_TRY(fp_draft_begin(&publisher->draft));
     publisher->in_step = true;
     return CAIRN_OK;
@@ -236,6 +238,8 @@ cairn_status cairn_end_step(cairn_publisher *publisher)
 {
     CM_NEED(publisher);
     CM_TRY(fp_publisher_check_in_step(publisher));
+    if (publisher->store->discarding)
+        fp_crop_end_step(&publisher->audience);
     cm_loop_lock(fp_loop(&publisher->member));
     return cm_loop_return(fp_loop(&publisher->member), end_step(publisher));
 }

@@ -1,6 +1,8 @@
 /* The calls by which a subscriber opens, moves from step to step, and closes. */
 #include "flexpath/subscribe/subscriber.h"
 
+#include "flexpath/wants/declare.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -12,11 +14,13 @@ static void destroy(cairn_subscriber *subscriber)
         cm_loop_lock(fp_loop(member));
     fp_search_stop(subscriber);
     cm_task_cancel(&subscriber->seek.task);
+    fp_fields_free(&subscriber->fields);
     fp_subscriber_forget_run(subscriber);
     fp_member_close(member);
     cm_queue_free(&subscriber->notices);
     cm_fault_clear(&subscriber->seek.refusal);
     free((void *)subscriber->contacts.at);
+    fp_interest_free(&subscriber->interest);
     free(subscriber->declared.at);
     free(subscriber->needs.at);
     free(subscriber);
@@ -51,6 +55,13 @@ cairn_status cairn_subscribe(const char *name, const cairn_group *group, const c
                              cairn_subscriber **subscriber)
 {
     CM_NEED(subscriber);
+    return cairn_subscribe_to(name, group, &(cairn_want){.name = "*"}, 1, settings, subscriber);
+}
+
+cairn_status cairn_subscribe_to(const char *name, const cairn_group *group, const cairn_want *wants,
+                                size_t count, const char *settings, cairn_subscriber **subscriber)
+{
+    CM_NEED(subscriber);
 
     cairn_subscriber *made = calloc(1, sizeof *made);
     cm_fault outcome = {0};
@@ -64,6 +75,8 @@ cairn_status cairn_subscribe(const char *name, const cairn_group *group, const c
                                            settings, false, NULL));
     if (outcome.status == CAIRN_OK)
         cm_fault_keep(&outcome, agree_on_terms(made, group));
+    if (outcome.status == CAIRN_OK)
+        cm_fault_keep(&outcome, fp_declare(group, wants, count, &made->interest, &made->declared));
     if (outcome.status != CAIRN_OK) {
         destroy(made);
         return cm_fault_hand_over(&outcome);
@@ -83,6 +96,8 @@ static void finish_step(cairn_subscriber *subscriber)
     bool counts = subscriber->in_step && subscriber->loss.stuck_at == FP_NO_END;
 
     subscriber->in_step = false;
+    if (subscriber->fields.arena.used > 0)
+        fp_fields_finish_step(&subscriber->fields);
     if (!counts)
         return;
     subscriber->finished = subscriber->turn + 1;
@@ -153,7 +168,8 @@ static cairn_status enter_turn(cairn_subscriber *subscriber, const fp_notice *no
         fp_catalog_free(&subscriber->catalog);
         subscriber->catalog = (fp_catalog){0};
     }
-    CM_TRY(fp_catalog_apply(&subscriber->catalog, subscriber->welcome->ranks, notice));
+    CM_TRY(fp_catalog_apply(&subscriber->catalog, subscriber->welcome->ranks, &subscriber->interest,
+                            notice));
     subscriber->turn = notice->turn;
     subscriber->in_step = true;
     if (notice->dropped)

@@ -2,6 +2,7 @@
 #include "flexpath/ends/ends.h"
 
 #include "flexpath/publish/publisher.h"
+#include "flexpath/wants/fields.h"
 #include "stones/ends/sink.h"
 
 typedef struct step_sink {
@@ -41,7 +42,7 @@ static cairn_status put(sink *base, const cairn_event *event)
         CM_TRY(fp_check_carried(event->type));
     self->checked = event->type;
     CM_TRY(cairn_begin_step(self->publisher, CAIRN_WAIT));
-    CM_TRY(fp_put_record(self->publisher, event->type, event->record));
+    CM_TRY(cairn_put_fields(self->publisher, event->type, event->record));
     return cairn_end_step(self->publisher);
 }
 

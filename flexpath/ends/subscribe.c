@@ -17,7 +17,6 @@ typedef struct bad_step {
 typedef struct step_source {
     source source;
     cairn_subscriber *subscriber;
-    fp_views views;
     bad_step current;
 } step_source;
 
@@ -25,14 +24,9 @@ static cairn_status open_channel(source *base)
 {
     step_source *self = (step_source *)base;
 
-    CM_TRY(cairn_subscribe(base->end.path, NULL, base->end.settings, &self->subscriber));
+    CM_TRY(cairn_subscribe_to(base->end.path, NULL, &(cairn_want){.type = base->type}, 1,
+                              base->end.settings, &self->subscriber));
     return fp_member_heed(&self->subscriber->member, base->end.bell);
-}
-
-static void release_views(step_source *self)
-{
-    while (self->views.count > 0)
-        cairn_view_release(self->views.at[--self->views.count]);
 }
 
 /* A step that was not given stays unread, for a successor. */
@@ -40,8 +34,6 @@ static void close_channel(source *base)
 {
     step_source *self = (step_source *)base;
 
-    release_views(self);
-    free(self->views.at);
     if (!self->subscriber)
         return;
     if (base->given > 0)
@@ -53,16 +45,18 @@ static void close_channel(source *base)
 static cairn_status offer_step(step_source *self)
 {
     source *base = &self->source;
-    offer event = {.type = base->type};
+    void *record = cm_arena_take(&base->arena, base->type->size);
+    offer event = {base->type, .record = record};
     cairn_step_info step;
 
+    if (!record)
+        return cm_fail_memory();
     CM_TRY(cairn_inquire_step(self->subscriber, &step));
     if (step.missed > 0)
         cm_say("channel \"%s\" is read from step %" PRIu64 "; those before it are gone",
                base->end.shown, step.number);
 
-    cairn_status status =
-        fp_get_record(self->subscriber, base->type, &base->arena, &self->views, &event.record);
+    cairn_status status = cairn_get_fields(self->subscriber, base->type, record);
 
     if (status == CAIRN_WRONG_TYPE) {
         self->current = (bad_step){base->end.shown, step.number};
@@ -77,7 +71,6 @@ static cairn_status read_step(source *base, bool stopping)
 {
     step_source *self = (step_source *)base;
 
-    release_views(self);
     if (stopping) {
         (void)cairn_finish_step(self->subscriber);
         return CAIRN_END;

@@ -43,3 +43,12 @@ cairn_status cairn_mpi_subscribe(const char *name, MPI_Comm comm, const char *se
 
     return cairn_subscribe(name, &group, settings, subscriber);
 }
+
+cairn_status cairn_mpi_subscribe_to(const char *name, MPI_Comm comm, const cairn_want *wants,
+                                    size_t count, const char *settings,
+                                    cairn_subscriber **subscriber)
+{
+    cairn_group group = group_of(&comm);
+
+    return cairn_subscribe_to(name, &group, wants, count, settings, subscriber);
+}

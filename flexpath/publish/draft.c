@@ -79,7 +79,7 @@ static cairn_status admit(fp_draft *draft, const fp_entry *entry)
     if (rival && !fp_entries_agree(rival, entry))
         return cm_fail(CAIRN_INVALID, "\"%s\" was put as %s, and cannot also be %s", name,
                        fp_entry_text(rival, before), fp_entry_text(entry, now));
-    if (rival && !fp_entry_is_block(entry))
+    if (rival && !fp_entry_is_array(entry))
         return cm_fail(CAIRN_INVALID, "the value \"%s\" has been put in this step already", name);
     return CAIRN_OK;
 }
@@ -186,6 +186,26 @@ cairn_status fp_draft_add_block(fp_draft *draft, const fp_description *block, vo
     if (span > *bytes)
         memset((char *)*data + span - FP_ALIGNMENT, 0, FP_ALIGNMENT);
     return CAIRN_OK;
+}
+
+cairn_status fp_draft_add_discarded(fp_draft *draft, const fp_description *block, size_t pieces,
+                                    size_t bytes)
+{
+    fp_bytes *layout = &draft->layout;
+    fp_entry *entry;
+
+    CM_TRY(fp_entry_compose(layout, block, NULL, 0, &entry));
+    entry->flags |= FP_DISCARDED;
+    CM_TRY(admit(draft, entry));
+    if (block->type)
+        CM_TRY(describe_type(draft, block->type));
+    if (bytes > 0)
+        CM_TRY(find_room(draft, bytes));
+
+    size_t room = (1 + pieces) * entry->size;
+
+    CM_TRY(CM_RESERVE(layout, room));
+    return commit(draft, (const fp_entry *)(void *)(layout->at + layout->count));
 }
 
 /* A value's name is in the layout, so that one check finds every clash of names. */

@@ -36,6 +36,9 @@ void fp_draft_free(fp_draft *draft);
 /* If one of these fails, the draft is as it was. */
 cairn_status fp_draft_add_block(fp_draft *draft, const fp_description *block, void **data,
                                 size_t *bytes);
+/* Adds a block without its data, and finds room for so many pieces of it, of `bytes` in all. */
+cairn_status fp_draft_add_discarded(fp_draft *draft, const fp_description *block, size_t pieces,
+                                    size_t bytes);
 cairn_status fp_draft_add_value(fp_draft *draft, const fp_description *variable, const void *value,
                                 size_t bytes);
 cairn_status fp_draft_set_attribute(fp_draft *draft, const fp_description *variable,

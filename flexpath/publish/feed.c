@@ -270,6 +270,7 @@ static cairn_status prepare(fp_feed *feed, const fp_join *join)
     CM_TRY(multiqueue_create(member->node, NULL, NULL, 1 + (size_t)member->child_count, on_notice,
                              feed, &feed->join));
     feed->join->trusted = true;
+    CM_TRY(fp_interest_read(&feed->joiner.interest, join->wants, join->wants_size));
     CM_TRY(fp_mark_enter(feed->publisher, join, &feed->mark));
     feed->first = feed->mark->place->acked;
     snprintf(feed->peer, sizeof feed->peer, "%s", join->peer ? join->peer : "");

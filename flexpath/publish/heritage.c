@@ -75,7 +75,7 @@ static cairn_status note_name(fp_heritage *heritage, const char *name, uint64_t 
 
 static cairn_status copy_entry(variable *into, const fp_entry *entry, const cairn_event *part)
 {
-    fp_bytes *entries = fp_entry_is_block(entry) ? &into->blocks : &into->value;
+    fp_bytes *entries = fp_entry_is_array(entry) ? &into->blocks : &into->value;
     size_t count;
     const cm_slice *chunks = fp_part_chunks(part, &count);
     cm_slice block;
@@ -102,7 +102,7 @@ static cairn_status copy_survivors(fp_heritage *heritage, const cairn_event *par
     for (const fp_entry *entry; (entry = fp_next_entry(entries.data, entries.size, &at));) {
         variable *into = cm_map_get_name(&heritage->variables, fp_entry_name(entry));
 
-        if (!into || cm_listed(&into->in_repeated) || fp_entry_is_block(entry) != blocks)
+        if (!into || cm_listed(&into->in_repeated) || fp_entry_is_array(entry) != blocks)
             continue;
         if (cm_listed(&into->in_kept))
             heritage->later_bytes -= cost_of(into);

@@ -115,7 +115,10 @@ static cairn_status check_terms(cairn_publisher *publisher, const fp_join *join,
 {
     static const char *const shares[] = {"off", "round-robin", "on-demand"};
     fp_terms terms = {join->flow, join->share, join->every, join->look, ""};
+    fp_interest interest = {0};
 
+    CM_TRY(fp_interest_read(&interest, join->wants, join->wants_size));
+    fp_interest_free(&interest);
     CM_TRY(fp_terms_make(terms, join->subscription, &terms));
     *mark = fp_mark_named(publisher, terms.name);
     if (*mark && (*mark)->terms.share != terms.share)

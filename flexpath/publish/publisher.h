@@ -13,6 +13,7 @@
 #include "flexpath/publish/draft.h"
 #include "flexpath/publish/heritage.h"
 #include "flexpath/terms.h"
+#include "flexpath/wants/audience.h"
 #include "stones/store/store.h"
 
 typedef enum fp_phase {
@@ -54,6 +55,7 @@ struct cairn_publisher {
 
     /* The caller's alone. */
     fp_draft draft;
+    fp_audience audience;
     bool in_step;
     uint64_t idle_at; /* one more than what was consumed, when a pause last saw no progress */
     uint64_t step;

@@ -95,6 +95,8 @@ cairn_status cairn_put_array(cairn_publisher *publisher, const char *name, const
     CM_NEED(publisher && name && array);
     CM_TRY(describe(publisher, name, array, &block));
     CM_NEED(data || ffs_box_is_empty((ffs_box){block.ndims, NULL, block.count}));
+    if (fp_is_cropped(&publisher->audience, &block))
+        return fp_crop_put(&publisher->audience, &publisher->draft, &block, &array->memory, data);
 
     bool plain = fp_memory_is_plain(&array->memory);
 
@@ -122,6 +124,8 @@ cairn_status cairn_borrow_array(cairn_publisher *publisher, const char *name,
     if (!fp_memory_is_plain(&array->memory))
         return cm_fail(CAIRN_INVALID,
                        "the memory that is borrowed for \"%s\" is packed and row-major", name);
+    if (fp_is_cropped(&publisher->audience, &block))
+        return fp_crop_borrow(&publisher->audience, &publisher->draft, &block, data);
     return fp_draft_add_block(&publisher->draft, &block, data, &bytes);
 }
 
@@ -157,6 +161,9 @@ cairn_status cairn_put_record(cairn_publisher *publisher, const char *name, cons
     CM_NEED(publisher && name && type && record);
     CM_TRY(fp_publisher_check_in_step(publisher));
     CM_TRY(ffs_check_record_type(type));
+    block.element = type->size;
+    if (fp_is_cropped(&publisher->audience, &block))
+        return fp_draft_add_discarded(&publisher->draft, &block, 0, 0);
     CM_TRY(ffs_measure(type, record, SIZE_MAX, &extent));
     block.element = extent.size;
     CM_TRY(fp_draft_add_block(&publisher->draft, &block, &place, &bytes));

@@ -4,6 +4,7 @@
  * send the pieces that it asks for, and push those for which it has a standing request. */
 #include "flexpath/piece.h"
 #include "flexpath/publish/publisher.h"
+#include "flexpath/wants/sift.h"
 
 enum {
     SMALL_PART = 8 << 10,  /* it costs less to send this much whole than to be asked again */
@@ -33,6 +34,7 @@ typedef struct tap {
     /* The entries of the layout that was last used, which is held, by index. */
     cm_buffer *layout;
     CM_ARRAY(const fp_entry *) entries;
+    bool all_wanted; /* the subscriber has declared all of its blocks, whole */
     CM_ARRAY(piece) pieces;
     CM_ARRAY(fp_listed) listing;
 } tap;
@@ -49,6 +51,8 @@ static cairn_status index_layout(tap *self, const cairn_event *part)
     self->entries.count = 0;
     for (const fp_entry *entry; (entry = fp_next_entry(cm_slice_data(layout), layout.size, &at));)
         CM_TRY(CM_PUSH(&self->entries, entry));
+    self->all_wanted = fp_interest_holds_layout(&self->feed->joiner.interest,
+                                                fp_part_attachment(part, FP_PART_LAYOUT));
     self->layout = cm_buffer_hold(layout.buffer);
     return CAIRN_OK;
 }
@@ -80,7 +84,6 @@ static cairn_status plan(tap *self, const cairn_event *part, const fp_words *key
     size_t runs = 0, words;
     piece found;
 
-    CM_TRY(index_layout(self, part));
     self->pieces.count = *packed = 0;
     for (size_t at = 0; at < keys->count; at += words) {
         words = fp_key_words(keys->at + at, keys->count - at);
@@ -155,7 +158,9 @@ static cairn_status send_parcel(tap *self, uint64_t turn, const fp_words *keys, 
 
     for (size_t i = 0; i < count; i++)
         total += chunks[i].size;
-    if (self->streaming || total <= worth_sending_whole(self, flags)) {
+    if (!self->streaming)
+        CM_TRY(index_layout(self, part));
+    if (self->streaming || (self->all_wanted && total <= worth_sending_whole(self, flags))) {
         parcel.flags |= FP_PARCEL_WHOLE | (self->streaming ? FP_PARCEL_STREAMING : 0);
         self->feed->bytes += total;
         return fp_send(self->bridge, fp_types.parcel, &parcel, chunks, count);

@@ -1,6 +1,7 @@
 #include "flexpath/subscribe/catalog.h"
 
 #include "flexpath/part.h"
+#include "flexpath/wants/sift.h"
 
 enum {
     FEW_VALUES = 8
@@ -27,6 +28,12 @@ static cairn_status take_layouts(fp_catalog *catalog, const fp_notice *notice)
     return CAIRN_OK;
 }
 
+/* A joined array's shape is made of all that was put, so it lists what was discarded too. */
+static bool is_listed(const fp_entry *entry)
+{
+    return fp_entry_is_block(entry) || (entry->flags & FP_JOINED);
+}
+
 /* An array is what its newest blocks say: a rank's heritage gives way to another rank's step. */
 static cairn_status count_block(fp_catalog *catalog, fp_block block)
 {
@@ -42,12 +49,15 @@ static cairn_status count_block(fp_catalog *catalog, fp_block block)
         }
         *array = (fp_array){.first = block, .plan = array->plan};
         array->plan.valid = false;
+        array->limited =
+            !fp_interest_is_whole(catalog->interest, name, fp_global_ndims(block.entry));
     }
     if (block.entry->written != array->first.entry->written)
         return CAIRN_OK;
     if (!fp_entries_agree(block.entry, array->first.entry))
         array->rival = block;
-    array->count++;
+    array->discarded |= !fp_entry_is_block(block.entry);
+    array->count += is_listed(block.entry);
     return CAIRN_OK;
 }
 
@@ -55,7 +65,7 @@ static cairn_status place_block(fp_catalog *catalog, fp_block block)
 {
     fp_array *array = fp_catalog_array(catalog, fp_entry_name(block.entry));
 
-    if (block.entry->written == array->first.entry->written)
+    if (block.entry->written == array->first.entry->written && is_listed(block.entry))
         catalog->blocks.at[array->start + array->count++] = block;
     return CAIRN_OK;
 }
@@ -66,10 +76,13 @@ static cairn_status each_block(fp_catalog *catalog, cairn_status (*visit)(fp_cat
         const fp_bytes *layout = &catalog->layouts[rank];
         fp_block block = {.rank = (int)rank};
 
-        for (size_t at = 0; (block.entry = fp_next_entry(layout->at, layout->count, &at));
-             block.index++) {
-            if (fp_entry_is_block(block.entry))
+        for (size_t at = 0; (block.entry = fp_next_entry(layout->at, layout->count, &at));) {
+            const fp_entry *entry = block.entry;
+
+            if (fp_entry_is_array(entry) && fp_interest_takes(catalog->interest, entry))
                 CM_TRY(visit(catalog, block));
+            block.index = entry->form == FP_GAP ? (uint32_t)entry->bytes : block.index + 1;
+            block.place = entry->form == FP_GAP ? entry->offset : block.place + entry->size;
         }
     }
     return CAIRN_OK;
@@ -130,10 +143,14 @@ static cairn_status index_arrays(fp_catalog *catalog)
     CM_TRY(CM_RESERVE(&catalog->blocks, total));
     CM_TRY(each_block(catalog, place_block));
     for (size_t i = 0; i < catalog->arrays.count; i++) {
-        const fp_array *array = &catalog->arrays.at[i];
+        fp_array *array = &catalog->arrays.at[i];
 
-        if ((array->first.entry->flags & FP_JOINED) && !array->rival.entry)
+        if (!(array->first.entry->flags & FP_JOINED) && !array->rival.entry)
+            continue;
+        if (!array->rival.entry)
             CM_TRY(join_blocks(catalog, array));
+        if (array->discarded)
+            array->count = 0;
     }
     return CAIRN_OK;
 }
@@ -197,6 +214,8 @@ static cairn_status take_values(fp_catalog *catalog, const fp_notice *notice)
     CM_TRY(fp_append(bytes, notice->values, notice->values_size));
     CM_TRY(fp_entries_check(bytes->at, bytes->count, true));
     for (const fp_entry *entry; (entry = fp_next_entry(bytes->at, bytes->count, &at));) {
+        if (!fp_interest_takes(catalog->interest, entry))
+            continue;
         if (entry->form == CAIRN_ATTRIBUTE)
             CM_TRY(keep_attribute(catalog, entry));
         else if (entry->form == FP_TYPE)
@@ -212,13 +231,15 @@ static cairn_status take_values(fp_catalog *catalog, const fp_notice *notice)
     return CAIRN_OK;
 }
 
-cairn_status fp_catalog_apply(fp_catalog *catalog, size_t ranks, const fp_notice *notice)
+cairn_status fp_catalog_apply(fp_catalog *catalog, size_t ranks, const fp_interest *interest,
+                              const fp_notice *notice)
 {
     if (!catalog->layouts) {
         catalog->layouts = calloc(ranks, sizeof *catalog->layouts);
         if (!catalog->layouts)
             return cm_fail_memory();
         catalog->ranks = ranks;
+        catalog->interest = interest;
     }
     fp_desk_clear(&catalog->desk);
     if (notice->layouts_size) {

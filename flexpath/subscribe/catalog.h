@@ -3,18 +3,22 @@
 #define FLEXPATH_CATALOG_H
 
 #include "flexpath/subscribe/desk.h"
+#include "flexpath/wants/interest.h"
 #include "flexpath/wire.h"
 
 typedef struct fp_block {
     const fp_entry *entry;
     int rank;
-    uint32_t index; /* in its rank's layout */
+    uint32_t index; /* in its rank's layout, */
+    uint64_t place; /* and the bytes before it there */
 } fp_block;
 
 typedef struct fp_array {
     fp_block first;
     fp_block rival;      /* one that does not agree with the first, if it has an entry */
     size_t start, count; /* its blocks, in the catalog's */
+    bool limited;        /* this rank has declared only boxes of it */
+    bool discarded;      /* its blocks are only the pieces that the publisher kept */
     fp_plan plan;        /* for the last selection */
     unsigned plans;      /* how many boxes have been selected under this layout */
     ffs_box_tree tree;   /* of its blocks, once that is worth having */
@@ -23,6 +27,7 @@ typedef struct fp_array {
 typedef struct fp_catalog {
     fp_bytes *layouts; /* by rank */
     size_t ranks;
+    const fp_interest *interest; /* this rank's: it has nothing else */
     CM_ARRAY(fp_array) arrays;
     CM_ARRAY(fp_block) blocks;
     cm_map array_names; /* one more than the index */
@@ -38,7 +43,8 @@ typedef struct fp_catalog {
 } fp_catalog;
 
 /* Moves on to the next step. After a failure it can only be freed. */
-cairn_status fp_catalog_apply(fp_catalog *catalog, size_t ranks, const fp_notice *notice);
+cairn_status fp_catalog_apply(fp_catalog *catalog, size_t ranks, const fp_interest *interest,
+                              const fp_notice *notice);
 void fp_catalog_free(fp_catalog *catalog);
 
 static inline fp_array *fp_catalog_array(const fp_catalog *catalog, const char *name)

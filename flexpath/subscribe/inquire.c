@@ -1,6 +1,6 @@
 /* The calls that ask what the current step holds. They read only the catalog. */
 #include "cm/base/spelling.h"
-#include "flexpath/subscribe/subscriber.h"
+#include "flexpath/wants/bounds.h"
 
 #include <inttypes.h>
 
@@ -29,6 +29,7 @@ static cairn_status not_found(const cairn_subscriber *subscriber, const char *na
     if (entry)
         return cm_fail(CAIRN_WRONG_TYPE, "\"%s\" is %s, not %s", name, fp_entry_text(entry, text),
                        wanted);
+    CM_TRY(fp_check_declared(subscriber, name));
     for (size_t i = 0; i < MOST_GUESSES && (entry = fp_catalog_at(catalog, i)); i++)
         cm_guess_consider(&guess, fp_entry_name(entry), strlen(fp_entry_name(entry)));
     return cm_fail(CAIRN_NOT_FOUND, "step %" PRIu64 " of channel \"%s\" has no variable \"%s\"%s",
@@ -68,6 +69,7 @@ cairn_status fp_find_array(cairn_subscriber *subscriber, const char *name, fp_ar
 cairn_status fp_block_at(const cairn_subscriber *subscriber, const fp_array *array, size_t index,
                          const fp_block **block)
 {
+    CM_TRY(fp_check_blocks(subscriber, array));
     if (index >= array->count)
         return cm_fail(CAIRN_NOT_FOUND,
                        "\"%s\" has %zu blocks in step %" PRIu64 ", so no block %zu",
@@ -105,7 +107,7 @@ static cairn_status describe(const cairn_subscriber *subscriber, const fp_entry 
         .kind = entry->kind,
         .ndims = entry->ndims,
         .shape = entry->form == CAIRN_RANK_ARRAY ? NULL : fp_entry_shape(entry),
-        .block_count = array ? array->count : 0,
+        .block_count = array && fp_shows_blocks(array) ? array->count : 0,
         .value = array ? NULL : fp_entry_value(entry),
         .step = inherited ? entry->written - 1 : subscriber->step,
     };

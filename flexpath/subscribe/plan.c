@@ -1,6 +1,6 @@
 /* Plans: the pieces that make up a selection. An array keeps its last one until the layout changes.
  */
-#include "flexpath/subscribe/select.h"
+#include "flexpath/wants/bounds.h"
 
 #include <inttypes.h>
 
@@ -23,6 +23,22 @@ cairn_status fp_plan_add_key(fp_catalog *catalog, fp_plan *plan, const fp_block 
     return fp_append_words(&plan->pieces, (const uint64_t *)(void *)fields->at, 2 * fields->count);
 }
 
+bool fp_selection_meet(const fp_selection *selection, ffs_box box, size_t *firsts, size_t *counts)
+{
+    for (size_t d = 0; d < box.ndims; d++) {
+        size_t start = selection->start[d], stride = selection->stride[d];
+        size_t first = ffs_strides_within(CM_MAX(box.start[d], start) - start, stride);
+        size_t end = ffs_strides_within(CM_MAX(ffs_box_end(box, d), start) - start, stride);
+
+        end = CM_MIN(end, selection->count[d]);
+        if (first >= end)
+            return false;
+        firsts[d] = first;
+        counts[d] = end - first;
+    }
+    return true;
+}
+
 /* Adds the piece that a block has of a selection without points, if it has any. */
 static cairn_status add_piece(fp_catalog *catalog, fp_plan *plan, const fp_selection *selection,
                               const fp_block *block, size_t *covered)
@@ -33,17 +49,12 @@ static cairn_status add_piece(fp_catalog *catalog, fp_plan *plan, const fp_selec
     bool whole = true;
 
     box.start = selection->block ? origin : box.start;
+    if (!fp_selection_meet(selection, box, firsts, counts))
+        return CAIRN_OK;
     for (size_t d = 0; d < ndims; d++) {
-        size_t start = selection->start[d], stride = selection->stride[d];
-        size_t first = ffs_strides_within(CM_MAX(box.start[d], start) - start, stride);
-        size_t end = ffs_strides_within(CM_MAX(ffs_box_end(box, d), start) - start, stride);
+        size_t stride = selection->stride[d];
 
-        end = CM_MIN(end, selection->count[d]);
-        if (first >= end)
-            return CAIRN_OK;
-        firsts[d] = first;
-        axes[d] = start + first * stride - box.start[d];
-        counts[d] = end - first;
+        axes[d] = selection->start[d] + firsts[d] * stride - box.start[d];
         axes[2 * ndims + d] = counts[d] > 1 ? stride : 1;
         whole &= counts[d] == box.count[d];
         bytes *= counts[d];
@@ -103,9 +114,10 @@ static cairn_status check_covered(cairn_subscriber *subscriber, const fp_selecti
     }
     if (ffs_box_find_gap((ffs_box){ndims, origin, selection->count}, desk->met.at, desk->met.count,
                          &space, &gap))
-        return cm_fail(
-            CAIRN_NOT_FOUND, "no block of \"%s\" in step %" PRIu64 " covers the region %s",
-            fp_selection_name(selection), subscriber->step, fp_region_text(selection, gap, region));
+        return cm_fail(CAIRN_NOT_FOUND,
+                       "no block of \"%s\" in step %" PRIu64 " covers the region %s%s",
+                       fp_selection_name(selection), subscriber->step,
+                       fp_region_text(selection, gap, region), fp_discard_hint(selection->array));
     return CAIRN_OK;
 }
 
@@ -176,6 +188,7 @@ static cairn_status make_plan(cairn_subscriber *subscriber, const fp_selection *
 
     plan->valid = plan->overlapping = false;
     plan->pieces.count = fields->count = 0;
+    CM_TRY(fp_check_declared_selection(subscriber, selection));
     if (selection->converter)
         CM_TRY(ffs_project(selection->sent, selection->asked->type, fields));
     CM_TRY((selection->asked->points ? fp_plan_points : plan_box)(subscriber, selection, plan));

@@ -1,6 +1,6 @@
 /* Plans for points. Each is given to the last block that holds it, and then they are dealt out to
  * their blocks' pieces, as a counting sort would. */
-#include "flexpath/subscribe/select.h"
+#include "flexpath/wants/bounds.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -58,8 +58,9 @@ static cairn_status find_owners(const sorting *all, uint64_t step)
         all->owners[i] = owner_of(all, point);
         if (all->owners[i] == SIZE_MAX)
             return cm_fail(CAIRN_NOT_FOUND,
-                           "no block of \"%s\" in step %" PRIu64 " covers the point %s",
-                           fp_selection_name(selection), step, point_text(all, i, text));
+                           "no block of \"%s\" in step %" PRIu64 " covers the point %s%s",
+                           fp_selection_name(selection), step, point_text(all, i, text),
+                           fp_discard_hint(selection->array));
         all->tallies[all->owners[i]]++;
     }
     return CAIRN_OK;

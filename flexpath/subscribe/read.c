@@ -245,13 +245,24 @@ const void *cairn_view_data(const cairn_view *view)
     return cm_slice_data(view->data);
 }
 
+static void free_view(cairn_view *view)
+{
+    cm_buffer_release(view->data.buffer);
+    cm_heap_free(&view->node->manager.heap, view, sizeof *view);
+}
+
+void fp_view_drop(cairn_view *view)
+{
+    view->node->references--;
+    free_view(view);
+}
+
 void cairn_view_release(cairn_view *view)
 {
     cairn_node *node = view ? view->node : NULL;
 
     if (!node || cm_loop_enter(node_loop(node)) != CAIRN_OK)
         return;
-    cm_buffer_release(view->data.buffer);
-    cm_heap_free(&node->manager.heap, view, sizeof *view);
+    free_view(view);
     node_unlock_and_release(node);
 }

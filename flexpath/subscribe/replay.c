@@ -57,6 +57,9 @@ static cairn_status announce(cairn_subscriber *subscriber, fp_notice notice)
                                                                : 0;
 
     if (!replay->cursors)
+        CM_TRY(fp_interest_read(&replay->joiner.interest, subscriber->declared.at,
+                                subscriber->declared.count));
+    if (!replay->cursors)
         replay->cursors = calloc(ranks, sizeof *replay->cursors);
     if (!replay->told)
         replay->told = calloc(ranks, sizeof *replay->told);

@@ -6,7 +6,7 @@
 #define EIGHT_ONES 1, 1, 1, 1, 1, 1, 1, 1
 
 static const size_t origin[FFS_MAX_DIMS];
-static const size_t adjacent[FFS_MAX_DIMS] = {EIGHT_ONES, EIGHT_ONES, EIGHT_ONES, EIGHT_ONES};
+const size_t fp_adjacent[FFS_MAX_DIMS] = {EIGHT_ONES, EIGHT_ONES, EIGHT_ONES, EIGHT_ONES};
 
 const char *fp_region_text(const fp_selection *selection, ffs_box indexes, char out[192])
 {
@@ -114,7 +114,7 @@ static cairn_status complete_box(fp_selection *selection)
                        fp_selection_name(selection));
     selection->start = asked->start ? asked->start : origin;
     selection->count = asked->count ? asked->count : asked->stride ? selection->counted : bounds;
-    selection->stride = asked->stride ? asked->stride : adjacent;
+    selection->stride = asked->stride ? asked->stride : fp_adjacent;
     for (size_t d = 0; asked->stride && d < selection->ndims; d++) {
         if (asked->stride[d] == 0)
             return cm_fail(CAIRN_INVALID,

@@ -31,6 +31,8 @@ static inline const char *fp_selection_name(const fp_selection *selection)
 
 /* select.c */
 
+extern const size_t fp_adjacent[FFS_MAX_DIMS]; /* all ones */
+
 /* Every read of an array starts here. `asked` must outlive the selection. */
 cairn_status fp_select(cairn_subscriber *subscriber, const char *name, const cairn_selection *asked,
                        fp_selection *selection);
@@ -44,6 +46,9 @@ cairn_status fp_fail_outside(const fp_selection *selection, const char *what, co
 
 /* plan.c */
 
+/* Whether a box holds any of a selection without points. If so, it gives the selection's own
+ * indexes that it holds. */
+bool fp_selection_meet(const fp_selection *selection, ffs_box box, size_t *firsts, size_t *counts);
 /* Sets the subscriber's needs, for a selection that is not empty. */
 cairn_status fp_plan_needs(cairn_subscriber *subscriber, fp_selection *selection);
 /* Starts a piece in a plan: its place, and its key up to the points. `axes` has `ndims` starts,

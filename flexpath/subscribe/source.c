@@ -135,9 +135,8 @@ static bool find_in_parcel(const fp_source *source, const cairn_event *event, fp
 static cairn_status find_in_log(fp_source *source, fp_need *need)
 {
     cairn_subscriber *subscriber = source->subscriber;
-    const fp_bytes *known = &subscriber->catalog.layouts[source->rank];
     const fp_entry *entry = need->block->entry;
-    size_t count, end = (size_t)((const char *)entry - known->at) + entry->size;
+    size_t count, place = need->block->place;
     fp_log *log = fp_subscriber_log(subscriber);
 
     if (!log || log->card.ranks != subscriber->welcome->ranks)
@@ -150,9 +149,8 @@ static cairn_status find_in_log(fp_source *source, fp_need *need)
     const cm_slice *chunks = fp_part_chunks(source->logged, &count);
 
     /* A heritage may have changed since the step was announced. */
-    if (end > layout.size ||
-        !fp_entry_is_stored_as(entry,
-                               (const void *)((const char *)layout.data + end - entry->size)) ||
+    if (place % FP_ALIGNMENT || place > layout.size || entry->size > layout.size - place ||
+        !fp_entry_is_stored_as(entry, (const void *)((const char *)layout.data + place)) ||
         !take_data(source, need, chunks, count, entry->offset, true))
         return cm_fail(CAIRN_CORRUPT, "the log does not have \"%s\" as it was announced",
                        fp_entry_name(entry));

@@ -11,6 +11,7 @@
 #include "flexpath/place.h"
 #include "flexpath/subscribe/catalog.h"
 #include "flexpath/terms.h"
+#include "flexpath/wants/fields.h"
 
 /* The root's search for a run. */
 typedef struct fp_search {
@@ -126,7 +127,9 @@ struct cairn_subscriber {
     uint64_t since; /* the step has what was written only once from this step on */
     uint64_t missed;
     uint64_t taken, seen; /* how many steps it has had; and one more than the latest */
+    fp_interest interest; /* this rank's own */
     fp_catalog catalog;
+    fp_fields fields;
     CM_ARRAY(fp_need) needs;
 };
 
@@ -210,6 +213,11 @@ cairn_status fp_sources_finish_step(cairn_subscriber *subscriber);
 /* The first step that this rank cannot complete, now that publisher `rank` is lost. */
 uint64_t fp_sources_reach(cairn_subscriber *subscriber, int rank);
 void fp_sources_close(cairn_subscriber *subscriber);
+
+/* read.c */
+
+/* Releases a view of a subscriber that is still open. */
+void fp_view_drop(cairn_view *view);
 
 /* inquire.c: these need no lock. */
 

@@ -39,3 +39,4 @@ test_flexpath_test_waiting_LDADD = $(SIDE_LIBS)
 EXTRA_DIST += test/flexpath/samples
 
 include test/flexpath/data/Makefile.am
+include test/flexpath/wants/Makefile.am

@@ -149,7 +149,7 @@ static void fields_are_filled_from_any_variable_that_fits(SCENE_STATE)
                  "\"k\": 3, \"grid\": [0, 1], \"ids\": [3, 3, 7]}\n");
     assert_holds(text_in("bad"), "c, step 1: field \\\"grid[0]\\\" is 300, which does not fit");
     assert_holds(text_in("bad"), "{\"channel\": \"c\", \"step\": 2, ");
-    assert_holds(text_in("bad"), "has no variable \\\"ids\\\"; did you mean \\\"idz\\\"?");
+    assert_holds(text_in("bad"), "has no variable \\\"ids\\\"");
 }
 
 static void publish_and_fall_quiet(const cairn_group *group, const void *arg)

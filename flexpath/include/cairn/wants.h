@@ -25,7 +25,7 @@ typedef struct cairn_want {
 
 /* As cairn_subscribe, for just what `wants` names; they are copied. Each rank declares its own, or
  * none. To that rank, a step has no other variables, and reading outside its boxes is
- * CAIRN_NOT_FOUND. Shapes are the publisher's. */
+ * CAIRN_NOT_FOUND. An array that it limits to boxes has its whole shape, and shows no blocks. */
 CAIRN_API cairn_status cairn_subscribe_to(const char *name, const cairn_group *group,
                                           const cairn_want *wants, size_t count,
                                           const char *settings, cairn_subscriber **subscriber);
@@ -45,7 +45,8 @@ CAIRN_API cairn_status cairn_put_fields(cairn_publisher *publisher, const cairn_
 
 /* Whether a subscriber that this rank knows of wants any of a box of a variable or, with `start`
  * and `count` NULL, any of it at all. It sends nothing and never waits. Within a step the answer
- * does not change; ranks may hear of a subscriber in different steps. */
+ * does not change; ranks may hear of a subscriber in different steps. With `keep=on`, everything is
+ * wanted. */
 CAIRN_API bool cairn_is_wanted(cairn_publisher *publisher, const char *name, size_t ndims,
                                const size_t *start, const size_t *count);
 

@@ -1,16 +1,16 @@
 /* A step as a record: each field is filled from the variable of its name. */
-#include "flexpath/ends/ends.h"
+#include "flexpath/wants/fields.h"
 
 #include "ffs/convert/loops.h"
-#include "flexpath/layout.h"
+#include "flexpath/subscribe/subscriber.h"
+#include "flexpath/wants/bounds.h"
 #include "stones/ends/fill.h"
 
 #include <float.h>
 
 typedef struct getting {
     cairn_subscriber *subscriber;
-    cm_arena *arena;
-    fp_views *views;
+    fp_fields *held;
     char name[FP_MAX_NAME + 8];
 } getting;
 
@@ -32,6 +32,8 @@ static cairn_status join_shapes(getting *self, const fill_place *place,
 {
     cairn_block block;
 
+    CM_TRY(fp_check_blocks(self->subscriber,
+                           fp_catalog_array(&self->subscriber->catalog, variable->name)));
     for (size_t i = 0; i < variable->block_count; i++) {
         CM_TRY(cairn_inquire_block(self->subscriber, variable->name, i, &block));
         if (block.elements == 0)
@@ -71,10 +73,10 @@ static cairn_status fetch(getting *self, const filling *structure, const fill_pl
     if (found->data || found->count == 0)
         return CAIRN_OK;
     if (variable->form == CAIRN_GLOBAL_ARRAY) {
-        CM_TRY(CM_RESERVE(self->views, 1));
+        CM_TRY(CM_RESERVE(&self->held->views, 1));
         CM_TRY(cairn_view_box(self->subscriber, variable->name, variable->kind, variable->ndims,
                               NULL, NULL, &view));
-        self->views->at[self->views->count++] = view;
+        self->held->views.at[self->held->views.count++] = view;
         found->data = cairn_view_data(view);
         return CAIRN_OK;
     }
@@ -204,7 +206,12 @@ static cairn_status get_field(getting *self, filling *structure, const cairn_fie
         return get_structure(self, &place, field->type, structure->record + field->offset);
     }
 
-    cairn_status status = cairn_inquire(self->subscriber, name_of(self, &place), &variable);
+    const char *name = name_of(self, &place);
+
+    /* A default must not pass for a variable that was merely not asked for. */
+    CM_TRY(fp_check_declared(self->subscriber, name));
+
+    cairn_status status = cairn_inquire(self->subscriber, name, &variable);
 
     if (status == CAIRN_NOT_FOUND && !place.within && strcmp(field->name, "step") == 0) {
         status = cairn_inquire_step(self->subscriber, &step);
@@ -220,7 +227,7 @@ static cairn_status get_field(getting *self, filling *structure, const cairn_fie
 static cairn_status get_structure(getting *self, const fill_place *place, const cairn_type *type,
                                   char *record)
 {
-    filling structure = {self->arena, SIZE_MAX, place, type, record, NULL};
+    filling structure = {&self->held->arena, SIZE_MAX, place, type, record, NULL};
     const cairn_field *missing;
     size_t cursor = 0;
 
@@ -240,18 +247,36 @@ static cairn_status get_structure(getting *self, const fill_place *place, const 
     return fill_fail(&lacking, "has no default, and %s", cairn_last_error());
 }
 
-cairn_status fp_get_record(cairn_subscriber *subscriber, const cairn_type *type, cm_arena *arena,
-                           fp_views *views, const void **record)
+cairn_status cairn_get_fields(cairn_subscriber *subscriber, const cairn_type *type, void *record)
 {
-    getting self = {subscriber, arena, .views = views};
-    char *made = cm_arena_take(arena, type->size);
+    CM_NEED(subscriber && type && record);
+    CM_TRY(fp_check_in_step(subscriber));
+    CM_TRY(fp_check_carried(type));
+
+    getting self = {subscriber, .held = &subscriber->fields};
+    char *made = cm_arena_take(&self.held->arena, type->size);
 
     if (!made)
         return cm_fail_memory();
-    *record = memset(made, 0, type->size);
 
-    cairn_status status = get_structure(&self, NULL, type, made);
+    cairn_status status = get_structure(&self, NULL, type, memset(made, 0, type->size));
 
+    if (status == CAIRN_OK)
+        memcpy(record, made, type->size);
     /* Ranks that disagree about an array, or leave a part of it out, spoil only this step. */
     return status == CAIRN_INVALID || status == CAIRN_NOT_FOUND ? CAIRN_WRONG_TYPE : status;
+}
+
+void fp_fields_finish_step(fp_fields *fields)
+{
+    while (fields->views.count > 0)
+        fp_view_drop(fields->views.at[--fields->views.count]);
+    cm_arena_reset(&fields->arena);
+}
+
+void fp_fields_free(fp_fields *fields)
+{
+    fp_fields_finish_step(fields);
+    free((void *)fields->views.at);
+    cm_arena_free(&fields->arena);
 }

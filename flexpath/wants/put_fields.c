@@ -1,6 +1,5 @@
-/* A record as a step: each field is a variable, and a structure's fields have its name before
- * theirs. */
-#include "flexpath/ends/ends.h"
+/* A record as a step: which types a step can carry, and the putting of their fields. */
+#include "flexpath/wants/fields.h"
 
 #include "flexpath/layout.h"
 #include "stones/ends/fill.h"
@@ -61,10 +60,16 @@ static cairn_status put_chars(cairn_publisher *publisher, const char *name, cons
     return status;
 }
 
-static cairn_status put_field(cairn_publisher *publisher, const char *name,
-                              const ffs_member *member, const char *record)
+typedef struct putting {
+    cairn_publisher *publisher;
+    const char *record;
+} putting;
+
+static cairn_status put_field(void *arg, const char *name, const ffs_member *member, size_t offset)
 {
-    const char *at = record + member->offset;
+    const putting *self = arg;
+    cairn_publisher *publisher = self->publisher;
+    const char *record = self->record + offset, *at = record + member->offset;
     cairn_kind kind = ffs_stored_kind(member->element);
     size_t shape[FFS_MAX_RANK] = {1};
 
@@ -83,24 +88,32 @@ static cairn_status put_field(cairn_publisher *publisher, const char *name,
 }
 
 /* `name` has what goes before the fields' names, up to `end`. */
-static cairn_status put_fields(cairn_publisher *publisher, const cairn_type *type,
-                               const char *record, char *name, char *end)
+static cairn_status visit_fields(const cairn_type *type, size_t offset, char *name, char *end,
+                                 fp_field_visitor *visit, void *arg)
 {
     for (size_t i = 0; i < type->field_count; i++) {
         const cairn_field *field = &type->fields[i];
+        const ffs_member *member = &type->members[i];
         char *after = stpcpy(end, field->name);
 
-        CM_TRY(field->kind == CAIRN_RECORD
-                   ? put_fields(publisher, field->type, record + field->offset, name,
-                                stpcpy(after, "."))
-                   : put_field(publisher, name, &type->members[i], record));
+        CM_TRY(field->kind == CAIRN_RECORD ? visit_fields(field->type, offset + field->offset, name,
+                                                          stpcpy(after, "."), visit, arg)
+                                           : visit(arg, name, member, offset));
     }
     return CAIRN_OK;
 }
 
-cairn_status fp_put_record(cairn_publisher *publisher, const cairn_type *type, const void *record)
+cairn_status fp_each_field(const cairn_type *type, fp_field_visitor *visit, void *arg)
 {
     char name[FP_MAX_NAME + 1];
 
-    return put_fields(publisher, type, record, name, name);
+    return visit_fields(type, 0, name, name, visit, arg);
+}
+
+cairn_status cairn_put_fields(cairn_publisher *publisher, const cairn_type *type,
+                              const void *record)
+{
+    CM_NEED(publisher && type && record);
+    CM_TRY(fp_check_carried(type));
+    return fp_each_field(type, put_field, &(putting){publisher, record});
 }
