@@ -1,4 +1,5 @@
-pkginclude_HEADERS += flexpath/include/cairn/channel.h flexpath/include/cairn/manage.h
+pkginclude_HEADERS += flexpath/include/cairn/channel.h flexpath/include/cairn/manage.h \
+	flexpath/include/cairn/monitor.h
 pkginclude_HEADERS += flexpath/include/cairn/wants.h
 pkginclude_HEADERS += flexpath/include/cairn/arrays.h
 pkgconfig_DATA += flexpath/cairn.pc
@@ -13,6 +14,8 @@ libcore_la_SOURCES += \
 	flexpath/publisher.c flexpath/publish/publisher.h \
 	flexpath/publish/close.c flexpath/publish/coordinator.c \
 	flexpath/publish/draft.c flexpath/publish/draft.h flexpath/publish/feed.c \
+	flexpath/census.c flexpath/census.h flexpath/publish/count.c flexpath/publish/monitor.h \
+	flexpath/publish/status.c flexpath/publish/watch.c \
 	flexpath/publish/deal.c flexpath/publish/hand.c flexpath/publish/join.c \
 	flexpath/publish/mark.c flexpath/publish/unread.c flexpath/subscribe/progress.c \
 	flexpath/place.c flexpath/place.h flexpath/terms.c flexpath/terms.h \

@@ -27,6 +27,19 @@ bool fp_contact_is_locked(const char *channel);
 /* Asks a card's publisher how it is, and gives it two seconds. The texts of `answer` are NULL. */
 cairn_status fp_contact_probe(const fp_card *card, const cm_settings *settings, fp_welcome *answer);
 
+/* A record for a publisher's root, and what takes its answer; that keeps the node's lock. */
+typedef struct fp_question {
+    const cairn_type *type;
+    const void *record;
+    const cairn_type *answer_type;
+    cairn_status (*take)(const void *record, void *arg);
+    void *arg;
+} fp_question;
+
+/* The same for any question, and a name as the user gave it. It reads `card` first. CAIRN_NOT_FOUND
+ * if there is no live publisher. */
+cairn_status fp_channel_ask(const char *name, fp_card *card, const fp_question *question);
+
 /* Publishes the card, in place of a stale one. `*claim` is a descriptor to keep until the name is
  * given up. CAIRN_IN_USE if a live publisher has the name. */
 cairn_status fp_contact_claim(const char *channel, const fp_card *card, const cm_settings *settings,

@@ -1,12 +1,14 @@
-/* Asking a publisher how it is, without joining its channel. */
+/* Asking a publisher something, without joining its channel. */
 #include "flexpath/card.h"
 #include "flexpath/tree.h"
+
+#include <inttypes.h>
 
 #define PROBE_LIMIT (2 * CM_SECOND)
 
 typedef struct probe {
     const fp_card *card;
-    fp_welcome *answer;
+    const fp_question *question;
     bool answered;
     cm_fault failure;
 } probe;
@@ -15,12 +17,10 @@ static void on_answer(cairn_event *event, void *arg)
 {
     probe *self = arg;
 
-    if (event->type->id != fp_types.welcome->id)
+    if (event->type->id != self->question->answer_type->id || self->answered)
         return;
-    *self->answer = *(const fp_welcome *)event->record;
-    self->answer->run = self->answer->stone = self->answer->contacts = self->answer->transport =
-        NULL;
     self->answered = true;
+    cm_fault_keep(&self->failure, self->question->take(event->record, self->question->arg));
 }
 
 static void on_hangup(cairn_stone *bridge, cairn_status status, const char *why, void *arg)
@@ -29,7 +29,8 @@ static void on_hangup(cairn_stone *bridge, cairn_status status, const char *why,
 
     (void)bridge;
     (void)status;
-    cm_fault_keep(&self->failure, cm_fail(CAIRN_UNREACHABLE, "%s", why));
+    if (!self->answered)
+        cm_fault_keep(&self->failure, cm_fail(CAIRN_UNREACHABLE, "%s", why));
 }
 
 static bool is_over(void *arg)
@@ -59,14 +60,15 @@ static cairn_status ask(probe *self, fp_member *caller, cairn_stone **bridge)
     caller->coordinator->on_hangup = on_hangup;
     caller->coordinator->hangup_arg = self;
     CM_TRY(fp_member_dial(caller, self->card->contact, self->card->stone, 0, bridge));
-    CM_TRY(fp_signal_to(*bridge, (fp_signal){.kind = FP_QUERY}));
+    CM_TRY(fp_send(*bridge, self->question->type, self->question->record, NULL, 0));
     CM_TRY(cm_loop_wait(fp_loop(caller), &wait));
-    return self->answered ? CAIRN_OK : cm_fault_raise(&self->failure);
+    return cm_fault_raise(&self->failure);
 }
 
-cairn_status fp_contact_probe(const fp_card *card, const cm_settings *settings, fp_welcome *answer)
+static cairn_status put_question(const fp_card *card, const cm_settings *settings,
+                                 const fp_question *question)
 {
-    probe self = {.card = card, .answer = answer};
+    probe self = {.card = card, .question = question};
     fp_member caller = {0};
     cm_fault outcome = {0};
 
@@ -76,4 +78,56 @@ cairn_status fp_contact_probe(const fp_card *card, const cm_settings *settings, 
     fp_member_close(&caller);
     cm_fault_clear(&self.failure);
     return cm_fault_hand_over(&outcome);
+}
+
+static cairn_status take_welcome(const void *record, void *arg)
+{
+    fp_welcome *answer = memcpy(arg, record, sizeof *answer);
+
+    answer->run = answer->stone = answer->contacts = answer->transport = NULL;
+    return CAIRN_OK;
+}
+
+cairn_status fp_contact_probe(const fp_card *card, const cm_settings *settings, fp_welcome *answer)
+{
+    return put_question(card, settings,
+                        &(fp_question){fp_types.signal, &(fp_signal){.kind = FP_QUERY},
+                                       fp_types.welcome, take_welcome, answer});
+}
+
+static cairn_status ask_at(const char *name, const char *path, fp_card *card,
+                           const fp_question *question)
+{
+    cm_settings settings;
+
+    CM_TRY(cm_settings_read(NULL, &settings));
+
+    cairn_status status = fp_contact_read(path, card);
+    bool absent = status == CAIRN_NOT_FOUND || status == CAIRN_END;
+
+    if (status == CAIRN_OK)
+        status = put_question(card, &settings, question);
+
+    bool silent = status == CAIRN_UNREACHABLE || status == CAIRN_TIMED_OUT;
+
+    if (absent || (silent && !fp_contact_is_locked(path)))
+        return cm_fail(CAIRN_NOT_FOUND, "channel \"%s\" has no live publisher", name);
+    if (silent)
+        return cm_fail(CAIRN_UNREACHABLE,
+                       "the publisher of channel \"%s\", process %" PRId64
+                       " on %s, does not answer (%s)",
+                       name, card->pid, card->host, cairn_last_error());
+    return status;
+}
+
+cairn_status fp_channel_ask(const char *name, fp_card *card, const fp_question *question)
+{
+    char *path;
+
+    CM_TRY(cm_path_absolute(name, &path));
+
+    cairn_status status = ask_at(name, path, card, question);
+
+    free(path);
+    return status;
 }

@@ -18,8 +18,11 @@ static void destroy(cairn_publisher *publisher)
 {
     fp_member *member = &publisher->member;
 
-    if (member->node)
+    if (member->node) {
         cm_loop_lock(fp_loop(member));
+        fp_watch_stop(publisher);
+    }
+    fp_count_free(&publisher->monitor.count);
     fp_contact_give_up(member->path, publisher->claim);
     cm_list_each (at, &publisher->feeds)
         (void)fp_feed_destroy(fp_feed_at(at));

@@ -37,6 +37,17 @@ cairn_status fp_terms_make(fp_terms terms, const char *name, fp_terms *made)
     return CAIRN_OK;
 }
 
+const char *fp_flow_name(const fp_terms *terms)
+{
+    static const char *const flows[] = {"all", "drop-oldest", "latest"};
+    static const char *const shares[] = {"off", "round-robin", "on-demand"};
+
+    if (terms->look || fp_is_shared(terms))
+        return terms->look ? "look" : shares[terms->share];
+    return flows[terms->flow == CM_FLOW_ALL && terms->every > 1 ? CM_FLOW_DROP_OLDEST
+                                                                : terms->flow];
+}
+
 uint64_t fp_choose_step(const fp_terms *terms, uint64_t from, uint64_t end)
 {
     uint64_t every = terms->every, first = (from + every - 1) / every * every;

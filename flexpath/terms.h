@@ -36,6 +36,9 @@ static inline bool fp_demands(const fp_terms *terms)
     return terms->flow == CM_FLOW_LATEST || fp_is_shared(terms);
 }
 
+/* The value of its setting share or else flow; or "look". */
+const char *fp_flow_name(const fp_terms *terms);
+
 /* The next step for a lossy subscriber, when those from `from` up to `end` are to be had. It may
  * be a later one. */
 uint64_t fp_choose_step(const fp_terms *terms, uint64_t from, uint64_t end);

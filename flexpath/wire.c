@@ -87,6 +87,16 @@ static const cairn_field parcel_fields[] = {
     ARRAY(fp_parcel, pieces, CAIRN_UINT64, piece_words),
 };
 
+static const cairn_field census_fields[] = {
+    WORD(fp_census, number),
+    WORD(fp_census, partial),
+    WORD(fp_census, step),
+    WORD(fp_census, memory_bytes),
+    WORD(fp_census, log_bytes),
+    WORD(fp_census, rows_size),
+    ARRAY(fp_census, rows, CAIRN_UINT8, rows_size),
+};
+
 static const cairn_field part_fields[] = {
     WORD(fp_part, step),
     WORD(fp_part, layout_version),
@@ -123,6 +133,7 @@ static cairn_status make_types(void)
     CM_TRY(MAKE(notice));
     CM_TRY(MAKE(request));
     CM_TRY(MAKE(parcel));
+    CM_TRY(MAKE(census));
     CM_TRY(MAKE(part));
     return MAKE(card);
 }

@@ -18,9 +18,11 @@ typedef enum fp_signal_kind {
 
     /* Between a subscriber, or someone outside, and the publisher's root. */
     FP_QUERY,     /* asks for a welcome, and joins nothing */
+    FP_COUNT,     /* asks for a census; it goes down the publisher's tree as number `count` */
     FP_DEMAND,    /* `subscriber` wants `count` steps in all; it comes up that one's tree too */
     FP_EVICT,     /* sends `subscriber` away, for `text`; it comes up the publisher's tree too */
-    FP_DISMISSED, /* back: it is refused or sent away, with `status` and `text` */
+    FP_DISMISSED, /* back: it is refused or sent away, with `status` and `text`; or FP_EVICT's
+                     outcome */
 
     /* In the publisher's tree. */
     FP_HELD,   /* up: this subtree holds the steps from `step` on for `subscriber` */
@@ -121,6 +123,14 @@ typedef struct fp_parcel {
     const uint64_t *pieces; /* each is a key, and then an offset into the attachments */
 } fp_parcel;
 
+/* The answer to FP_COUNT, for some range of ranks. */
+typedef struct fp_census {
+    uint64_t number;
+    uint64_t partial, step, memory_bytes, log_bytes; /* as in a cairn_channel_report */
+    uint64_t rows_size;
+    const char *rows;
+} fp_census;
+
 /* One rank's share of a step. This and the card are stored, so they never change. */
 typedef struct fp_part {
     uint64_t step;
@@ -159,7 +169,7 @@ typedef struct fp_card {
 _Static_assert(sizeof((fp_card *)0)->contact >= CM_CONTACT_MAX, "a contact fits on a card");
 
 typedef struct fp_type_set {
-    cairn_type *signal, *join, *welcome, *notice, *request, *parcel, *part, *card;
+    cairn_type *signal, *join, *welcome, *notice, *request, *parcel, *census, *part, *card;
 } fp_type_set;
 
 /* They never change once fp_types_init has succeeded. */

@@ -37,6 +37,19 @@ static cairn_status from_subscriber(fp_feed *feed, const fp_signal *signal)
     return CAIRN_OK;
 }
 
+static cairn_status evict_for(cairn_publisher *publisher, const fp_signal *order, cairn_stone *from)
+{
+    cairn_status status =
+        publisher->member.settings.control
+            ? fp_check_subscriber(publisher, order->subscriber)
+            : cm_fail(CAIRN_DENIED, "the publisher of channel \"%s\" has control=off",
+                      publisher->member.name);
+
+    if (status == CAIRN_OK)
+        CM_TRY(fp_evict(publisher, order->subscriber, order->text));
+    return fp_dismiss(from, status);
+}
+
 static cairn_status from_outside(cairn_publisher *publisher, const fp_signal *signal,
                                  cairn_stone *from)
 {
@@ -44,7 +57,13 @@ static cairn_status from_outside(cairn_publisher *publisher, const fp_signal *si
 
     if (feed && feed->subscriber == from)
         return from_subscriber(feed, signal);
-    if (publisher->member.rank > 0 || signal->kind != FP_QUERY)
+    if (publisher->member.rank > 0)
+        return CAIRN_OK;
+    if (signal->kind == FP_COUNT)
+        return fp_count_start(publisher, 0, from);
+    if (signal->kind == FP_EVICT)
+        return evict_for(publisher, signal, from);
+    if (signal->kind != FP_QUERY)
         return CAIRN_OK;
 
     fp_welcome answer = fp_publisher_welcome(publisher);
@@ -58,7 +77,7 @@ static cairn_status about_mark(fp_mark *mark, const fp_signal *signal)
         return cm_fail(CAIRN_CORRUPT, "its parent told of a subscription that it does not have");
     if (signal->kind == FP_FORGET)
         return fp_forget(mark);
-    store_move_mark(mark->place, signal->step);
+    fp_mark_move(mark, signal->step);
     return fp_signal_down(&mark->publisher->member, *signal);
 }
 
@@ -82,6 +101,8 @@ static cairn_status from_parent(cairn_publisher *publisher, const fp_signal *sig
     case FP_PROGRESS:
     case FP_DETACH:
         return about_feed(fp_feed_find(publisher, signal->subscriber), signal);
+    case FP_COUNT:
+        return fp_count_start(publisher, signal->count, NULL);
     case FP_MOVE:
     case FP_FORGET:
         return about_mark(fp_mark_find(publisher, signal->subscriber), signal);
@@ -137,6 +158,8 @@ static cairn_status on_event(fp_member *member, cairn_event *event)
         if (!feed || fp_tap_request(feed, event->origin, request) != CAIRN_OK)
             fp_tap_close(event->origin);
     }
+    if (event->type->id == fp_types.census->id && child != FP_NO_CHILD)
+        return fp_count_add(publisher, child, event->record);
     if (event->type->id == fp_types.join->id)
         return fp_join_take(publisher, event->record, event->origin);
     return CAIRN_OK;
@@ -216,7 +239,8 @@ cairn_status fp_publisher_start(fp_member *member)
 
     store *steps = publisher->store;
 
-    steps->hooks = (store_hooks){prepare_log, fp_publisher_remark, on_cut_off, NULL, publisher};
+    steps->hooks =
+        (store_hooks){prepare_log, fp_publisher_remark, on_cut_off, fp_watch_waiting, publisher};
     steps->noun = "step";
     steps->spool.sharers = (uint64_t)member->size;
     steps->discarding = member->settings.unwatched == CM_UNWATCHED_DISCARD;

@@ -46,7 +46,13 @@ void fp_deal_answered(fp_feed *feed, const fp_notice *notice)
     hand->from = CM_MAX(notice->step + 1, notice->dropped);
     if (notice->ended) {
         feed->mark->deck.end = CM_MIN(feed->mark->deck.end, notice->step);
-    } else if (!notice->dropped) {
+    } else if (notice->dropped) {
+        void **own = cm_queue_slot(&hand->parts, hand->parts.count - 1);
+
+        event_release(*own);
+        *own = NULL;
+        hand->skipped++;
+    } else {
         hand->given++;
         hand->seen = CM_MAX(hand->seen, notice->step + 1);
     }
@@ -218,7 +224,7 @@ cairn_status fp_deal_finished(fp_mark *mark, uint64_t step)
         return CAIRN_OK;
     for (; cm_queue_at(&deck->states, 0) == CM_AS_POINTER(FP_STEP_FINISHED); deck->first++)
         cm_queue_pop(&deck->states);
-    store_move_mark(mark->place, deck->first);
+    fp_mark_move(mark, deck->first);
     return fp_signal_down(
         &mark->publisher->member,
         (fp_signal){.kind = FP_MOVE, .subscriber = mark->id, .step = deck->first});

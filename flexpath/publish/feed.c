@@ -224,6 +224,8 @@ cairn_status fp_feed_progress(fp_feed *feed, uint64_t finished)
         feed->first_part = NULL;
     }
     store_ack(feed->reader, finished);
+    if (feed->congested)
+        fp_watch_progress(feed);
     return CAIRN_OK;
 }
 

@@ -60,6 +60,8 @@ cairn_status fp_hand_offer(fp_feed *feed, uint64_t step, uint64_t since)
     CM_TRY(fp_signal_down(&feed->publisher->member, offer));
     if (step < hand->step)
         feed->told = (fp_told){0};
+    if (fp_is_lossy(&feed->mark->terms))
+        hand->skipped += step - (hand->offers++ ? hand->step + 1 : feed->first);
     hand->step = step;
     hand->since = since;
     hand->awaited = true;
@@ -102,6 +104,8 @@ cairn_status fp_hand_finish(fp_feed *feed, uint64_t finished)
         uint64_t end = part ? part->number + 1 : 0;
 
         hand->finished++;
+        hand->done += end > 0;
+        hand->reached = CM_MAX(hand->reached, end);
         event_release(part);
         if (fp_is_lossy(&mark->terms))
             store_move_mark(mark->place, end);

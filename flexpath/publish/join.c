@@ -36,6 +36,7 @@ cairn_status fp_join_start(fp_feed *feed, uint64_t first, uint64_t limit)
         mark->deck.first = first;
     }
     mark->started = true;
+    fp_watch_note(feed, CAIRN_JOINED);
     if (!fp_is_dealt(&mark->terms))
         return fp_feed_attach(feed);
     fp_deal_soon(mark);
@@ -101,8 +102,7 @@ static cairn_status hold(cairn_publisher *publisher, const fp_join *join, cairn_
     return pass_up(feed);
 }
 
-/* Its reason is this thread's last error. */
-static cairn_status dismiss(cairn_stone *subscriber, cairn_status status)
+cairn_status fp_dismiss(cairn_stone *subscriber, cairn_status status)
 {
     char text[CM_ERROR_MAX];
 
@@ -113,7 +113,7 @@ static cairn_status dismiss(cairn_stone *subscriber, cairn_status status)
 
 static cairn_status check_terms(cairn_publisher *publisher, const fp_join *join, fp_mark **mark)
 {
-    static const char *const shares[] = {"off", "round-robin", "on-demand"};
+
     fp_terms terms = {join->flow, join->share, join->every, join->look, ""};
     fp_interest interest = {0};
 
@@ -122,9 +122,10 @@ static cairn_status check_terms(cairn_publisher *publisher, const fp_join *join,
     CM_TRY(fp_terms_make(terms, join->subscription, &terms));
     *mark = fp_mark_named(publisher, terms.name);
     if (*mark && (*mark)->terms.share != terms.share)
-        return cm_fail(CAIRN_IN_USE,
-                       "the subscription \"%s\" has share=%s, and this subscriber has share=%s",
-                       terms.name, shares[(*mark)->terms.share], shares[terms.share]);
+        return cm_fail(
+            CAIRN_IN_USE, "the subscription \"%s\" has share=%s, and this subscriber has share=%s",
+            terms.name, fp_is_shared(&(*mark)->terms) ? fp_flow_name(&(*mark)->terms) : "off",
+            fp_is_shared(&terms) ? fp_flow_name(&terms) : "off");
     return CAIRN_OK;
 }
 
@@ -136,9 +137,9 @@ static cairn_status take_over(fp_mark *mark, const char *peer)
 
         if (feed->mark != mark)
             continue;
-        CM_TRY(dismiss(feed->subscriber,
-                       cm_fail(CAIRN_EVICTED, "%s has taken over the subscription \"%s\"", peer,
-                               mark->terms.name)));
+        CM_TRY(fp_dismiss(feed->subscriber,
+                          cm_fail(CAIRN_EVICTED, "%s has taken over the subscription \"%s\"", peer,
+                                  mark->terms.name)));
         return fp_detach(feed);
     }
     return CAIRN_OK;
@@ -157,7 +158,7 @@ static cairn_status admit(cairn_publisher *publisher, fp_join join, cairn_stone 
     cairn_status status = check_terms(publisher, &join, &mark);
 
     if (status != CAIRN_OK)
-        return dismiss(from, status);
+        return fp_dismiss(from, status);
     join.peer = cm_stream_peer(bridge_stream(from));
     join.subscriber = ++publisher->last_subscriber;
     join.mark = mark ? mark->id : join.subscriber;
@@ -179,6 +180,7 @@ cairn_status fp_detach(fp_feed *feed)
     fp_member *member = &feed->publisher->member;
     fp_signal signal = {.kind = FP_DETACH, .subscriber = feed->id, .step = fp_feed_finished(feed)};
 
+    fp_watch_note(feed, CAIRN_LEFT);
     CM_TRY(fp_feed_destroy(feed));
     return fp_signal_down(member, signal);
 }
@@ -209,7 +211,8 @@ cairn_status fp_evict(cairn_publisher *publisher, uint64_t id, const char *reaso
         bool explained = reason && reason[0];
 
         id = feed->mark->id;
-        CM_TRY(dismiss(feed->subscriber, cm_fail(CAIRN_EVICTED, "it was evicted%s%s",
+        CM_TRY(
+            fp_dismiss(feed->subscriber, cm_fail(CAIRN_EVICTED, "it was evicted%s%s",
                                                  explained ? ": " : "", explained ? reason : "")));
         CM_TRY(fp_detach(feed));
     }

@@ -89,6 +89,15 @@ cairn_status fp_mark_enter(cairn_publisher *publisher, const fp_join *join, fp_m
     return take_wants(mark, join);
 }
 
+void fp_mark_move(fp_mark *mark, uint64_t step)
+{
+    store_move_mark(mark->place, step);
+    cm_list_each (at, &mark->publisher->feeds) {
+        if (fp_feed_at(at)->mark == mark)
+            fp_watch_progress(fp_feed_at(at));
+    }
+}
+
 cairn_status fp_mark_leave(fp_feed *feed)
 {
     fp_mark *mark = feed->mark;

@@ -12,6 +12,7 @@
 #include "flexpath/member.h"
 #include "flexpath/publish/draft.h"
 #include "flexpath/publish/heritage.h"
+#include "flexpath/publish/monitor.h"
 #include "flexpath/terms.h"
 #include "flexpath/wants/audience.h"
 #include "stones/store/store.h"
@@ -52,6 +53,7 @@ struct cairn_publisher {
     uint64_t joined;        /* subscribers so far, not counting those that look */
     fp_phase phase;
     fp_closing closing;
+    fp_monitor monitor;
 
     /* The caller's alone. */
     fp_draft draft;
@@ -96,9 +98,11 @@ typedef struct fp_hand {
     uint64_t finished; /* the turns before this */
     cm_queue parts;    /* for each later turn; NULL where this rank had dropped the step */
     spool_cursor cursor;
-    uint64_t step, since; /* of the last offer */
-    bool awaited;         /* this rank has yet to publish that step */
-    bool missed;          /* it had dropped it */
+    uint64_t step, since;           /* of the last offer */
+    bool awaited;                   /* this rank has yet to publish that step */
+    bool missed;                    /* it had dropped it */
+    uint64_t offers, skipped, done; /* counts of steps, for reports */
+    uint64_t reached;               /* one more than the last step that it finished */
 
     /* On the root. */
     bool offering;            /* the offer's notice has not come up the tree */
@@ -135,7 +139,8 @@ typedef struct fp_feed {
     bool own_end, joined_end; /* the end has been noticed here; and passed on */
     cm_task relay;            /* tells the children of its progress */
     cm_list taps;
-    uint64_t bytes; /* that its taps have sent or lent */
+    uint64_t bytes;     /* that its taps have sent or lent */
+    uint64_t congested; /* its lag when the publisher had to wait for it, until it is relieved */
 } fp_feed;
 
 static inline fp_mark *fp_mark_at(cm_list *link)
@@ -172,6 +177,8 @@ cairn_status fp_join_start(fp_feed *feed, uint64_t first, uint64_t limit);
 /* These two do the same on the ranks below. */
 cairn_status fp_detach(fp_feed *feed);
 cairn_status fp_forget(fp_mark *mark);
+/* Tells a subscriber of `status`, with this thread's last error. */
+cairn_status fp_dismiss(cairn_stone *subscriber, cairn_status status);
 /* From any rank. A subscriber or a mark that is not there is ignored. */
 cairn_status fp_evict(cairn_publisher *publisher, uint64_t id, const char *reason);
 
@@ -181,6 +188,8 @@ fp_mark *fp_mark_find(cairn_publisher *publisher, uint64_t id);
 fp_mark *fp_mark_named(cairn_publisher *publisher, const char *name);
 /* Gives the join's mark, which is made if it is new, for one more feed. */
 cairn_status fp_mark_enter(cairn_publisher *publisher, const fp_join *join, fp_mark **entered);
+/* Its workers have finished the steps before `step`. */
+void fp_mark_move(fp_mark *mark, uint64_t step);
 /* A feed is about to go. A mark with no name goes too. */
 cairn_status fp_mark_leave(fp_feed *feed);
 void fp_mark_destroy(fp_mark *mark);

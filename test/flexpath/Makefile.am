@@ -12,7 +12,8 @@ SIDE_LIBS = test/flexpath/libside.la $(SCENE_LIBS)
 
 CHANNEL_TESTS = test/flexpath/test_deaths test/flexpath/test_interrupts \
 	test/flexpath/test_joining test/flexpath/test_keeping \
-	test/flexpath/test_logs test/flexpath/test_names test/flexpath/test_reopening \
+	test/flexpath/test_logs test/flexpath/test_monitoring \
+	test/flexpath/test_names test/flexpath/test_reopening \
 	test/flexpath/test_room test/flexpath/test_sample test/flexpath/test_seeking test/flexpath/test_stalls \
 	test/flexpath/test_sharing test/flexpath/test_skipping test/flexpath/test_stones \
 	test/flexpath/test_waiting
@@ -24,6 +25,7 @@ test_flexpath_test_interrupts_LDADD = $(SIDE_LIBS)
 test_flexpath_test_joining_LDADD = $(SIDE_LIBS)
 test_flexpath_test_keeping_LDADD = $(SIDE_LIBS)
 test_flexpath_test_logs_LDADD = $(SIDE_LIBS)
+test_flexpath_test_monitoring_LDADD = $(SIDE_LIBS)
 test_flexpath_test_names_LDADD = $(SIDE_LIBS)
 test_flexpath_test_reopening_LDADD = $(SIDE_LIBS)
 test_flexpath_test_room_LDADD = $(SIDE_LIBS)

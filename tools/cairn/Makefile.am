@@ -12,6 +12,7 @@ cairn_SOURCES = \
 	tools/cairn/run/node.c tools/cairn/run/node.h tools/cairn/run/ranks.c tools/cairn/run/ranks.h \
 	tools/cairn/run/signals.c tools/cairn/run/signals.h \
 	tools/cairn/run/supervisor.c tools/cairn/run/supervisor.h \
+	tools/cairn/evict.c tools/cairn/top/subscribers.c tools/cairn/top/subscribers.h \
 	tools/cairn/top/top.c tools/cairn/top/screen.c tools/cairn/top/screen.h \
 	tools/cairn/top/sheet.c tools/cairn/top/sheet.h tools/cairn/top/view.c tools/cairn/top/view.h \
 	tools/cairn/text.c tools/cairn/text.h tools/cairn/values.c tools/cairn/values.h

@@ -16,6 +16,7 @@ int check_command(int argc, char **argv);
 int clean_command(int argc, char **argv);
 int deploy_command(int argc, char **argv);
 int dump_command(int argc, char **argv);
+int evict_command(int argc, char **argv);
 int graph_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 int ls_command(int argc, char **argv);

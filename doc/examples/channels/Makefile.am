@@ -1,5 +1,11 @@
 EXTRA_DIST += doc/examples/channels/run.sh doc/examples/channels/output.txt
 
+EXTRA_DIST += doc/examples/channels/strict.sh doc/examples/channels/strict.txt
+
+check_PROGRAMS += doc/examples/channels/strict
+TESTS += doc/examples/channels/strict.sh
+doc_examples_channels_strict_LDADD = libcairn.la
+
 if HAVE_MPI
 check_PROGRAMS += doc/examples/channels/publisher doc/examples/channels/subscriber
 TESTS += doc/examples/channels/run.sh

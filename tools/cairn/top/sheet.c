@@ -2,6 +2,7 @@
 
 #include "../text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -155,4 +156,36 @@ void sheet_clear(sheet *s)
         free(s->lines[i].text);
     free(s->lines);
     *s = (sheet){0};
+}
+
+void sheet_add_title(sheet *s, line_style style, char *text)
+{
+    size_t width = s->width;
+
+    s->width = 0;
+    sheet_add_text(s, style, text);
+    s->width = width;
+}
+
+char *short_number(double number)
+{
+    const char *prefix = "kMGTPE";
+
+    if (number < 99999.5)
+        return format_text("%.*f", number > 0 && number < 9.95, number);
+    number /= 1000;
+    for (; number >= 999.5 && prefix[1]; prefix++)
+        number /= 1000;
+    return format_text("%.3g%c", number, *prefix);
+}
+
+char *count_cell(const sheet *s, uint64_t count)
+{
+    return s->width > 0 && count >= 10 ? short_number((double)count)
+                                       : format_text("%" PRIu64, count);
+}
+
+char *no_cell(void)
+{
+    return format_text("-");
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef enum line_style {
     PLAIN,
@@ -44,7 +45,15 @@ void sheet_add_text(sheet *s, line_style style, char *text);
 /* It adds a heading, and then a line for each row. */
 void sheet_add_table(sheet *s, const column *columns, size_t column_count, row *rows,
                      size_t row_count);
+/* As sheet_add_text, but it stays one line. */
+void sheet_add_title(sheet *s, line_style style, char *text);
 void sheet_clear(sheet *s);
+
+/* Texts for cells. The first has at most five characters, such as 99999 or 1.25M, and the second is
+ * as short if the sheet has a width. */
+char *short_number(double number);
+char *count_cell(const sheet *s, uint64_t count);
+char *no_cell(void);
 
 /* The bytes of printable text that fit in `width` cells of a terminal, and how many they take. */
 size_t fitting_bytes(const char *text, size_t width, size_t *taken);

@@ -1,19 +1,22 @@
+#include "../channels.h"
 #include "../command.h"
 #include "../overlays.h"
 #include "../text.h"
 #include "screen.h"
-#include "view.h"
+#include "subscribers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const char help[] =
     "usage: cairn top [OPTION]... OVERLAY\n"
+    "       cairn top [OPTION]... CHANNEL\n"
     "       cairn top [OPTION]... --contact-file FILE\n"
     "\n"
-    "Shows the rates, queues, stalls and errors of a running overlay's stones, and the states of "
+    "Shows the rates, queues, stalls and errors of a running overlay's stones and the states of "
     "its\n"
-    "nodes, until it ends or q is pressed. If the output is no terminal, it prints one table.\n"
+    "nodes, or the rates, lags and stalls of a live channel's subscribers. It goes on until that\n"
+    "ends or q is pressed. If the output is no terminal, it prints one table.\n"
     "OVERLAY is the path of the overlay's file, unless \"cairn run --name\" gave another.\n"
     "\n"
     "  --once               print one table\n"
@@ -27,6 +30,7 @@ typedef struct watch {
     bool once, json, prometheus;
     double interval; /* 0 if it was not given */
 
+    char *channel; /* if the operand is one */
     cairn_remote *remote;
     sample now, before;
 } watch;
@@ -56,7 +60,7 @@ static void parse_options(watch *w, int argc, char **argv)
     if (w->contact_file && optind < argc)
         wrong_call("top", "choose one of an overlay and --contact-file");
     if (!w->contact_file)
-        w->overlay = take_operand(argc, argv, "an overlay, or --contact-file FILE");
+        w->overlay = take_operand(argc, argv, "an overlay, a channel, or --contact-file FILE");
 }
 
 static bool connect_to_node(watch *w)
@@ -79,21 +83,64 @@ static bool connect_to_node(watch *w)
     return !error;
 }
 
+static void free_sample(sample *old)
+{
+    cairn_report_free(old->report);
+    cairn_channel_report_free(old->channel);
+}
+
+static cairn_status ask(const watch *w, sample *next)
+{
+    if (w->channel)
+        return cairn_report_channel(w->channel, &next->channel);
+    return w->remote ? cairn_report_remote(w->remote, &next->report, 5 * PATIENCE)
+                     : cairn_report_overlay(w->overlay, &next->report, PATIENCE);
+}
+
 /* CAIRN_END if what has been seen before is gone. */
 static cairn_status take_sample(watch *w)
 {
     sample next = {.time = seconds_now()};
-    cairn_status status = w->remote ? cairn_report_remote(w->remote, &next.report, 5 * PATIENCE)
-                                    : cairn_report_overlay(w->overlay, &next.report, PATIENCE);
+    cairn_status status = ask(w, &next);
     bool gone = w->remote ? status == CAIRN_PEER_LOST || status == CAIRN_UNREACHABLE
                           : status == CAIRN_NOT_FOUND;
 
     if (status != CAIRN_OK)
-        return gone && w->now.report ? CAIRN_END : status;
-    cairn_report_free(w->before.report);
+        return gone && (w->now.report || w->now.channel) ? CAIRN_END : status;
+    free_sample(&w->before);
     w->before = w->now;
     w->now = next;
     return CAIRN_OK;
+}
+
+static cairn_status take_first_sample(watch *w)
+{
+    cairn_channel_info info;
+
+    if (w->overlay && find_channel(w->overlay, &w->channel, &info) != CAIRN_OK) {
+        free(w->channel);
+        w->channel = NULL;
+    }
+    return take_sample(w);
+}
+
+static void print_sample(const watch *w)
+{
+    if (!w->channel)
+        print_report(w->now.report, w->json ? CAIRN_REPORT_JSON : CAIRN_REPORT_PROMETHEUS);
+    else
+        (w->json ? print_channel_json : print_channel_metrics)(w->channel, w->now.channel);
+}
+
+/* Returns the rows in its first table. */
+static size_t lay_out(sheet *s, const watch *w)
+{
+    if (!w->channel) {
+        lay_out_view(s, &w->now, &w->before);
+        return w->now.report->stone_count;
+    }
+    lay_out_subscribers(s, w->channel, &w->now, &w->before);
+    return w->now.channel->subscriber_count;
 }
 
 static cairn_status print_lines(watch *w)
@@ -101,7 +148,7 @@ static cairn_status print_lines(watch *w)
     cairn_status status;
 
     do {
-        print_report(w->now.report, CAIRN_REPORT_JSON);
+        print_sample(w);
         if (w->once || w->interval == 0 || fflush(stdout) != 0)
             return CAIRN_OK;
         pause_for(w->interval);
@@ -117,7 +164,7 @@ static cairn_status print_once(watch *w)
 
     cairn_status status = take_sample(w);
 
-    lay_out_view(&s, &w->now, &w->before);
+    lay_out(&s, w);
     for (size_t i = 0; i < s.count; i++)
         puts(s.lines[i].text);
     sheet_clear(&s);
@@ -140,8 +187,7 @@ static cairn_status show_live(watch *w)
     while (status == CAIRN_OK) {
         sheet s = {.width = screen_width()};
 
-        lay_out_view(&s, &w->now, &w->before);
-        screen_draw(&s, w->now.report->stone_count);
+        screen_draw(&s, lay_out(&s, w));
         sheet_clear(&s);
         if (!screen_wait(due - seconds_now()))
             break;
@@ -169,10 +215,10 @@ int top_command(int argc, char **argv)
     if (w.contact_file && !connect_to_node(&w))
         return EXIT_FAILURE;
 
-    cairn_status status = take_sample(&w);
+    cairn_status status = take_first_sample(&w);
 
     if (status == CAIRN_OK && w.prometheus)
-        print_report(w.now.report, CAIRN_REPORT_PROMETHEUS);
+        print_sample(&w);
     else if (status == CAIRN_OK)
         status = w.json ? print_lines(&w) : live ? show_live(&w) : print_once(&w);
 
@@ -180,7 +226,8 @@ int top_command(int argc, char **argv)
         status == CAIRN_OK || status == CAIRN_END ? EXIT_SUCCESS : complain_of_library(NULL);
 
     cairn_remote_close(w.remote);
-    cairn_report_free(w.now.report);
-    cairn_report_free(w.before.report);
+    free_sample(&w.now);
+    free_sample(&w.before);
+    free(w.channel);
     return exit_status;
 }

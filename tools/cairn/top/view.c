@@ -62,30 +62,6 @@ static const cairn_stone_report *earlier_self(const indexed *before,
                : NULL;
 }
 
-/* At most five characters, such as 99999 or 1.25M. */
-static char *short_number(double number)
-{
-    const char *prefix = "kMGTPE";
-
-    if (number < 99999.5)
-        return format_text("%.*f", number > 0 && number < 9.95, number);
-    number /= 1000;
-    for (; number >= 999.5 && prefix[1]; prefix++)
-        number /= 1000;
-    return format_text("%.3g%c", number, *prefix);
-}
-
-static char *count_cell(const sheet *s, uint64_t count)
-{
-    return s->width > 0 && count >= 10 ? short_number((double)count)
-                                       : format_text("%" PRIu64, count);
-}
-
-static char *no_cell(void)
-{
-    return format_text("-");
-}
-
 static line_style style_of_state(cairn_node_state state)
 {
     return state == CAIRN_NODE_RUNNING  ? PLAIN
@@ -220,8 +196,8 @@ static void add_nodes(sheet *s, const cairn_report *report)
 
 static void add_title(sheet *s, const cairn_report *report)
 {
-    size_t in_state[CAIRN_NODE_LEFT + 1] = {0}, width = s->width, size;
-    const char *slash = width > 0 ? strrchr(report->name, '/') : NULL;
+    size_t in_state[CAIRN_NODE_LEFT + 1] = {0}, size;
+    const char *slash = s->width > 0 ? strrchr(report->name, '/') : NULL;
     char *text;
     FILE *out = begin_text(&text, &size);
 
@@ -241,10 +217,7 @@ static void add_title(sheet *s, const cairn_report *report)
     }
     end_text(out);
 
-    /* It stays one line. */
-    s->width = 0;
-    sheet_add_text(s, in_state[CAIRN_NODE_FAILED] > 0 ? ALARM : PLAIN, text);
-    s->width = width;
+    sheet_add_title(s, in_state[CAIRN_NODE_FAILED] > 0 ? ALARM : PLAIN, text);
 }
 
 void lay_out_view(sheet *s, const sample *now, const sample *before)

@@ -4,11 +4,13 @@
 
 #include "sheet.h"
 
+#include <cairn/monitor.h>
 #include <cairn/report.h>
 
 typedef struct sample {
-    cairn_report *report;
-    double time; /* when it was asked for, on the monotonic clock */
+    cairn_report *report;          /* of an overlay or a node */
+    cairn_channel_report *channel; /* or else of a channel */
+    double time;                   /* when it was asked for, on the monotonic clock */
 } sample;
 
 /* Adds one line of title, the tables of stones and nodes, and the stones' errors and waits.
