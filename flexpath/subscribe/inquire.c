@@ -85,14 +85,12 @@ cairn_status cairn_inquire_step(cairn_subscriber *subscriber, cairn_step_info *s
 
     const fp_welcome *welcome = subscriber->welcome;
 
-    *step = (cairn_step_info){
-        .number = subscriber->step,
-        .missed =
-            subscriber->step == welcome->first && !subscriber->seek.has_moved ? welcome->first : 0,
-        .variable_count = fp_catalog_count(&subscriber->catalog),
-        .publisher_ranks = (int)welcome->ranks,
-        .run = welcome->run,
-        .transport = welcome->transport};
+    *step = (cairn_step_info){.number = subscriber->step,
+                              .missed = subscriber->missed,
+                              .variable_count = fp_catalog_count(&subscriber->catalog),
+                              .publisher_ranks = (int)welcome->ranks,
+                              .run = welcome->run,
+                              .transport = welcome->transport};
     return CAIRN_OK;
 }
 
