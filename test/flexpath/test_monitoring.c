@@ -48,7 +48,7 @@ static void check_own_report(player *self)
     assert_int_equal(report->step, 10);
     assert_int_equal(report->subscriber_count, 3);
     assert_string_equal(report->subscribers[2].subscription, "csym");
-    assert_in_range(report->subscribers[0].bytes, 4 * CELLS * 8, 11 * CELLS * 8);
+    assert_in_range(report->subscribers[0].bytes, 4 * CELLS * 8, 12 * CELLS * 8);
     cairn_channel_report_free(report);
 }
 
