@@ -10,7 +10,8 @@ libcore_la_SOURCES += \
 	flexpath/piece.c flexpath/piece.h \
 	flexpath/member.c flexpath/member.h flexpath/nodes.c flexpath/tree.c flexpath/tree.h \
 	flexpath/card.c flexpath/card.h flexpath/probe.c \
-	flexpath/log.c flexpath/log.h flexpath/log_reader.c flexpath/manage.c \
+	flexpath/log.c flexpath/log.h flexpath/log_reader.c flexpath/log_runs.c \
+	flexpath/manage.c flexpath/merge.c flexpath/merge.h flexpath/publish/append.c \
 	flexpath/publisher.c flexpath/publish/publisher.h \
 	flexpath/publish/close.c flexpath/publish/coordinator.c \
 	flexpath/publish/draft.c flexpath/publish/draft.h flexpath/publish/feed.c \

@@ -38,6 +38,24 @@ cairn_status fp_log_create(const char *channel, const fp_card *card)
     return status;
 }
 
+cairn_status fp_log_name_run(const char *channel, size_t number, char name[PATH_MAX])
+{
+    return cm_path(name, "%s" FP_LOG_SUFFIX "/%zu", channel, number);
+}
+
+/* A run that died before it had written its card may have left the directory. */
+cairn_status fp_log_append(const char *name, const fp_card *card)
+{
+    char path[PATH_MAX], draft[PATH_MAX];
+
+    CM_TRY(cm_path(path, "%s" FP_LOG_SUFFIX, name));
+    CM_TRY(cm_path(draft, "%s/run.new", path));
+    unlink(draft);
+    if ((rmdir(path) < 0 && errno != ENOENT) || mkdir(path, S_IRWXU) < 0)
+        return cm_fail_errno("cannot make the log %s", path);
+    return fp_log_seal(name, card);
+}
+
 cairn_status fp_log_save_heritage(const char *channel, int rank, const cairn_event *heritage)
 {
     char path[PATH_MAX], draft[PATH_MAX];
@@ -82,6 +100,15 @@ static bool is_log_file(const char *name)
            strncmp(name, FP_PLACE_PREFIX, strlen(FP_PLACE_PREFIX)) == 0;
 }
 
+static void remove_run(const char *channel, const char *folder)
+{
+    char name[PATH_MAX], *rest;
+    size_t number = strtoull(folder, &rest, 10);
+
+    if (strcmp(rest, FP_LOG_SUFFIX) == 0 && fp_log_name_run(channel, number, name) == CAIRN_OK)
+        (void)fp_log_remove(name);
+}
+
 cairn_status fp_log_remove(const char *channel)
 {
     char path[PATH_MAX];
@@ -96,8 +123,9 @@ cairn_status fp_log_remove(const char *channel)
     /* The card goes first, so that what a crash leaves is never taken for a whole log. */
     unlinkat(dirfd(listing), "run", 0);
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (is_log_file(entry->d_name) || strncmp(entry->d_name, "read.", strlen("read.")) == 0)
-            unlinkat(dirfd(listing), entry->d_name, 0);
+        if ((is_log_file(entry->d_name) || strncmp(entry->d_name, "read.", strlen("read.")) == 0) &&
+            unlinkat(dirfd(listing), entry->d_name, 0) < 0 && errno == EISDIR)
+            remove_run(channel, entry->d_name);
     }
     closedir(listing);
     return rmdir(path) == 0 ? CAIRN_OK : cm_fail_errno("cannot remove the log %s", path);

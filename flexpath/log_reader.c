@@ -1,9 +1,9 @@
 /* Reading a channel's log, and recording how far it has been read. */
 #include "flexpath/log.h"
 
+#include "flexpath/merge.h"
 #include "flexpath/place.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -14,143 +14,10 @@
 #define POSITION_PREFIX "cairn-position-1 "
 
 enum {
-    OPEN_RANKS = 32 /* whose files stay open between steps; a run may have thousands */
+    OPEN_RANKS = 32, /* whose files stay open between steps; a run may have thousands */
+    OPEN_RUNS = 4,
+    RUN_SHIFT = 44,
 };
-
-static void forget_files(fp_log *log)
-{
-    for (uint64_t rank = 0; log->spools && rank < log->card.ranks; rank++)
-        spool_close(&log->spools[rank]);
-    free(log->spools);
-    log->spools = NULL;
-    log->bytes = 0;
-}
-
-void fp_log_close(fp_log *log)
-{
-    if (!log)
-        return;
-    forget_files(log);
-    cm_fd_close(log->position);
-    cm_fd_close(log->dir);
-    free(log->path);
-    free(log);
-}
-
-static cairn_status in_log(const fp_log *log, cairn_status status)
-{
-    return status == CAIRN_OK ? status
-                              : cm_fail(status, "in %s: %s", log->path, cairn_last_error());
-}
-
-static cairn_status open_at(const char *path, const char *run, fp_log **opened)
-{
-    fp_log *log = calloc(1, sizeof *log);
-    cairn_status status;
-
-    if (!log)
-        return cm_fail_memory();
-    log->position = -1;
-    log->path = strdup(path);
-    log->dir = CM_FD_OPEN(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (log->dir < 0)
-        status = errno == ENOENT ? cm_fail(CAIRN_NOT_FOUND, "there is no log %s", path)
-                                 : cm_fail_errno("cannot open the log %s", path);
-    else
-        status =
-            log->path ? in_log(log, fp_card_read(log->dir, "run", &log->card)) : cm_fail_memory();
-    if (status == CAIRN_END || (status == CAIRN_OK && run && strcmp(run, log->card.run) != 0))
-        status = cm_fail(CAIRN_NOT_FOUND, "%s is not the log of that run", path);
-    if (status == CAIRN_OK)
-        *opened = log;
-    else
-        fp_log_close(log);
-    return status;
-}
-
-cairn_status fp_log_open(const char *channel, const char *run, fp_log **log)
-{
-    char path[PATH_MAX];
-
-    CM_TRY(cm_path(path, "%s" FP_LOG_SUFFIX, channel));
-
-    cairn_status status = open_at(path, run, log);
-
-    if (status != CAIRN_NOT_FOUND || !run)
-        return status;
-    CM_TRY(cm_path(path, "%s.%s" FP_LOG_SUFFIX, channel, run));
-    return open_at(path, run, log);
-}
-
-static cairn_status add_file(fp_log *log, const char *name)
-{
-    struct stat file = {0};
-    uint64_t first;
-    size_t length;
-    char *rest;
-    uint64_t rank = strtoull(name, &rest, 10);
-
-    if (fstatat(log->dir, name, &file, 0) == 0 && S_ISREG(file.st_mode))
-        log->bytes += (uint64_t)file.st_size;
-    if (!spool_parse_name(name, &length, &first) || length == 0 || rest != name + length ||
-        rank >= log->card.ranks)
-        return CAIRN_OK;
-
-    spool *into = &log->spools[rank];
-    size_t at = into->files.count;
-
-    if (!into->path && !(into->path = strndup(name, length)))
-        return cm_fail_memory();
-    into->dir = log->dir;
-    CM_TRY(CM_PUSH(&into->files, (spool_file){0}));
-    for (; at > 0 && into->files.at[at - 1].first > first; at--)
-        into->files.at[at] = into->files.at[at - 1];
-    into->files.at[at] = (spool_file){first, (uint64_t)file.st_size};
-    return CAIRN_OK;
-}
-
-cairn_status fp_log_list(fp_log *log)
-{
-    forget_files(log);
-    log->spools = calloc(log->card.ranks, sizeof *log->spools);
-    if (!log->spools)
-        return cm_fail_memory();
-
-    int fd = openat(log->dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-    cairn_status status = listing ? CAIRN_OK : cm_fail_errno("cannot list the log %s", log->path);
-
-    for (const struct dirent *entry; listing && status == CAIRN_OK && (entry = readdir(listing));)
-        status = add_file(log, entry->d_name);
-    if (listing)
-        closedir(listing);
-    else if (fd >= 0)
-        close(fd);
-    return status;
-}
-
-uint64_t fp_log_rank_end(fp_log *log, int rank)
-{
-    if (log->card.closed)
-        return log->card.end;
-    return fp_log_list(log) == CAIRN_OK ? spool_find_end(&log->spools[rank]) : 0;
-}
-
-cairn_status fp_log_extent(fp_log *log, uint64_t *first, uint64_t *end)
-{
-    CM_TRY(fp_log_list(log));
-    *first = log->card.first;
-    *end = log->card.closed ? log->card.end : UINT64_MAX;
-    for (uint64_t rank = 0; !log->card.closed && rank < log->card.ranks; rank++) {
-        const spool *files = &log->spools[rank];
-        uint64_t own_end = spool_find_end(files);
-
-        *first = CM_MAX(*first, files->files.count ? files->files.at[0].first : 0);
-        *end = CM_MIN(*end, own_end);
-    }
-    *end = CM_MAX(*end, *first);
-    return CAIRN_OK;
-}
 
 static cairn_status check_part(const cairn_event *part)
 {
@@ -172,25 +39,38 @@ static cairn_status check_entries(const cairn_event *part)
     return fp_entries_check(fp_part_of(part)->values, fp_part_of(part)->values_size, true);
 }
 
-/* Replaces `*part` with one that has the rank's heritage too, if it left one. */
-static cairn_status inherit_from_file(fp_log *log, int rank, uint64_t since, cairn_event **part)
+/* What is asked of a log. */
+typedef struct reading {
+    fp_log *log;
+    fp_run *run;
+    uint64_t step, since;
+    bool blocks;
+    cairn_node *node;
+} reading;
+
+static cm_pool *pool_for(const reading *job)
 {
-    cairn_node *node = (*part)->node;
+    return job->log->pool ? job->log->pool : job->node->manager.pool;
+}
+
+/* Replaces `*part` with one that has the rank's heritage too, if it left one. */
+static cairn_status inherit_from_file(const reading *job, uint64_t rank, cairn_event **part)
+{
     cairn_event *heritage = NULL, *merged;
     cairn_record_reader *reader;
-    char name[32];
+    char name[64];
 
     CM_TRY(check_entries(*part));
-    snprintf(name, sizeof name, "%d.once", rank);
+    snprintf(name, sizeof name, "%s%" PRIu64 ".once", job->run->folder, rank);
 
-    cairn_status status = ffs_file_open_at(log->dir, name, &reader);
+    cairn_status status = ffs_file_open_at(job->log->dir, name, &reader);
 
     if (status != CAIRN_OK)
         return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
-    status = spool_read_event(reader, node, node->manager.pool, SIZE_MAX, &heritage);
+    status = spool_read_event(reader, job->node, pool_for(job), SIZE_MAX, &heritage);
     cairn_record_reader_close(reader);
     if (status == CAIRN_OK && (status = check_entries(heritage)) == CAIRN_OK)
-        status = fp_part_inherit(*part, heritage, since, node->manager.pool, &merged);
+        status = fp_part_inherit(*part, heritage, job->since, pool_for(job), &merged);
     event_release(heritage);
     CM_TRY(status);
     event_release(*part);
@@ -198,42 +78,106 @@ static cairn_status inherit_from_file(fp_log *log, int rank, uint64_t since, cai
     return CAIRN_OK;
 }
 
-static cairn_status read_part(fp_log *log, spool_cursor *cursor, int rank, uint64_t step,
-                              bool blocks, cairn_node *node, cairn_event **part)
+static cairn_status read_listed(const reading *job, spool_cursor *cursor, uint64_t rank,
+                                cairn_event **part)
 {
-    if (!log->spools || !log->spools[rank].path)
-        return cm_fail(CAIRN_END, "rank %d has no file", rank);
-    cairn_status status = spool_read(cursor, &log->spools[rank], step, node, node->manager.pool,
-                                     blocks ? SIZE_MAX : FP_PART_CHUNKS, part);
+    const spool *spools = job->run->spools;
 
-    if (cursor->reader && rank >= OPEN_RANKS)
+    if (!spools || !spools[rank].path)
+        return CAIRN_END;
+
+    cairn_status status = spool_read(cursor, &spools[rank], job->step, job->node, pool_for(job),
+                                     job->blocks ? SIZE_MAX : FP_PART_CHUNKS, part);
+
+    if (cursor->reader && (rank >= OPEN_RANKS || job->run != fp_log_last_run(job->log)))
         ffs_file_rest(cursor->reader);
     return status;
+}
+
+/* `rank` is one of the run's own. */
+static cairn_status read_part(const reading *job, spool_cursor *cursor, uint64_t rank,
+                              cairn_event **part)
+{
+    *part = NULL;
+
+    cairn_status status = read_listed(job, cursor, rank, part);
+
+    /* Ranks that outlive a crash may have added files. */
+    if (status == CAIRN_END && (status = fp_run_list(job->log, job->run)) == CAIRN_OK)
+        status = read_listed(job, cursor, rank, part);
+    if (status == CAIRN_END)
+        cm_set_error("rank %" PRIu64 "'s part of step %" PRIu64 " is missing or cut short", rank,
+                     job->step);
+    if (status == CAIRN_OK && (status = check_part(*part)) == CAIRN_OK &&
+        fp_part_of(*part)->step != job->step)
+        status = cm_fail(CAIRN_CORRUPT, "another step is in the place of step %" PRIu64, job->step);
+    if (status == CAIRN_OK && job->since < job->step)
+        status = inherit_from_file(job, rank, part);
+    if (status != CAIRN_OK) {
+        event_release(*part);
+        *part = NULL;
+    }
+    return status;
+}
+
+/* Only a few runs are being read at any time, and the others need no cursors. */
+static cairn_status open_cursors(const reading *job)
+{
+    const fp_log *log = job->log;
+    size_t open = 0;
+
+    if (job->run->cursors)
+        return CAIRN_OK;
+    for (size_t i = 0; i < log->runs.count; i++)
+        open += log->runs.at[i].cursors != NULL;
+    for (size_t i = 0; open >= OPEN_RUNS && i < log->runs.count; i++)
+        fp_run_close_cursors(&log->runs.at[i]);
+    job->run->cursors = calloc(job->run->card.ranks, sizeof *job->run->cursors);
+    return job->run->cursors ? CAIRN_OK : cm_fail_memory();
+}
+
+/* Adds the parts of those of the run's ranks that `rank` stands for. */
+static cairn_status read_share(const reading *job, uint64_t rank, fp_merger *merger)
+{
+    uint64_t ranks = job->run->card.ranks, each = (ranks - 1) / job->log->card.ranks + 1;
+    cairn_event *part;
+
+    CM_TRY(open_cursors(job));
+    for (uint64_t own = rank * each; own < CM_MIN((rank + 1) * each, ranks); own++) {
+        CM_TRY(read_part(job, &job->run->cursors[own], own, &part));
+        CM_TRY(fp_merger_add(merger, part));
+        CM_TRY(check_entries(part));
+    }
+    return CAIRN_OK;
+}
+
+cairn_status fp_log_recall(fp_log *log, int rank, uint64_t step, uint64_t since, bool blocks,
+                           cairn_node *node, cairn_event **part)
+{
+    uint64_t until;
+    reading job = {log, fp_log_run_of(log, step, &until), step, since, blocks, node};
+    /* Each run counted its layouts from 1, and one run's must not pass for another's. */
+    uint64_t base = (uint64_t)(job.run - log->runs.at + 1) << RUN_SHIFT;
+    fp_merger merger = {.lead = {.step = step, .layout_version = base}};
+    cairn_status status = read_share(&job, (uint64_t)rank, &merger);
+
+    *part = NULL;
+    if (status == CAIRN_OK)
+        status = fp_merger_finish(&merger, blocks, node, pool_for(&job), part);
+    fp_merger_free(&merger);
+    return fp_log_blame(log, status);
 }
 
 cairn_status fp_log_read(fp_log *log, spool_cursor *cursor, int rank, uint64_t step, uint64_t since,
                          bool blocks, cairn_node *node, cairn_event **part)
 {
-    *part = NULL;
+    reading job = {log, fp_log_last_run(log), step, since, blocks, node};
+    bool earlier = log->runs.count > 1 && step < job.run->card.first;
+    cairn_status status = earlier
+                              ? fp_log_recall(log, rank, step, since, blocks, node, part)
+                              : fp_log_blame(log, read_part(&job, cursor, (uint64_t)rank, part));
 
-    cairn_status status = read_part(log, cursor, rank, step, blocks, node, part);
-
-    /* Ranks that outlive a crash may have added files. */
-    if (status == CAIRN_END && (status = fp_log_list(log)) == CAIRN_OK)
-        status = read_part(log, cursor, rank, step, blocks, node, part);
-    if (status == CAIRN_OK && (status = check_part(*part)) == CAIRN_OK &&
-        fp_part_of(*part)->step != step)
-        status = cm_fail(CAIRN_CORRUPT, "another step is in the place of step %" PRIu64, step);
-    if (status == CAIRN_OK && since < step)
-        status = inherit_from_file(log, rank, since, part);
-    if (status == CAIRN_END && log->card.closed)
-        status = cm_fail(CAIRN_CORRUPT,
-                         "rank %d's part of step %" PRIu64 " is missing or cut short", rank, step);
-    if (status != CAIRN_OK) {
-        event_release(*part);
-        *part = NULL;
-    }
-    return in_log(log, status);
+    return status == CAIRN_END && (earlier || log->card.closed) ? CAIRN_CORRUPT : status;
 }
 
 static const char *mark_name(uint64_t index, char out[32])

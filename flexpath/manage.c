@@ -48,11 +48,10 @@ static cairn_status inspect_log(const char *path, bool live, cairn_channel_info 
 
     CM_TRY(fp_log_open(path, NULL, &log));
 
-    cairn_status status =
-        live ? fp_log_list(log) : fp_log_extent(log, &info->first_step, &info->end_step);
+    cairn_status status = fp_log_size(log, &info->log_bytes);
 
-    info->log_bytes = log->bytes;
-    if (!live) {
+    if (status == CAIRN_OK && !live) {
+        status = fp_log_extent(log, &info->first_step, &info->end_step);
         copy_card(&log->card, info);
         info->state = !log->card.closed     ? CAIRN_CHANNEL_CRASHED
                       : fp_log_is_kept(log) ? CAIRN_CHANNEL_KEPT
@@ -143,18 +142,32 @@ cairn_status cairn_channel_list(const char *directory, cairn_channel_visitor *vi
     return status;
 }
 
+/* CAIRN_IN_USE if the log has steps to lose. Those that are damaged or superseded count. */
+static cairn_status check_dispensable(const char *name, const char *path)
+{
+    uint64_t first = 0, end = 0;
+    fp_log *log = NULL;
+    cairn_status status = fp_log_open(path, NULL, &log);
+
+    if (status != CAIRN_OK)
+        return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
+    status = fp_log_range(log, &first, &end);
+    if (status == CAIRN_OK && end > first && !fp_log_is_read(log))
+        status = cm_fail(CAIRN_IN_USE, "the log of channel \"%s\" has %" PRIu64 " %s steps", name,
+                         end - first, fp_log_is_kept(log) ? "kept" : "unread");
+    else if (status == CAIRN_OK && log->runs.count > 1)
+        status = cm_fail(CAIRN_IN_USE, "the log of channel \"%s\" has superseded steps", name);
+    fp_log_close(log);
+    return status;
+}
+
 static cairn_status remove_log(const char *name, const char *path, bool even_unread)
 {
-    cairn_channel_info info = {0};
-    cairn_status status = inspect_log(path, false, &info);
+    if (!even_unread)
+        CM_TRY(check_dispensable(name, path));
 
-    if (!even_unread && status != CAIRN_OK)
-        return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
-    if (!even_unread && info.state != CAIRN_CHANNEL_READ && info.end_step > info.first_step)
-        return cm_fail(CAIRN_IN_USE, "the log of channel \"%s\" has %" PRIu64 " %s steps", name,
-                       info.end_step - info.first_step,
-                       info.state == CAIRN_CHANNEL_KEPT ? "kept" : "unread");
-    status = fp_log_remove(path);
+    cairn_status status = fp_log_remove(path);
+
     return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
 }
 
@@ -169,11 +182,8 @@ static cairn_status clean(const char *name, const char *path, bool even_unread)
 
     if (status != CAIRN_OK && (status == CAIRN_NOT_FOUND || !even_unread))
         return status;
-    if (!even_unread &&
-        (info.state == CAIRN_CHANNEL_UNREAD || info.state == CAIRN_CHANNEL_CRASHED ||
-         info.state == CAIRN_CHANNEL_KEPT) &&
-        info.end_step > info.first_step)
-        return remove_log(name, path, false);
+    if (!even_unread && info.state != CAIRN_CHANNEL_LIVE && info.state != CAIRN_CHANNEL_UNREACHABLE)
+        CM_TRY(check_dispensable(name, path));
     CM_TRY(cm_settings_read(NULL, &settings));
     CM_TRY(fp_card_init(&card, 1));
     status = fp_contact_claim(path, &card, &settings, &claim);

@@ -126,22 +126,56 @@ static int is_place(const struct dirent *entry)
     return strncmp(entry->d_name, FP_PLACE_PREFIX, strlen(FP_PLACE_PREFIX)) == 0;
 }
 
-bool fp_places_reach(int log, uint64_t end)
+/* Whether the log could be listed, and `holds` is true of each of its places. */
+static bool for_all_places(int log, bool (*holds)(int log, const char *name, uint64_t step),
+                           uint64_t step)
 {
     struct dirent **entries;
     int count = scandirat(log, ".", &entries, is_place, NULL);
-    bool reached = count >= 0;
+    bool held = count >= 0;
 
     for (int i = 0; i < count; i++) {
-        uint64_t step;
-
-        (void)fp_place_peek(log, entries[i]->d_name + strlen(FP_PLACE_PREFIX), &step);
-        reached &= step >= end;
+        held = held && holds(log, entries[i]->d_name + strlen(FP_PLACE_PREFIX), step);
         free(entries[i]);
     }
     if (count >= 0)
         free((void *)entries);
-    return reached;
+    return held;
+}
+
+static bool reaches(int log, const char *name, uint64_t end)
+{
+    uint64_t step;
+
+    (void)fp_place_peek(log, name, &step);
+    return step >= end;
+}
+
+bool fp_places_reach(int log, uint64_t end)
+{
+    return for_all_places(log, reaches, end);
+}
+
+/* A file with no lead says nothing that could mislead. */
+static bool cut(int log, const char *name, uint64_t step)
+{
+    fp_place place = {.fd = open_file(log, name, O_RDWR)};
+    bool done = place.fd >= 0;
+
+    if (done && read_lead(&place)) {
+        place.base = CM_MIN(place.base, step);
+        done = ftruncate(place.fd, offset_of(&place, step)) == 0 &&
+               write_lead(place.fd, place.base) && fsync(place.fd) == 0;
+    }
+    cm_fd_close(place.fd);
+    return done;
+}
+
+cairn_status fp_places_cut(int log, uint64_t step)
+{
+    return for_all_places(log, cut, step)
+               ? CAIRN_OK
+               : cm_fail_errno("cannot take its subscriptions back to step %" PRIu64, step);
 }
 
 /* Workers that make the file at once all write the same line. */

@@ -30,6 +30,9 @@ cairn_status fp_place_save(const char *log, const char *name, uint64_t first,
 bool fp_place_peek(int log, const char *name, uint64_t *first_unfinished);
 bool fp_places_reach(int log, uint64_t end);
 
+/* The steps from `step` on are about to be written anew, so no subscription has finished them. */
+cairn_status fp_places_cut(int log, uint64_t step);
+
 /* Opens the place, or makes it at `first`. CAIRN_IN_USE if another subscriber has it open, unless
  * both are workers. */
 cairn_status fp_place_open(int log, const char *name, uint64_t first, bool shared, fp_place *place);

@@ -33,6 +33,8 @@ static void destroy(cairn_publisher *publisher)
     fp_heritage_free(&publisher->heritage);
     if (publisher->store)
         stone_destroy(&publisher->store->stone);
+    fp_log_close(publisher->earlier);
+    free(publisher->log_name);
     cm_pool_release(publisher->pool);
     fp_member_close(member);
     cm_fault_clear(&publisher->closing.outcome);
@@ -40,26 +42,38 @@ static void destroy(cairn_publisher *publisher)
     free(publisher);
 }
 
+static cairn_status start_log(cairn_publisher *publisher, const fp_card *card)
+{
+    const fp_member *member = &publisher->member;
+
+    if (publisher->earlier)
+        return fp_append_begin(publisher, card);
+    CM_TRY(fp_log_make_way(member->path, card->run));
+    return member->settings.keep ? fp_log_create(member->path, card) : CAIRN_OK;
+}
+
 static cairn_status claim_name(cairn_publisher *publisher, fp_card *card)
 {
     const fp_member *member = &publisher->member;
 
     CM_TRY(fp_card_init(card, (uint64_t)member->size));
-    card->first = card->end = member->settings.first_step;
+    card->first = card->end = publisher->step;
     card->readers = member->settings.keep ? FP_KEPT : 0;
     memcpy(card->stone, member->stone, sizeof card->stone);
     memcpy(card->contact, member->node->manager.contact, CM_CONTACT_MAX);
     cm_loop_lock(fp_loop(member));
     publisher->card = *card;
+    publisher->claiming = member->settings.keep;
     cm_loop_unlock(fp_loop(member));
 
     cairn_status status =
         fp_contact_claim(member->path, card, &member->settings, &publisher->claim);
 
     if (status == CAIRN_OK)
-        status = fp_log_make_way(member->path, card->run);
-    if (status == CAIRN_OK && member->settings.keep)
-        status = fp_log_create(member->path, card);
+        status = start_log(publisher, card);
+    cm_loop_lock(fp_loop(member));
+    publisher->claiming = status != CAIRN_OK;
+    cm_loop_unlock(fp_loop(member));
     if (status != CAIRN_OK)
         cm_set_error("cannot publish channel \"%s\": %s", member->name, cairn_last_error());
     return status;
@@ -73,7 +87,8 @@ static cairn_status check_alike(const fp_member *member, const cairn_group *grou
     cairn_status status = CAIRN_OK;
 
     CM_TRY(fp_broadcast(group, &root, sizeof root));
-    const char *differing = own->keep != root.keep               ? "keep"
+    const char *differing = own->append != root.append           ? "append"
+                            : own->keep != root.keep             ? "keep"
                             : own->first_step != root.first_step ? "first_step"
                             : own->unwatched != root.unwatched   ? "unwatched"
                                                                  : NULL;
@@ -100,6 +115,8 @@ static cairn_status open_publisher(cairn_publisher *publisher, const char *name,
     CM_TRY(fp_member_open(member, &fp_publisher_role, name, group, settings, true,
                           fp_publisher_start));
     CM_TRY(check_alike(member, group));
+    if (member->settings.append)
+        CM_TRY(fp_append_prepare(publisher, group));
     CM_TRY(fp_agree(group, member->rank == 0 ? claim_name(publisher, &card) : CAIRN_OK));
     CM_TRY(fp_broadcast(group, &card, sizeof card));
     if (member->rank > 0)
@@ -129,6 +146,11 @@ cairn_status cairn_publish(const char *name, const cairn_group *group, const cha
     else
         destroy(made);
     return cm_fault_hand_over(&outcome);
+}
+
+uint64_t cairn_publisher_step(const cairn_publisher *publisher)
+{
+    return publisher ? publisher->step : 0;
 }
 
 typedef struct room {

@@ -182,6 +182,12 @@ static bool parse_number(const setting *row, const char *text, void *value)
     return parse_whole(text, (uint64_t)1e15, value);
 }
 
+static bool parse_step(const setting *row, const char *text, void *value)
+{
+    *(uint64_t *)value = CM_STEP_AUTO;
+    return strcasecmp(text, "auto") == 0 || parse_number(row, text, value);
+}
+
 static bool parse_text(const setting *row, const char *text, void *value)
 {
     (void)row;
@@ -198,6 +204,7 @@ static const setting_type type_size = {"a size, such as 64MiB", parse_size};
 static const setting_type type_time = {"a time, such as 30s", parse_time};
 static const setting_type type_count = {"a number up to 65535", parse_count};
 static const setting_type type_number = {"a number up to 10^15", parse_number};
+static const setting_type type_step = {"auto, or a number up to 10^15", parse_step};
 static const setting_type type_text = {"a name", parse_text};
 
 #define ROW(member, name, type, choices, fallback, help)                                           \

@@ -28,7 +28,9 @@
     X(subscribers, count, NULL, "1", "Steps are kept until this many subscribers have joined.")    \
     X(keep, flag, NULL, "off",                                                                     \
       "The publisher logs every step, and reading never uses the log up.")                         \
-    X(first_step, number, NULL, "0", "The number of the publisher's first step.")                  \
+    X(append, flag, NULL, "off", "The publisher keeps its steps, after those of earlier runs.")    \
+    X(first_step, step, NULL, "auto",                                                              \
+      "The number of the publisher's first step; auto is 0, or where an appended log ends.")       \
     X(unwatched, choice, "keep|discard", "keep",                                                   \
       "What a publisher does with data that no subscriber has asked for.")                         \
     X(flow, choice, "all|drop-oldest|latest", "all",                                               \
@@ -54,7 +56,7 @@
     X(compiler, text, NULL, "cc", "The program that optimises snippets; it takes gcc's options.")
 
 typedef uint64_t cm_setting_choice, cm_setting_flag, cm_setting_count, cm_setting_number,
-    cm_setting_size;
+    cm_setting_size, cm_setting_step;
 typedef int64_t cm_setting_time; /* nanoseconds; INT64_MAX is for ever */
 typedef char cm_setting_text[64];
 
@@ -87,6 +89,8 @@ enum {
     CM_OPTIMISE_NOW = 1,
     CM_OPTIMISE_OFF = 2,
 };
+
+#define CM_STEP_AUTO UINT64_MAX
 
 /* Takes the defaults, then the environment, then `text`, which may be NULL. */
 cairn_status cm_settings_read(const char *text, cm_settings *settings);

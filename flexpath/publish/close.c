@@ -185,11 +185,11 @@ static cairn_status seal(cairn_publisher *publisher)
         return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
     }
     card.closed = true;
-    card.first = closing->first_unread;
+    card.first = publisher->store->keeping ? card.first : closing->first_unread;
     card.end = closing->end;
     card.readers = publisher->store->keeping ? FP_KEPT : closing->readers;
     CM_TRY(fp_save_places(publisher));
-    CM_TRY(fp_log_seal(member->path, &card));
+    CM_TRY(fp_log_seal(publisher->log_name, &card));
     if (card.readers != FP_KEPT && card.readers > 0)
         cm_say("channel \"%s\" has closed with steps %" PRIu64 " to %" PRIu64
                " unread; they are in %s" FP_LOG_SUFFIX,
@@ -204,8 +204,9 @@ static cairn_status conclude(cairn_publisher *publisher)
     cairn_status status = save(publisher);
 
     if (status != CAIRN_OK) {
-        cm_set_error("publisher rank %d of channel \"%s\" cannot save its unread steps: %s",
-                     member->rank, member->name, cairn_last_error());
+        cm_set_error("publisher rank %d of channel \"%s\" cannot save its %s steps: %s",
+                     member->rank, member->name, publisher->store->keeping ? "kept" : "unread",
+                     cairn_last_error());
         cm_fault_keep(&closing->outcome, status);
     }
     CM_TRY(await((stage){publisher, &closing->saved, 0, "save its unread steps"}));

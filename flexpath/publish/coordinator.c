@@ -213,7 +213,7 @@ static cairn_status prepare_log(void *arg)
 {
     const cairn_publisher *publisher = arg;
 
-    return fp_log_create(publisher->member.path, &publisher->card);
+    return fp_log_create(publisher->log_name, &publisher->card);
 }
 
 static void on_cut_off(void *arg, cairn_store_reader *reader, cairn_status status)
@@ -224,18 +224,35 @@ static void on_cut_off(void *arg, cairn_store_reader *reader, cairn_status statu
     if (status == CAIRN_END) {
         feed->limit = CM_MIN(feed->limit, reader->sent);
         status = fp_feed_check_end(feed);
+    } else {
+        status = fp_feed_fail(feed, status);
     }
     fp_member_break(&publisher->member, status);
+}
+
+cairn_status fp_publisher_aim(cairn_publisher *publisher, const char *log_name, uint64_t first_step)
+{
+    spool *files = &publisher->store->spool;
+    char path[PATH_MAX];
+
+    CM_TRY(cm_path(path, "%s" FP_LOG_SUFFIX "/%d", log_name, publisher->member.rank));
+    free(publisher->log_name);
+    free(files->path);
+    publisher->log_name = strdup(log_name);
+    files->path = strdup(path);
+    publisher->step = publisher->heritage.first_step = first_step;
+    store_start_at(publisher->store, first_step);
+    return publisher->log_name && files->path ? CAIRN_OK : cm_fail_memory();
 }
 
 cairn_status fp_publisher_start(fp_member *member)
 {
     cairn_publisher *publisher = publisher_of(member);
-    char path[PATH_MAX];
+    uint64_t first = member->settings.first_step;
 
+    member->settings.keep |= member->settings.append;
     CM_TRY(cm_pool_create(&member->node->manager, member->settings.budget, &publisher->pool));
-    CM_TRY(cm_path(path, "%s" FP_LOG_SUFFIX "/%d", member->path, member->rank));
-    CM_TRY(store_create(member->node, NULL, path, &member->settings, &publisher->store));
+    CM_TRY(store_create(member->node, NULL, member->path, &member->settings, &publisher->store));
 
     store *steps = publisher->store;
 
@@ -246,12 +263,10 @@ cairn_status fp_publisher_start(fp_member *member)
     steps->discarding = member->settings.unwatched == CM_UNWATCHED_DISCARD;
     steps->retaining = member->settings.subscribers > 0 && !steps->discarding;
     steps->keeping = member->settings.keep;
-    publisher->step = publisher->heritage.first_step = member->settings.first_step;
-    store_start_at(steps, publisher->step);
     snprintf(steps->label, sizeof steps->label, "channel \"%.140s\"", member->name);
     cm_pool_release(steps->pool);
     steps->pool = cm_pool_hold(publisher->pool);
     publisher->draft.node = member->node;
     publisher->draft.pool = publisher->pool;
-    return CAIRN_OK;
+    return fp_publisher_aim(publisher, member->path, first == CM_STEP_AUTO ? 0 : first);
 }

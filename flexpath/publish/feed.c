@@ -172,6 +172,8 @@ cairn_status fp_feed_inherit(fp_feed *feed, cairn_event *part, uint64_t since, c
     cairn_event *heritage;
 
     *merged = NULL;
+    if (publisher->earlier && part->number < publisher->store->origin && since < part->number)
+        return fp_publisher_recall(publisher, part->number, since, merged);
     if (!fp_heritage_spans(&publisher->heritage, since, part->number))
         return CAIRN_OK;
     CM_TRY(fp_heritage_part(&publisher->heritage, part->node, publisher->pool, &heritage));
@@ -182,12 +184,35 @@ cairn_status fp_feed_inherit(fp_feed *feed, cairn_event *part, uint64_t since, c
     return status;
 }
 
+static void evict(cm_task *task)
+{
+    fp_feed *feed = CM_OWNER(task, fp_feed, eviction);
+    cairn_publisher *publisher = feed->publisher;
+
+    fp_member_break(&publisher->member, fp_evict(publisher, feed->id, feed->unreadable.text));
+}
+
+cairn_status fp_feed_fail(fp_feed *feed, cairn_status status)
+{
+    if (!feed->publisher->store->keeping)
+        return status;
+    cm_fault_keep(&feed->unreadable, status);
+    feed->own_end = true;
+    feed->eviction.run = evict;
+    cm_loop_defer(fp_loop(&feed->publisher->member), &feed->eviction);
+    return CAIRN_OK;
+}
+
 static cairn_status take_part(fp_feed *feed, cairn_event *part)
 {
     if (feed->own_end)
         return CAIRN_OK;
-    if (part->number == feed->first)
-        CM_TRY(fp_feed_inherit(feed, part, 0, &feed->first_part));
+
+    cairn_status status =
+        part->number == feed->first ? fp_feed_inherit(feed, part, 0, &feed->first_part) : CAIRN_OK;
+
+    if (status != CAIRN_OK)
+        return fp_feed_fail(feed, status);
     CM_TRY(fp_feed_announce(feed, (fp_notice){.turn = part->number, .step = part->number}));
     return fp_feed_check_end(feed);
 }
@@ -245,6 +270,8 @@ cairn_status fp_feed_destroy(fp_feed *feed)
     event_release(feed->first_part);
     fp_joiner_free(&feed->joiner);
     cm_task_cancel(&feed->relay);
+    cm_task_cancel(&feed->eviction);
+    cm_fault_clear(&feed->unreadable);
     free(feed);
     return status;
 }

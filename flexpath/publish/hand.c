@@ -31,6 +31,7 @@ static cairn_status answer(fp_feed *feed)
     fp_hand *hand = &feed->hand;
     fp_notice notice = {.turn = fp_feed_announced(feed), .step = hand->step};
     cairn_event *part = NULL;
+    cairn_status status = CAIRN_OK;
 
     if (hand->step >= steps->next && publisher->phase == FP_PUBLISHING)
         return CAIRN_OK;
@@ -44,9 +45,10 @@ static cairn_status answer(fp_feed *feed)
     if (hand->missed)
         notice.dropped = feed->mark->place->acked;
     else
-        CM_TRY(store_fetch(steps, &hand->cursor, hand->step, &part));
-    CM_TRY(take(feed, part));
-    return fp_feed_announce(feed, notice);
+        status = store_fetch(steps, &hand->cursor, hand->step, &part);
+    if (status == CAIRN_OK)
+        status = take(feed, part);
+    return status == CAIRN_OK ? fp_feed_announce(feed, notice) : fp_feed_fail(feed, status);
 }
 
 /* An earlier step is told of in full, since attributes are otherwise told of as they change. */

@@ -2,7 +2,7 @@
 
 typedef struct variable {
     uint64_t step; /* the first that had it */
-    bool original; /* that was the run's first */
+    bool original; /* that was the run's first, or an earlier run's */
     uint64_t last_step;
     cm_list in_repeated;
     fp_bytes blocks; /* entries, whose offsets are into `data` */
@@ -44,12 +44,21 @@ static void let_go(fp_heritage *heritage, variable *kept)
     kept->blocks = kept->data = kept->value = (fp_bytes){0};
 }
 
+static void forget(fp_heritage *heritage, variable *known)
+{
+    let_go(heritage, known);
+    cm_list_remove(&known->in_repeated);
+    free(cm_map_remove_name(&heritage->variables, known->name));
+}
+
 static cairn_status note_name(fp_heritage *heritage, const char *name, uint64_t step, bool *is_new)
 {
     variable *known = cm_map_get_name(&heritage->variables, name);
 
-    if (known) {
-        if (known->step == step)
+    if (known && known->step < heritage->first_step && known->step < step) {
+        forget(heritage, known);
+    } else if (known) {
+        if (known->step >= step)
             return CAIRN_OK;
         if (!cm_listed(&known->in_repeated))
             let_go(heritage, known);
@@ -62,7 +71,7 @@ static cairn_status note_name(fp_heritage *heritage, const char *name, uint64_t 
     if (!known)
         return cm_fail_memory();
     known->step = step;
-    known->original = step == heritage->first_step;
+    known->original = step <= heritage->first_step;
     memcpy(known->name, name, strlen(name) + 1);
     *is_new = true;
 
@@ -93,16 +102,24 @@ static cairn_status copy_entry(variable *into, const fp_entry *entry, const cair
     return fp_append(&into->data, cm_slice_data(block), block.size);
 }
 
-/* Copies the entries that have not been written again: a layout's blocks, or else values. */
-static cairn_status copy_survivors(fp_heritage *heritage, const cairn_event *part, ffs_span entries,
-                                   bool blocks)
+static uint64_t step_of(const fp_entry *entry, const cairn_event *part)
 {
+    return entry->written ? entry->written - 1 : fp_part_of(part)->step;
+}
+
+/* Copies the entries that have not been written again: a layout's blocks, or else values. */
+static cairn_status copy_survivors(fp_heritage *heritage, const cairn_event *part, bool blocks)
+{
+    const fp_part *record = fp_part_of(part);
+    ffs_span entries = blocks ? fp_part_attachment(part, FP_PART_LAYOUT)
+                              : (ffs_span){record->values, record->values_size};
     size_t at = 0;
 
     for (const fp_entry *entry; (entry = fp_next_entry(entries.data, entries.size, &at));) {
         variable *into = cm_map_get_name(&heritage->variables, fp_entry_name(entry));
 
-        if (!into || cm_listed(&into->in_repeated) || fp_entry_is_array(entry) != blocks)
+        if (!into || cm_listed(&into->in_repeated) || fp_entry_is_array(entry) != blocks ||
+            into->step != step_of(entry, part))
             continue;
         if (cm_listed(&into->in_kept))
             heritage->later_bytes -= cost_of(into);
@@ -120,11 +137,8 @@ static cairn_status copy_survivors(fp_heritage *heritage, const cairn_event *par
 
 static cairn_status keep_survivors(fp_heritage *heritage, size_t limit)
 {
-    const cairn_event *part = heritage->newest;
-    const fp_part *record = fp_part_of(part);
-
-    CM_TRY(copy_survivors(heritage, part, fp_part_attachment(part, FP_PART_LAYOUT), true));
-    CM_TRY(copy_survivors(heritage, part, (ffs_span){record->values, record->values_size}, false));
+    CM_TRY(copy_survivors(heritage, heritage->newest, true));
+    CM_TRY(copy_survivors(heritage, heritage->newest, false));
     cm_list_each (at, &heritage->kept) {
         variable *oldest = CM_OWNER(at, variable, in_kept);
 
@@ -132,8 +146,7 @@ static cairn_status keep_survivors(fp_heritage *heritage, size_t limit)
             break;
         if (oldest->original)
             continue;
-        let_go(heritage, oldest);
-        free(cm_map_remove_name(&heritage->variables, oldest->name));
+        forget(heritage, oldest);
         heritage->overflowed = true;
     }
     return CAIRN_OK;
@@ -146,8 +159,7 @@ static void forget_old_names(fp_heritage *heritage, uint64_t step)
 
         if (heritage->variables.count <= MOST_NAMES || oldest->last_step == step)
             break;
-        cm_list_remove(at);
-        free(cm_map_remove_name(&heritage->variables, oldest->name));
+        forget(heritage, oldest);
     }
 }
 
@@ -169,6 +181,64 @@ cairn_status fp_heritage_note(fp_heritage *heritage, cairn_event *part, size_t l
     event_release(heritage->newest);
     heritage->newest = NULL;
     return has_new ? event_retain(part, &heritage->newest) : CAIRN_OK;
+}
+
+static cairn_status note_adopted(fp_heritage *heritage, const cairn_event *part, ffs_span entries)
+{
+    size_t at = 0;
+    bool unused;
+
+    for (const fp_entry *entry; (entry = fp_next_entry(entries.data, entries.size, &at));) {
+        if (step_of(entry, part) >= heritage->first_step)
+            return cm_fail(CAIRN_CORRUPT, "\"%s\" is from a later step", fp_entry_name(entry));
+        CM_TRY(note_name(heritage, fp_entry_name(entry), step_of(entry, part), &unused));
+    }
+    return CAIRN_OK;
+}
+
+static int by_step(const void *a, const void *b)
+{
+    uint64_t one = (*(variable *const *)a)->step, other = (*(variable *const *)b)->step;
+
+    return (one > other) - (one < other);
+}
+
+static cairn_status put_oldest_first(fp_heritage *heritage)
+{
+    variable **all = (variable **)calloc(heritage->variables.count + 1, sizeof *all);
+    size_t count = 0;
+
+    if (!all)
+        return cm_fail_memory();
+    cm_list_each (at, &heritage->kept) {
+        all[count++] = CM_OWNER(at, variable, in_kept);
+        cm_list_remove(at);
+    }
+    qsort((void *)all, count, sizeof *all, by_step);
+    for (size_t i = 0; i < count; i++)
+        cm_list_append(&heritage->kept, &all[i]->in_kept);
+    free((void *)all);
+    return CAIRN_OK;
+}
+
+cairn_status fp_heritage_adopt(fp_heritage *heritage, const cairn_event *last,
+                               const cairn_event *before)
+{
+    const fp_part *record = fp_part_of(last);
+    ffs_span earlier = before ? fp_part_attachment(before, FP_PART_LAYOUT) : (ffs_span){0};
+    size_t at = 0;
+
+    CM_TRY(note_adopted(heritage, last, fp_part_attachment(last, FP_PART_LAYOUT)));
+    CM_TRY(note_adopted(heritage, last, (ffs_span){record->values, record->values_size}));
+    for (const fp_entry *entry; (entry = fp_next_entry(earlier.data, earlier.size, &at));) {
+        variable *repeated = cm_map_get_name(&heritage->variables, fp_entry_name(entry));
+
+        if (repeated && repeated->step == record->step)
+            forget(heritage, repeated);
+    }
+    CM_TRY(copy_survivors(heritage, last, true));
+    CM_TRY(copy_survivors(heritage, last, false));
+    return put_oldest_first(heritage);
 }
 
 static cairn_status lay_out(const fp_heritage *heritage, fp_bytes *layout, fp_bytes *values,

@@ -19,6 +19,12 @@ typedef struct fp_heritage {
 
 void fp_heritage_init(fp_heritage *heritage);
 
+/* Starts from what an earlier run had written only once. `last` is that run's last part, with its
+ * own heritage added, and `before` is the part before it, or NULL. A variable that this run puts
+ * takes the place of one that was adopted, and is as new. */
+cairn_status fp_heritage_adopt(fp_heritage *heritage, const cairn_event *last,
+                               const cairn_event *before);
+
 /* Notes each part, in order. What the first step holds is always kept. Of what comes later, the
  * oldest goes once there is more than `limit`, which sets `overflowed`. */
 cairn_status fp_heritage_note(fp_heritage *heritage, cairn_event *part, size_t limit);

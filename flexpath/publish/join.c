@@ -51,12 +51,15 @@ static cairn_status welcome(fp_feed *feed)
 
     if (publisher->phase >= FP_SAVING)
         return fp_detach(feed);
-    answer.first = feed->first;
+
+    uint64_t place = feed->mark->started ? 0 : fp_append_place(publisher, feed->mark->terms.name);
+
+    answer.first = CM_MAX(feed->first, place);
     if (feed->sought && publisher->store->keeping)
         answer.first = CM_MAX(publisher->store->consumed, CM_MIN(feed->sought - 1, answer.end));
     answer.end = CM_MAX(answer.end, answer.first);
     answer.subscriber = feed->id;
-    answer.resumed = feed->mark->started;
+    answer.resumed = feed->mark->started || place > 0;
     answer.contacts = publisher->member.contacts.at;
     CM_TRY(fp_send(feed->subscriber, fp_types.welcome, &answer, NULL, 0));
     return fp_join_start(feed, answer.first, feed->mark->terms.look ? answer.end : FP_NO_END);
@@ -149,8 +152,8 @@ static cairn_status admit(cairn_publisher *publisher, fp_join join, cairn_stone 
 {
     fp_mark *mark;
 
-    if (publisher->phase >= FP_SAVING || publisher->member.fault.status != CAIRN_OK ||
-        !bridge_stream(from)) {
+    if (publisher->claiming || publisher->phase >= FP_SAVING ||
+        publisher->member.fault.status != CAIRN_OK || !bridge_stream(from)) {
         stone_destroy(from);
         return CAIRN_OK;
     }

@@ -18,7 +18,7 @@ cairn_status fp_publisher_save_heritage(cairn_publisher *publisher)
         return CAIRN_OK;
     CM_TRY(fp_heritage_part(&publisher->heritage, member->node, publisher->pool, &heritage));
 
-    cairn_status status = fp_log_save_heritage(member->path, member->rank, heritage);
+    cairn_status status = fp_log_save_heritage(publisher->log_name, member->rank, heritage);
 
     if (status == CAIRN_OK)
         bequest->changes = publisher->heritage.changes;

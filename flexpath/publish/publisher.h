@@ -9,6 +9,7 @@
 #ifndef FLEXPATH_PUBLISHER_H
 #define FLEXPATH_PUBLISHER_H
 
+#include "flexpath/log.h"
 #include "flexpath/member.h"
 #include "flexpath/publish/draft.h"
 #include "flexpath/publish/heritage.h"
@@ -48,6 +49,8 @@ struct cairn_publisher {
     store *store;
     fp_heritage heritage;
     fp_bequest bequest;
+    char *log_name;  /* what log.h calls the channel, for this run's own files */
+    fp_log *earlier; /* if it appends: the log, with this run as its last */
     cm_list marks, feeds;
     uint64_t marks_version; /* grows when a mark comes or goes, or has other wants */
     uint64_t joined;        /* subscribers so far, not counting those that look */
@@ -64,6 +67,7 @@ struct cairn_publisher {
 
     /* On the root. */
     int claim;
+    bool claiming; /* it can be found, but its kept log cannot yet */
     uint64_t last_subscriber;
     cm_map topics; /* of the remarks that it has made */
 };
@@ -138,6 +142,8 @@ typedef struct fp_feed {
     fp_joiner joiner;
     bool own_end, joined_end; /* the end has been noticed here; and passed on */
     cm_task relay;            /* tells the children of its progress */
+    cm_fault unreadable;      /* why a kept step cannot be given to it */
+    cm_task eviction;
     cm_list taps;
     uint64_t bytes;     /* that its taps have sent or lent */
     uint64_t congested; /* its lag when the publisher had to wait for it, until it is relieved */
@@ -164,6 +170,9 @@ static inline cairn_store_reader *fp_feed_place(const fp_feed *feed)
 extern const fp_role fp_publisher_role;
 /* Makes the store. */
 cairn_status fp_publisher_start(fp_member *member);
+/* Sets the log that a publisher with no steps yet will write, and the number of its first. */
+cairn_status fp_publisher_aim(cairn_publisher *publisher, const char *log_name,
+                              uint64_t first_step);
 /* Says something once, on the root, however many ranks have it to say. `arg` is the publisher. */
 void fp_publisher_remark(void *arg, uint64_t topic, const char *text);
 
@@ -227,6 +236,9 @@ cairn_status fp_feed_add_notice(fp_feed *feed, int child, cairn_event *notice);
 /* Gives the part with what was written only once from `since` on, or NULL if that is nothing. */
 cairn_status fp_feed_inherit(fp_feed *feed, cairn_event *part, uint64_t since,
                              cairn_event **merged);
+/* Takes the failure to read a step back for a feed. If steps are kept, that costs only the feed,
+ * and the result is CAIRN_OK. */
+cairn_status fp_feed_fail(fp_feed *feed, cairn_status status);
 /* Tells of this rank's part for a turn, which the feed has; or says what `notice` says. */
 cairn_status fp_feed_announce(fp_feed *feed, fp_notice notice);
 /* Notices the end of the stream, if the feed has got there. */
@@ -261,6 +273,18 @@ void fp_taps_close(fp_feed *feed);
 cairn_status fp_publisher_save_heritage(cairn_publisher *publisher);
 /* With `keep=on`, logs the step that was just stored. After a failure it is still in memory. */
 cairn_status fp_publisher_keep_step(cairn_publisher *publisher);
+
+/* append.c: the first two are called without the lock. */
+
+/* Collective, before the name is claimed. It sets `earlier` if there are steps to go on from. */
+cairn_status fp_append_prepare(cairn_publisher *publisher, const cairn_group *group);
+/* On the root, once it has the name. */
+cairn_status fp_append_begin(cairn_publisher *publisher, const fp_card *card);
+/* This rank's part of an earlier run's step, with what was written only once from `since` on. */
+cairn_status fp_publisher_recall(cairn_publisher *publisher, uint64_t step, uint64_t since,
+                                 cairn_event **part);
+/* Where a subscription had got to among earlier runs' steps, or 0. */
+uint64_t fp_append_place(const cairn_publisher *publisher, const char *subscription);
 
 /* unread.c */
 

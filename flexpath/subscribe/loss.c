@@ -10,6 +10,8 @@
 
 static cairn_status judge(cairn_subscriber *subscriber, uint64_t end, uint64_t end_step)
 {
+    /* The error depends on whether the run kept its steps. */
+    (void)fp_subscriber_log(subscriber);
     subscriber->loss.judged = true;
     subscriber->loss.end = end;
     subscriber->loss.end_step = end_step;
@@ -96,8 +98,10 @@ cairn_status fp_loss_raise(const cairn_subscriber *subscriber)
 {
     const fp_loss *loss = &subscriber->loss;
     cairn_status status = cm_fault_raise(&loss->cause);
-    const char *gone =
-        status == CAIRN_PEER_LOST ? ", and later steps that were only in its memory are gone" : "";
+    bool kept = subscriber->log && fp_log_is_kept(subscriber->log);
+    const char *gone = status == CAIRN_PEER_LOST && !kept
+                           ? ", and later steps that were only in its memory are gone"
+                           : "";
 
     if (loss->end_step == 0)
         return cm_fail(status, "%s; no step was whole%s", cairn_last_error(), gone);

@@ -37,7 +37,7 @@ static cairn_status choose_dealt(cairn_subscriber *subscriber, uint64_t *step)
     const fp_dealt *dealt = &subscriber->dealt;
 
     if (!replay->end)
-        CM_TRY(fp_log_extent(subscriber->log, &replay->first, &replay->end));
+        CM_TRY(fp_log_range(subscriber->log, &replay->first, &replay->end));
     if (fp_is_lossy(&subscriber->terms))
         *step = fp_choose_step(&subscriber->terms, CM_MAX(dealt->last, replay->first), replay->end);
     else if (!subscriber->place.open ||

@@ -57,7 +57,7 @@ static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
         .ranks = (uint32_t)card->ranks, .run = card->run, .stone = "", .transport = "log"};
 
     subscriber->log = log;
-    CM_TRY(fp_log_extent(log, &welcome.first, &welcome.end));
+    CM_TRY(fp_log_range(log, &welcome.first, &welcome.end));
     CM_TRY(resume(subscriber, &welcome));
     if (subscriber->search.only[0])
         welcome.first = subscriber->search.from;
@@ -73,12 +73,28 @@ static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
     return CAIRN_OK;
 }
 
+/* Empty unless the name is that of a channel's file. */
+static const char *hint_at_suffix(const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+
+    if (suffix && strcmp(suffix, FP_LOG_SUFFIX) == 0)
+        return "; to read the log NAME" FP_LOG_SUFFIX ", subscribe to NAME, without the suffix";
+    if (suffix && strcmp(suffix, FP_CONTACT_SUFFIX) == 0)
+        return "; to reach the publisher of NAME" FP_CONTACT_SUFFIX
+               ", subscribe to NAME, without the suffix";
+    return "";
+}
+
 static const char *hint_without_log(const cairn_subscriber *subscriber)
 {
+    const char *hint = hint_at_suffix(subscriber->member.name);
     char directory[PATH_MAX];
 
     if (subscriber->search.stale)
         return "; the contact record there is left from a run that died";
+    if (hint[0])
+        return hint;
     if (access(cm_path_parent(subscriber->member.path, directory), F_OK) < 0)
         return "; that directory does not exist";
     return "; \"cairn ls\" lists the channels that there are";
@@ -119,7 +135,8 @@ static cairn_status try_log(cairn_subscriber *subscriber)
 
     if (status == CAIRN_NOT_FOUND && member->settings.look)
         return cm_fail(CAIRN_NOT_FOUND, "it has no live publisher, and no log%s",
-                       search->stale ? "; its last run died with its steps in memory" : "");
+                       search->stale ? "; its last run died with its steps in memory"
+                                     : hint_at_suffix(member->name));
     if (status == CAIRN_NOT_FOUND) {
         snprintf(search->hint, sizeof search->hint, "%s", hint_without_log(subscriber));
         return CAIRN_OK;

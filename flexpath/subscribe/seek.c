@@ -14,41 +14,66 @@ enum {
     OWN_BIT = FP_FANOUT
 };
 
+/* The caller closes `*log`, whatever the status. */
+static cairn_status open_kept(const fp_member *member, const char *run, fp_log **log)
+{
+    cairn_status status = fp_log_open(member->path, run, log);
+
+    if (status == CAIRN_NOT_FOUND || (status == CAIRN_OK && !fp_log_is_kept(*log)))
+        return cm_fail(CAIRN_NOT_FOUND,
+                       "run %s of channel \"%s\" has no kept steps; its publisher needs keep=on",
+                       run, member->name);
+    return status;
+}
+
 cairn_status fp_kept_steps(const fp_member *member, const char *run, uint64_t *first, uint64_t *end)
 {
     fp_log *log = NULL;
-    cairn_status status = fp_log_open(member->path, run, &log);
+    cairn_status status = open_kept(member, run, &log);
 
-    if (status == CAIRN_OK && fp_log_is_kept(log))
+    if (status == CAIRN_OK)
         status = fp_log_extent(log, first, end);
-    else if (status == CAIRN_OK || status == CAIRN_NOT_FOUND)
-        status = cm_fail(CAIRN_NOT_FOUND,
-                         "run %s of channel \"%s\" has no kept steps; its publisher needs keep=on",
-                         run, member->name);
     fp_log_close(log);
     return status;
+}
+
+/* A whole step can be sought even if one before it has been lost. */
+static cairn_status check_kept(fp_log *log, const char *name, uint64_t step)
+{
+    uint64_t first, end = 0;
+    bool lost = log->card.closed && step >= log->card.first && step < log->card.end;
+
+    if (step >= log->card.first)
+        CM_TRY(fp_log_extent_from(log, step, &end));
+    if (step < end)
+        return CAIRN_OK;
+    CM_TRY(fp_log_extent(log, &first, &end));
+    if (first == end)
+        return cm_fail(CAIRN_NOT_FOUND, "channel \"%s\" has kept no whole step", name);
+    return cm_fail(
+        CAIRN_NOT_FOUND,
+        "channel \"%s\" has kept steps %" PRIu64 " to %" PRIu64 ", so no step %" PRIu64 "%s", name,
+        first, end - 1, step, lost ? "; a file of its log is missing or cut short" : "");
 }
 
 static cairn_status check_step(const cairn_subscriber *subscriber)
 {
     const fp_seek *seek = &subscriber->seek;
     const char *name = subscriber->member.name;
-    uint64_t first = 0, end = 0;
+    fp_log *log = NULL;
 
     if (seek->least != seek->most)
         return cm_fail(CAIRN_INVALID,
                        "the ranks of a subscriber of channel \"%s\" must seek one step, not both "
                        "%" PRIu64 " and %" PRIu64,
                        name, seek->least, seek->most);
-    CM_TRY(fp_kept_steps(&subscriber->member, subscriber->welcome->run, &first, &end));
-    if (first == end)
-        return cm_fail(CAIRN_NOT_FOUND, "channel \"%s\" has kept no whole step", name);
-    if (seek->least < first || seek->least >= end)
-        return cm_fail(CAIRN_NOT_FOUND,
-                       "channel \"%s\" has kept steps %" PRIu64 " to %" PRIu64
-                       ", so no step %" PRIu64,
-                       name, first, end - 1, seek->least);
-    return CAIRN_OK;
+
+    cairn_status status = open_kept(&subscriber->member, subscriber->welcome->run, &log);
+
+    if (status == CAIRN_OK)
+        status = check_kept(log, name, seek->least);
+    fp_log_close(log);
+    return status;
 }
 
 /* A refusal's reason is this thread's last error. */

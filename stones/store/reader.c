@@ -34,6 +34,8 @@ static bool can_send(const cairn_store_reader *reader)
 
 cairn_status store_fetch(store *self, spool_cursor *cursor, uint64_t number, cairn_event **event)
 {
+    if (number < self->origin && self->recall)
+        return self->recall(self->hooks.arg, number, event);
     if (number < self->first_in_memory) {
         cairn_status status =
             spool_read(cursor, &self->spool, number, self->stone.node, self->pool, SIZE_MAX, event);

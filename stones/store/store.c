@@ -344,6 +344,13 @@ static cairn_status take(cairn_stone *stone, cairn_event *event)
 void store_start_at(store *self, uint64_t first)
 {
     self->floor = self->consumed = self->first_in_memory = self->next = self->spool.end = first;
+    self->origin = first;
+}
+
+void store_reach_back(store *self, uint64_t first, store_recall *recall)
+{
+    self->floor = self->consumed = first;
+    self->recall = recall;
 }
 
 cairn_status store_add(store *self, cairn_event *event)

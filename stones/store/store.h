@@ -26,6 +26,9 @@ typedef struct store_hooks {
     void *arg;
 } store_hooks;
 
+/* Gives an owned event from before the store's own first. `arg` is that of the hooks. */
+typedef cairn_status store_recall(void *arg, uint64_t number, cairn_event **event);
+
 typedef struct store {
     cairn_stone stone;
     store_hooks hooks;
@@ -38,6 +41,8 @@ typedef struct store {
     uint64_t floor;    /* the oldest event that it keeps */
     uint64_t consumed; /* all before this are acknowledged by every reader but observers */
     uint64_t first_in_memory, next;
+    uint64_t origin; /* its own first; any before that are recalled */
+    store_recall *recall;
     bool retaining; /* nothing is consumed, because more readers are expected */
     bool keeping;
     bool discarding; /* what no reader needs is consumed, even if there is no reader */
@@ -87,6 +92,8 @@ cairn_status store_create(cairn_node *node, const char *name, const char *path,
 
 /* For a new store, whose events are then numbered from `first`. */
 void store_start_at(store *self, uint64_t first);
+/* For a new store that is keeping: its readers also get the events from `first` up to its own. */
+void store_reach_back(store *self, uint64_t first, store_recall *recall);
 
 /* Takes a borrowed event, for an owner that has waited for room already. */
 cairn_status store_add(store *self, cairn_event *event);

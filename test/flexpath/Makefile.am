@@ -38,6 +38,10 @@ test_flexpath_test_stalls_LDADD = $(SIDE_LIBS)
 test_flexpath_test_stones_LDADD = $(SIDE_LIBS)
 test_flexpath_test_waiting_LDADD = $(SIDE_LIBS)
 
+check_PROGRAMS += test/flexpath/test_appending
+TESTS += test/flexpath/test_appending
+test_flexpath_test_appending_LDADD = $(SIDE_LIBS)
+
 EXTRA_DIST += test/flexpath/samples
 
 include test/flexpath/data/Makefile.am

@@ -91,6 +91,61 @@ static void a_crashed_run_is_read_as_far_as_it_is_whole(SCENE_STATE)
     }
 }
 
+static void find_five_whole_steps(player *self)
+{
+    uint64_t first, end;
+
+    assert_ok(cairn_kept_steps(self->subscriber, DEADLINE, &first, &end));
+    assert_int_equal(first, 0);
+    assert_int_equal(end, 5);
+    assert_status(cairn_seek_step(self->subscriber, 5, DEADLINE), CAIRN_NOT_FOUND);
+    assert_error_holds("steps 0 to 4, so no step 5; a file of its log is missing or cut short");
+}
+
+static void seek_past_the_damage(player *self)
+{
+    assert_ok(cairn_seek_step(self->subscriber, 8, DEADLINE));
+    self->next = 0;
+    assert_ok(play_check(self));
+}
+
+static void steps_that_are_cut_short_are_not_claimed(SCENE_STATE)
+{
+    side *pub = publisher("heat", 2, KEEP "log_limit=1500KiB");
+    struct stat file;
+
+    write_steps(pub, 10);
+    leave(pub);
+    assert_string_equal(listing("heat.cairnlog"), "0.0 0.6 0.once 1.0 1.6 1.once run");
+    assert_int_equal(stat("heat.cairnlog/1.0", &file), 0);
+    assert_int_equal(truncate("heat.cairnlog/1.0", file.st_size - CELLS), 0);
+    assert_int_equal(inspect("heat").end_step, 5);
+
+    side *sub = subscriber("heat", 2, NULL);
+
+    perform(sub, find_five_whole_steps);
+    read_until_refused(sub, DEADLINE);
+    assert_refused(sub, CAIRN_CORRUPT, "the last whole step was 4");
+    perform(sub, seek_past_the_damage);
+    read_to_end(sub, 9, 10);
+
+    assert_int_equal(unlink("heat.cairnlog/1.0"), 0);
+    assert_int_equal(inspect("heat").end_step, 0);
+    assert_int_equal(clean("heat", false), CAIRN_IN_USE);
+}
+
+static void the_name_of_a_channels_file_gets_a_hint(SCENE_STATE)
+{
+    keep_steps(1, 1);
+    for (int i = 0; i < 4; i++) {
+        side *sub = subscriber(i % 2 ? "heat.cairn" : "heat.cairnlog", 1, i < 2 ? "look=on" : NULL);
+
+        read_until_refused(sub, 0);
+        assert_refused(sub, i < 2 ? CAIRN_NOT_FOUND : CAIRN_TIMED_OUT, "without the suffix");
+        leave(sub);
+    }
+}
+
 static void run_next_passes_over_a_crashed_runs_kept_log(SCENE_STATE)
 {
     side *pub = publisher("heat", 1, KEEP);
@@ -236,6 +291,8 @@ int main(int argc, char **argv)
         SCENES_OVER_BOTH(a_late_subscriber_starts_at_the_first_step_and_none_is_waited_for),
         SCENE(one_who_looks_sees_every_step_though_the_run_closes),
         SCENE(a_crashed_run_is_read_as_far_as_it_is_whole),
+        SCENE(steps_that_are_cut_short_are_not_claimed),
+        SCENE(the_name_of_a_channels_file_gets_a_hint),
         SCENE(run_next_passes_over_a_crashed_runs_kept_log),
         SCENE(a_new_run_sets_kept_steps_aside_and_only_force_cleans_them),
         SCENE(a_kept_run_with_no_steps_just_ends),

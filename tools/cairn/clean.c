@@ -42,7 +42,9 @@ static json_t *why_kept(const cairn_channel_info *info)
     if (info->state == CAIRN_CHANNEL_LIVE || info->state == CAIRN_CHANNEL_UNREACHABLE)
         return string_of("its publisher is running, as process %" PRId64 " on %s", info->pid,
                          info->host);
-    if (info->state == CAIRN_CHANNEL_UNREAD || info->state == CAIRN_CHANNEL_CRASHED)
+    if (info->state == CAIRN_CHANNEL_CRASHED)
+        return json_string("its log has the steps of a run that did not close; --force removes it");
+    if (info->state == CAIRN_CHANNEL_UNREAD)
         return json_string("its log has steps that nobody has read; --force removes it");
     if (info->state == CAIRN_CHANNEL_KEPT)
         return json_string("its log was made with keep=on; --force removes it");

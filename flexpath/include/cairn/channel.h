@@ -35,9 +35,13 @@ typedef struct cairn_group {
 CAIRN_API cairn_status cairn_publish(const char *name, const cairn_group *group,
                                      const char *settings, cairn_publisher **publisher);
 
-/* Starts the next step; steps are numbered from 0, or from the setting `first_step`. It waits only
- * if the store has no room, apart from a short pause when it is far ahead of a subscriber. If it
- * fails, no step has started, and every earlier step is still readable. */
+/* The number of the step that is open, or else of the next. Steps are numbered from 0, from the
+ * setting `first_step`, or with `append=on` from where the log ends. */
+CAIRN_API uint64_t cairn_publisher_step(const cairn_publisher *publisher);
+
+/* Starts the next step. It waits only if the store has no room, apart from a short pause when it is
+ * far ahead of a subscriber. If it fails, no step has started, and every earlier step is still
+ * readable. */
 CAIRN_API cairn_status cairn_begin_step(cairn_publisher *publisher, double timeout);
 
 /* Copies one block of an array of numbers into the step. The block holds `count` elements at
