@@ -7,6 +7,7 @@ EXTRA_DIST += $(srcdir)/doc/examples/python/*.py
 
 include doc/examples/channels/Makefile.am
 include doc/examples/job/Makefile.am
+include doc/examples/keeping/Makefile.am
 include doc/examples/lammps/Makefile.am
 include doc/examples/plans/Makefile.am
 include doc/examples/overlays/Makefile.am
