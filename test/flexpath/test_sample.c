@@ -3,9 +3,15 @@
  * Two ranks published it. Steps 0 and 1 were read live, so it holds steps 2 to 4, and "mesh", from
  * step 0, only as something written once.
  *
- * The sample "kept" is steps 0 to 2 of the sides' stream, from one rank with `keep=on`. */
+ * The sample "kept" is steps 0 to 2 of the sides' stream, from one rank with `keep=on`.
+ *
+ * The sample "records" is three steps from two ranks, kept: a joined array of records that gains a
+ * field in step 2, and a ring that was put once, in step 0. */
 #include "test/flexpath/side.h"
 #include "test/support/samples.h"
+
+#include <cairn/arrays.h>
+#include <cairn/schema.h>
 
 #include <limits.h>
 #include <stdio.h>
@@ -118,11 +124,62 @@ static void a_kept_log_is_read_whole_and_stays_kept(SCENE_STATE)
     assert_int_equal(inspect("old").state, CAIRN_CHANNEL_KEPT);
 }
 
+typedef struct link {
+    int32_t id;
+    const struct link *next;
+} link_record;
+
+static void check_atoms(cairn_subscriber *sub, int step)
+{
+    struct {
+        int32_t id;
+        float charge;
+    } atoms[7];
+    cairn_selection all = {.ndims = 1};
+    cairn_variable variable;
+    cairn_type *type;
+
+    assert_ok(cairn_type_parse("struct atom { int32_t id; float charge = 9; };", &type));
+    all.type = type;
+    assert_ok(cairn_inquire(sub, "atoms", &variable));
+    assert_int_equal(variable.shape[0], 3 + 2 * step);
+    assert_ok(cairn_get_selection(sub, "atoms", &all, atoms));
+    for (int i = 0; i < 3 + 2 * step; i++)
+        assert_true(atoms[i].id == 100 * step + i && atoms[i].charge == (step == 2 ? -i : 9));
+    cairn_type_release(type);
+}
+
+static void read_records(player *self)
+{
+    const void *record;
+
+    for (int step = 2; step >= 0; step--) {
+        assert_ok(cairn_seek_step(self->subscriber, (uint64_t)step, DEADLINE));
+        check_atoms(self->subscriber, step);
+        assert_ok(cairn_get_record(self->subscriber, "ring", 1, NULL, &record));
+
+        const link_record *first = record;
+
+        assert_true(first->id == 10 && first->next->id == 11 && first->next->next == first);
+    }
+}
+
+static void a_log_of_joined_records_and_graphs_is_read_whole(SCENE_STATE)
+{
+    copy_sample("records", (const char *[]){"run", "0.0", "0.once", "1.0", "1.once", NULL});
+
+    side *sub = subscriber("old", 1, NULL);
+
+    perform(sub, read_records);
+    leave(sub);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         SCENE(a_version_1_log_is_read_whole),
         SCENE(a_kept_log_is_read_whole_and_stays_kept),
+        SCENE(a_log_of_joined_records_and_graphs_is_read_whole),
     };
 
     if (!find_log_samples(samples))

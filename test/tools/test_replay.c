@@ -104,6 +104,28 @@ static void a_late_recording_has_true_numbers_and_reaches_a_waiting_subscriber(v
     assert_int_equal(read_steps(in), 4);
 }
 
+static void records_and_graphs_are_dumped_and_replayed(void **state UNUSED)
+{
+    char sample[PATH_MAX + 16];
+
+    snprintf(sample, sizeof sample, "%s/records", samples);
+    assert_int_equal(symlink(sample, "old.cairnlog"), 0);
+    CAIRN(0, "replay", "old", "live");
+    CAIRN(0, "record", "live", "tape");
+    CAIRN(0, "dump", "tape", "--step=0");
+    assert_contains(out,
+                    "  atoms: record atom global array [3], fields [id, x], blocks 2 = "
+                    "[{id = 0, x = [0, 0.5]}, {id = 1, x = [1, 0.5]}, {id = 2, x = [2, 0.5]}]\n");
+    assert_contains(out, " = [{id = 10, next = #1}  #1: {id = 11, next = #0}]\n");
+    CAIRN(0, "dump", "--json", "tape", "--var=ring");
+    assert_json("0/variables/0/blocks/1/data/values/0",
+                "{'fields': {'id': 10, 'next': {'$ref': 1}}, "
+                "'targets': {'1': {'id': 11, 'next': {'$ref': 0}}}}");
+    CAIRN(0, "dump", "--csv", "tape", "--step=2");
+    assert_contains(
+        out, "2,\"atoms\",,6,\"{\"\"fields\"\": {\"\"id\"\": 206, \"\"charge\"\": -6.0}}\",\n");
+}
+
 /* The sample has steps 2 to 4 from two ranks, and a mesh from step 0. */
 static void a_parallel_run_keeps_its_blocks_and_what_differs_is_said(void **state UNUSED)
 {
@@ -175,6 +197,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_recording_and_its_replay_have_all_that_was_published),
         TEST(a_late_recording_has_true_numbers_and_reaches_a_waiting_subscriber),
+        TEST(records_and_graphs_are_dumped_and_replayed),
         TEST(a_parallel_run_keeps_its_blocks_and_what_differs_is_said),
         TEST(a_signal_ends_a_recording_cleanly),
         TEST(failures_are_named_and_harm_nothing),

@@ -1,8 +1,9 @@
 #include "dump.h"
 
+#include "show.h"
 #include "text.h"
 
-#include <cairn/channel.h>
+#include <cairn/arrays.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,13 +24,68 @@ static json_t *extents_of(size_t ndims, const size_t *extents)
     return list;
 }
 
-/* Takes over `view`. */
-static json_t *numbers_in(const dump *job, cairn_kind kind, cairn_view *view, size_t total)
+/* For people it is one line of text. In JSON it has its "fields", and any "targets". */
+static json_t *record_of(const style *how, const cairn_type *type, const void *record)
 {
-    json_t *numbers = numbers_of(&job->how, kind, cairn_view_data(view), total);
+    cairn_value value = cairn_value_of(type, record);
+    size_t size;
+    char *text;
+    display d = {.out = begin_text(&text, &size), .how = *how};
 
+    fputs(how->json ? "{\"fields\": " : "", d.out);
+    show_record(&d, &value);
+    show_targets(&d, ", \"targets\": ");
+    fputs(how->json ? "}" : "", d.out);
+    links_free(&d.links);
+    end_text(d.out);
+
+    char *end = text;
+
+    for (const char *next = text; next < text + size; next++) {
+        if (*next != '\n')
+            *end++ = *next;
+    }
+    size = (size_t)(end - text);
+
+    json_t *shown =
+        how->json ? json_loadb(text, size, JSON_ALLOW_NUL, NULL) : string_of_bytes(text, size);
+
+    free(text);
+    return shown ? shown : json_null();
+}
+
+/* Reads the elements that a selection has, and shows them as the first of `total`. */
+static cairn_status read_elements(const dump *job, cairn_subscriber *in,
+                                  const cairn_variable *array, cairn_selection selection,
+                                  size_t total, json_t **elements)
+{
+    cairn_view *view = NULL;
+    const void *data = NULL;
+    cairn_status status = CAIRN_OK;
+
+    selection.kind = array->kind;
+    if (array->kind == CAIRN_RECORD)
+        status = cairn_inquire_type(in, array->name, &selection.type);
+    if (status == CAIRN_OK && selection.type && selection.in_block && array->ndims == 0)
+        status = cairn_get_record(in, array->name, selection.block, NULL, &data);
+    else if (status == CAIRN_OK)
+        status = cairn_view_selection(in, array->name, &selection, &view);
+    if (status != CAIRN_OK)
+        return status;
+    data = view ? cairn_view_data(view) : data;
+    if (selection.type) {
+        json_t *records = json_array();
+
+        for (size_t i = 0; i < shown_of(&job->how, total); i++)
+            json_array_append_new(
+                records, record_of(&job->how, selection.type,
+                                   (const char *)data + i * cairn_type_size(selection.type)));
+        *elements = list_of(&job->how, records, total);
+    } else {
+        *elements = numbers_of(&job->how, array->kind, data, total);
+    }
     cairn_view_release(view);
-    return numbers;
+    return CAIRN_OK;
 }
 
 /* Reads only the box that holds the elements to be shown. Returns NULL if that cannot be had, as
@@ -37,8 +93,9 @@ static json_t *numbers_in(const dump *job, cairn_kind kind, cairn_view *view, si
 static json_t *read_array(const dump *job, cairn_subscriber *in, const cairn_variable *array)
 {
     size_t start[CAIRN_MAX_DIMS] = {0}, count[CAIRN_MAX_DIMS], total = 1;
+    cairn_selection box = {.ndims = array->ndims, .start = start, .count = count};
     size_t needed = job->how.limit;
-    cairn_view *view;
+    json_t *elements;
 
     for (size_t d = array->ndims; d-- > 0;) {
         if (array->shape[d] == 0)
@@ -48,9 +105,7 @@ static json_t *read_array(const dump *job, cairn_subscriber *in, const cairn_var
         count[d] = needed < array->shape[d] ? needed : array->shape[d];
         needed = (needed - 1) / count[d] + 1;
     }
-    if (cairn_view_box(in, array->name, array->kind, array->ndims, start, count, &view) != CAIRN_OK)
-        return NULL;
-    return numbers_in(job, array->kind, view, total);
+    return read_elements(job, in, array, box, total, &elements) == CAIRN_OK ? elements : NULL;
 }
 
 static cairn_status add_blocks(const dump *job, cairn_subscriber *in, const cairn_variable *array,
@@ -61,18 +116,18 @@ static cairn_status add_blocks(const dump *job, cairn_subscriber *in, const cair
     json_object_set_new(description, "blocks", blocks);
     for (size_t i = 0; i < shown_of(&job->how, array->block_count); i++) {
         cairn_block block;
-        cairn_view *view;
+        json_t *elements;
         cairn_status status = cairn_inquire_block(in, array->name, i, &block);
 
         if (status == CAIRN_OK)
-            status = cairn_view_block(in, array->name, array->kind, i, &view);
+            status = read_elements(job, in, array, (cairn_selection){.in_block = true, .block = i},
+                                   block.elements, &elements);
         if (status != CAIRN_OK)
             return status;
         json_array_append_new(blocks,
                               json_pack("{si so so so}", "rank", block.rank, "start",
                                         extents_of(array->ndims, block.start), "count",
-                                        extents_of(array->ndims, block.count), "data",
-                                        numbers_in(job, array->kind, view, block.elements)));
+                                        extents_of(array->ndims, block.count), "data", elements));
     }
     return CAIRN_OK;
 }
@@ -91,6 +146,18 @@ static json_t *read_data(const dump *job, cairn_subscriber *in, const cairn_vari
     return numbers_of(&job->how, variable->kind, variable->value, variable->shape[0]);
 }
 
+static void add_type(const cairn_type *type, json_t *description)
+{
+    json_t *names = json_array();
+    size_t count;
+    const cairn_field *fields = cairn_type_fields(type, &count);
+
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(names, string_of("%s", fields[i].name));
+    json_object_set_new(description, "type", string_of("%s", cairn_type_name(type)));
+    json_object_set_new(description, "fields", names);
+}
+
 static cairn_status add_variable(const dump *job, cairn_subscriber *in,
                                  const cairn_variable *variable, json_t *variables)
 {
@@ -98,7 +165,11 @@ static cairn_status add_variable(const dump *job, cairn_subscriber *in,
         json_pack("{so ss ss}", "name", string_of("%s", variable->name), "form",
                   form_names[variable->form], "kind", cairn_kind_name(variable->kind));
 
+    const cairn_type *type;
+
     json_array_append_new(variables, description);
+    if (variable->kind == CAIRN_RECORD && cairn_inquire_type(in, variable->name, &type) == CAIRN_OK)
+        add_type(type, description);
     if (variable->form != CAIRN_RANK_ARRAY && variable->ndims > 0)
         json_object_set_new(description, "shape", extents_of(variable->ndims, variable->shape));
     if (variable->form == CAIRN_GLOBAL_ARRAY || variable->form == CAIRN_RANK_ARRAY)
@@ -138,8 +209,9 @@ static void print_variable(json_t *variable)
     json_t *blocks = json_object_get(variable, "blocks"), *block;
     size_t total = (size_t)json_integer_value(json_object_get(variable, "block_count")), i;
 
-    print_members(variable, (const char *[]){"  ", "name", ": ", "kind", " ", "form", " ", "shape",
-                                             ", blocks ", "block_count", " = ", "data", NULL});
+    print_members(variable, (const char *[]){"  ", "name", ": ", "kind", " ", "type", " ", "form",
+                                             " ", "shape", ", fields ", "fields", ", blocks ",
+                                             "block_count", " = ", "data", NULL});
     json_array_foreach (blocks, i, block)
         print_members(block, (const char *[]){"    rank ", "rank", ", start ", "start", ", count ",
                                               "count", " = ", "data", NULL});
@@ -158,6 +230,14 @@ static void print_step(json_t *step)
         print_variable(variable);
 }
 
+static void print_record_cell(json_t *record)
+{
+    char *text = render(record);
+
+    print_cell(text, strlen(text));
+    free(text);
+}
+
 /* A row has one element, so that variables of any shapes share the columns. */
 static void print_rows(json_t *step, json_t *variable, const char *block, json_t *data)
 {
@@ -173,6 +253,8 @@ static void print_rows(json_t *step, json_t *variable, const char *block, json_t
         printf(values ? ",%s,%zu," : ",%s,,", block, i);
         if (is_text && json_is_string(value))
             print_cell(json_string_value(value), json_string_length(value));
+        else if (json_is_object(value))
+            print_record_cell(value);
         else if (!is_text)
             write_value(stdout, json_is_array(value) ? json_array_get(value, 0) : value, false);
         putchar(',');
@@ -260,7 +342,8 @@ int dump_channel(dump *job, const char *name)
     cairn_subscriber *in;
 
     if (job->type || job->types_only)
-        return complain("%s is a channel, and only a record file has types; try --list", name);
+        return complain("%s is a channel, and only a record file has types to choose; try --list",
+                        name);
     if (cairn_subscribe(name, NULL, "look=on", &in) != CAIRN_OK)
         return complain("%s", cairn_last_error());
     int result = dump_conclude(job, dump_steps(job, in), name, "step");

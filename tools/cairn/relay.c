@@ -2,7 +2,7 @@
 
 #include "text.h"
 
-#include <cairn/channel.h>
+#include <cairn/arrays.h>
 #include <cairn/manage.h>
 
 #include <inttypes.h>
@@ -54,22 +54,45 @@ static cairn_status copy_attribute(progress *self, const cairn_variable *attribu
                                       attribute->value);
 }
 
-static cairn_status copy_block(progress *self, const cairn_variable *array, size_t index)
+static cairn_status copy_record(progress *self, const char *name, const cairn_type *type,
+                                size_t index)
 {
+    const void *record;
+    cairn_status status = cairn_get_record(self->in, name, index, type, &record);
+
+    return status == CAIRN_OK ? cairn_put_record(self->out, name, type, record) : status;
+}
+
+/* `type` is NULL for numbers. */
+static cairn_status copy_block(progress *self, const cairn_variable *variable,
+                               const cairn_type *type, size_t index)
+{
+    cairn_selection all = {.kind = variable->kind, .type = type, .in_block = true, .block = index};
     cairn_block block;
     void *data;
-    cairn_status status = cairn_inquire_block(self->in, array->name, index, &block);
 
-    if (status == CAIRN_OK)
-        status = cairn_borrow(self->out, array->name, array->kind, array->ndims, array->shape,
-                              array->shape ? block.start : NULL, block.count, &data);
-    if (status == CAIRN_OK)
-        status = cairn_get_block(self->in, array->name, array->kind, index, data);
-    return status;
+    if (type && variable->form == CAIRN_RANK_ARRAY && variable->ndims == 0)
+        return copy_record(self, variable->name, type, index);
+
+    cairn_status status = cairn_inquire_block(self->in, variable->name, index, &block);
+
+    if (status != CAIRN_OK)
+        return status;
+
+    cairn_array array = {.kind = variable->kind,
+                         .type = type,
+                         .ndims = variable->ndims,
+                         .shape = variable->shape,
+                         .start = variable->shape ? block.start : NULL,
+                         .count = block.count};
+
+    status = cairn_borrow_array(self->out, variable->name, &array, &data);
+    return status == CAIRN_OK ? cairn_get_selection(self->in, variable->name, &all, data) : status;
 }
 
 static cairn_status copy_variable(progress *self, size_t index)
 {
+    const cairn_type *type = NULL;
     cairn_variable variable;
     cairn_status status = cairn_inquire_at(self->in, index, &variable);
 
@@ -81,8 +104,10 @@ static cairn_status copy_variable(progress *self, size_t index)
         return cairn_put_string(self->out, variable.name, variable.value);
     if (variable.form == CAIRN_VALUE)
         return cairn_put_value(self->out, variable.name, variable.kind, variable.value);
+    if (variable.kind == CAIRN_RECORD)
+        status = cairn_inquire_type(self->in, variable.name, &type);
     for (size_t i = 0; status == CAIRN_OK && i < variable.block_count; i++)
-        status = copy_block(self, &variable, i);
+        status = copy_block(self, &variable, type, i);
     return status;
 }
 

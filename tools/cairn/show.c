@@ -169,6 +169,19 @@ void show_value(display *d, const cairn_value *value)
     show(d, value, 0);
 }
 
+void show_record(display *d, const cairn_value *record)
+{
+    cairn_value field;
+    size_t count;
+
+    cairn_type_fields(record->type, &count);
+    links_begin(&d->links, record);
+    d->linked = false;
+    for (size_t i = 0; i < count && cairn_value_field(record, i, &field) == CAIRN_OK; i++)
+        d->linked |= links_survey(&d->links, &field);
+    show_contents(d, record, 0);
+}
+
 void show_attributes(display *d, const cairn_attributes *attributes)
 {
     cairn_attribute next;

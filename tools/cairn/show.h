@@ -22,6 +22,8 @@ json_t *scalar_of(const style *how, const cairn_value *value, bool *is_text);
 
 void show_name(display *d, const char *name);
 void show_value(display *d, const cairn_value *value);
+/* Shows a whole record, which has the number 0 among the targets that follow. */
+void show_record(display *d, const cairn_value *record);
 void show_attributes(display *d, const cairn_attributes *attributes);
 /* Shows what the values so far have referred to by number, after `opening` if there is any. */
 void show_targets(display *d, const char *opening);

@@ -37,7 +37,9 @@ dice dice_for_a_while(uint64_t seed, uint64_t purpose, uint64_t step)
 static void draw_shape(model *array, dice cup, size_t bytes)
 {
     array->kind = CAIRN_INT8 + roll(&cup, CAIRN_COMPLEX128 - CAIRN_INT8 + 1);
-    array->element = cairn_kind_size(array->kind);
+    array->kind = roll(&cup, 4) ? array->kind : CAIRN_RECORD;
+    array->element =
+        array->kind == CAIRN_RECORD ? sizeof(full_record) : cairn_kind_size(array->kind);
     array->ndims = 1 + roll(&cup, MODEL_DIMS);
 
     size_t left = bytes / array->element + 1;
@@ -78,8 +80,33 @@ static int by_rank(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
+/* Slabs that rise with their ranks. */
+static void draw_joined_blocks(model *array, dice cup, int ranks)
+{
+    size_t rows = array->whole.count[0], row = 0;
+    int rank = 0;
+
+    array->joined = true;
+    array->block_count = 1 + roll(&cup, 12);
+    for (size_t i = 0; i < array->block_count; i++) {
+        region *box = &array->blocks[i].box;
+
+        *box = array->whole;
+        box->start[0] = row;
+        box->count[0] = i + 1 < array->block_count ? roll(&cup, (rows - row) / 2 + 1) : rows - row;
+        row += box->count[0];
+        rank += rank + 1 < ranks && roll(&cup, 2);
+        array->blocks[i].rank = rank;
+    }
+}
+
 static void draw_blocks(model *array, dice cup, int ranks, size_t most)
 {
+    if (roll(&cup, 5) == 0) {
+        draw_joined_blocks(array, cup, ranks);
+        return;
+    }
+
     size_t cuts = roll(&cup, roll(&cup, 2) ? 4 : most - MOST_EMPTY - 2);
     bool in_slabs = roll(&cup, 3) == 0, ghosts = roll(&cup, 5) == 0;
 
@@ -115,7 +142,7 @@ region model_draw_region(const model *array, dice *cup)
     for (size_t d = 0; d < array->ndims; d++) {
         size_t extent = box.count[d];
 
-        if (roll(cup, 2))
+        if (roll(cup, 2) || extent == 0)
             continue;
         box.start[d] = roll(cup, extent);
         box.count[d] = roll(cup, 20) ? 1 + roll(cup, extent - box.start[d]) : 0;
@@ -178,23 +205,61 @@ plain plain_make(const model *array)
     return whole;
 }
 
-bool plain_read(const model *array, plain whole, const region *box, char *data)
+plain plain_of_block(const model *array, size_t index)
 {
-    size_t row = box->count[array->ndims - 1], elements = model_elements(array, box);
+    size_t total = model_elements(array, &array->blocks[index].box);
+    plain block = {malloc(total * array->element + 1), malloc(total + 1)};
 
-    for (size_t at = 0; at < elements; at += row) {
-        size_t place = place_of(array, box, at);
-
-        if (memchr(whole.covered + place, false, row))
-            return false;
-        memcpy(data + at * array->element, whole.data + place * array->element,
-               row * array->element);
-    }
-    return true;
+    model_fill_block(array, index, block.data);
+    memset(block.covered, true, total);
+    return block;
 }
 
 void plain_free(plain whole)
 {
     free(whole.data);
     free(whole.covered);
+}
+
+frame frame_draw(size_t ndims, const size_t *count, bool may_pad, dice *cup)
+{
+    frame around = {.ndims = ndims, .padded = may_pad && roll(cup, 3) == 0};
+
+    around.column_major = roll(cup, 4) == 0;
+    for (size_t d = 0; d < ndims; d++) {
+        around.start[d] = around.padded ? roll(cup, 2) : 0;
+        around.shape[d] = around.start[d] + count[d] + (around.padded ? roll(cup, 2) : 0);
+    }
+    return around;
+}
+
+cairn_memory frame_memory(const frame *around)
+{
+    return (cairn_memory){around->padded ? around->shape : NULL,
+                          around->padded ? around->start : NULL, around->column_major};
+}
+
+size_t frame_elements(const frame *around)
+{
+    size_t elements = 1;
+
+    for (size_t d = 0; d < around->ndims; d++)
+        elements *= around->shape[d];
+    return elements;
+}
+
+size_t frame_place(const frame *around, const size_t *count, const size_t *stride, size_t index)
+{
+    size_t indexes[MODEL_DIMS], place = 0;
+
+    for (size_t d = around->ndims; d-- > 0;) {
+        indexes[d] = around->start[d] + index % count[d] * (stride ? stride[d] : 1);
+        index /= count[d];
+    }
+    for (size_t i = 0; i < around->ndims; i++) {
+        size_t d = around->column_major ? around->ndims - 1 - i : i;
+
+        place = place * around->shape[d] + indexes[d];
+    }
+    return place;
 }

@@ -3,7 +3,7 @@
 #ifndef TEST_FLEXPATH_DATA_MODEL_H
 #define TEST_FLEXPATH_DATA_MODEL_H
 
-#include <cairn/channel.h>
+#include <cairn/arrays.h>
 
 enum {
     MODEL_DIMS = 5,
@@ -23,8 +23,22 @@ typedef struct region {
     size_t start[MODEL_DIMS], count[MODEL_DIMS];
 } region;
 
+/* What an array of CAIRN_RECORD holds, and what some of its readers want of that. */
+typedef struct full_record {
+    int64_t a;
+    int32_t b;
+    int16_t c[2];
+    uint64_t d[2];
+} full_record;
+
+typedef struct slim_record {
+    uint64_t d[2];
+    int64_t b, added; /* that has a default of 9 */
+} slim_record;
+
 typedef struct model {
     cairn_kind kind;
+    bool joined;
     size_t ndims, element;
     region whole;
     size_t block_count;
@@ -49,8 +63,20 @@ typedef struct plain {
 } plain;
 
 plain plain_make(const model *array);
-/* Returns false if some of the box is not covered. */
-bool plain_read(const model *array, plain whole, const region *box, char *data);
+/* The same for one block, as if it were an array of its own. */
+plain plain_of_block(const model *array, size_t index);
 void plain_free(plain whole);
+
+/* An array in memory, in which some box lies from `start` on. */
+typedef struct frame {
+    size_t ndims, shape[MODEL_DIMS], start[MODEL_DIMS];
+    bool padded, column_major;
+} frame;
+
+frame frame_draw(size_t ndims, const size_t *count, bool may_pad, dice *cup);
+cairn_memory frame_memory(const frame *around);
+size_t frame_elements(const frame *around);
+/* Where the element of a box of `count` lies whose row-major number is `index`. */
+size_t frame_place(const frame *around, const size_t *count, const size_t *stride, size_t index);
 
 #endif

@@ -197,6 +197,22 @@ void expect_ramp(cairn_subscriber *in, const char *name, size_t start, size_t co
     free(data);
 }
 
+uint64_t bytes_out(cairn_publisher *out)
+{
+    cairn_node *node = cairn_publisher_node(out);
+
+    return counter(node, "bytes_sent") + counter(node, "bytes_lent");
+}
+
+uint64_t messages_to_select(cairn_subscriber *in, const char *name,
+                            const cairn_selection *selection, void *data)
+{
+    uint64_t before = counter(cairn_subscriber_node(in), "messages_sent");
+
+    assert_ok(cairn_get_selection(in, name, selection, data));
+    return counter(cairn_subscriber_node(in), "messages_sent") - before;
+}
+
 const char *numbered(const char *prefix, size_t number)
 {
     static _Thread_local char text[64];

@@ -5,6 +5,8 @@
 
 #include "test/support/ranks.h"
 
+#include <cairn/arrays.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,6 +93,12 @@ void put_ramp(cairn_publisher *out, const char *name, size_t shape, size_t start
               uint64_t base);
 void expect_ramp(cairn_subscriber *in, const char *name, size_t start, size_t count, uint64_t base);
 void check_ramp(const int64_t *data, size_t count, uint64_t first);
+
+/* What a publisher has sent and lent so far. */
+uint64_t bytes_out(cairn_publisher *out);
+/* Gets a selection, and returns how many messages the subscriber sent meanwhile. */
+uint64_t messages_to_select(cairn_subscriber *in, const char *name,
+                            const cairn_selection *selection, void *data);
 
 /* The text lasts until the thread's next call of this. */
 const char *numbered(const char *prefix, size_t number);

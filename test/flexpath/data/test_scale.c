@@ -76,6 +76,47 @@ static void a_box_spans_many_long_runs(void **state)
     play(*state, (story){1, 1, 4, write_long_runs, .read = read_long_runs});
 }
 
+#define HUGE_COUNT (((size_t)1 << 29) + 4096) /* int64s, so just over 4 GiB */
+#define MARK_STRIDE ((size_t)1 << 20)
+
+/* Memory is touched only at the marks, unless the block is copied. */
+static void write_marks(cairn_publisher *out, turn now)
+{
+    void *data;
+
+    (void)now;
+    assert_ok(cairn_borrow(out, "huge", CAIRN_INT64, 1, SIZES(HUGE_COUNT), NULL, NULL, &data));
+    for (size_t i = 0; i < HUGE_COUNT; i += MARK_STRIDE)
+        ((int64_t *)data)[i] = (int64_t)(i / MARK_STRIDE);
+    ((int64_t *)data)[HUGE_COUNT - 1] = -1;
+    put_ramp(out, "after", 10, 0, 10, 7);
+}
+
+static void read_marks(cairn_subscriber *in, turn now)
+{
+    cairn_selection marks = {.kind = CAIRN_INT64, .ndims = 1, .stride = SIZES(MARK_STRIDE)};
+    int64_t found[HUGE_COUNT / MARK_STRIDE + 1];
+    cairn_view *view;
+
+    (void)now;
+    assert_ok(cairn_get_selection(in, "huge", &marks, found));
+    check_ramp(found, sizeof found / sizeof *found, 0);
+    expect_ramp(in, "after", 0, 10, 7);
+    assert_ok(cairn_view_block(in, "huge", CAIRN_INT64, 0, &view));
+
+    const int64_t *whole = cairn_view_data(view);
+
+    for (size_t i = 0; i < HUGE_COUNT; i += MARK_STRIDE)
+        assert_int_equal(whole[i], i / MARK_STRIDE);
+    assert_int_equal(whole[HUGE_COUNT - 1], -1);
+    cairn_view_release(view);
+}
+
+__attribute__((unused)) static void a_block_beyond_4_gib_arrives_whole(void **state)
+{
+    play(*state, (story){1, 1, 1, write_marks, .read = read_marks});
+}
+
 static void limit_descriptors(void)
 {
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){1024, 1024}), 0);
@@ -235,6 +276,10 @@ int main(int argc, char **argv)
         OVER(log, a_step_holds_10000_variables),
         EVERY_WAY(a_box_spans_thousands_of_blocks),
         EVERY_WAY(a_box_spans_many_long_runs),
+#if BY_BUILD(1, 0, 0) /* a sanitizer's shadow of it is too large */
+        OVER(shm, a_block_beyond_4_gib_arrives_whole),
+        OVER(plain_tcp, a_block_beyond_4_gib_arrives_whole),
+#endif
         OVER_BOTH(a_process_has_200_channels_within_1024_descriptors),
         OVER_BOTH(channels_are_handed_to_threads),
         OVER_BOTH(threads_open_channels_of_their_own),

@@ -6,13 +6,6 @@ enum {
     SIDE = 1000,
 };
 
-static uint64_t bytes_out(cairn_publisher *out)
-{
-    cairn_node *node = cairn_publisher_node(out);
-
-    return counter(node, "bytes_sent") + counter(node, "bytes_lent");
-}
-
 /* Returns the bytes that it takes to announce a step of 2,000 arrays, and to read none. */
 static uint64_t announce_arrays(pair ends, size_t last_length)
 {
