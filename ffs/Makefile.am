@@ -10,7 +10,7 @@ libcore_la_SOURCES += \
 	ffs/convert.h ffs/convert/converter.c ffs/convert/loops.c ffs/convert/loops.h \
 	ffs/convert/match.c ffs/convert/moves.c ffs/convert/rule.h ffs/convert/rules.c \
 	ffs/convert/arrays.c ffs/convert/graph.c ffs/convert/records.c ffs/convert/run.h \
-	ffs/convert/values.c \
+	ffs/convert/columns.c ffs/convert/values.c \
 	ffs/grid.c ffs/grid.h ffs/projection.c ffs/projection.h \
 	ffs/hash.c ffs/hash.h \
 	ffs/cast.c ffs/cast.h ffs/kernels.c ffs/kernels.h ffs/vectors.h \

@@ -130,32 +130,6 @@ cairn_status ffs_convert_decoding(cairn_converter *converter, void *encoded, siz
     return convert(converter, encoded, converted);
 }
 
-static void move_columns(const ffs_moves *moves, char *to, const char *from, ffs_axis row)
-{
-    static const size_t sizes[FFS_MOVE_SORTS] = {
-        [FFS_MOVE_16] = 16, [FFS_MOVE_8] = 8, [FFS_MOVE_4] = 4, [FFS_MOVE_1] = 1};
-    const ffs_move *move = moves->first;
-    int32_t integer;
-    float real;
-
-    for (size_t sort = 0; sort < FFS_MOVE_SORTS; sort++) {
-        for (; move != moves->ends[sort]; move++) {
-            char *target = to + move->to;
-            const char *source = from + move->from;
-
-            ffs_row_copy(target, source, row, sizes[sort]);
-            for (size_t i = 0; sort == FFS_MOVE_INT32_TO_64 && i < row.count; i++) {
-                memcpy(&integer, source + i * row.from, 4);
-                memcpy(target + i * row.to, &(int64_t){integer}, 8);
-            }
-            for (size_t i = 0; sort == FFS_MOVE_FLOAT_TO_DOUBLE && i < row.count; i++) {
-                memcpy(&real, source + i * row.from, 4);
-                memcpy(target + i * row.to, &(double){real}, 8);
-            }
-        }
-    }
-}
-
 cairn_status ffs_convert_flat(cairn_converter *converter, char *to, const char *from, ffs_axis row)
 {
     size_t size = converter->rules.to->size;
@@ -164,19 +138,17 @@ cairn_status ffs_convert_flat(cairn_converter *converter, char *to, const char *
         ffs_row_copy(to, from, row, size);
         return CAIRN_OK;
     }
-
-    ffs_rule steps = *converter->rules.root;
-
     start_afresh(converter);
     if (row.to == size)
         memset(to, 0, row.count * size);
     for (size_t i = 0; row.to != size && i < row.count; i++)
         memset(to + i * row.to, 0, size);
-    move_columns(&steps.moves, to, from, row);
-    steps.moves = (ffs_moves){0};
-    for (size_t i = 0; steps.step_count && i < row.count; i++) {
-        cairn_status status =
-            ffs_convert_record(converter, &steps, from + i * row.from, to + i * row.to);
+    if (row.count > 1 && ffs_convert_columns(converter, converter->rules.root, to, from, row))
+        return CAIRN_OK;
+    converter->path[0] = '\0';
+    for (size_t i = 0; i < row.count; i++) {
+        cairn_status status = ffs_convert_record(converter, converter->rules.root,
+                                                 from + i * row.from, to + i * row.to);
 
         if (status != CAIRN_OK)
             return explain(converter, status);

@@ -6,6 +6,7 @@
 #include "ffs/codec/general.h"
 #include "ffs/codec/walk.h"
 #include "ffs/convert/rule.h"
+#include "ffs/grid.h"
 #include "ffs/number.h"
 
 #include <cairn/codec.h>
@@ -127,6 +128,11 @@ cairn_status ffs_convert_array(cairn_converter *c, const ffs_step *step, const f
 size_t ffs_skew(const ffs_rule *rule, const char *from);
 cairn_status ffs_convert_values(cairn_converter *c, const ffs_rule *rule, const char *from,
                                 char *to, size_t count);
+
+/* columns.c. Converts a row of flat records a field at a time. Returns false if that cannot be
+ * done, or if a value does not fit; they are then to be converted one by one. */
+bool ffs_convert_columns(cairn_converter *c, const ffs_rule *rule, char *to, const char *from,
+                         ffs_axis row);
 
 /* graph.c */
 cairn_status ffs_convert_graph(cairn_converter *c, const char *record);
