@@ -4,6 +4,10 @@
 
 #include "cm/base/settings.h"
 
+enum {
+    FP_WORKER_HAND = 2 /* steps that a worker may have; more would not be shared out evenly */
+};
+
 typedef struct fp_terms {
     uint32_t flow, share; /* as in the settings */
     uint64_t every;

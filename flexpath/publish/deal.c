@@ -3,11 +3,6 @@
 #include "flexpath/place.h"
 #include "flexpath/publish/publisher.h"
 
-enum {
-    LEAST_IN_HAND = 2,    /* and a worker has no more, so that the steps are shared out evenly */
-    LEAST_COST = 2 << 10, /* of a turn, which bounds their count */
-};
-
 static bool is_closing(const fp_mark *mark)
 {
     return mark->publisher->phase != FP_PUBLISHING;
@@ -22,13 +17,12 @@ static bool has_room(const fp_feed *feed)
 {
     const fp_terms *terms = &feed->mark->terms;
     const fp_hand *hand = &feed->hand;
-    size_t count = hand->parts.count;
 
     if (fp_demands(terms) && terms->share != CM_SHARE_ROUND_ROBIN && hand->given >= hand->demanded)
         return false;
-    return count < LEAST_IN_HAND ||
-           (fp_is_lossy(terms) &&
-            count * hand->cost < feed->publisher->member.settings.node.window);
+    return hand->parts.count < (fp_is_shared(terms)
+                                    ? FP_WORKER_HAND
+                                    : store_window(feed->publisher->store, hand->cost));
 }
 
 static cairn_status offer(fp_feed *feed, uint64_t step)
@@ -42,7 +36,7 @@ void fp_deal_answered(fp_feed *feed, const fp_notice *notice)
     fp_hand *hand = &feed->hand;
 
     hand->offering = false;
-    hand->cost = CM_MAX((size_t)notice->largest << 10, LEAST_COST);
+    hand->cost = (size_t)notice->largest << 10;
     hand->from = CM_MAX(notice->step + 1, notice->dropped);
     if (notice->ended) {
         feed->mark->deck.end = CM_MIN(feed->mark->deck.end, notice->step);

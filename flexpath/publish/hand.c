@@ -2,11 +2,6 @@
  * there, whatever the store drops. */
 #include "flexpath/publish/publisher.h"
 
-enum {
-    LEAST_RECENT = 2, /* steps that a rank keeps for flow=latest */
-    LEAST_COST = 2 << 10,
-};
-
 /* The hand takes over the part, which may be NULL. */
 static cairn_status take(fp_feed *feed, cairn_event *part)
 {
@@ -77,8 +72,7 @@ cairn_status fp_hand_offer(fp_feed *feed, uint64_t step, uint64_t since)
 static void keep_recent(fp_feed *feed)
 {
     const store *steps = feed->publisher->store;
-    uint64_t window = feed->publisher->member.settings.node.window;
-    uint64_t kept = CM_MAX(window / CM_MAX(steps->last_size, LEAST_COST), LEAST_RECENT);
+    uint64_t kept = store_window(steps, steps->last_size);
     uint64_t latest = fp_choose_step(&feed->mark->terms, 0, steps->next);
 
     if (!feed->hand.missed && steps->next > kept)

@@ -84,6 +84,7 @@ cairn_status fp_mark_enter(cairn_publisher *publisher, const fp_join *join, fp_m
         return cm_fail(CAIRN_CORRUPT, "a subscription was joined twice");
     if (mark->feeds++ == 0)
         store_set_away(mark->place, mark->terms.look);
+    mark->place->slack = FP_WORKER_HAND * mark->feeds;
     publisher->marks_version++;
     *entered = mark;
     return take_wants(mark, join);

@@ -17,6 +17,12 @@ static size_t cost_of(const cairn_event *event)
     return CM_MAX(event->size, LEAST_COST);
 }
 
+uint64_t store_window(const store *self, size_t size)
+{
+    return CM_MAX(self->stone.node->settings.node.window / CM_MAX(size, LEAST_COST),
+                  LEAST_IN_WINDOW);
+}
+
 cairn_event *store_sent_event(const cairn_store_reader *reader, uint64_t number)
 {
     return cm_queue_at(&reader->window, number - reader->acked);

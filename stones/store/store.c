@@ -97,12 +97,28 @@ void store_tidy(store *self)
     store_consume(self, CM_MIN(least, self->next));
 }
 
+/* Whether its progress can make room. */
+static bool is_awaitable(const cairn_store_reader *reader)
+{
+    return !reader->observer && !reader->yielding && !reader->away;
+}
+
+/* Behind a mark there is taken to be a window, or its slack if that is more. */
+static uint64_t first_unsent(const cairn_store_reader *reader)
+{
+    const store *self = reader->store;
+
+    return reader->is_mark
+               ? reader->acked + CM_MAX(reader->slack, store_window(self, self->last_size))
+               : reader->sent;
+}
+
 bool store_is_ahead(const store *self)
 {
     for (cm_list *at = self->readers.next; at != &self->readers; at = at->next) {
         const cairn_store_reader *reader = reader_at(at);
 
-        if (!reader->observer && !reader->is_mark && reader->sent < self->next &&
+        if (is_awaitable(reader) && first_unsent(reader) < self->next &&
             reader->acked >= self->first_in_memory)
             return true;
     }
@@ -121,12 +137,6 @@ static void on_timer(cm_timer *timer)
 
     cm_fault_clear(&self->full);
     stone_schedule(&self->stone);
-}
-
-/* Whether its progress can make room. */
-static bool is_awaitable(const cairn_store_reader *reader)
-{
-    return !reader->observer && !reader->yielding && !reader->away;
 }
 
 static void tell_waiting(cairn_store_reader *reader)

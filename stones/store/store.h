@@ -70,6 +70,8 @@ struct cairn_store_reader {
     bool yielding; /* a mark that is moved on, where another would be waited for */
     bool away;     /* a mark that nobody is behind now, so there is nobody to wait for */
 
+    uint64_t slack; /* of a mark: the events that those behind it can have in hand */
+
     uint64_t acked, sent; /* the first event that is not */
     cm_queue window;      /* the events between the two */
     size_t window_cost;
@@ -115,6 +117,8 @@ void store_set_away(cairn_store_reader *mark, bool away);
 /* Gives an owned event that the store keeps, from memory or from the disk. */
 cairn_status store_fetch(store *self, spool_cursor *cursor, uint64_t number, cairn_event **event);
 
+/* How many events of `size` bytes fill a reader's window. */
+uint64_t store_window(const store *self, size_t size);
 /* Whether a reader that is making progress has yet to be sent some of the events. */
 bool store_is_ahead(const store *self);
 
