@@ -1,6 +1,7 @@
 /* Graphs that are large, tangled or forged. test_model.c has the ordinary ones. */
 #include "ffs/codec.h"
 #include "test/ffs/support.h"
+#include "test/support/sizes.h"
 
 #include <pthread.h>
 
@@ -38,7 +39,7 @@ static const wide_node *widen(const node *root)
 }
 
 enum {
-    MANY = 500000
+    MANY = BY_BUILD(500000, 500000, 50000)
 };
 
 static void a_long_ring_takes_no_stack(void **state UNUSED)

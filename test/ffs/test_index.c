@@ -1,5 +1,6 @@
 /* Counting, seeking and appending, in files that are whole, torn, damaged or old. */
 #include "test/ffs/files.h"
+#include "test/support/sizes.h"
 
 #include "ffs/file/index.h"
 
@@ -289,7 +290,7 @@ static void records_around_damage_are_reached_by_seeking(void **state)
     ffs_span file = load_file(PATH);
     const uint8_t *bytes = file.data;
 
-    for (size_t round = 0; round < 120; round++) {
+    for (size_t round = 0; round < BY_BUILD(120, 60, 8); round++) {
         /* An index is written early, when it has 16 types, and then after each stretch. */
         size_t stretch = 16 + FFS_STRETCH_RECORDS * (1 + random_below(5));
         size_t victim = round % 2 ? 0 : 20 + random_below(1380),

@@ -2,7 +2,7 @@
 check_LTLIBRARIES += test/support/libscene.la
 test_support_libscene_la_SOURCES = test/support/disk.c test/support/disk.h test/support/samples.h \
 	test/support/ranks.c \
-	test/support/ranks.h test/support/scene.c test/support/scene.h
+	test/support/ranks.h test/support/scene.c test/support/scene.h test/support/sizes.h
 SCENE_LIBS = test/support/libscene.la $(LDADD)
 
 check_LTLIBRARIES += test/flexpath/libside.la

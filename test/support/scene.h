@@ -6,6 +6,8 @@
 #ifndef TEST_SUPPORT_SCENE_H
 #define TEST_SUPPORT_SCENE_H
 
+#include "test/support/sizes.h"
+
 #include <cairn/stones.h>
 
 #include <setjmp.h>
@@ -15,16 +17,6 @@
 
 /* Seconds after which a wait that should have ended fails its test. */
 #define DEADLINE 60.0
-
-/* A size for the plain build, for ASan and for TSan. A sanitizer finds a fault the first time that
- * its path is taken, so a test that is long only in order to be thorough may be shorter there. */
-#if defined(__SANITIZE_THREAD__)
-#define BY_BUILD(plain, asan, tsan) (tsan)
-#elif defined(__SANITIZE_ADDRESS__)
-#define BY_BUILD(plain, asan, tsan) (asan)
-#else
-#define BY_BUILD(plain, asan, tsan) (plain)
-#endif
 
 /* Setup also sets CAIRN_INTERFACE=lo. Teardown kills what is still running, and removes all. */
 int scene_setup(void **state);

@@ -8,6 +8,7 @@
 #include "test/cod/random/contest.h"
 #include "test/cod/random/grammar.h"
 #include "test/ffs/support.h"
+#include "test/support/sizes.h"
 
 enum {
     BATCH = 50 /* snippets for each run of gcc */
@@ -36,7 +37,7 @@ static grammar *read_rules(void)
 static void compare(const char *pattern, const char *twin_pattern, bool risky)
 {
     uint64_t first = from_environment("RANDOM_SEED", 1),
-             end = first + from_environment("RANDOM_COUNT", 80);
+             end = first + from_environment("RANDOM_COUNT", BY_BUILD(80, 80, 30));
     uint64_t stride = CM_MAX(from_environment("RANDOM_STRIDE", 10), 1);
     grammar *g = read_rules();
     size_t failures = 0;
