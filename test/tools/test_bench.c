@@ -54,10 +54,23 @@ static void stones_are_measured_beside_smaller_graphs(void **state UNUSED)
     assert_figures(2, "baseline");
 }
 
+static void subscriptions_are_measured_beside_their_baselines(void **state UNUSED)
+{
+    CAIRN(0, "bench", "flexpath", BRIEFLY, "--case=discard-*", "--case=unwatched-*",
+          "--only=cairn");
+    assert_figures(2, "cairn");
+    assert_json("1/processes", "1");
+
+    CAIRN(0, "bench", "flexpath", BRIEFLY, "--case=eight-1MB");
+    assert_figures(1, "cairn");
+    assert_figures(1, "baseline");
+    assert_json("0/processes", "9");
+}
+
 static void an_unknown_suite_is_a_wrong_call(void **state UNUSED)
 {
     CAIRN(2, "bench", "snippets");
-    assert_contains(err, "channel, events, ffs, cod and stones");
+    assert_contains(err, "channel, events, ffs, cod, stones and flexpath");
 }
 
 int main(void)
@@ -67,6 +80,7 @@ int main(void)
         TEST(snippets_are_measured_beside_c),
         TEST(streams_are_measured_beside_a_bare_ring),
         TEST(stones_are_measured_beside_smaller_graphs),
+        TEST(subscriptions_are_measured_beside_their_baselines),
         TEST(an_unknown_suite_is_a_wrong_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,9 @@
 """Measures Cairn, its peers and the hardware's limit side by side, and says which targets are met.
 
 ADIOS2 is taken from ADIOS2_PREFIX, or else installed with micromamba; EVPath, with its FFS and CoD,
-from EVPATH_PREFIX; Open MPI and ZeroMQ through pkg-config. The exit status is 1 if a trial fails,
-and 2 for a wrong call; a target that is not met is only reported.
+from EVPATH_PREFIX; Open MPI and ZeroMQ through pkg-config. The flexpath suite ends with counts from
+thousands of simulated ranks, as the case "scale". The exit status is 1 if a trial fails, and 2 for
+a wrong call; a target that is not met is only reported.
 """
 
 import argparse
@@ -15,10 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import loopback
-from peers import MALLOC_TUNING, PEERS, Installation, Missing, Peer, build
+from peers import MALLOC_TUNING, PEERS, Installation, Missing, Peer, build, cairn_python
 from race import Contender, Race, Row, figure_in_json, figure_on_last_line
 from verdict import Case
 
+SCALE = "test/flexpath/sim/scale"
+MET = {True: "yes", False: "no", None: "-"}
 LEGEND = """
 yes*  met only by reaching 85% of the limit, as the stated ratio lies beyond the limit
 [ ]   a 95% confidence interval for Cairn's figure as a share of the target"""
@@ -28,13 +31,14 @@ yes*  met only by reaching 85% of the limit, as the stated ratio lies beyond the
 class Field:
     """The peers that a run needs: built and ready, or missing."""
 
+    needed: list[Peer]
     ready: dict[str, tuple[Installation, Path]] = field(default_factory=dict)
     missing: dict[str, str] = field(default_factory=dict)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="quickstart bench", description=__doc__)
-    parser.add_argument("suite", choices=["channel", "events", "ffs", "cod", "stones"])
+    parser.add_argument("suite", choices=["channel", "events", "ffs", "cod", "stones", "flexpath"])
     parser.add_argument("--build", required=True, type=Path, help="where Cairn has been built")
     parser.add_argument("--json", action="store_true", help="print a list of rows in JSON")
     parser.add_argument(
@@ -58,9 +62,24 @@ def cairn_bench(arguments: argparse.Namespace, *options: str) -> list[str]:
     return [cairn, "bench", arguments.suite, "--json", f"--seconds={arguments.seconds}", *options]
 
 
+def is_scale(arguments: argparse.Namespace, pattern: str) -> bool:
+    return bool(arguments.suite == "flexpath") and pattern.rstrip("*") in ("scale", "")
+
+
+def count_at_scale(build_folder: Path) -> list[Row] | None:
+    """Gives None if the program fails, which has then said why."""
+    make = ["make", "--silent", "--no-print-directory", "-C", str(build_folder), SCALE]
+    if subprocess.run(make, stdout=sys.stderr, check=False).returncode != 0:
+        return None
+    done = subprocess.run([build_folder / SCALE], stdout=subprocess.PIPE, text=True, check=False)
+    return list(json.loads(done.stdout)) if done.returncode == 0 else None
+
+
 def list_cases(arguments: argparse.Namespace) -> list[dict[str, Any]]:
     """`cairn bench` also checks the options that we pass on, and says what is wrong with them."""
-    patterns = (f"--case={pattern}" for pattern in arguments.case)
+    patterns = [f"--case={p}" for p in arguments.case if not is_scale(arguments, p) or p == "*"]
+    if arguments.case and not patterns:
+        return []
     command = cairn_bench(arguments, "--list", f"--rounds={arguments.rounds}", *patterns)
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     if done.returncode != 0:
@@ -83,7 +102,7 @@ def case_of(listed: dict[str, Any]) -> Case:
 
 def prepare(needed: list[Peer], folder: Path) -> Field:
     """Builds the peers' programs, and then leaves the host's network for good."""
-    peers = Field()
+    peers = Field(needed)
     for peer in needed:
         try:
             installation = peer.find()
@@ -97,7 +116,7 @@ def prepare(needed: list[Peer], folder: Path) -> Field:
             f"peers run only in a network namespace, and none can be made ({error.strerror});"
             " run as root, or allow unprivileged user namespaces"
         )
-        peers = Field(missing=peers.missing | dict.fromkeys(peers.ready, reason))
+        peers = Field(needed, missing=peers.missing | dict.fromkeys(peers.ready, reason))
     for name, reason in peers.missing.items():
         print(
             f"{name} is missing, so no target that rests on it can be met: {reason}",
@@ -113,23 +132,30 @@ def line_up(arguments: argparse.Namespace, listed: dict[str, Any], peers: Field)
         command = cairn_bench(arguments, "--rounds=1", f"--case={case.name}", f"--only={name}")
         race.contenders.append(Contender(name, role, entry["role"], command, figure_in_json))
 
-    for peer in PEERS:
+    for peer in peers.needed:
         if peer.name in peers.missing and any(peer.settings_for(case)):
             race.missing.append(peer.name)
         if peer.name not in peers.ready:
             continue
         installation, program = peers.ready[peer.name]
         launch = installation.launcher and [*installation.launcher, "-n", str(case.processes)]
+        tuning = MALLOC_TUNING if peer.role == "peer" else {}
         for setting in peer.settings_for(case):
-            command = [*launch, str(program), case.suite, case.name, arguments.seconds]
+            command = [
+                *(launch or installation.interpreter),
+                str(program),
+                case.suite,
+                case.name,
+                arguments.seconds,
+            ]
             race.contenders.append(
                 Contender(
                     f"{setting.family} ({setting.detail})",
-                    "peer",
+                    peer.role,
                     setting.family,
                     [*command, *setting.words],
                     figure_on_last_line,
-                    MALLOC_TUNING | setting.environment,
+                    tuning | installation.environment | setting.environment,
                 )
             )
     return race
@@ -162,14 +188,23 @@ def print_line(*cells: str) -> None:
 def print_row(row: Row) -> None:
     figures = (number(row[key]) for key in ("cairn", "peer", "limit", "target"))
     ratio = row["cairn"] / row["peer"] if row["cairn"] is not None and row["peer"] else None
-    met = "yes*" if row["met_by_limit"] else {True: "yes", False: "no", None: "-"}[row["met"]]
+    met = "yes*" if row["met_by_limit"] else MET[row["met"]]
     print_line(row["case"], row["unit"], *figures, number(ratio), met, remarks(row))
+
+
+def print_counts(rows: list[Row]) -> None:
+    line = "{:<48} {:<11} {:>10} {:>10}  {}"
+    print("\n" + line.format("case", "unit", "cairn", "target", "met"))
+    for row in rows:
+        figures = number(row["cairn"]), number(row["target"])
+        print(line.format(row["case"], row["unit"], *figures, MET[row["met"]]))
 
 
 def main() -> int:
     arguments = parse_arguments()
     cases = list_cases(arguments)
-    needed = [peer for peer in PEERS if any(any(peer.settings_for(case_of(c))) for c in cases)]
+    known = [cairn_python(arguments.build), *PEERS]
+    needed = [peer for peer in known if any(any(peer.settings_for(case_of(c))) for c in cases)]
     peers = prepare(needed, arguments.build / "bench-peers")
     if overrides := sorted(name for name in os.environ if name.startswith("CAIRN_")):
         print(f"These may change Cairn's defaults: {', '.join(overrides)}", file=sys.stderr)
@@ -181,8 +216,13 @@ def main() -> int:
         race.run(int(float(arguments.rounds)))
         if not arguments.json:
             print_row(race.row())
-    print(json.dumps([race.row() for race in races], indent=2) if arguments.json else LEGEND)
-    return int(any(contender.failed for race in races for contender in race.contenders))
+    scales = any(is_scale(arguments, pattern) for pattern in arguments.case or ["*"])
+    counts = count_at_scale(arguments.build) if scales else []
+    rows = [race.row() for race in races] + (counts or [])
+    print(json.dumps(rows, indent=2) if arguments.json else LEGEND)
+    if counts and not arguments.json:
+        print_counts(counts)
+    return int(counts is None or any(c.failed for race in races for c in race.contenders))
 
 
 if __name__ == "__main__":

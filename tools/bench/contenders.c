@@ -17,9 +17,26 @@ static bool is_large(const bench_case *test)
     return test->shape.rows * test->shape.columns * sizeof(uint64_t) >= MB;
 }
 
+/* With the default budget, 64 publishers that ran ahead would take 16 GiB of one host. */
+static bool crowded(const bench_case *test)
+{
+    return test->shape.ranks == BENCH_MAX_SIDE;
+}
+
 static bool shm_steps(const bench_case *test)
 {
-    return test->job == BENCH_STREAM && !test->events && !test->tcp;
+    return test->job == BENCH_STREAM && !test->events && !test->tcp && !test->discards &&
+           !test->python && !crowded(test);
+}
+
+static bool discards(const bench_case *test)
+{
+    return test->discards;
+}
+
+static bool has_baseline(const bench_case *test)
+{
+    return test->baseline;
 }
 
 static bool tcp_steps(const bench_case *test)
@@ -49,7 +66,8 @@ static bool round_trip(const bench_case *test)
 
 static bool shm_speed(const bench_case *test)
 {
-    return test->job == BENCH_STREAM && test->ratio > 0 && !test->tcp && !round_trip(test);
+    return test->job == BENCH_STREAM && test->ratio > 0 && !test->tcp && !round_trip(test) &&
+           !test->baseline && !test->shape.unwatched;
 }
 
 static bool shm_large(const bench_case *test)
@@ -111,7 +129,7 @@ static bool idle_stones(const bench_case *test)
 
 static bool fan_out(const bench_case *test)
 {
-    return test->shape.fan_out > 0;
+    return test->shape.fan_out > 0 && test->events;
 }
 
 #define PLAIN_TCP "transport=tcp,interface=lo,encrypt=off"
@@ -131,6 +149,8 @@ static bool fan_out(const bench_case *test)
 /* Of a wider search, the limits are the tunings that were fastest in some case. */
 const bench_contender bench_contenders[] = {
     {"cairn", BENCH_CAIRN, shm_steps, &bench_cairn_channel, NULL},
+    {"cairn", BENCH_CAIRN, discards, &bench_cairn_channel, "unwatched=discard"},
+    {"cairn", BENCH_CAIRN, crowded, &bench_cairn_channel, "budget=2MiB"},
     {"cairn", BENCH_CAIRN, tcp_steps, &bench_cairn_channel, PLAIN_TCP},
     {"cairn", BENCH_CAIRN, shm_events, &bench_cairn_events, NULL},
     {"cairn", BENCH_CAIRN, tcp_events, &bench_cairn_events, PLAIN_TCP},
@@ -143,6 +163,7 @@ const bench_contender bench_contenders[] = {
     {"chain-1", BENCH_BASELINE, long_chain, &bench_cairn_stones, NULL},
     {"chain-10", BENCH_BASELINE, long_chain, &bench_cairn_stones, NULL},
     {"filter", BENCH_BASELINE, idle_stones, &bench_cairn_stones, NULL},
+    {"baseline", BENCH_BASELINE, has_baseline, &bench_cairn_channel, NULL},
 
     {"limit-ring", BENCH_LIMIT, shm_speed,
      RING(.ring = 4 * MB, .batch = 64 * KB, .in = BENCH_BY_STRING)},
@@ -166,6 +187,7 @@ const size_t bench_contender_count = sizeof bench_contenders / sizeof *bench_con
 
 const bench_case *bench_case_of(const bench_contender *contender, const bench_case *test)
 {
-    return contender->role == BENCH_BASELINE ? bench_find_case(bench_suite(test), contender->name)
-                                             : test;
+    if (contender->role != BENCH_BASELINE)
+        return test;
+    return bench_find_case(bench_suite(test), test->baseline ? test->baseline : contender->name);
 }

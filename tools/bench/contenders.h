@@ -8,7 +8,7 @@ typedef enum bench_role {
     BENCH_CAIRN,
     BENCH_ENCRYPTED, /* Cairn, on TCP as it is by default */
     BENCH_MEMCPY,    /* what the publisher's time is held against */
-    BENCH_BASELINE,  /* Cairn, in the case that the contender is named after */
+    BENCH_BASELINE,  /* Cairn, in the case's baseline, or that which the contender is named after */
     BENCH_LIMIT,     /* a case's limit is the best of these */
     BENCH_ROLES,
 } bench_role;

@@ -1,5 +1,6 @@
 """Finds the peers, builds our programs for them, and knows their best settings."""
 
+import contextlib
 import os
 import shlex
 import shutil
@@ -8,11 +9,15 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 from verdict import Case
 
 HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+HEADERS = [f"-I{folder}" for folder in sorted(ROOT.glob("*/include"))]
 ADIOS2_PACKAGE = "adios2=2.12.1=mpi_mpich_*"
 
 # Large buffers stay mapped from one step to the next, and in huge pages. This triples SST's rate.
@@ -31,6 +36,8 @@ class Missing(Exception):
 class Installation:
     flags: Sequence[str]
     launcher: Sequence[str] = ()  # takes "-n PROCESSES"; without one, the program forks
+    interpreter: Sequence[str] = ()  # or else the program is a library, which this loads
+    environment: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,7 @@ class Peer:
     program: str
     find: Callable[[], Installation]
     settings: Sequence[Setting]
+    role: str = "peer"  # Cairn's own Python package is built and run as a peer is
 
     def settings_for(self, case: Case) -> Iterator[Setting]:
         return (s for s in self.settings if case.suite == self.suite and s.enters(case))
@@ -112,6 +120,56 @@ def find_adios2() -> Installation:
     prefix = prefix_from("ADIOS2_PREFIX", "include/adios2_c.h", "bin/mpiexec") or conda_adios2()
     flags = ["-DADIOS2_USE_MPI", *prefix_flags(prefix, "adios2_c_mpi", "adios2_c", "mpi")]
     return Installation(flags, [str(prefix / "bin" / "mpiexec")])
+
+
+def in_python(python: Path, script: str, environment: dict[str, str]) -> Installation:
+    """Python programs run inside the harness that all others do, which becomes a library."""
+    question = "import numpy, sysconfig; print(sysconfig.get_path('include'))"
+    asked = [str(python), "-c", question]
+    done = subprocess.run(asked, capture_output=True, text=True, check=False)
+    headers = Path(done.stdout.strip())
+    if done.returncode != 0 or not (headers / "Python.h").exists():
+        raise Missing(
+            f"{python} lacks NumPy or Python.h; on Debian, install python3-numpy and python3-dev"
+        )
+    flags = ["-shared", "-fPIC", "-isystem", str(headers)]
+    interpreter = [str(python), "-B", str(HERE / "peers" / script)]
+    return Installation(flags, interpreter=interpreter, environment=environment)
+
+
+def find_adios2_python() -> Installation:
+    prefix = prefix_from("ADIOS2_PREFIX") or conda_adios2()
+    if not (prefix / "bin/python3").exists() or not any(prefix.glob("lib*/python3*/*/adios2")):
+        raise Missing(f"{prefix} has no bin/python3 with the package adios2")
+    return in_python(prefix / "bin/python3", "steps_adios2.py", {})
+
+
+def find_python() -> Path:
+    """ADIOS2's own is the fairest for Cairn too, as the two then have one Python and one NumPy."""
+    with contextlib.suppress(Missing):
+        return Path(find_adios2_python().interpreter[0])
+    system = Path("/usr/bin/python3")
+    return system if system.exists() and not find_spec("numpy") else Path(sys.executable)
+
+
+def build_cairn_python(build_folder: Path) -> Installation:
+    """Builds the package against the library in the build folder, which is not installed."""
+    source, package = ROOT / "flexpath/python", build_folder / "bench-peers/packages/cairn"
+    found = in_python(find_python(), "steps_cairn.py", {"PYTHONPATH": str(package.parent)})
+    libraries = build_folder / ".libs"
+    shutil.rmtree(package, ignore_errors=True)
+    shutil.copytree(source / "cairn", package)
+    link = [f"-L{libraries}", "-Xlinker", f"-rpath={libraries}", "-lcairn"]
+    sources = sorted((source / "core").glob("*.c"))
+    flags = ["-DNDEBUG", "-fvisibility=hidden", *found.flags, *HEADERS]
+    compile_c(["-o", "_core.so", *flags, *sources, *link], package)
+    return found
+
+
+def cairn_python(build_folder: Path) -> Peer:
+    settings = [Setting("Cairn", "Python", "python-*")]
+    find = partial(build_cairn_python, build_folder)
+    return Peer("Cairn's Python package", "flexpath", "python", find, settings, "cairn")
 
 
 def find_open_mpi() -> Installation:
@@ -175,6 +233,19 @@ ADIOS2_SETTINGS = [
     sst("tcp-64MB *-1pct", "WAN", 2, "off"),
 ]
 
+DISCARD_SETTINGS = [
+    sst("discard-*", "UCX", 4, "learned"),
+    sst("discard-*", "UCX", 2, "off"),
+    sst("discard-*", "WAN", 2, "off"),
+]
+ADIOS2_PYTHON_SETTINGS = [
+    sst("python-8B python-4KB", "UCX", 64, "learned"),
+    sst("python-8B python-4KB python-1MB", "WAN", 16, "all"),
+    sst("python-8B python-4KB", "WAN", 16, "all", "MarshalMethod=FFS"),
+    sst("python-1MB python-64MB", "UCX", 4, "learned"),
+    sst("python-64MB", "WAN", 4, "all"),
+]
+
 SHM = {"pml": "ob1", "btl": "self,vader"}
 EAGER = {**SHM, "btl_vader_eager_limit": "65536", "btl_vader_max_send_size": "65536"}
 NO_CMA = {**SHM, "btl_vader_single_copy_mechanism": "none"}
@@ -227,6 +298,8 @@ STONES_SETTINGS = [
 # Of a wider search, these are the settings that were fastest, or nearly, in some case.
 PEERS = [
     Peer("ADIOS2", "channel", "adios2", find_adios2, ADIOS2_SETTINGS),
+    Peer("ADIOS2", "flexpath", "adios2", find_adios2, DISCARD_SETTINGS),
+    Peer("ADIOS2's Python", "flexpath", "python", find_adios2_python, ADIOS2_PYTHON_SETTINGS),
     Peer("Open MPI", "events", "mpi", find_open_mpi, OPEN_MPI_SETTINGS),
     Peer("ZeroMQ", "events", "zeromq", find_zeromq, ZEROMQ_SETTINGS),
     Peer("EVPath", "events", "evpath", find_stones, [Setting("EVPath", "TCP", "shm-* tcp-*")]),
@@ -252,6 +325,5 @@ def build(peer: Peer, installation: Installation, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     names = ["peer", "launched" if installation.launcher else "forked", peer.program]
     sources = [*sorted((HERE / "harness").glob("*.c")), *(HERE / f"peers/{n}.c" for n in names)]
-    headers = [f"-I{HERE.parent.parent / layer / 'include'}" for layer in ("cm", "ffs")]
-    compile_c(["-o", peer.program, *headers, *sources, *installation.flags, "-lm"], folder)
+    compile_c(["-o", peer.program, *HEADERS, *sources, *installation.flags, "-lm"], folder)
     return folder / peer.program

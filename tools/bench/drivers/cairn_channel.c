@@ -1,6 +1,8 @@
 /* Steps through a channel. */
 #include "cairn.h"
 
+#include <cairn/wants.h>
+
 #include <inttypes.h>
 
 static cairn_publisher *publisher;
@@ -9,13 +11,23 @@ static bench_arrays arrays;
 
 static void open_channel(bench_rank *rank)
 {
+    const bench_case *test = rank->test;
     cairn_group group = bench_group(rank);
 
-    bench_describe(&rank->test->shape, &rank->box, &arrays);
+    bench_describe(&test->shape, &rank->box, &arrays);
+
+    cairn_want want = {arrays.names[0], arrays.ndims, arrays.start, arrays.count, NULL};
+
     if (rank->publishes)
         bench_must(cairn_publish("steps", &group, rank->tuning, &publisher));
+    else if (test->discards)
+        bench_must(cairn_subscribe_to("steps", &group, &want, 1, NULL, &subscriber));
     else
-        bench_must(cairn_subscribe("steps", &group, rank->tuning, &subscriber));
+        bench_must(cairn_subscribe("steps", test->shape.fan_out ? NULL : &group, rank->tuning,
+                                   &subscriber));
+    if (rank->publishes && (test->discards || test->shape.fan_out))
+        bench_must(cairn_await_subscribers(publisher, (size_t)bench_subscribers(&test->shape),
+                                           CAIRN_WAIT));
 }
 
 static uint64_t *begin(bench_rank *rank)

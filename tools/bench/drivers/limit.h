@@ -1,7 +1,7 @@
 /* Limits are bare programs that do only the copies and system calls that a case cannot avoid.
  *
  * They keep two promises that cost time: a step is whole before it is read, and the publisher
- * keeps all of it, since it cannot know which part will be asked for. */
+ * keeps all of it, unless the case tells it which part will be asked for. */
 #ifndef BENCH_LIMIT_H
 #define BENCH_LIMIT_H
 

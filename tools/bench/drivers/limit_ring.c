@@ -28,10 +28,17 @@ static bool ends_batch(uint64_t steps)
     return (steps & (batch - 1)) == 0;
 }
 
+/* What a publisher's slots hold. */
+static bench_box kept_by(const bench_case *test, int publisher)
+{
+    return test->discards && !test->shape.unwatched ? bench_piece(&test->shape, publisher, 0)
+                                                    : bench_block(&test->shape, publisher);
+}
+
 static void open_rings(bench_rank *rank)
 {
     const bench_case *test = rank->test;
-    bench_box block = bench_block(&test->shape, 0);
+    bench_box block = kept_by(test, 0);
     void *shared[BENCH_MAX_SIDE] = {0};
 
     tuning = rank->tuning;
@@ -42,7 +49,7 @@ static void open_rings(bench_rank *rank)
     bench_share(rank, sizeof(ring) + slot_count * bench_bytes(&block), shared);
     for (int publisher = 0; publisher < test->shape.ranks; publisher++) {
         rings[publisher] = shared[publisher];
-        blocks[publisher] = bench_block(&test->shape, publisher);
+        blocks[publisher] = kept_by(test, publisher);
         pieces[publisher] = bench_piece(&test->shape, publisher, rank->index);
     }
 }
@@ -64,7 +71,8 @@ static void hand_over(const bench_rank *rank, uint64_t steps)
 static void send_step(bench_rank *rank)
 {
     if (!in_place)
-        bench_pack(slot(rank->index, rank->step), &rank->box, rank->array, &rank->box, tuning->in);
+        bench_pack(slot(rank->index, rank->step), &blocks[rank->index], rank->array, &rank->box,
+                   tuning->in);
     if (ends_batch(rank->step + 1))
         hand_over(rank, rank->step + 1);
 }

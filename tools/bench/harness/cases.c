@@ -14,6 +14,8 @@
 #define TWO_BY_TWO  {.rows = 2048, .columns = 2048, .ranks = 2}
 #define ONE_PERCENT {.rows = 1, .columns = 64 * MB / 8, .ranks = 1, .one_percent = true}
 #define TO_FOUR     {.rows = 1, .columns = 50 * KB / 8, .ranks = 1, .fan_out = 4}
+#define UNWATCHED   {.rows = 1, .columns = 64 * MB / 8, .ranks = 1, .unwatched = true}
+#define ALL_TO_ALL  {.rows = 2048, .columns = 2048, .ranks = 64}
 
 #define STEP_RATE .measure = BENCH_STEP_RATE, .ratio = 2
 
@@ -39,6 +41,17 @@
 #define PEAK_MEMORY   .measure = BENCH_PEAK_MEMORY, .ceiling = DEFAULT_BUDGET_MIB + 16
 #define MEMORY_GROWTH .measure = BENCH_MEMORY_GROWTH, .ceiling = 1, .steps = 1000000
 #define IDLE_CPU      .measure = BENCH_IDLE_CPU, .ceiling = 0.1
+
+#define FLEXPATH(name, ...) {name, __VA_ARGS__, .flexpath = true}
+#define SHARED(size, by) {.rows = 1, .columns = (size) / 8, .ranks = 1, .fan_out = (by)}
+#define AUDIENCES(suffix, size) \
+    FLEXPATH("one-" suffix,   SHARED(size, 1), BENCH_PUBLISHER_CPU), \
+    FLEXPATH("eight-" suffix, SHARED(size, 8), BENCH_PUBLISHER_CPU, .ratio = 1.2, \
+             .baseline = "one-" suffix)
+#define PYTHON(suffix, size) FLEXPATH("python-" suffix, BYTES(size), STEP_RATE, .python = true)
+#define PYTHON_AND_C(suffix, size) \
+    FLEXPATH("python-vs-c-" suffix, BYTES(size), BENCH_STEP_RATE, .ratio = 0.9, .python = true, \
+             .baseline = "python-vs-c-" suffix)
 
 #define TASK(job_, measure_) .job = BENCH_##job_, .measure = BENCH_##measure_
 
@@ -115,6 +128,20 @@ const bench_case bench_cases[] = {
     {"chain-10",     TASK(CHAIN, ITEM_TIME),      .items = 10},
     {"chain-100",    TASK(CHAIN, ITEM_TIME),      .items = 100, .ratio = 1.25},
     {"10K-idle",     TASK(FILTER, EVENT_RATE),    .idle_stones = 10000, .ratio = 0.9},
+
+    FLEXPATH("discard-1pct",   ONE_PERCENT, BENCH_STEP_RATE,      .ratio = 10,   .discards = true),
+    FLEXPATH("unwatched-64MB", UNWATCHED,   BENCH_PUBLISHER_TIME, .ratio = 0.01, .discards = true),
+    AUDIENCES("1MB", MB),
+    AUDIENCES("8MB", 8 * MB),
+    AUDIENCES("64MB", 64 * MB),
+    PYTHON("8B", 8),
+    PYTHON("4KB", 4 * KB),
+    PYTHON("1MB", MB),
+    PYTHON("64MB", 64 * MB),
+    PYTHON_AND_C("1MB", MB),
+    PYTHON_AND_C("8MB", 8 * MB),
+    PYTHON_AND_C("64MB", 64 * MB),
+    FLEXPATH("64x64", ALL_TO_ALL, BENCH_STEP_RATE),
 };
 // clang-format on
 
@@ -122,6 +149,8 @@ const size_t bench_case_count = sizeof bench_cases / sizeof *bench_cases;
 
 const char *bench_suite(const bench_case *test)
 {
+    if (test->flexpath)
+        return "flexpath";
     if (bench_is_flow(test) || test->shape.fan_out)
         return "stones";
     return test->sample ? "ffs" : test->program ? "cod" : test->events ? "events" : "channel";

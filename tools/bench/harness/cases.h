@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum {
-    BENCH_MAX_SIDE = 4, /* publishers, or subscribers */
+    BENCH_MAX_SIDE = 64, /* publishers, or subscribers */
     BENCH_MAX_VARIABLES = 100,
 };
 
@@ -17,6 +17,7 @@ typedef enum bench_measure {
     BENCH_BYTE_RATE,
     BENCH_HALF_ROUND_TRIP,
     BENCH_PUBLISHER_TIME,
+    BENCH_PUBLISHER_CPU,
     BENCH_FIRST_STEP,
     BENCH_PEAK_MEMORY,
     BENCH_MEMORY_GROWTH,
@@ -56,11 +57,12 @@ typedef struct bench_shape {
     bool row_per_name; /* each row is a variable of its own */
     bool one_percent;  /* only so much is read */
     int fan_out;       /* so many subscribers each read all that one publisher writes; or 0 */
+    bool unwatched;    /* there is no subscriber */
 } bench_shape;
 
 static inline int bench_subscribers(const bench_shape *shape)
 {
-    return shape->fan_out ? shape->fan_out : shape->ranks;
+    return shape->unwatched ? 0 : shape->fan_out ? shape->fan_out : shape->ranks;
 }
 
 typedef struct bench_case {
@@ -72,8 +74,13 @@ typedef struct bench_case {
     uint64_t steps; /* for a measure that does not run against the clock */
     bool events;    /* through a bridge, not a channel */
     bool tcp;
-    bool zero_copy; /* the program itself writes and reads every byte, in place if it can */
-    bool of_limit;  /* `ratio` is a multiple of the limit, and not of a peer's figure */
+    bool zero_copy;       /* the program itself writes and reads every byte, in place if it can */
+    bool of_limit;        /* `ratio` is a multiple of the limit, and not of a peer's figure */
+    const char *baseline; /* or of Cairn's own figure, from C, in the case of this name */
+
+    bool flexpath; /* it is in that suite */
+    bool discards; /* subscribers declare their selections, and nothing else is kept */
+    bool python;   /* both sides are Python programs, which compare.py runs */
 
     bench_job job;
     const struct bench_sample *sample;   /* in the ffs suite */

@@ -28,6 +28,12 @@ double bench_now(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+double bench_own_time(const bench_case *test)
+{
+    return read_clock(test->measure == BENCH_PUBLISHER_CPU ? CLOCK_THREAD_CPUTIME_ID
+                                                           : CLOCK_MONOTONIC);
+}
+
 static void rest(double seconds)
 {
     struct timespec time = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
@@ -115,6 +121,30 @@ static uint64_t probe_publisher_time(bench_rank *rank)
     return rank->step + 1;
 }
 
+/* The CPU time of all the publisher's threads, less what this one spends in the harness: writing
+ * the step, and waiting for every subscriber to finish it. Other threads' time is counted late, so
+ * this is a mean over the trial. */
+static uint64_t probe_publisher_cpu(bench_rank *rank)
+{
+    static double opened, process, outside;
+    static uint64_t first_step;
+    double left = bench_own_time(rank->test);
+
+    bench_await_consumed(rank, rank->step);
+    outside += rank->writing + bench_own_time(rank->test) - left;
+    if (first_step == 0 && rank->step >= WARM_UP_STEPS) {
+        first_step = rank->step;
+        opened = bench_now();
+        outside = 0;
+        process = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    } else if (first_step > 0 && rank->step - first_step >= FEWEST_STEPS &&
+               bench_now() - opened >= rank->seconds) {
+        double inside = read_clock(CLOCK_PROCESS_CPUTIME_ID) - process - outside;
+        return report(rank, inside / (double)(rank->step - first_step) * 1e6);
+    }
+    return rank->step + 1;
+}
+
 static uint64_t probe_first_step(bench_rank *rank)
 {
     return report(rank, (bench_now() - rank->started) * 1e3);
@@ -194,6 +224,7 @@ const bench_meter *bench_meter_of(const bench_case *test)
         [BENCH_BYTE_RATE] = {"GB/s", true, false, true, probe_rate},
         [BENCH_HALF_ROUND_TRIP] = {"us one way", false, false, true, probe_rate},
         [BENCH_PUBLISHER_TIME] = {"us", false, true, false, probe_publisher_time},
+        [BENCH_PUBLISHER_CPU] = {"us of CPU", false, true, false, probe_publisher_cpu},
         [BENCH_FIRST_STEP] = {"ms", false, false, true, probe_first_step},
         [BENCH_PEAK_MEMORY] = {"MiB", false, true, true, probe_peak_memory},
         [BENCH_MEMORY_GROWTH] = {"MiB", false, true, true, probe_memory_growth},

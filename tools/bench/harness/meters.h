@@ -22,6 +22,8 @@ const bench_meter *bench_meter_of(const bench_case *test);
 double bench_figure(const bench_case *test, const bench_board *board);
 
 double bench_now(void);
+/* The clock by which a publisher's own time is measured. */
+double bench_own_time(const bench_case *test);
 /* Sorts `values`. */
 double bench_median(double *values, size_t count);
 

@@ -157,12 +157,13 @@ void bench_check_echo(const bench_rank *rank, const uint64_t *echo)
 
 static void publish(bench_rank *rank, const bench_driver *driver)
 {
-    bool timed = rank->test->measure == BENCH_PUBLISHER_TIME;
+    bool timed =
+        rank->test->measure == BENCH_PUBLISHER_TIME || rank->test->measure == BENCH_PUBLISHER_CPU;
     while (is_run(rank, rank->step)) {
         uint64_t *data = driver->begin ? driver->begin(rank) : rank->array;
-        double before = timed ? bench_now() : 0;
+        double before = timed ? bench_own_time(rank->test) : 0;
         bench_write(rank->test, rank->step, &rank->box, data);
-        rank->writing = timed ? bench_now() - before : 0;
+        rank->writing = timed ? bench_own_time(rank->test) - before : 0;
         driver->send(rank);
         count_step(rank);
     }
