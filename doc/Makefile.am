@@ -16,4 +16,5 @@ include doc/examples/snippets/Makefile.am
 include doc/examples/sources/Makefile.am
 include doc/examples/type-text/Makefile.am
 include doc/examples/types/Makefile.am
+include doc/examples/wants/Makefile.am
 include doc/examples/windows/Makefile.am

@@ -19,6 +19,13 @@ typedef struct fp_fields {
 void fp_fields_finish_step(fp_fields *fields);
 void fp_fields_free(fp_fields *fields);
 
+/* Whether a member is a structure whose own fields are variables. */
+static inline bool fp_is_nested(const ffs_member *member)
+{
+    return member->element->kind == CAIRN_RECORD && member->shape.rank == 0 &&
+           !member->shape.pointer;
+}
+
 /* CAIRN_WRONG_TYPE, naming the field, if a step cannot carry such a record. */
 cairn_status fp_check_carried(const cairn_type *type);
 

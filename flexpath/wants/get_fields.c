@@ -149,6 +149,44 @@ static cairn_status get_numbers(getting *self, filling *structure, const fill_pl
     return convert(place, member, &found, converted);
 }
 
+/* Only the fields that the member's own type has are fetched. */
+static cairn_status get_records(getting *self, filling *structure, const fill_place *place,
+                                const ffs_member *member, const cairn_variable *variable)
+{
+    cairn_selection all = {.type = member->element->type,
+                           .ndims = variable->ndims,
+                           .in_block = variable->form == CAIRN_RANK_ARRAY};
+    char *at = structure->record + member->offset, *to = at;
+    cairn_block block;
+    numbers found;
+
+    CM_TRY(measure(self, place, variable, &found));
+    CM_TRY(match_shape(structure, place, &member->shape, &found));
+    if (member->cell->form == FFS_ARRAY) {
+        CM_TRY(fill_take(structure, place, found.count, all.type->size, &to));
+        memcpy(at, &to, sizeof to);
+    }
+    if (!all.in_block)
+        return cairn_get_selection(self->subscriber, variable->name, &all, to);
+    for (; found.count > 0 && all.block < variable->block_count; all.block++) {
+        CM_TRY(cairn_inquire_block(self->subscriber, variable->name, all.block, &block));
+        CM_TRY(cairn_get_selection(self->subscriber, variable->name, &all, to));
+        to += block.elements * all.type->size;
+    }
+    return CAIRN_OK;
+}
+
+/* If several ranks have put one, the lowest rank's counts, as with a value. */
+static cairn_status get_pointer(getting *self, filling *structure, const ffs_member *member,
+                                const cairn_variable *variable)
+{
+    const void *target;
+
+    CM_TRY(cairn_get_record(self->subscriber, variable->name, 0, member->element->type, &target));
+    memcpy(structure->record + member->offset, &target, sizeof target);
+    return CAIRN_OK;
+}
+
 static cairn_status get_chars(filling *structure, const fill_place *place, const ffs_member *member,
                               const char *text)
 {
@@ -178,6 +216,13 @@ static cairn_status get_variable(getting *self, filling *structure, const fill_p
     const ffs_cell *element = member->element;
     bool is_text = element->kind == CAIRN_STRING || element->kind == CAIRN_CHAR;
 
+    if ((variable->kind == CAIRN_RECORD) != (element->kind == CAIRN_RECORD))
+        return fill_fail(place, "is of kind %s, and the step has it as %s",
+                         cairn_kind_name(element->kind), cairn_kind_name(variable->kind));
+    if (member->shape.pointer)
+        return get_pointer(self, structure, member, variable);
+    if (element->kind == CAIRN_RECORD)
+        return get_records(self, structure, place, member, variable);
     if (variable->kind == CAIRN_STRING && !is_text)
         return fill_fail(place, "is \"%.60s\", and not a number", (const char *)variable->value);
     if (variable->kind != CAIRN_STRING && is_text)
@@ -201,7 +246,7 @@ static cairn_status get_field(getting *self, filling *structure, const cairn_fie
     cairn_variable variable;
     cairn_step_info step;
 
-    if (field->kind == CAIRN_RECORD) {
+    if (fp_is_nested(member)) {
         fill_given(structure, field);
         return get_structure(self, &place, field->type, structure->record + field->offset);
     }

@@ -10,10 +10,12 @@ static const char *obstacle(const ffs_member *member)
     size_t rank = member->shape.rank;
     cairn_kind kind = member->element->kind;
 
-    if (member->shape.pointer)
-        return "a pointer to one value";
-    if (rank > 0 && kind == CAIRN_RECORD)
-        return "an array of structures";
+    if (member->shape.pointer && rank > 0)
+        return "an array of pointers";
+    if (member->shape.pointer && kind != CAIRN_RECORD)
+        return "a pointer to one value that is not a structure";
+    if (rank > 0 && kind == CAIRN_RECORD && !member->element->type->flat)
+        return "an array of structures that have strings or pointers";
     if (rank > (kind == CAIRN_CHAR) && (kind == CAIRN_STRING || kind == CAIRN_CHAR))
         return "an array of texts";
     for (size_t d = 1; d < rank; d++) {
@@ -34,7 +36,7 @@ static cairn_status check_fields(const cairn_type *type, const fill_place *withi
             return fill_fail(&place, "is %s", obstacle(&type->members[i]));
         if (longer > FP_MAX_NAME)
             return fill_fail(&place, "has too long a name");
-        if (field->kind == CAIRN_RECORD)
+        if (fp_is_nested(&type->members[i]))
             CM_TRY(check_fields(field->type, &place, longer));
     }
     return CAIRN_OK;
@@ -45,8 +47,8 @@ cairn_status fp_check_carried(const cairn_type *type)
     if (check_fields(type, NULL, 0) == CAIRN_OK)
         return CAIRN_OK;
     return cm_fail(CAIRN_WRONG_TYPE,
-                   "a step cannot carry the type \"%s\", whose %s; it carries numbers, arrays of "
-                   "numbers and texts",
+                   "a step cannot carry the type \"%s\", whose %s; a pointer to a structure that "
+                   "has it can be carried",
                    type->name, cairn_last_error());
 }
 
@@ -75,8 +77,16 @@ static cairn_status put_field(void *arg, const char *name, const ffs_member *mem
 
     for (size_t d = 0; d < member->shape.rank; d++)
         shape[d] = extent_in(record, &member->shape.dimensions[d]);
-    if (member->cell->form == FFS_ARRAY || kind == CAIRN_STRING)
+    if (member->cell->form == FFS_ARRAY || member->shape.pointer || kind == CAIRN_STRING)
         at = pointer_in(at);
+    if (member->shape.pointer)
+        return at ? cairn_put_record(publisher, name, member->element->type, at) : CAIRN_OK;
+    if (kind == CAIRN_RECORD)
+        return cairn_put_array(publisher, name,
+                               &(cairn_array){.type = member->element->type,
+                                              .ndims = member->shape.rank,
+                                              .shape = shape},
+                               at);
     if (kind == CAIRN_STRING)
         return cairn_put_string(publisher, name, at ? at : "");
     if (kind == CAIRN_CHAR)
@@ -96,9 +106,9 @@ static cairn_status visit_fields(const cairn_type *type, size_t offset, char *na
         const ffs_member *member = &type->members[i];
         char *after = stpcpy(end, field->name);
 
-        CM_TRY(field->kind == CAIRN_RECORD ? visit_fields(field->type, offset + field->offset, name,
-                                                          stpcpy(after, "."), visit, arg)
-                                           : visit(arg, name, member, offset));
+        CM_TRY(fp_is_nested(member) ? visit_fields(field->type, offset + field->offset, name,
+                                                   stpcpy(after, "."), visit, arg)
+                                    : visit(arg, name, member, offset));
     }
     return CAIRN_OK;
 }

@@ -222,16 +222,18 @@ static void a_publisher_that_dies_breaks_the_source(SCENE_STATE)
 static void check_types(const cairn_group *group, const void *arg)
 {
     static const char *const rows[][2] = {
-        {"{subscribe: c, output: list}", "field \"next\" is a pointer to one value"},
-        {"{publish: c, inputs: {a: many}}", "field \"in.all\" is an array of structures"},
+        {"{subscribe: c, output: list}", "field \"next\" is an array of pointers"},
+        {"{publish: c, inputs: {a: many}}",
+         "field \"in.all\" is an array of structures that have strings"},
         {"{subscribe: c, output: words}", "is an array of texts"},
         {"{publish: c, settings: budgt=1}", "did you mean \"budget\""},
     };
 
     (void)group, (void)arg;
-    rig_open("struct list { list *next; }; struct words { char *w[2]; }; struct one { int i; };"
-             "struct many { struct { one all[2]; } in; };",
-             NULL);
+    rig_open(
+        "struct list { list *next[1]; }; struct words { char *w[2]; }; struct one { char *s; };"
+        "struct many { struct { one all[2]; } in; };",
+        NULL);
     for (size_t i = 0; i < CM_COUNT(rows); i++) {
         assert_status(try_define(rows[i][0], RIG_CHECKING, NULL), CAIRN_INVALID);
         assert_error_holds(rows[i][1]);

@@ -87,10 +87,3 @@ void close_written(pair ends)
     assert_ok(cairn_subscriber_close(ends.in));
     assert_ok(cairn_publisher_close(ends.out));
 }
-
-uint64_t bytes_out(cairn_publisher *out)
-{
-    cairn_node *node = cairn_publisher_node(out);
-
-    return counter(node, "bytes_sent") + counter(node, "bytes_lent");
-}

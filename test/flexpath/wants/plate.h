@@ -44,6 +44,4 @@ pair written_for(const way *how, const cairn_want *wants, size_t count,
                  void (*write)(cairn_publisher *out, uint64_t step), uint64_t steps);
 void close_written(pair ends);
 
-uint64_t bytes_out(cairn_publisher *out);
-
 #endif

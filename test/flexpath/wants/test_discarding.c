@@ -6,6 +6,7 @@
 #include <cairn/arrays.h>
 #include <cairn/schema.h>
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DISCARD "unwatched=discard "
@@ -178,6 +179,22 @@ SOLO(a_named_subscription_that_is_away_has_its_box_logged)
     for (uint64_t step = 0; step < 3; step++)
         write_plate(out, step);
     assert_ok(cairn_publisher_close(out));
+    read_corner(how, 0, 3);
+}
+
+static char samples[PATH_MAX];
+
+SOLO(the_stored_log_of_such_a_run_is_read_whole)
+{
+    char from[PATH_MAX + 32], to[32];
+
+    assert_int_equal(mkdir("plates.cairnlog", S_IRWXU), 0);
+    for (const char *const *file = (const char *[]){"run", "0.0", "place.corner", NULL}; *file;
+         file++) {
+        snprintf(from, sizeof from, "%s/cropped/%s", samples, *file);
+        snprintf(to, sizeof to, "plates.cairnlog/%s", *file);
+        copy_file(from, to);
+    }
     read_corner(how, 0, 3);
 }
 
@@ -361,10 +378,13 @@ int main(int argc, char **argv)
         OVER_BOTH(overlapping_boxes_and_a_plain_subscriber_are_all_served),
         OVER_BOTH(a_late_subscriber_starts_with_a_step_that_was_begun_for_it),
         OVER(shm, a_named_subscription_that_is_away_has_its_box_logged),
+        OVER(log, the_stored_log_of_such_a_run_is_read_whole),
         OVER_BOTH(every_form_of_array_is_cropped_rightly),
         OVER(shm, a_put_that_is_discarded_is_checked_all_the_same),
         OVER_BOTH(those_that_join_a_running_publisher_get_whole_steps),
     };
 
+    if (!find_log_samples(samples))
+        return 1;
     return RUN_SCENES(tests, argc, argv);
 }

@@ -107,6 +107,62 @@ SOLO(an_array_of_the_same_kind_lasts_until_the_step_is_finished)
     cairn_type_release(type);
 }
 
+typedef struct bead {
+    int32_t id;
+    const struct bead *next;
+} bead;
+
+static void write_crystal(cairn_publisher *out, uint64_t step)
+{
+    cairn_type *type =
+        parse("struct atom { int32_t id; float x[3]; float mass; }; struct bead { int32_t id; "
+              "bead *next; }; struct crystal { int32_t n; atom atoms[n]; single bead *ring; };");
+    struct atom {
+        int32_t id;
+        float x[3], mass;
+    } atoms[] = {{1, {0}, 12}, {2, {0}, 16}};
+    bead ring[] = {{7, &ring[1]}, {8, &ring[0]}};
+    struct {
+        int32_t n;
+        struct atom *atoms;
+        bead *ring;
+    } crystal = {2 - (int32_t)step * 2, atoms, step ? NULL : ring};
+
+    assert_ok(cairn_put_fields(out, type, &crystal));
+    cairn_type_release(type);
+}
+
+SOLO(fields_may_be_arrays_of_records_and_graphs)
+{
+    cairn_type *type =
+        parse("struct atom { double mass; }; struct bead { int32_t id; bead *next; }; "
+              "struct masses { int64_t n; atom atoms[n]; single bead *ring; };");
+    cairn_type *numbers = parse("struct wrong { int64_t n; double atoms[n]; };");
+    pair ends = written_for(how, WANTS({.type = type}), write_crystal, 2);
+    struct {
+        int64_t n;
+        const double *masses;
+        const bead *ring;
+    } got;
+
+    assert_ok(cairn_next_step(ends.in, CAIRN_WAIT));
+    assert_ok(cairn_get_fields(ends.in, type, &got));
+    assert_int_equal(got.n, 2);
+    assert_memory_equal(got.masses, ((double[]){12, 16}), sizeof(double[2]));
+    assert_int_equal(got.ring->next->id, 8);
+    assert_ptr_equal(got.ring->next->next, got.ring);
+    assert_fails(cairn_get_fields(ends.in, numbers, &got), CAIRN_WRONG_TYPE,
+                 "\"atoms\" is of kind float64");
+
+    assert_ok(cairn_next_step(ends.in, CAIRN_WAIT));
+    assert_ok(cairn_get_fields(ends.in, type, &got));
+    assert_int_equal(got.n, 0);
+    assert_null(got.ring);
+    close_written(ends);
+    cairn_type_release(type);
+    cairn_type_release(numbers);
+}
+
 SOLO(a_type_that_no_step_can_carry_is_refused)
 {
     cairn_type *type = parse("struct names { int a; char *all[2]; };");
@@ -129,6 +185,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         THREE_WAYS(a_type_names_the_variables_and_a_step_fills_its_fields),
         THREE_WAYS(an_array_of_the_same_kind_lasts_until_the_step_is_finished),
+        THREE_WAYS(fields_may_be_arrays_of_records_and_graphs),
         OVER(shm, a_default_does_not_stand_in_for_an_undeclared_variable),
         OVER(shm, a_type_that_no_step_can_carry_is_refused),
     };
