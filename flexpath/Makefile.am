@@ -7,7 +7,7 @@ pkgconfig_DATA += flexpath/cairn.pc
 libcore_la_SOURCES += \
 	flexpath/wire.c flexpath/wire.h flexpath/layout.c flexpath/layout.h \
 	flexpath/memory.c flexpath/memory.h flexpath/part.c flexpath/part.h \
-	flexpath/piece.c flexpath/piece.h \
+	flexpath/piece.c flexpath/piece.h flexpath/resize.c flexpath/resize.h \
 	flexpath/member.c flexpath/member.h flexpath/nodes.c flexpath/tree.c flexpath/tree.h \
 	flexpath/card.c flexpath/card.h flexpath/probe.c \
 	flexpath/log.c flexpath/log.h flexpath/log_reader.c flexpath/log_runs.c \

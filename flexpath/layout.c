@@ -148,7 +148,8 @@ bool fp_entries_agree(const fp_entry *a, const fp_entry *b)
         is_joined(a) != is_joined(b))
         return false;
     if (a->kind == CAIRN_RECORD && (fp_entry_typing(a)->id != fp_entry_typing(b)->id ||
-                                    (a->ndims > 0 && fp_entry_element(a) != fp_entry_element(b))))
+                                    ((a->ndims > 0 || a->form != CAIRN_RANK_ARRAY) &&
+                                     fp_entry_element(a) != fp_entry_element(b))))
         return false;
     return memcmp(fp_entry_shape(a) + first, fp_entry_shape(b) + first,
                   (a->ndims - first) * sizeof(size_t)) == 0;

@@ -1,5 +1,6 @@
 #include "flexpath/part.h"
 
+#include "flexpath/resize.h"
 #include "flexpath/wants/sift.h"
 
 cairn_status fp_bytes_to_buffer(cm_pool *pool, const fp_bytes *bytes, cm_slice *slice)
@@ -123,16 +124,17 @@ static cairn_status add_layout(fp_joiner *joiner, ffs_span layout, uint64_t rank
     CM_TRY(fp_sift_layout(&joiner->interest, layout, layouts));
     lead.size = layouts->count - start - sizeof lead;
     memcpy(layouts->at + start, &lead, sizeof lead);
-    if (!joiner->interest.limited)
-        return CAIRN_OK;
+    if (joiner->interest.limited) {
+        fp_digest before = told->sifted;
 
-    fp_digest sifted = fp_digest_of((const uint64_t *)(void *)(layouts->at + start),
+        told->sifted = fp_digest_of((const uint64_t *)(void *)(layouts->at + start),
                                     (layouts->count - start) / sizeof(uint64_t));
-
-    if (memcmp(&sifted, &told->sifted, sizeof sifted) == 0)
-        layouts->count = start;
-    told->sifted = sifted;
-    return CAIRN_OK;
+        if (memcmp(&before, &told->sifted, sizeof before) == 0) {
+            layouts->count = start;
+            return CAIRN_OK;
+        }
+    }
+    return fp_layout_abridge(layouts, start, &told->outline, &joiner->scratch);
 }
 
 cairn_status fp_joiner_add_part(fp_joiner *joiner, const cairn_event *part, uint64_t rank,
@@ -212,5 +214,6 @@ void fp_joiner_free(fp_joiner *joiner)
     fp_interest_free(&joiner->interest);
     free(joiner->layouts.at);
     free(joiner->values.at);
+    free(joiner->scratch.at);
     cm_map_free(&joiner->names);
 }

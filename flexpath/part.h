@@ -43,12 +43,13 @@ typedef struct fp_told {
     uint64_t layout_version;
     uint64_t attributes_version;
     fp_digest sifted; /* of what it wants of that layout, if it does not want everything */
+    uint64_t outline; /* as for fp_layout_abridge */
 } fp_told;
 
 /* A notice that is being put together from ranks, in their order. */
 typedef struct fp_joiner {
     fp_interest interest; /* the subscriber's: nothing else is added from a part */
-    fp_bytes layouts, values;
+    fp_bytes layouts, values, scratch;
     size_t first_values; /* the size of the first rank's */
     bool mixed;          /* others have added to them */
     cm_map names;

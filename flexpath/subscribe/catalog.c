@@ -1,6 +1,7 @@
 #include "flexpath/subscribe/catalog.h"
 
 #include "flexpath/part.h"
+#include "flexpath/resize.h"
 #include "flexpath/wants/sift.h"
 
 enum {
@@ -16,13 +17,20 @@ static cairn_status take_layouts(fp_catalog *catalog, const fp_notice *notice)
             return cm_fail(CAIRN_CORRUPT, "a step's notice is cut short");
         memcpy(&lead, notice->layouts + at, sizeof lead);
         at += sizeof lead;
-        if (lead.rank >= catalog->ranks || lead.size > notice->layouts_size - at)
+
+        uint64_t rank = lead.rank & ~FP_RESIZED;
+
+        if (rank >= catalog->ranks || lead.size > notice->layouts_size - at)
             return cm_fail(CAIRN_CORRUPT, "a step's notice is malformed");
 
-        fp_bytes *layout = &catalog->layouts[lead.rank];
+        fp_bytes *layout = &catalog->layouts[rank];
 
-        layout->count = 0;
-        CM_TRY(fp_append(layout, notice->layouts + at, lead.size));
+        if (lead.rank & FP_RESIZED) {
+            CM_TRY(fp_layout_resize(layout, notice->layouts + at, lead.size));
+        } else {
+            layout->count = 0;
+            CM_TRY(fp_append(layout, notice->layouts + at, lead.size));
+        }
         CM_TRY(fp_entries_check(layout->at, layout->count, false));
     }
     return CAIRN_OK;

@@ -231,6 +231,31 @@ static void a_joined_array_has_its_blocks_end_to_end(void **state)
     play(*state, (story){4, 3, 6, write_joined, .read = read_joined});
 }
 
+SOLO(only_sizes_travel_when_only_sizes_change)
+{
+    pair ends = pair_open(how, "traffic", NULL);
+
+    for (size_t step = 0; step < 5; step++) {
+        cairn_array some = {.kind = I64, .ndims = 1, .count = SIZES(step * 7 % 5), .joined = true};
+        uint64_t before = counter(cairn_publisher_node(ends.out), "bytes_sent");
+        const int64_t ramp[] = {0, 1, 2, 3};
+
+        assert_ok(cairn_begin_step(ends.out, CAIRN_WAIT));
+        assert_ok(cairn_put_array(ends.out, "joined", &some, ramp));
+        assert_ok(cairn_put(ends.out, "own", I64, 1, NULL, NULL, &step, ramp));
+        for (size_t i = 0; i < 500; i++)
+            put_ramp(ends.out, numbered("v", i), 10, 0, 10, i + step);
+        pair_hand_over(ends);
+        if (step > 0)
+            assert_in_range(counter(cairn_publisher_node(ends.out), "bytes_sent") - before, 1,
+                            2 * NOTICE);
+        assert_int_equal(variable_of(ends.in, "joined").shape[0], *some.count);
+        expect_ramp(ends.in, "joined", 0, *some.count, 0);
+        expect_ramp(ends.in, "v499", 0, 10, 499 + step);
+    }
+    pair_close(ends);
+}
+
 static void write_uneven(cairn_publisher *out, turn now)
 {
     cairn_array mine = {
@@ -356,6 +381,7 @@ int main(int argc, char **argv)
         OVER_BOTH(bad_selections_are_named),
         OVER(shm, bad_puts_change_nothing),
         EVERY_WAY(a_joined_array_has_its_blocks_end_to_end),
+        OVER_BOTH(only_sizes_travel_when_only_sizes_change),
         OVER(shm, rows_of_different_widths_do_not_join),
         OVER_BOTH(a_million_points_come_from_thousands_of_blocks),
         OVER(tcp, only_strides_and_points_cross_and_are_pushed_ahead),
