@@ -159,8 +159,10 @@ bool fp_entry_is_stored_as(const fp_entry *entry, const fp_entry *stored)
 {
     /* A joined block's shape and start come before this. */
     size_t same_from = sizeof *entry + (is_joined(entry) ? entry->ndims + 1u : 0) * sizeof(size_t);
+    fp_entry head = *stored;
 
-    return memcmp(entry, stored, sizeof *entry) == 0 &&
+    head.offset = entry->offset;
+    return memcmp(entry, &head, sizeof head) == 0 &&
            memcmp((const char *)entry + same_from, (const char *)stored + same_from,
                   entry->size - same_from) == 0;
 }

@@ -144,7 +144,7 @@ cairn_status fp_entries_check(const char *entries, size_t size, bool with_values
 
 /* Whether two entries can belong to one variable. */
 bool fp_entries_agree(const fp_entry *a, const fp_entry *b);
-/* Whether a block in a catalog is the one that a part has as `stored`. */
+/* Whether a block in a catalog is like one that a part has as `stored`, wherever their data is. */
 bool fp_entry_is_stored_as(const fp_entry *entry, const fp_entry *stored);
 /* Writes text such as "a float64 array of shape [4, 8]", and returns `out`. */
 const char *fp_entry_text(const fp_entry *entry, char out[192]);

@@ -14,6 +14,7 @@ static void destroy(cairn_subscriber *subscriber)
         cm_loop_lock(fp_loop(member));
     fp_search_stop(subscriber);
     cm_task_cancel(&subscriber->seek.task);
+    cm_timer_stop(&subscriber->parting.timer);
     fp_fields_free(&subscriber->fields);
     fp_subscriber_forget_run(subscriber);
     fp_member_close(member);
@@ -350,18 +351,37 @@ static void describe_children(void *arg, char *out, size_t size)
              open_child(member), member->name);
 }
 
-/* A rank stays until its children have closed, since their notices come through it. */
+static bool parent_is_told(void *arg)
+{
+    const fp_member *member = arg;
+    const cm_stream *stream = bridge_stream(member->parent);
+
+    return !stream || (!member->parent->first && cm_stream_ready(stream));
+}
+
+static void describe_parent(void *arg, char *out, size_t size)
+{
+    const fp_member *member = arg;
+
+    snprintf(out, size, "subscriber rank %d of channel \"%s\" to make room for word of our closing",
+             member->parent_rank, member->name);
+}
+
+/* A rank stays until its children have closed, since their notices come through it; and until its
+ * own word is on its way, without which its parent would take it for dead. */
 static cairn_status leave(cairn_subscriber *subscriber)
 {
     fp_member *member = &subscriber->member;
 
     subscriber->closing = true;
+    fp_subscriber_note_closing(subscriber);
     fp_seek_advance(subscriber);
     CM_TRY(fp_subscriber_report(subscriber));
     CM_TRY(fp_member_wait(member, children_have_closed, describe_children, member, CAIRN_WAIT));
     member->parent_may_leave = true;
-    return fp_signal_to(member->parent,
-                        (fp_signal){.kind = FP_CLOSED, .step = subscriber->reported});
+    CM_TRY(
+        fp_signal_to(member->parent, (fp_signal){.kind = FP_CLOSED, .step = subscriber->reported}));
+    return fp_member_wait(member, parent_is_told, describe_parent, member, CAIRN_WAIT);
 }
 
 cairn_status cairn_subscriber_close(cairn_subscriber *subscriber)

@@ -39,7 +39,8 @@ typedef enum fp_signal_kind {
     FP_DONE,   /* down: the run is over, with `status` and `text` */
 
     /* In a subscriber's tree. */
-    FP_TROUBLE, /* up: publisher `rank` cannot be read from, with `status` and `text` */
+    FP_TROUBLE, /* up: publisher `rank` cannot be read from, with `status` and `text`; a bare one
+                 * goes to the publisher, and comes back */
     FP_LOSS,    /* down: the same, once the root has settled on one cause */
     FP_REACH,   /* up: this subtree can complete the turns before `step` */
     FP_VERDICT, /* down: the turns before `step` are whole, and end before the step `count` */

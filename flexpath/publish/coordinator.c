@@ -30,6 +30,8 @@ static cairn_status from_subscriber(fp_feed *feed, const fp_signal *signal)
     if (feed->started && signal->kind == FP_PROGRESS &&
         fp_feed_progress(feed, signal->step) == CAIRN_OK)
         return CAIRN_OK;
+    if (signal->kind == FP_TROUBLE)
+        return fp_signal_to(feed->subscriber, (fp_signal){.kind = FP_TROUBLE});
     if (signal->kind != FP_DEMAND)
         return fp_detach(feed);
     feed->hand.demanded = CM_MAX(feed->hand.demanded, signal->count);

@@ -19,6 +19,17 @@ static cairn_status take(fp_feed *feed, cairn_event *part)
     return status;
 }
 
+/* A lossy subscriber's mark goes on to a step that is only awaited once it has finished the rest.
+ * Otherwise the last step would be gone from a log that the subscriber has yet to need. */
+static void pass_skipped(fp_feed *feed)
+{
+    const fp_hand *hand = &feed->hand;
+
+    if (fp_is_lossy(&feed->mark->terms) &&
+        (hand->step < feed->publisher->store->next || hand->parts.count == 0))
+        store_move_mark(feed->mark->place, hand->step);
+}
+
 static cairn_status answer(fp_feed *feed)
 {
     const cairn_publisher *publisher = feed->publisher;
@@ -28,6 +39,7 @@ static cairn_status answer(fp_feed *feed)
     cairn_event *part = NULL;
     cairn_status status = CAIRN_OK;
 
+    pass_skipped(feed);
     if (hand->step >= steps->next && publisher->phase == FP_PUBLISHING)
         return CAIRN_OK;
     hand->awaited = false;
@@ -62,8 +74,6 @@ cairn_status fp_hand_offer(fp_feed *feed, uint64_t step, uint64_t since)
     hand->step = step;
     hand->since = since;
     hand->awaited = true;
-    if (fp_is_lossy(&feed->mark->terms))
-        store_move_mark(feed->mark->place, step);
     return answer(feed);
 }
 
@@ -108,6 +118,7 @@ cairn_status fp_hand_finish(fp_feed *feed, uint64_t finished)
         else if (feed->subscriber && end)
             CM_TRY(fp_deal_finished(mark, end - 1));
     }
+    pass_skipped(feed);
     fp_deal_soon(mark);
     return CAIRN_OK;
 }

@@ -27,6 +27,7 @@ void fp_subscriber_forget_run(cairn_subscriber *subscriber)
     cm_queue_free(&subscriber->dealt.steps);
     fp_log_close(subscriber->log);
     fp_catalog_free(&subscriber->catalog);
+    cm_fault_clear(&subscriber->loss.doubt);
     cm_fault_clear(&subscriber->loss.cause);
     cm_list_init(&subscriber->active);
     subscriber->replay = (fp_replay){0};
@@ -134,6 +135,7 @@ static void lose_publisher(cairn_subscriber *subscriber, cairn_status status, in
     if (!subscriber->ended)
         fp_replay_start(subscriber, cm_fault_raise(&cause), rank);
     cm_fault_clear(&cause);
+    fp_member_break(&subscriber->member, fp_loss_confirm(subscriber));
 }
 
 static cairn_status from_child(cairn_subscriber *subscriber, const fp_signal *signal, int child)
@@ -149,6 +151,7 @@ static cairn_status from_child(cairn_subscriber *subscriber, const fp_signal *si
         return cm_fail(CAIRN_CORRUPT, "a rank finished a step that had not been announced");
     if (signal->kind == FP_CLOSED) {
         subscriber->member.children[child].may_leave = true;
+        fp_subscriber_note_closing(subscriber);
         fp_seek_advance(subscriber);
         CM_TRY(fp_loss_advance(subscriber));
     }
@@ -162,7 +165,7 @@ static cairn_status from_publisher(cairn_subscriber *subscriber, const fp_signal
     cairn_status status = fp_raise(signal);
 
     if (status == CAIRN_OK)
-        return CAIRN_OK;
+        return signal->kind == FP_TROUBLE ? fp_loss_confirm(subscriber) : CAIRN_OK;
     if (signal->kind == FP_DISMISSED || !welcome)
         fp_member_fail(member, cm_fail(status, "%s channel \"%s\": %s",
                                        welcome ? "this subscriber has lost" : "cannot subscribe to",

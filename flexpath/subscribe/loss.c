@@ -3,7 +3,10 @@
  *     TROUBLE up, from whoever notices; LOSS down, with the first cause that the root heard;
  *     REACH up, with the first step that some rank cannot complete; VERDICT down, with that step.
  *
- * No rank starts a step between LOSS and VERDICT. */
+ * No rank starts a step between LOSS and VERDICT.
+ *
+ * Publisher ranks also hang up on a subscriber that is dismissed, and word of that may still be on
+ * its way. So the root first sends a trouble across, and believes it only when it comes back. */
 #include "flexpath/subscribe/subscriber.h"
 
 #include <inttypes.h>
@@ -60,11 +63,35 @@ static cairn_status begin(cairn_subscriber *subscriber, const fp_signal *trouble
     return fp_loss_advance(subscriber);
 }
 
+/* A rank that refuses a call, when its publisher is known to be lost, has died. */
+cairn_status fp_loss_confirm(cairn_subscriber *subscriber)
+{
+    const cm_fault *doubt = &subscriber->loss.doubt;
+    bool died = doubt->status == CAIRN_UNREACHABLE && !subscriber->publisher;
+
+    if (doubt->status == CAIRN_OK)
+        return CAIRN_OK;
+    return begin(subscriber, &(fp_signal){.status = died ? CAIRN_PEER_LOST : doubt->status,
+                                          .rank = subscriber->loss.doubted,
+                                          .text = doubt->text});
+}
+
 static cairn_status pass_trouble(cairn_subscriber *subscriber, const fp_signal *trouble)
 {
     const fp_member *member = &subscriber->member;
+    fp_loss *loss = &subscriber->loss;
 
-    return member->rank ? fp_signal_to(member->parent, *trouble) : begin(subscriber, trouble);
+    if (member->rank > 0)
+        return fp_signal_to(member->parent, *trouble);
+    if (loss->doubt.status != CAIRN_OK)
+        return CAIRN_OK;
+    cm_fault_keep(&loss->doubt, fp_raise(trouble));
+    loss->doubted = (int)trouble->rank;
+    if (!subscriber->publisher || !subscriber->welcome)
+        return fp_loss_confirm(subscriber);
+    return fp_signal_to(
+        subscriber->publisher,
+        (fp_signal){.kind = FP_TROUBLE, .subscriber = subscriber->welcome->subscriber});
 }
 
 cairn_status fp_loss_report(cairn_subscriber *subscriber, cairn_status status, int rank)

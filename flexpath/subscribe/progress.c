@@ -2,11 +2,33 @@
  * tells the publisher, or else the log. */
 #include "flexpath/subscribe/subscriber.h"
 
+/* Ranks that are all told to close do so within this time, each at whatever step it is in. */
+#define PARTING CM_SECOND
+
+static void end_parting(cm_timer *timer)
+{
+    cairn_subscriber *subscriber = CM_OWNER(timer, cairn_subscriber, parting.timer);
+
+    subscriber->parting.is_over = true;
+    fp_member_break(&subscriber->member, fp_subscriber_report(subscriber));
+}
+
+void fp_subscriber_note_closing(cairn_subscriber *subscriber)
+{
+    cm_timer *timer = &subscriber->parting.timer;
+
+    if (timer->fire)
+        return;
+    timer->fire = end_parting;
+    cm_timer_start(fp_loop(&subscriber->member), timer, cm_now() + PARTING);
+}
+
 /* A turn is finished when every rank has finished it. A rank that has closed counts until the
- * others have plainly gone on without it. */
-static uint64_t subtree_progress(const cairn_subscriber *subscriber)
+ * others have plainly gone on without it: they are well past it, and still want more. */
+static uint64_t subtree_progress(cairn_subscriber *subscriber)
 {
     const fp_member *member = &subscriber->member;
+    fp_parting *parting = &subscriber->parting;
     uint64_t all = subscriber->finished, open = subscriber->closing ? FP_NO_END : all;
 
     for (int i = 0; i < member->child_count; i++) {
@@ -14,7 +36,8 @@ static uint64_t subtree_progress(const cairn_subscriber *subscriber)
         if (!member->children[i].may_leave)
             open = CM_MIN(open, subscriber->child_finished[i]);
     }
-    return open != FP_NO_END && open > all + 1 ? open : all;
+    parting->goes_on |= parting->is_over && open == subscriber->announced && open > all + 1;
+    return parting->goes_on && open != FP_NO_END ? open : all;
 }
 
 /* A log that cannot be written to is just read again, so failures are let pass. */
@@ -74,7 +97,7 @@ cairn_status fp_subscriber_report(cairn_subscriber *subscriber)
     uint64_t before = subscriber->reported, progress = subtree_progress(subscriber);
     bool logged = subscriber->member.rank == 0 && !subscriber->publisher;
 
-    if (!subscriber->welcome || progress <= before)
+    if (!subscriber->welcome || progress <= before || subscriber->member.fault.status != CAIRN_OK)
         return CAIRN_OK;
     subscriber->reported = progress;
     if (fp_is_dealt(&subscriber->terms))

@@ -132,11 +132,44 @@ static bool find_in_parcel(const fp_source *source, const cairn_event *event, fp
            take_data(source, need, slices, count, offset, false);
 }
 
+/* A heritage may have changed since the step was announced, and so have moved its blocks. Those
+ * that are alike are still in the same order. */
+static const fp_entry *find_moved(const fp_bytes *known, const fp_entry *entry, ffs_span layout)
+{
+    size_t at = 0, before = 0;
+    const fp_entry *other;
+
+    while ((other = fp_next_entry(known->at, known->count, &at)) && other != entry)
+        before += fp_entry_is_stored_as(entry, other);
+    for (at = 0; (other = fp_next_entry(layout.data, layout.size, &at));) {
+        if (fp_entry_is_stored_as(entry, other) && before-- == 0)
+            return other;
+    }
+    return NULL;
+}
+
+static const fp_entry *find_logged(const fp_source *source, const fp_block *block)
+{
+    const fp_entry *entry = block->entry;
+    ffs_span layout = fp_part_attachment(source->logged, FP_PART_LAYOUT);
+    size_t place = block->place;
+
+    if (place % FP_ALIGNMENT == 0 && place <= layout.size && entry->size <= layout.size - place) {
+        const fp_entry *stored = (const void *)((const char *)layout.data + place);
+
+        if (stored->offset == entry->offset && fp_entry_is_stored_as(entry, stored))
+            return stored;
+    }
+    if (!entry->written || fp_entries_check(layout.data, layout.size, false) != CAIRN_OK)
+        return NULL;
+    return find_moved(&source->subscriber->catalog.layouts[source->rank], entry, layout);
+}
+
 static cairn_status find_in_log(fp_source *source, fp_need *need)
 {
     cairn_subscriber *subscriber = source->subscriber;
     const fp_entry *entry = need->block->entry;
-    size_t count, place = need->block->place;
+    size_t count;
     fp_log *log = fp_subscriber_log(subscriber);
 
     if (!log || log->card.ranks != subscriber->welcome->ranks)
@@ -145,16 +178,23 @@ static cairn_status find_in_log(fp_source *source, fp_need *need)
         CM_TRY(fp_log_read(log, &source->cursor, source->rank, subscriber->step, subscriber->since,
                            true, subscriber->member.node, &source->logged));
 
-    ffs_span layout = fp_part_attachment(source->logged, FP_PART_LAYOUT);
+    const fp_entry *stored = find_logged(source, need->block);
     const cm_slice *chunks = fp_part_chunks(source->logged, &count);
 
-    /* A heritage may have changed since the step was announced. */
-    if (place % FP_ALIGNMENT || place > layout.size || entry->size > layout.size - place ||
-        !fp_entry_is_stored_as(entry, (const void *)((const char *)layout.data + place)) ||
-        !take_data(source, need, chunks, count, entry->offset, true))
+    if (!stored || !take_data(source, need, chunks, count, stored->offset, true))
         return cm_fail(CAIRN_CORRUPT, "the log does not have \"%s\" as it was announced",
                        fp_entry_name(entry));
     return CAIRN_OK;
+}
+
+/* Whether a step that was only looked at has been consumed, or has gone with its publisher. */
+static bool has_slipped_away(const cairn_subscriber *subscriber, cairn_status status)
+{
+    fp_card card;
+
+    return (subscriber->log && subscriber->step < subscriber->log->card.first) ||
+           (status == CAIRN_UNREACHABLE &&
+            fp_contact_read(subscriber->member.path, &card) == CAIRN_NOT_FOUND);
 }
 
 /* Tells the other ranks, once, that this one can go no further. */
@@ -165,7 +205,8 @@ static cairn_status give_up(fp_source *source, cairn_status from_log)
     bool died = from_log == CAIRN_END && (status == CAIRN_PEER_LOST || status == CAIRN_NOT_FOUND);
 
     subscriber->loss.stuck_at = subscriber->turn;
-    if (died && subscriber->member.settings.look && subscriber->welcome->contacts)
+    if (subscriber->member.settings.look && subscriber->welcome->contacts &&
+        (died || has_slipped_away(subscriber, status)))
         return fp_loss_report(
             subscriber,
             cm_fail(CAIRN_NOT_FOUND,

@@ -41,6 +41,8 @@ typedef struct fp_replay {
 
 /* The agreement on which step is the last, when a publisher rank is lost. */
 typedef struct fp_loss {
+    cm_fault doubt; /* on the root: a trouble that the publisher has yet to answer, */
+    int doubted;    /* and the rank that it is with */
     cm_fault cause;
     uint64_t stuck_at; /* the turn that this rank could not read, or FP_NO_END */
     uint64_t reach;
@@ -49,6 +51,13 @@ typedef struct fp_loss {
     uint64_t end,
         end_step; /* once it is judged: the turns, and the steps, before these are whole */
 } fp_loss;
+
+/* What follows the first closing of this rank or a child. */
+typedef struct fp_parting {
+    cm_timer timer;
+    bool is_over; /* ranks that are still open were not told to close with it */
+    bool goes_on; /* and are no longer held back by it */
+} fp_parting;
 
 /* The agreement on a step to go to. */
 typedef struct fp_seek {
@@ -110,6 +119,7 @@ struct cairn_subscriber {
     uint64_t finished, reported;
     uint64_t child_finished[FP_FANOUT];
     bool closing;
+    fp_parting parting;
 
     fp_source **sources; /* by publisher rank */
     cm_list active;      /* the same, without the gaps */
@@ -150,6 +160,8 @@ void fp_subscriber_forget_run(cairn_subscriber *subscriber);
 
 /* Passes on how far this subtree has got; and that it wants `count` steps in all. */
 cairn_status fp_subscriber_report(cairn_subscriber *subscriber);
+/* This rank, or a child with all that it leads, has closed. */
+void fp_subscriber_note_closing(cairn_subscriber *subscriber);
 cairn_status fp_subscriber_demand(cairn_subscriber *subscriber, uint64_t count);
 /* On the root: opens its named subscription's place in the log. */
 cairn_status fp_subscriber_open_place(cairn_subscriber *subscriber, uint64_t first);
@@ -193,6 +205,8 @@ void fp_replay_free(cairn_subscriber *subscriber);
 
 /* This rank cannot read from publisher `rank`, for the reason in this thread's last error. */
 cairn_status fp_loss_report(cairn_subscriber *subscriber, cairn_status status, int rank);
+/* On the root: the publisher has answered a trouble, or has gone. */
+cairn_status fp_loss_confirm(cairn_subscriber *subscriber);
 /* `child` is FP_NO_CHILD for a signal from the parent. */
 cairn_status fp_loss_signal(cairn_subscriber *subscriber, const fp_signal *signal, int child);
 /* Answers the parent, if every child has now answered or left. */
