@@ -1,5 +1,7 @@
 EXTRA_DIST += test/fuzz
 
+include test/flexpath/sim/Makefile.am
+
 if HAVE_CMOCKA
 # A test program needs only its sources: these are the defaults for all of them.
 AM_CPPFLAGS += $(CMOCKA_CFLAGS)
