@@ -151,6 +151,21 @@ static void a_misspelt_variable_gets_a_hint_and_no_steps(void **state UNUSED)
     assert_contains(err, "has \"titel\"; did you mean \"title\"?\n");
 }
 
+static void a_variable_of_an_earlier_step_is_pointed_to(void **state UNUSED)
+{
+    cairn_publisher *publisher = publish_steps("heat", "keep=on", 1);
+
+    for (int step = 1; step < 4; step++) {
+        assert_ok(cairn_begin_step(publisher, CAIRN_WAIT));
+        if (step == 1)
+            assert_ok(cairn_put_string(publisher, "mesh", "square"));
+        assert_ok(cairn_end_step(publisher));
+    }
+    assert_ok(cairn_publisher_close(publisher));
+    CAIRN(1, "dump", "--step", "3", "--var", "mesh", "heat");
+    assert_contains(err, "has \"mesh\"; try --step 1, which has it\n");
+}
+
 static void a_step_in_csv_has_a_row_for_each_element(void **state UNUSED)
 {
     cairn_publisher *publisher = begin_one_step();
@@ -264,6 +279,7 @@ int main(void)
         TEST(arrays_with_holes_or_no_shape_are_shown_by_block),
         TEST(every_value_makes_valid_json_and_loses_nothing),
         TEST(a_misspelt_variable_gets_a_hint_and_no_steps),
+        TEST(a_variable_of_an_earlier_step_is_pointed_to),
         TEST(a_step_in_csv_has_a_row_for_each_element),
         TEST(a_crashed_log_gives_its_whole_steps_and_then_fails),
         TEST(a_record_file_is_shown_field_by_field),

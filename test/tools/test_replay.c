@@ -104,6 +104,44 @@ static void a_late_recording_has_true_numbers_and_reaches_a_waiting_subscriber(v
     assert_int_equal(read_steps(in), 4);
 }
 
+static void a_log_of_several_runs_is_one_sequence(void **state UNUSED)
+{
+    char sample[PATH_MAX + 16];
+
+    snprintf(sample, sizeof sample, "%s/appended", samples);
+    assert_int_equal(symlink(sample, "old.cairnlog"), 0);
+    CAIRN(0, "ls");
+    assert_contains(out, " 0-9 ");
+    CAIRN(0, "replay", "old", "live");
+    CAIRN(0, "record", "live", "tape");
+    assert_string_equal(out, "tape: steps 0 to 9\n");
+    for (int i = 0; i < 2; i++) {
+        CAIRN(0, "dump", "--csv", "--var=field", i ? "tape" : "old");
+        assert_contains(out, "\n3,\"field\",,59,1003059,\n4,\"field\",,0,2004000,\n");
+        assert_contains(out, "\n6,\"field\",,59,2006059,\n7,\"field\",,0,3007000,\n");
+    }
+}
+
+static void a_recording_is_added_to_only_where_steps_follow(void **state UNUSED)
+{
+    cairn_publisher *pub = publish_steps("heat", NULL, 6);
+
+    assert_ok(cairn_publisher_close(publish_steps("none", "keep=on", 0)));
+    assert_int_equal(setenv("CAIRN_APPEND", "on", 1), 0);
+    CAIRN(0, "record", "--steps=2", "heat", "tape");
+    CAIRN(0, "record", "--steps=2", "heat", "tape");
+    CAIRN(0, "record", "none", "tape");
+    CAIRN(0, "record", "--steps=1", "heat", "elsewhere");
+    CAIRN(1, "record", "heat", "tape");
+    assert_int_equal(unsetenv("CAIRN_APPEND"), 0);
+    assert_contains(err, "heat starts at step 5, which does not follow the steps of tape");
+    CAIRN(0, "ls", "tape");
+    assert_contains(out, " 0-3 ");
+    CAIRN(0, "record", "--steps=1", "heat", "last");
+    assert_string_equal(out, "last: steps 5 to 5\n");
+    assert_ok(cairn_publisher_close(pub));
+}
+
 static void records_and_graphs_are_dumped_and_replayed(void **state UNUSED)
 {
     char sample[PATH_MAX + 16];
@@ -199,6 +237,8 @@ int main(void)
         TEST(a_late_recording_has_true_numbers_and_reaches_a_waiting_subscriber),
         TEST(records_and_graphs_are_dumped_and_replayed),
         TEST(a_parallel_run_keeps_its_blocks_and_what_differs_is_said),
+        TEST(a_log_of_several_runs_is_one_sequence),
+        TEST(a_recording_is_added_to_only_where_steps_follow),
         TEST(a_signal_ends_a_recording_cleanly),
         TEST(failures_are_named_and_harm_nothing),
     };

@@ -5,6 +5,7 @@
 
 #include <cairn/arrays.h>
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -322,6 +323,16 @@ static cairn_status dump_step(dump *job, cairn_subscriber *in, const cairn_step_
     return CAIRN_OK;
 }
 
+/* What was put only once, such as a mesh, is in that step alone. */
+static void note_earlier(dump *job, cairn_subscriber *in, uint64_t step)
+{
+    for (wanted_name *wanted = job->names; wanted < job->names + job->name_count; wanted++) {
+        if (cairn_inquire(in, wanted->name, &(cairn_variable){0}) == CAIRN_OK)
+            snprintf(wanted->hint, sizeof wanted->hint, "; try --step %" PRIu64 ", which has it",
+                     step);
+    }
+}
+
 static cairn_status dump_steps(dump *job, cairn_subscriber *in)
 {
     cairn_step_info step;
@@ -331,7 +342,9 @@ static cairn_status dump_steps(dump *job, cairn_subscriber *in)
         status = cairn_next_step(in, CAIRN_WAIT);
         if (status == CAIRN_OK)
             status = cairn_inquire_step(in, &step);
-        if (status == CAIRN_OK && step.number >= job->first && step.number <= job->last)
+        if (status == CAIRN_OK && step.number < job->first)
+            note_earlier(job, in, step.number);
+        else if (status == CAIRN_OK && step.number <= job->last)
             status = dump_step(job, in, &step);
     } while (status == CAIRN_OK && step.number < job->last);
     return status == CAIRN_END ? CAIRN_OK : status;

@@ -181,7 +181,10 @@ static int open_target(progress *self, const cairn_step_info *step)
         strcmp(target.run, step->run) == 0)
         return complain("%s and %s are the same channel", job->from, job->to);
 
-    char *settings = format_text("%s first_step=%" PRIu64, job->to_settings, step->number);
+    /* A source with no steps must not take a target that appends back to step 0. */
+    char *settings = step->run
+                         ? format_text("%s first_step=%" PRIu64, job->to_settings, step->number)
+                         : format_text("%s", job->to_settings);
 
     heed_signals();
 
@@ -190,6 +193,11 @@ static int open_target(progress *self, const cairn_step_info *step)
     free(settings);
     if (status != CAIRN_OK)
         return complain("%s", cairn_last_error());
+    if (step->run && cairn_publisher_step(self->out) != step->number) {
+        (void)cairn_publisher_close(self->out);
+        return complain("%s starts at step %" PRIu64 ", which does not follow the steps of %s",
+                        job->from, step->number, job->to);
+    }
     self->first = step->number;
     if (step->publisher_ranks > 1)
         complain("%s has %d publisher ranks; in %s its blocks keep their order, and are all from "
