@@ -85,7 +85,7 @@ static void clean_keeps_what_is_live_or_unread(void **state UNUSED)
     cairn_publisher *live = one_of_each();
 
     CAIRN(0, "clean");
-    assert_contains(out, "kept crashed: its log has steps that nobody has read; --force");
+    assert_contains(out, "kept crashed: its log has the steps of a run that did not close;");
     assert_contains(out, "kept live: its publisher is running");
     assert_contains(out, "removed read: a read log of ");
     assert_contains(out, "removed stale: the contact record");
