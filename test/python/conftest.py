@@ -1,8 +1,10 @@
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import cairn
 import pytest
+from support import Ends, Route
 
 
 @pytest.fixture(autouse=True)
@@ -13,11 +15,15 @@ def scratch(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
 
 
 @pytest.fixture(params=["shm", "tcp"])
-def ends(
-    request: pytest.FixtureRequest, scratch: None
-) -> Iterator[tuple[cairn.Publisher, cairn.Subscriber]]:
+def ends(request: pytest.FixtureRequest, scratch: None) -> Iterator[Ends]:
     with (
         cairn.publish("c", transport=request.param) as pub,
         cairn.subscribe("c", transport=request.param) as sub,
     ):
         yield pub, sub
+
+
+@pytest.fixture(params=["shm", "tcp", "log"])
+def route(request: pytest.FixtureRequest, scratch: None) -> Iterator[Route]:
+    with ExitStack() as stack:
+        yield Route(request.param, stack)

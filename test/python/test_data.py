@@ -6,8 +6,7 @@ from typing import Any
 import cairn
 import numpy as np
 import pytest
-
-Ends = tuple[cairn.Publisher, cairn.Subscriber]
+from support import Ends
 
 
 def carry(ends: Ends, **variables: Any) -> cairn.Step:  # noqa: ANN401
@@ -28,6 +27,10 @@ def test_every_dtype_and_layout_gives_the_same_elements(ends: Ends) -> None:
             "explicit": base.astype(base.dtype.newbyteorder("<")),
             "broadcast": np.broadcast_to(base[0], (5, 3, 4)),
             "unaligned": np.frombuffer(b"x" + base.tobytes(), code, offset=1),
+            "inner": base[:, 1:, 1:3],
+            "inner fortran": np.asfortranarray(base)[1:, :2, 1:],
+            "rows": base[::2, ::2],
+            "column": base[:, :, 1],
             "empty": base[:, :0],
         }
         step = carry(ends, **layouts)
@@ -47,7 +50,21 @@ def test_indexes_agree_with_numpy(ends: Ends) -> None:
     def item() -> Any:  # noqa: ANN401
         first, stop = (chance.choice([None, chance.randint(-9, 9)]) for _ in range(2))
         part = slice(first, stop, chance.choice([None, 1, 2, -1, -3, 2**70]))
-        return chance.choice([part, part, part, chance.randint(-8, 8), np.int8(2), ..., None])
+        some = chance.choices(range(-5, 6), k=chance.choice([0, 1, 3, 3]))
+        mask = np.array(chance.choices([False, True], k=chance.choice(whole.shape)))
+        lists = [some, np.array([[1], [4]], "u1"), mask, whole[..., 0] % 4 == 0, np.array(3)]
+        return chance.choice(
+            [
+                part,
+                part,
+                part,
+                chance.randint(-8, 8),
+                np.int8(2),
+                ...,
+                None,
+                *chance.sample(lists, 2),
+            ]
+        )
 
     for _ in range(1500):
         index = tuple(item() for _ in range(chance.randrange(5))) or item()
@@ -60,7 +77,7 @@ def test_indexes_agree_with_numpy(ends: Ends) -> None:
         assert type(variable[index]) is type(expected), index
         for got in variable[index], variable.view(index):
             assert got.shape == expected.shape and np.array_equal(got, expected), index
-    for wrong in [1, 2], True, 1.5, "x", whole > 3:
+    for wrong in [1.5], True, 1.5, b"x", [[1], [1, 2]]:
         with pytest.raises(cairn.WrongType):
             variable[wrong]  # type: ignore[index]
 
@@ -71,6 +88,7 @@ def test_only_the_box_is_fetched(ends: Ends) -> None:
     variable = next(ends[1])["vast"]
     assert variable.shape == (2**50,)
     assert variable[-3:].tolist() == [1, 2, 3]
+    assert variable[[-1, -4]].tolist() == [3, 0]
     with pytest.raises(cairn.NotFound, match="no block"):
         variable[-5:]
 
@@ -105,7 +123,7 @@ def test_values_texts_attributes_and_blocks(ends: Ends) -> None:
 def test_a_refused_put_changes_nothing(ends: Ends) -> None:
     block = np.zeros((2, 2))
     wrong_data: list[Any] = [
-        *(None, b"x", ["a"], [[1], [1, 2]], 2**70, "a\0b", np.zeros(2, "i4,f8")),
+        *(None, b"x", ["a"], [[1], [1, 2]], 2**70, "a\0b", np.zeros(2, "i4,O")),
         *(np.zeros(2, "M8[s]"), np.zeros(2, "G"), np.ma.masked_equal([1, 2], 1)),
         np.zeros((1,) * 32)[None] if np.__version__ >= "2" else None,
     ]
@@ -117,6 +135,7 @@ def test_a_refused_put_changes_nothing(ends: Ends) -> None:
         {"shape": (4, 4), "start": (-1, 0)},
         {"shape": (4.0, 4), "start": (0, 0)},
         {"shape": (2, 2), "per_rank": True},
+        {"joined": True, "per_rank": True},
     ]
     with ends[0].step() as draft:
         for data in wrong_data:

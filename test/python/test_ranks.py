@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cairn
 import pytest
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "doc/examples"
@@ -35,25 +36,29 @@ def test_three_ranks_to_two(out: str, into: str) -> None:
 
 
 LONE_FAILURE = """
-import cairn, pathlib, time
+import cairn, numpy
 from mpi4py import MPI
 
+world = MPI.COMM_WORLD
 try:
-    with cairn.publish("heat", comm=MPI.COMM_WORLD, patience=0.1):
-        if MPI.COMM_WORLD.rank == 1:
+    with cairn.publish("heat", comm=world) as pub:
+        with pub.step() as step:
+            step.put("ids", numpy.full(world.rank + 1, world.rank), joined=True)
+        world.Barrier()
+        if world.rank == 1:
             raise RuntimeError("diverged")
-        while not pathlib.Path("seen").exists():
-            time.sleep(0.01)
+        world.Barrier()
 except RuntimeError:
-    pass
+    world.Barrier()
+except cairn.PeerLost as error:
+    print(error)
 """
 
 
-def test_one_ranks_exception_is_shown_while_it_waits_for_the_others() -> None:
+def test_one_ranks_exception_does_not_wait_for_the_others() -> None:
     command = [str(EXAMPLES / "lammps/mpirun-here"), ".", "2", sys.executable, "-c", LONE_FAILURE]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as job:
-        assert job.stderr
-        assert any("RuntimeError: diverged" in line for line in job.stderr)
-        Path("seen").touch()
-        job.communicate()
-    assert job.returncode == 0
+    assert "RuntimeError: diverged" in subprocess.check_output(command, text=True, timeout=60)
+    with cairn.subscribe("heat", run="last") as sub:
+        assert next(sub)["ids"][:].tolist() == [0, 1, 1]
+        with pytest.raises(cairn.PeerLost):
+            next(sub)

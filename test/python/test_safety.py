@@ -3,26 +3,13 @@
 import contextlib
 import os
 import signal
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import cairn
 import numpy as np
 import pytest
-
-Ends = tuple[cairn.Publisher, cairn.Subscriber]
-
-
-def start(program: str) -> subprocess.Popen[str]:
-    prelude = (
-        "import cairn, numpy, os, signal, sys, threading\n"
-        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    )
-    pipe = subprocess.PIPE
-    command = [sys.executable, "-u", "-c", prelude + program]
-    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True)
+from support import Ends, start
 
 
 def values(name: str) -> list[int]:
@@ -65,13 +52,15 @@ def test_a_borrowed_array_cannot_reach_a_published_step(ends: Ends) -> None:
 
 
 def test_a_step_that_raises_is_not_published() -> None:
-    with pytest.raises(ZeroDivisionError) as caught, cairn.publish("c") as pub:
+    with pytest.raises(ZeroDivisionError), cairn.publish("c") as pub:
         for number in 1, 0:
             with pub.step() as draft:
                 draft.put("x", number)
                 draft.put("y", 1 / number)
-    assert "not published" in caught.value.__notes__[0]
-    assert values("c") == [1]
+    with cairn.subscribe("c", run="last") as sub:
+        assert next(sub)["x"].value == 1
+        with pytest.raises(cairn.PeerLost):
+            next(sub)
 
     pub = cairn.publish("d")
     with pytest.raises(KeyError), pub.step():
@@ -99,11 +88,11 @@ def test_what_is_left_over_raises(ends: Ends) -> None:
             call()
 
 
-def test_a_wait_speaks_and_times_out(capsys: pytest.CaptureFixture[str]) -> None:
-    with cairn.subscribe("nobody", timeout="400ms", patience=0.05) as sub:
-        with pytest.raises(cairn.TimedOut, match=r'after 0\.4 s of waiting for .*"nobody"'):
+def test_a_wait_speaks_and_times_out(capfd: pytest.CaptureFixture[str]) -> None:
+    with cairn.subscribe("nobody", timeout="200ms", patience=0.05) as sub:
+        with pytest.raises(cairn.TimedOut, match=r'after 0\.2 s of waiting for .*"nobody"'):
             next(sub)
-        assert capsys.readouterr().err.count("cairn: waiting") == 1
+        assert capfd.readouterr().err.count("cairn: waiting") == 1
         with pytest.raises(cairn.TimedOut, match="after 0 s"):
             sub.next_step(0)
 
@@ -149,8 +138,13 @@ def test_threads_stream_through_a_small_budget() -> None:
         "    next(sub)\n"
         "    while True:\n"
         "        with pub.step() as step: step.put('x', numpy.zeros(100_000))",
+        "cairn.publish('c', patience='300ms').await_subscribers()",
+        "cairn.Node(patience='300ms').wait(lambda: False)",
+        "node = cairn.Node(patience='300ms', timeout='1s', window='64KiB')\n"
+        "source = node.split().source(cairn.Type('struct s { int n; char x[n]; };'))\n"
+        "while True: source.submit({'x': bytes(50_000)}, timeout=60)",
     ],
-    ids=["for a step", "for room"],
+    ids=["for a step", "for room", "for subscribers", "for a condition", "to submit"],
 )
 def test_ctrl_c_interrupts_a_wait(program: str) -> None:
     with start(program) as child:
@@ -202,7 +196,7 @@ def test_fork_and_exit_lose_nothing() -> None:
 pub, sub, idle = cairn.publish('c'), cairn.subscribe('c'), cairn.subscribe('nobody')
 threading.Thread(target=idle.next_step, daemon=True).start()
 with pub.step() as step:
-    step.put('x', 5)
+    step.put('x', [5])
 x = next(sub)['x']
 if os.fork() == 0:
     for call in sub.next_step, pub.step().__enter__, idle.next_step, x.view:
@@ -213,7 +207,7 @@ if os.fork() == 0:
     sys.exit()
 print(os.wait()[1])
 with pub.step() as step:
-    step.put('x', 6)
+    step.put('x', [6])
 """
     with start(program) as child:
         assert child.communicate(timeout=30)[0].split() == ["True"] * 4 + ["0"]
@@ -231,7 +225,7 @@ def test_a_stalled_subscriber_does_not_freeze_the_publisher() -> None:
         assert [next(sub)["x"][-1] for _ in range(5)] == [1, 2, 3, 4, 5]
 
 
-def test_closing_goes_on_after_ctrl_c() -> None:
+def test_ctrl_c_in_closing_saves_the_unread_steps() -> None:
     program = """
 pub, sub = cairn.publish('c', patience='20s'), cairn.subscribe('c')
 with pub.step() as step:
@@ -246,4 +240,22 @@ sub.close()
 """
     with start(program) as child:
         assert child.communicate(timeout=30)[0] == "interrupted\n"
+    assert values("c") == [5]
+
+
+def test_a_signal_handler_may_close_in_the_middle_of_a_wait() -> None:
+    program = """
+pub = cairn.publish('c')
+with pub.step() as step:
+    step.put('x', 5)
+signal.signal(signal.SIGALRM, lambda *_: pub.close())
+signal.setitimer(signal.ITIMER_REAL, 0.05)
+try:
+    pub.await_subscribers()
+except cairn.Invalid as error:
+    print(error)
+os._exit(0)
+"""
+    with start(program) as child:
+        assert child.communicate(timeout=30)[0] == "this channel has been closed\n"
     assert values("c") == [5]

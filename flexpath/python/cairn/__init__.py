@@ -1,10 +1,12 @@
-"""Publish and subscribe to Cairn's channels of steps, with NumPy arrays."""
+"""Cairn's channels of steps and its stones, with NumPy arrays."""
 
 from . import _core
 from ._errors import (
     Corrupt,
     Denied,
     Error,
+    Evicted,
+    Fault,
     InUse,
     Invalid,
     Limit,
@@ -18,8 +20,12 @@ from ._errors import (
     Unsupported,
     WrongType,
 )
+from ._monitor import Report, SubscriberStatus, evict, report
 from ._publisher import Draft, Publisher, publish
-from ._subscriber import Block, Step, Subscriber, Variable, subscribe
+from ._stones import Event, Node, Overlay, Source, Stone, join
+from ._subscriber import Step, Subscriber, subscribe
+from ._types import Type
+from ._variables import Block, Variable
 
 __version__ = _core.version()
 __all__ = [
@@ -28,22 +34,35 @@ __all__ = [
     "Denied",
     "Draft",
     "Error",
+    "Event",
+    "Evicted",
+    "Fault",
     "InUse",
     "Invalid",
     "Limit",
     "NoMemory",
+    "Node",
     "NotFound",
     "OutOfRange",
+    "Overlay",
     "PeerLost",
     "Publisher",
+    "Report",
+    "Source",
     "Step",
+    "Stone",
     "Subscriber",
+    "SubscriberStatus",
     "SystemFailure",
     "TimedOut",
+    "Type",
     "Unreachable",
     "Unsupported",
     "Variable",
     "WrongType",
+    "evict",
+    "join",
     "publish",
+    "report",
     "subscribe",
 ]

@@ -1,21 +1,35 @@
 """Publishing."""
 
 import math
+from collections.abc import Callable
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
-from ._channel import Channel, Name, Setting
-from ._errors import Invalid, WrongType
+from ._errors import Invalid, WrongType, noting
 from ._group import Communicator
-from ._numbers import Array, Sizes, carrier, plain
-from ._waiting import SLICE, keep_trying
+from ._indexing import Box, box_of
+from ._monitor import CHANGES, Change, Report, SubscriberStatus, report_of, status_of
+from ._numbers import Array, Sizes, fit
+from ._opening import Channel, Name, Setting
+from ._types import Element, Type, element_of, layout
+from ._writing import Writer
 
 _NOT_OPEN = "this step is not open; put inside `with publisher.step() as step:`"
+
+
+def _array(name: str, data: ArrayLike) -> tuple[Array, Element]:
+    if isinstance(data, ndarray) and np.ma.is_masked(data):
+        raise WrongType(f'"{name}" has masked elements; put its filled() and its mask apart')
+    try:
+        array = np.asarray(data)
+    except (TypeError, ValueError) as error:
+        raise WrongType(f'"{name}" is not an array of numbers: {error}') from error
+    return array, element_of(name, array.dtype)
 
 
 class Draft:
@@ -23,15 +37,14 @@ class Draft:
 
     __slots__ = ("_handle", "_publisher", "_timeout")
 
-    def __init__(self, publisher: "Publisher", timeout: float) -> None:
+    def __init__(self, publisher: "Publisher", timeout: float | None) -> None:
         self._publisher = publisher
         self._timeout = timeout
         self._handle: _core.Publisher | None = None
 
     def __enter__(self) -> Self:
-        handle, timeout = self._publisher._handle, self._timeout
-        if handle.begin(timeout if timeout < SLICE else SLICE):
-            keep_trying(handle.begin, timeout, self._publisher._patience)
+        handle = self._publisher._handle
+        handle.begin(self._timeout)
         self._handle = handle
         return self
 
@@ -45,6 +58,11 @@ class Draft:
         if handle and raised is None:
             handle.end()
 
+    def _open(self) -> _core.Publisher:
+        if self._handle is None:
+            raise Invalid(_NOT_OPEN)
+        return self._handle
+
     def put(
         self,
         name: str,
@@ -52,55 +70,62 @@ class Draft:
         shape: Sizes | None = None,
         start: Sizes | None = None,
         per_rank: bool = False,
+        joined: bool = False,
     ) -> None:
-        """Copies an array, a number or a text into the step.
+        """Copies an array of numbers or records, a number or a text into the step.
 
         With `shape` and `start`, the array is one block of a global array; with neither, it is all
-        of it. With `per_rank`, it is a block of an array that has no global shape.
+        of it. With `per_rank`, it is a block of an array that has no global shape. With `joined`,
+        the global array has every rank's blocks end to end.
         """
-        handle = self._handle
-        if handle is None:
-            raise Invalid(_NOT_OPEN)
-        if type(data) is ndarray and handle.put(name, data, shape, start, bool(per_rank)):
+        handle = self._handle or self._open()
+        if type(data) is ndarray and handle.put(name, data, None, shape, start, per_rank, joined):
             return
-        if not isinstance(data, str):
-            if not handle.put(name, plain(name, data), shape, start, bool(per_rank)):
-                raise WrongType(f'"{name}" cannot be read as an array of numbers')
-        elif shape is None and start is None and not per_rank:
+        if isinstance(data, str):
+            if shape is not None or start is not None or per_rank or joined:
+                raise Invalid(f'"{name}" is a text, so it has no place in an array')
             handle.put_text(name, data, False)
-        else:
-            raise Invalid(f'"{name}" is a text, so it takes no shape, start or per_rank')
+            return
+        array, (dtype, _, core) = _array(name, data)
+        place = shape, start, per_rank, joined
+        if array.dtype == dtype and array.flags.aligned and handle.put(name, array, core, *place):
+            return
+        if not handle.put(name, fit(array, dtype), core, *place):
+            raise WrongType(f'"{name}" cannot be read as an array')
 
     def borrow(
         self,
         name: str,
         count: Sizes,
-        dtype: DTypeLike = float,
+        dtype: DTypeLike | Type = float,
         shape: Sizes | None = None,
         start: Sizes | None = None,
         per_rank: bool = False,
+        joined: bool = False,
     ) -> Array:
         """Gives an array of shape `count`, not cleared, that is put when the step ends.
 
         It stays yours after that, and writing to it no longer reaches the step.
         """
-        if self._handle is None:
-            raise Invalid(_NOT_OPEN)
+        handle = self._open()
+        element, _, core = element_of(name, dtype)
         try:
-            element = np.dtype(dtype)
             lengths = np.broadcast_shapes(count)
         except (TypeError, ValueError) as error:
             raise Invalid(f'"{name}" cannot be {count!r} of {dtype!r}: {error}') from error
-        element = carrier(name, element)
-        memory = self._handle.allocate(math.prod(lengths) * element.itemsize)
+        memory = _core.allocate(math.prod(lengths) * element.itemsize)
         array: Array = ndarray(lengths, element, memory)
-        self._handle.put_later(name, array, shape, start, bool(per_rank))
+        handle.put_later(name, array, core, shape, start, per_rank, joined)
         return array
+
+    def put_record(self, name: str, type: Type, record: object) -> None:  # noqa: A002
+        """Copies one record of any type, and all that it leads to, into the step."""
+        writer, wanted = Writer(), layout(type)
+        self._open().put_record(name, wanted.core, writer.write(wanted, record))
 
     def put_attribute(self, name: str, data: ArrayLike) -> None:
         """Puts numbers or a text in this step and every later one."""
-        if self._handle is None:
-            raise Invalid(_NOT_OPEN)
+        self._open()
         self._publisher.put_attribute(name, data)
 
 
@@ -109,17 +134,50 @@ class Publisher(Channel[_core.Publisher]):
 
     def step(self, timeout: float | None = None) -> Draft:
         """The next step, for `with`. Entering it waits only if the store has no room."""
-        return Draft(self, self._timeout if timeout is None else self._limit(timeout))
+        return Draft(self, timeout)
 
     def put_attribute(self, name: str, data: ArrayLike) -> None:
         """Puts numbers or a text in the open step, or else the next, and in every later one."""
         if isinstance(data, str):
             self._handle.put_text(name, data, True)
             return
-        numbers = plain(name, data)
-        if numbers.ndim > 1:
-            raise Invalid(f'the attribute "{name}" takes one dimension, not {numbers.ndim}')
-        self._handle.put_attribute(name, numbers)
+        array, (dtype, _, core) = _array(name, data)
+        if core:
+            raise WrongType(f'the attribute "{name}" takes numbers or a text, not records')
+        if array.ndim > 1:
+            raise Invalid(f'the attribute "{name}" takes one dimension, not {array.ndim}')
+        self._handle.put_attribute(name, fit(array, dtype), None, None, None, False, False)
+
+    def is_wanted(self, name: str, box: Box | None = None) -> bool:
+        """Whether a subscriber that this rank knows of wants any of a variable, or of a box."""
+        return self._handle.is_wanted(name, box_of(name, box))
+
+    def await_subscribers(self, count: int = 1, timeout: float | None = None) -> None:
+        """Waits until this rank knows of that many."""
+        self._handle.await_subscribers(count, timeout)
+
+    def report(self) -> Report:
+        """This rank's own figures. Any thread may ask."""
+        return report_of(self._handle.report())
+
+    def watch(self, function: Callable[[Change, SubscriberStatus], object] | None) -> None:
+        """Calls `function`, on any thread, as subscribers change. It may report and evict."""
+
+        @noting()
+        def run(change: int, facts: tuple[Any, ...]) -> None:
+            if function is not None:
+                function(CHANGES[change], status_of(facts))
+
+        self._handle.watch(None if function is None else run)
+
+    def evict(self, subscriber: int, reason: str | None = None) -> None:
+        """Sends the subscriber with that id away. Any thread may do so."""
+        self._handle.evict(subscriber, reason)
+
+    def abort(self, reason: str) -> None:
+        """In place of closing: saves this rank's steps, and gives all others PeerLost."""
+        self._handle.give_up(reason.encode(errors="backslashreplace").lstrip(b"\0") or b"no reason")
+        self.close()
 
 
 def publish(name: Name, comm: Communicator | None = None, **settings: Setting) -> Publisher:

@@ -1,4 +1,4 @@
-/* Opening and closing, and the rule that one thread at a time is inside a channel. */
+/* The life of a handle: nothing is closed while a thread is using it, nor used afterwards. */
 #include "core.h"
 
 #include <pthread.h>
@@ -16,109 +16,147 @@ void handle_watch_forks(void)
     pthread_atfork(NULL, NULL, count_fork);
 }
 
-bool handle_enter(handle *self)
+handle *handle_new(PyTypeObject *type, const char *noun, cairn_status (*close)(handle *))
 {
-    if (self->generation != generation)
-        raise_error("Invalid", "this channel belongs to the parent of this forked process");
-    else if (self->closing)
-        raise_error("Invalid", "this channel has been closed");
-    else if (self->busy)
-        raise_error("InUse", "another thread, or a read that was interrupted, is using this "
-                             "channel; it is for one thread at a time");
-    else
-        return self->busy = true;
-    return false;
-}
-
-PyObject *waited(cairn_status status)
-{
-    return status == CAIRN_TIMED_OUT ? str_of(cairn_last_error()) : none_or_raise(status);
-}
-
-/* Calls a method of a cairn._group.Group, and copies the bytes that it returns to `out`, unless
- * that is NULL. An exception is left for the caller of the opening call. */
-static int call_group(PyObject *group, const char *method, const void *in, size_t size, void *out)
-{
-    PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *bytes =
-        PyErr_Occurred() ? NULL : PyObject_CallMethod(group, method, "y#", in, (Py_ssize_t)size);
-    const char *data = bytes ? PyBytes_AsString(bytes) : NULL;
-
-    if (data && out)
-        memcpy(out, data, (size_t)PyBytes_GET_SIZE(bytes));
-    Py_XDECREF(bytes);
-    PyGILState_Release(state);
-    return data ? 0 : -1;
-}
-
-static int gather(void *context, const void *mine, size_t size, void *all)
-{
-    return call_group(context, "gather", mine, size, all);
-}
-
-static int broadcast(void *context, void *data, size_t size)
-{
-    return call_group(context, "broadcast", data, size, data);
-}
-
-static PyObject *handle_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
-{
-    cairn_group group = {.gather = gather, .broadcast = broadcast};
-    const char *name, *settings;
-    PyObject *context;
-
-    (void)keywords;
-    if (!PyArg_ParseTuple(args, "ysOii", &name, &settings, &context, &group.rank, &group.size))
-        return NULL;
-    group.context = context;
-
     handle *self = (handle *)type->tp_alloc(type, 0);
 
     if (!self)
         return NULL;
+    self->noun = noun;
+    self->close = close;
     self->generation = generation;
+    self->kept = PyList_New(0);
+    if (!self->kept)
+        Py_CLEAR(self);
+    return self;
+}
 
-    PyThreadState *thread = PyEval_SaveThread();
-    cairn_status status = type == &publisher_type
-                              ? cairn_publish(name, &group, settings, &self->publisher)
-                              : cairn_subscribe(name, &group, settings, &self->subscriber);
-
-    PyEval_RestoreThread(thread);
-    if (status == CAIRN_OK) {
-        memory_count_channels(1);
+PyObject *handle_opened(handle *self, cairn_status status)
+{
+    if (self->object)
+        memory_count_handles(1);
+    if (succeeded(status))
         return (PyObject *)self;
-    }
-    if (!PyErr_Occurred())
-        raise_status(status);
+    if (!self->object)
+        Py_CLEAR(self->kept);
     Py_DECREF(self);
     return NULL;
 }
 
-static cairn_status shut(handle *self)
+PyObject *handle_keep(handle *self, PyObject *object)
 {
-    if (self->generation != generation || (!self->publisher && !self->subscriber))
-        return CAIRN_OK;
-    self->busy = true;
+    bool kept = object && PyList_Append(self->kept, object) == 0;
 
-    PyThreadState *thread = PyEval_SaveThread();
-    cairn_status status = self->publisher ? cairn_publisher_close(self->publisher)
-                                          : cairn_subscriber_close(self->subscriber);
-
-    PyEval_RestoreThread(thread);
-    self->publisher = NULL;
-    self->subscriber = NULL;
-    self->busy = false;
-    Py_CLEAR(self->loans);
-    memory_count_channels(-1);
-    return status;
+    Py_XDECREF(object);
+    return kept ? object : NULL;
 }
 
-/* A thread that is waiting for a step leaves within one slice of its wait, and cannot return. */
+static PyObject *shut(handle *self)
+{
+    if (self->generation != generation || !self->object)
+        return Py_NewRef(Py_None);
+    self->closing = self->shutting = true;
+    self->users++;
+
+    cairn_status status = WITHOUT_GIL(self, self->close(self));
+    PyObject *result = none_or_raise(status);
+
+    self->object = NULL;
+    self->users--;
+    /* A node that has failed to close may have left a handler running, so that keeps all. */
+    if (status != CAIRN_OK && PyList_GET_SIZE(self->kept) > 0)
+        self->kept = NULL;
+    Py_CLEAR(self->kept);
+    Py_CLEAR(self->loans);
+    memory_count_handles(-1);
+    return result;
+}
+
+/* For where no exception can be raised, and one may be under way. */
+static void shut_quietly(handle *self)
+{
+    PyObject *kind, *value, *traceback;
+
+    PyErr_Fetch(&kind, &value, &traceback);
+
+    PyObject *result = shut(self);
+
+    if (!result)
+        PyErr_WriteUnraisable(NULL);
+    Py_XDECREF(result);
+    PyErr_Restore(kind, value, traceback);
+}
+
+bool handle_share(handle *self)
+{
+    if (self->generation != generation)
+        raise_error("Invalid", "this %s belongs to the parent of this forked process", self->noun);
+    else if (self->closing)
+        raise_error("Invalid", "this %s has been closed", self->noun);
+    else
+        return ++self->users;
+    return false;
+}
+
+PyObject *handle_unshare(handle *self, PyObject *result)
+{
+    if (--self->users == 0 && self->last_user_closes)
+        shut_quietly(self);
+    return result;
+}
+
+/* The library does not free what it is calling back from. */
+static bool is_calling_back(const handle *self)
+{
+    const call *own = call_within(self);
+
+    return own && own->is_callback && self->generation == generation;
+}
+
+bool handle_visit(handle *self)
+{
+    return is_calling_back(self) || handle_share(self);
+}
+
+PyObject *handle_end_visit(handle *self, PyObject *result)
+{
+    return is_calling_back(self) ? result : handle_unshare(self, result);
+}
+
+bool handle_enter(handle *self)
+{
+    if (self->watched && is_calling_back(self))
+        return raise_error("Invalid", "a watcher may only report and evict");
+    if (!handle_share(self))
+        return false;
+    if (!self->busy)
+        return self->busy = true;
+    return handle_unshare(self, raise_error("InUse",
+                                            "another call is using this %s; it is for one thread "
+                                            "at a time",
+                                            self->noun));
+}
+
+PyObject *handle_leave(handle *self, PyObject *result)
+{
+    self->busy = false;
+    return handle_unshare(self, result);
+}
+
+/* Threads that are waiting leave at their next interrupt check. A signal handler may have come in
+ * the middle of this thread's own wait, which cannot leave until the handler returns. */
 static PyObject *handle_close(handle *self, PyObject *unused)
 {
     (void)unused;
+    if (is_calling_back(self))
+        return raise_error("Invalid", "a %s cannot be closed by one of its own functions",
+                           self->noun);
     self->closing = true;
-    while (self->busy && self->generation == generation) {
+    if (call_within(self)) {
+        self->last_user_closes = true;
+        return Py_NewRef(Py_None);
+    }
+    while (self->users > 0 && self->object && self->generation == generation) {
         PyThreadState *thread = PyEval_SaveThread();
 
         nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
@@ -126,34 +164,32 @@ static PyObject *handle_close(handle *self, PyObject *unused)
         if (PyErr_CheckSignals() < 0)
             return NULL;
     }
-    return none_or_raise(shut(self));
+    return shut(self);
 }
 
-static PyObject *handle_abandon(handle *self, PyObject *unused)
+static PyObject *is_closed(handle *self, PyObject *unused)
 {
     (void)unused;
-    self->closing = true;
-    return PyBool_FromLong(self->fetching);
+    return PyBool_FromLong(!self->object);
 }
 
 static void handle_dealloc(handle *self)
 {
-    (void)shut(self);
+    shut_quietly(self);
+    Py_XDECREF(self->kept);
     Py_XDECREF(self->loans);
     Py_TYPE(self)->tp_free(self);
 }
 
 static PyMethodDef methods[] = {
-    {"close", (PyCFunction)handle_close, METH_NOARGS, NULL},
-    {"abandon", (PyCFunction)handle_abandon, METH_NOARGS, NULL},
+    METHOD("close", handle_close, METH_NOARGS),
+    METHOD("is_closed", is_closed, METH_NOARGS),
     {0},
 };
 
 PyTypeObject handle_type = {
-    .ob_base = {.ob_base = {.ob_refcnt = 1}},
-    .tp_name = "cairn._core.Handle",
+    TYPE_HEAD("Handle"),
     .tp_basicsize = sizeof(handle),
-    .tp_new = handle_new,
     .tp_dealloc = (destructor)handle_dealloc,
     .tp_methods = methods,
 };

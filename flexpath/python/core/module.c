@@ -3,27 +3,29 @@
 
 #include <stdarg.h>
 
-static PyObject *raise_by(PyObject *key, PyObject *message)
+static PyObject *raise_by(const char *key, PyObject *message)
 {
-    PyObject *errors = key && message ? PyImport_ImportModule("cairn._errors") : NULL;
-    PyObject *error = errors ? PyObject_CallMethod(errors, "make", "OO", key, message) : NULL;
+    PyObject *errors = message ? PyImport_ImportModule("cairn._errors") : NULL;
+    PyObject *error = errors ? PyObject_CallMethod(errors, "make", "sO", key, message) : NULL;
 
     if (error)
         PyErr_SetObject((PyObject *)Py_TYPE(error), error);
     Py_XDECREF(error);
     Py_XDECREF(errors);
     Py_XDECREF(message);
-    Py_XDECREF(key);
     return NULL;
 }
 
-PyObject *raise_status(cairn_status status)
+bool succeeded(cairn_status status)
 {
 #define STATUS_NAME(name, text) #name,
     static const char *const names[] = {CAIRN_STATUS_MAP(STATUS_NAME)};
-    bool known = status < sizeof names / sizeof *names;
 
-    return raise_by(PyUnicode_FromString(known ? names[status] : ""), str_of(cairn_last_error()));
+    if (PyErr_Occurred())
+        return false;
+    if (status != CAIRN_OK)
+        raise_by(status < COUNT(names) ? names[status] : "", str_of(cairn_last_error()));
+    return status == CAIRN_OK;
 }
 
 PyObject *raise_error(const char *class_name, const char *format, ...)
@@ -36,7 +38,7 @@ PyObject *raise_error(const char *class_name, const char *format, ...)
     PyObject *message = PyUnicode_FromFormatV(format, arguments);
 
     va_end(arguments);
-    return raise_by(PyUnicode_FromString(class_name), message);
+    return raise_by(class_name, message);
 }
 
 bool check_count(Py_ssize_t given, Py_ssize_t wanted)
@@ -62,7 +64,25 @@ const char *text_of(PyObject *object, const char *what)
 
 PyObject *str_of(const char *text)
 {
+    if (!text)
+        return Py_NewRef(Py_None);
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "surrogateescape");
+}
+
+PyObject *list_of(const void *parts, size_t count,
+                  PyObject *(*describe)(const void *parts, size_t index))
+{
+    PyObject *list = PyList_New((Py_ssize_t)count);
+
+    for (size_t i = 0; list && i < count; i++) {
+        PyObject *item = describe(parts, i);
+
+        if (item)
+            PyList_SET_ITEM(list, i, item);
+        else
+            Py_CLEAR(list);
+    }
+    return list;
 }
 
 PyObject *tuple_of(const size_t *sizes, size_t count)
@@ -80,28 +100,60 @@ PyObject *tuple_of(const size_t *sizes, size_t count)
     return tuple;
 }
 
+bool read_sizes(PyObject *given, size_t count, size_t *sizes)
+{
+    PyObject *tuple = PySequence_Check(given) ? PySequence_Tuple(given) : PyTuple_Pack(1, given);
+    bool ok = tuple && (size_t)PyTuple_GET_SIZE(tuple) == count;
+
+    for (size_t d = 0; ok && d < count; d++) {
+        Py_ssize_t size = PyNumber_AsSsize_t(PyTuple_GET_ITEM(tuple, d), PyExc_OverflowError);
+
+        sizes[d] = (size_t)size;
+        ok = size >= 0;
+    }
+    Py_XDECREF(tuple);
+    if (!ok)
+        PyErr_Clear();
+    return ok;
+}
+
+int as_text(PyObject *object, void *text)
+{
+    return (*(const char **)text = text_of(object, "a name or a text")) != NULL;
+}
+
+int as_optional_text(PyObject *object, void *text)
+{
+    *(const char **)text = NULL;
+    return object == Py_None || as_text(object, text);
+}
+
+int as_timeout(PyObject *object, void *seconds)
+{
+    double given = object == Py_None ? CAIRN_WAIT : PyFloat_AsDouble(object);
+
+    *(double *)seconds = given;
+    if (object == Py_None || given >= 0)
+        return 1;
+    raise_error("Invalid", "a timeout is a number of seconds from 0 up, not %.80R", object);
+    return 0;
+}
+
+int as_address(PyObject *object, void *pointer)
+{
+    *(void **)pointer = object == Py_None ? NULL : PyLong_AsVoidPtr(object);
+    return !PyErr_Occurred();
+}
+
 static PyObject *version(PyObject *module, PyObject *unused)
 {
     (void)module, (void)unused;
     return str_of(cairn_version());
 }
 
-static PyObject *setting(PyObject *module, PyObject *name)
-{
-    const char *wanted = text_of(name, "a setting's name");
-    cairn_setting_info info;
-
-    (void)module;
-    for (size_t i = 0; wanted && cairn_setting_at(i, &info); i++) {
-        if (strcmp(info.name, wanted) == 0)
-            return str_of(info.value);
-    }
-    return raise_error("NotFound", "there is no setting %R", name);
-}
-
 static PyMethodDef functions[] = {
-    {"version", version, METH_NOARGS, NULL},
-    {"setting", setting, METH_O, NULL},
+    METHOD("version", version, METH_NOARGS),
+    METHOD("in_call", in_call, METH_NOARGS),
     {0},
 };
 
@@ -110,12 +162,22 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "cairn._core",
 
 PyMODINIT_FUNC PyInit__core(void)
 {
-    PyTypeObject *types[] = {&handle_type, &publisher_type, &subscriber_type, &memory_type};
+    PyTypeObject *types[] = {&handle_type,  &publisher_type, &subscriber_type, &node_type,
+                             &overlay_type, &memory_type,    &type_type};
+    PyMethodDef *tables[] = {
+        memory_functions,
+        type_functions,
+        monitor_functions,
+    };
     PyObject *module = PyModule_Create(&definition);
 
     handle_watch_forks();
-    for (size_t i = 0; module && i < sizeof types / sizeof *types; i++) {
+    for (size_t i = 0; module && i < COUNT(types); i++) {
         if (PyModule_AddType(module, types[i]) < 0)
+            Py_CLEAR(module);
+    }
+    for (size_t i = 0; module && i < COUNT(tables); i++) {
+        if (PyModule_AddFunctions(module, tables[i]) < 0)
             Py_CLEAR(module);
     }
     return module;

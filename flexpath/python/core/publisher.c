@@ -1,9 +1,27 @@
-/* A publisher's calls. Numbers come as buffers, and cairn._numbers converts what is not plain. */
+/* A publisher's calls. Arrays come as buffers, and cairn._numbers converts what is not plain. */
 #include "core.h"
 
 enum {
     LONG_COPY = 32 << 10, /* bytes; a shorter one is not worth letting go of the GIL */
 };
+
+static cairn_status close_publisher(handle *self)
+{
+    return self->failure[0] ? cairn_publisher_abort(self->publisher, self->failure)
+                            : cairn_publisher_close(self->publisher);
+}
+
+static PyObject *publish(PyTypeObject *type, PyObject *args, PyObject *keywords)
+{
+    opening as;
+    handle *self = read_opening(args, &as) ? handle_new(type, "channel", close_publisher) : NULL;
+
+    (void)keywords;
+    if (!self)
+        return NULL;
+    return handle_opened(
+        self, WITHOUT_GIL(NULL, cairn_publish(as.name, &as.group, as.settings, &self->publisher)));
+}
 
 /* 0 unless the elements are numbers in this machine's own form. */
 static cairn_kind kind_of(const Py_buffer *buffer)
@@ -15,139 +33,103 @@ static cairn_kind kind_of(const Py_buffer *buffer)
         return format[1] == 'f' ? CAIRN_COMPLEX64 : format[1] == 'd' ? CAIRN_COMPLEX128 : 0;
     if (!format[0] || format[1])
         return 0;
+    if (format[0] == 'd' || format[0] == 'f')
+        return format[0] == 'd' ? CAIRN_FLOAT64 : CAIRN_FLOAT32;
     if (strchr("bhilq", format[0]))
         return CAIRN_INT8 + width;
     if (strchr("BHILQ", format[0]))
         return CAIRN_UINT8 + width;
-    if (format[0] == 'g')
-        return CAIRN_LONG_DOUBLE;
-    return format[0] == 'f' ? CAIRN_FLOAT32 : format[0] == 'd' ? CAIRN_FLOAT64 : 0;
+    return format[0] == 'g' ? CAIRN_LONG_DOUBLE : 0;
 }
 
-/* Gives the kind of a row-major buffer, which must then be released; or 0, with no exception. */
-static cairn_kind open_numbers(PyObject *object, Py_buffer *buffer)
-{
-    if (PyObject_GetBuffer(object, buffer, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) < 0) {
-        PyErr_Clear();
-        return 0;
-    }
-
-    cairn_kind kind = kind_of(buffer);
-
-    if (!kind)
-        PyBuffer_Release(buffer);
-    return kind;
-}
-
-/* Reads one size for each dimension of a block. For one dimension, an integer will do. */
-static bool read_sizes(PyObject *given, const char *what, const char *name, size_t ndims,
-                       size_t *sizes)
-{
-    PyObject *tuple = PySequence_Check(given) ? PySequence_Tuple(given) : PyTuple_Pack(1, given);
-    bool ok = tuple && (size_t)PyTuple_GET_SIZE(tuple) == ndims;
-
-    for (size_t d = 0; ok && d < ndims; d++) {
-        Py_ssize_t size = PyNumber_AsSsize_t(PyTuple_GET_ITEM(tuple, d), PyExc_OverflowError);
-
-        sizes[d] = (size_t)size;
-        ok = size >= 0;
-    }
-    Py_XDECREF(tuple);
-    if (!ok)
-        raise_error("Invalid",
-                    "the block of \"%s\" has %zu dimensions, so its %s takes as many integers "
-                    "from 0 up, not %.200R",
-                    name, ndims, what, given);
-    return ok;
-}
-
-/* Where a block lies, as cairn_put takes it. */
-typedef struct placement {
+/* An array of Python's, and the library's description of it. */
+typedef struct block {
     const char *name;
-    size_t ndims;
-    const size_t *shape, *start, *count;
-    size_t shape_space[CAIRN_MAX_DIMS], start_space[CAIRN_MAX_DIMS];
-} placement;
+    Py_buffer buffer;
+    cairn_array array;
+    size_t shape[CAIRN_MAX_DIMS], start[CAIRN_MAX_DIMS], space[CAIRN_MAX_DIMS];
+} block;
 
+/* The arguments of the calls that put. */
 enum {
     NAME,
     DATA,
+    TYPE,
     SHAPE,
     START,
     PER_RANK,
+    JOINED,
     BLOCK_ARGUMENTS
 };
 
-static bool refuse(const char *class_name, const char *name, const char *why)
+static bool refuse(const char *class_name, const block *it, const char *why)
 {
-    raise_error(class_name, "\"%s\" %s", name, why);
-    return false;
+    return raise_error(class_name, "\"%s\" %s", it->name, why);
 }
 
-static bool place_block(PyObject *const *args, const Py_buffer *block, placement *place)
+static bool read_place(PyObject *given, const char *what, const block *it, size_t *sizes)
+{
+    return read_sizes(given, it->array.ndims, sizes) ||
+           raise_error("Invalid",
+                       "the block of \"%s\" has %zu dimensions, so its %s takes as many integers "
+                       "from 0 up, not %.200R",
+                       it->name, it->array.ndims, what, given);
+}
+
+static bool place_block(PyObject *const *args, block *it)
 {
     bool shaped = args[SHAPE] != Py_None, started = args[START] != Py_None;
-    bool per_rank = args[PER_RANK] == Py_True;
-    const char *name = place->name = text_of(args[NAME], "a variable's name");
-    size_t ndims = place->ndims = (size_t)block->ndim;
+    int per_rank = PyObject_IsTrue(args[PER_RANK]), joined = PyObject_IsTrue(args[JOINED]);
+    size_t ndims = it->array.ndims;
+    const size_t *own = ndims ? (const size_t *)it->buffer.shape : it->shape;
 
-    if (!name)
+    if (per_rank < 0 || joined < 0)
         return false;
-    if (ndims > CAIRN_MAX_DIMS)
-        return refuse("Limit", name, "has over " Py_STRINGIFY(CAIRN_MAX_DIMS) " dimensions");
-    if (per_rank && (shaped || started))
-        return refuse("Invalid", name, "is per rank, so it takes no shape or start");
+    if (per_rank + joined + (shaped || started) > 1)
+        return refuse("Invalid", it, "takes only one of per_rank, joined, and a shape or start");
     if (started && !shaped)
-        return refuse("Invalid", name, "has a start, so it needs a shape");
-    if ((shaped && !read_sizes(args[SHAPE], "shape", name, ndims, place->shape_space)) ||
-        (started && !read_sizes(args[START], "start", name, ndims, place->start_space)))
+        return refuse("Invalid", it, "has a start, so it needs a shape");
+    if ((shaped && !read_place(args[SHAPE], "shape", it, it->shape)) ||
+        (started && !read_place(args[START], "start", it, it->start)))
         return false;
-
-    const size_t *own = ndims ? (const size_t *)block->shape : place->shape_space;
-
-    if (shaped && !started && memcmp(own, place->shape_space, ndims * sizeof *own) != 0)
-        return refuse("Invalid", name, "has another shape than its block, so it needs a start");
-    place->shape = per_rank ? NULL : shaped ? place->shape_space : own;
-    place->start = started ? place->start_space : NULL;
-    place->count = per_rank || started ? own : NULL;
+    if (shaped && !started && memcmp(own, it->shape, ndims * sizeof *own) != 0)
+        return refuse("Invalid", it, "has another shape than its block, so it needs a start");
+    it->array.shape = per_rank || joined ? NULL : shaped ? it->shape : own;
+    it->array.start = started ? it->start : NULL;
+    it->array.count = per_rank || joined || started ? own : NULL;
+    it->array.joined = joined;
     return true;
 }
 
-static PyObject *put_block(handle *self, PyObject *const *args, const Py_buffer *block,
-                           cairn_kind kind)
+static PyObject *done_or_raise(cairn_status status)
 {
-    placement at;
+    return succeeded(status) ? Py_NewRef(Py_True) : NULL;
+}
 
-    if (!place_block(args, block, &at))
+static PyObject *put_block(handle *self, PyObject *const *args, block *it)
+{
+    const cairn_array *array = &it->array;
+    const void *data = it->buffer.buf;
+
+    if (!place_block(args, it))
         return NULL;
-
-    PyThreadState *thread = block->len >= LONG_COPY ? PyEval_SaveThread() : NULL;
-    bool value = at.ndims == 0 && args[SHAPE] == Py_None && args[PER_RANK] != Py_True;
-    cairn_status status = value ? cairn_put_value(self->publisher, at.name, kind, block->buf)
-                                : cairn_put(self->publisher, at.name, kind, at.ndims, at.shape,
-                                            at.start, at.count, block->buf);
-
-    if (thread)
-        PyEval_RestoreThread(thread);
-    return status == CAIRN_OK ? Py_NewRef(Py_True) : raise_status(status);
+    if (array->ndims == 0 && array->kind && array->shape && args[SHAPE] == Py_None)
+        return done_or_raise(cairn_put_value(self->publisher, it->name, array->kind, data));
+    if (it->buffer.len < LONG_COPY)
+        return done_or_raise(cairn_put_array(self->publisher, it->name, array, data));
+    return done_or_raise(
+        WITHOUT_GIL(self, cairn_put_array(self->publisher, it->name, array, data)));
 }
 
 /* NumPy cannot take an array back, nor the views made of it. So the user never gets the step's own
  * memory: the block's place is reserved now, and filled when the step ends. */
-static PyObject *lend_block(handle *self, PyObject *const *args, const Py_buffer *block,
-                            cairn_kind kind)
+static PyObject *lend_block(handle *self, PyObject *const *args, block *it)
 {
-    placement at;
     void *data;
 
-    if (!place_block(args, block, &at) || (!self->loans && !(self->loans = PyList_New(0))))
+    if (!place_block(args, it) || (!self->loans && !(self->loans = PyList_New(0))) ||
+        !succeeded(cairn_borrow_array(self->publisher, it->name, &it->array, &data)))
         return NULL;
-
-    cairn_status status =
-        cairn_borrow(self->publisher, at.name, kind, at.ndims, at.shape, at.start, at.count, &data);
-
-    if (status != CAIRN_OK)
-        return raise_status(status);
 
     PyObject *loan =
         Py_BuildValue("NN", PyMemoryView_FromObject(args[DATA]), PyLong_FromVoidPtr(data));
@@ -157,94 +139,133 @@ static PyObject *lend_block(handle *self, PyObject *const *args, const Py_buffer
     return noted ? Py_NewRef(Py_True) : NULL;
 }
 
-static PyObject *put_numbers_attribute(handle *self, PyObject *const *args, const Py_buffer *block,
-                                       cairn_kind kind)
+static PyObject *put_numbers_attribute(handle *self, PyObject *const *args, block *it)
 {
-    const char *name = text_of(args[NAME], "an attribute's name");
+    size_t count = (size_t)(it->buffer.len / it->buffer.itemsize);
 
-    if (!name)
-        return NULL;
-    return none_or_raise(cairn_put_attribute(self->publisher, name, kind,
-                                             (size_t)(block->len / block->itemsize), block->buf));
+    (void)args;
+    return done_or_raise(
+        cairn_put_attribute(self->publisher, it->name, it->array.kind, count, it->buffer.buf));
 }
 
-/* Gives False, and does nothing, if the numbers need converting. */
-static PyObject *with_numbers(handle *self, PyObject *const *args,
-                              PyObject *(*use)(handle *, PyObject *const *, const Py_buffer *,
-                                               cairn_kind))
+typedef PyObject *block_use(handle *self, PyObject *const *args, block *it);
+
+static PyObject *use_block(handle *self, PyObject *const *args, block *it, block_use *use)
 {
-    Py_buffer block;
+    const Py_buffer *buffer = &it->buffer;
+    cairn_array *array = &it->array;
 
-    if (!handle_enter(self))
+    array->ndims = (size_t)buffer->ndim;
+    array->kind = array->type ? 0 : kind_of(buffer);
+    if (array->ndims > CAIRN_MAX_DIMS)
+        return raise_error("Limit", "\"%s\" has over %d dimensions", it->name, CAIRN_MAX_DIMS);
+    if ((!array->kind && !array->type) ||
+        !layout_of(array->ndims, (const size_t *)buffer->shape, buffer->strides,
+                   (size_t)buffer->itemsize, it->space, &array->memory))
+        return Py_NewRef(Py_False);
+    return handle_enter(self) ? handle_leave(self, use(self, args, it)) : NULL;
+}
+
+/* Gives False, and does nothing, if the elements need converting or packing. */
+static PyObject *with_block(handle *self, PyObject *const *args, Py_ssize_t count, block_use *use)
+{
+    block it;
+
+    it.array = (cairn_array){0};
+    if (!check_count(count, BLOCK_ARGUMENTS) || !as_type(args[TYPE], (void *)&it.array.type) ||
+        !(it.name = text_of(args[NAME], "a variable's name")))
         return NULL;
+    if (PyObject_GetBuffer(args[DATA], &it.buffer,
+                           it.array.type ? PyBUF_STRIDES : PyBUF_RECORDS_RO) < 0) {
+        PyErr_Clear();
+        return Py_NewRef(Py_False);
+    }
 
-    cairn_kind kind = open_numbers(args[DATA], &block);
-    PyObject *result = kind ? use(self, args, &block, kind) : Py_NewRef(Py_False);
+    PyObject *result = use_block(self, args, &it, use);
 
-    if (kind)
-        PyBuffer_Release(&block);
-    return handle_leave(self, result);
+    PyBuffer_Release(&it.buffer);
+    return result;
 }
 
 static PyObject *put(handle *self, PyObject *const *args, Py_ssize_t count)
 {
-    return check_count(count, BLOCK_ARGUMENTS) ? with_numbers(self, args, put_block) : NULL;
+    return with_block(self, args, count, put_block);
 }
 
 static PyObject *put_later(handle *self, PyObject *const *args, Py_ssize_t count)
 {
-    return check_count(count, BLOCK_ARGUMENTS) ? with_numbers(self, args, lend_block) : NULL;
+    return with_block(self, args, count, lend_block);
 }
 
 static PyObject *put_attribute(handle *self, PyObject *const *args, Py_ssize_t count)
 {
-    return check_count(count, 2) ? with_numbers(self, args, put_numbers_attribute) : NULL;
+    return with_block(self, args, count, put_numbers_attribute);
 }
 
-static PyObject *put_text(handle *self, PyObject *const *args, Py_ssize_t count)
+static PyObject *put_text(handle *self, PyObject *args)
 {
-    const char *name = check_count(count, 3) ? text_of(args[NAME], "a variable's name") : NULL;
-    const char *text = name ? text_of(args[DATA], "a text") : NULL;
+    const char *name, *text;
+    int as_attribute;
 
-    if (!text || !handle_enter(self))
+    if (!PyArg_ParseTuple(args, "O&O&p", as_text, &name, as_text, &text, &as_attribute) ||
+        !handle_enter(self))
         return NULL;
 
-    cairn_status status = args[2] == Py_True
+    cairn_status status = as_attribute
                               ? cairn_put_attribute(self->publisher, name, CAIRN_STRING, 1, text)
                               : cairn_put_string(self->publisher, name, text);
 
     return handle_leave(self, none_or_raise(status));
 }
 
+static PyObject *put_record(handle *self, PyObject *args)
+{
+    const cairn_type *type;
+    const void *record;
+    const char *name;
+
+    if (!PyArg_ParseTuple(args, "O&O&O&", as_text, &name, as_type, &type, as_address, &record) ||
+        !handle_enter(self))
+        return NULL;
+
+    cairn_status status = WITHOUT_GIL(self, cairn_put_record(self->publisher, name, type, record));
+
+    return handle_leave(self, none_or_raise(status));
+}
+
+static PyObject *begin_step(handle *self, double timeout)
+{
+    if (self->in_step && !self->untold)
+        return raise_error("Invalid", "the last step is still open, or raised an exception; a part "
+                                      "of a step is never published, so close the publisher");
+
+    cairn_status status =
+        self->in_step ? CAIRN_OK : WITHOUT_GIL(self, cairn_begin_step(self->publisher, timeout));
+
+    self->in_step = status == CAIRN_OK;
+    self->untold = !succeeded(status);
+    return self->untold ? NULL : Py_NewRef(Py_None);
+}
+
 static PyObject *begin(handle *self, PyObject *seconds)
 {
-    double timeout = PyFloat_AsDouble(seconds);
+    double timeout;
 
-    if (PyErr_Occurred() || !handle_enter(self))
+    if (!as_timeout(seconds, &timeout) || !handle_enter(self))
         return NULL;
-    if (self->in_step)
-        return handle_leave(self,
-                            raise_error("Invalid", "the last step is still open, or raised an "
-                                                   "exception; a part of a step is never "
-                                                   "published, so close the publisher"));
-
-    PyThreadState *thread = PyEval_SaveThread();
-    cairn_status status = cairn_begin_step(self->publisher, timeout);
-
-    PyEval_RestoreThread(thread);
-    self->in_step = status == CAIRN_OK;
-    return handle_leave(self, waited(status));
+    return handle_leave(self, begin_step(self, timeout));
 }
 
 static void collect_loans(handle *self)
 {
     for (Py_ssize_t i = 0; self->loans && i < PyList_GET_SIZE(self->loans); i++) {
         PyObject *loan = PyList_GET_ITEM(self->loans, i);
-        const Py_buffer *block = PyMemoryView_GET_BUFFER(PyTuple_GET_ITEM(loan, 0));
+        const Py_buffer *filled = PyMemoryView_GET_BUFFER(PyTuple_GET_ITEM(loan, 0));
         void *place = PyLong_AsVoidPtr(PyTuple_GET_ITEM(loan, 1));
         PyThreadState *thread = PyEval_SaveThread();
 
-        memcpy(place, block->buf, (size_t)block->len);
+        if (filled->len > 0)
+            memcpy(place, filled->buf, (size_t)filled->len);
         PyEval_RestoreThread(thread);
     }
     Py_CLEAR(self->loans);
@@ -257,34 +278,57 @@ static PyObject *end(handle *self, PyObject *unused)
         return NULL;
     collect_loans(self);
 
-    PyThreadState *thread = PyEval_SaveThread();
-    cairn_status status = cairn_end_step(self->publisher);
+    cairn_status status = WITHOUT_GIL(self, cairn_end_step(self->publisher));
 
-    PyEval_RestoreThread(thread);
     self->in_step = false;
     return handle_leave(self, none_or_raise(status));
 }
 
-static PyObject *allocate(PyObject *unused, PyObject *bytes)
+static PyObject *is_wanted(handle *self, PyObject *const *args, Py_ssize_t count)
 {
-    size_t size = PyLong_AsSize_t(bytes);
+    size_t box[2][CAIRN_MAX_DIMS];
+    cairn_want it;
 
-    (void)unused;
-    if (PyErr_Occurred())
-        return raise_error("Limit", "an array cannot have %R bytes", bytes);
-    return (PyObject *)memory_new(size);
+    if (!check_count(count, 2) || !read_want(args[0], args[1], box, &it) || !handle_enter(self))
+        return NULL;
+    return handle_leave(self, PyBool_FromLong(cairn_is_wanted(self->publisher, it.name, it.ndims,
+                                                              it.start, it.count)));
+}
+
+static PyObject *await_subscribers(handle *self, PyObject *args)
+{
+    Py_ssize_t count;
+    double timeout;
+
+    if (!PyArg_ParseTuple(args, "nO&", &count, as_timeout, &timeout) || !handle_enter(self))
+        return NULL;
+
+    cairn_status status = WITHOUT_GIL(
+        self, cairn_await_subscribers(self->publisher, (size_t)Py_MAX(count, 0), timeout));
+
+    return handle_leave(self, none_or_raise(status));
 }
 
 static PyMethodDef methods[] = {
-    {"begin", (PyCFunction)begin, METH_O, NULL}, {"end", (PyCFunction)end, METH_NOARGS, NULL},
-    {"allocate", allocate, METH_O, NULL},        FAST_METHOD("put", put),
-    FAST_METHOD("put_later", put_later),         FAST_METHOD("put_attribute", put_attribute),
-    FAST_METHOD("put_text", put_text),           {0},
+    METHOD("begin", begin, METH_O),
+    METHOD("end", end, METH_NOARGS),
+    METHOD("put", put, METH_FASTCALL),
+    METHOD("put_later", put_later, METH_FASTCALL),
+    METHOD("put_attribute", put_attribute, METH_FASTCALL),
+    METHOD("put_text", put_text, METH_VARARGS),
+    METHOD("put_record", put_record, METH_VARARGS),
+    METHOD("is_wanted", is_wanted, METH_FASTCALL),
+    METHOD("await_subscribers", await_subscribers, METH_VARARGS),
+    METHOD("report", report, METH_NOARGS),
+    METHOD("evict", evict, METH_VARARGS),
+    METHOD("watch", watch, METH_O),
+    METHOD("give_up", give_up, METH_O),
+    {0},
 };
 
 PyTypeObject publisher_type = {
-    .ob_base = {.ob_base = {.ob_refcnt = 1}},
-    .tp_name = "cairn._core.Publisher",
+    TYPE_HEAD("Publisher"),
     .tp_base = &handle_type,
+    .tp_new = publish,
     .tp_methods = methods,
 };
