@@ -1,4 +1,4 @@
-pkginclude_HEADERS += flexpath/include/cairn/channel.h flexpath/include/cairn/manage.h \
+pkginclude_HEADERS += flexpath/include/cairn/channel.h flexpath/include/cairn/derive.h flexpath/include/cairn/manage.h \
 	flexpath/include/cairn/monitor.h
 pkginclude_HEADERS += flexpath/include/cairn/wants.h
 pkginclude_HEADERS += flexpath/include/cairn/arrays.h
@@ -39,6 +39,8 @@ libcore_la_SOURCES += \
 	flexpath/wants/interest.c flexpath/wants/interest.h \
 	flexpath/wants/merge.c flexpath/wants/merge.h flexpath/wants/sift.c flexpath/wants/sift.h \
 	flexpath/ends/ends.h flexpath/ends/publish.c flexpath/ends/subscribe.c
+
+include flexpath/derive/Makefile.am
 
 # pip builds the Python package, and pytest runs its tests.
 EXTRA_DIST += flexpath/python/pyproject.toml flexpath/python/setup.py \

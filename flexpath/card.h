@@ -34,6 +34,7 @@ typedef struct fp_question {
     const cairn_type *answer_type;
     cairn_status (*take)(const void *record, void *arg);
     void *arg;
+    const cm_settings *settings; /* NULL for the environment's, and a wait of two seconds */
 } fp_question;
 
 /* The same for any question, and a name as the user gave it. It reads `card` first. CAIRN_NOT_FOUND

@@ -77,7 +77,7 @@ cairn_status cairn_report_channel(const char *name, cairn_channel_report **repor
     CM_TRY(fp_types_init());
     return fp_channel_ask(name, &self.card,
                           &(fp_question){fp_types.signal, &(fp_signal){.kind = FP_COUNT},
-                                         fp_types.census, take_census, &self});
+                                         fp_types.census, take_census, &self, NULL});
 }
 
 static cairn_status take_verdict(const void *record, void *arg)
@@ -94,5 +94,6 @@ cairn_status cairn_channel_evict(const char *name, uint64_t id, const char *reas
     CM_NEED(name);
     CM_TRY(fp_types_init());
     return fp_channel_ask(
-        name, &card, &(fp_question){fp_types.signal, &order, fp_types.signal, take_verdict, NULL});
+        name, &card,
+        &(fp_question){fp_types.signal, &order, fp_types.signal, take_verdict, NULL, NULL});
 }

@@ -49,11 +49,12 @@ static void describe(void *arg, char *out, size_t size)
 
 static cairn_status ask(probe *self, fp_member *caller, cairn_stone **bridge)
 {
+    const cm_settings *own = self->question->settings;
     cm_wait wait = {.done = is_over,
                     .describe = describe,
                     .arg = self,
-                    .timeout = PROBE_LIMIT,
-                    .patience = CM_FOREVER};
+                    .timeout = own ? own->timeout : PROBE_LIMIT,
+                    .patience = own ? own->patience : CM_FOREVER};
 
     CM_TRY(terminal_create(caller->node, NULL, NULL, on_answer, self, &caller->coordinator));
     caller->coordinator->trusted = true;
@@ -92,7 +93,7 @@ cairn_status fp_contact_probe(const fp_card *card, const cm_settings *settings, 
 {
     return put_question(card, settings,
                         &(fp_question){fp_types.signal, &(fp_signal){.kind = FP_QUERY},
-                                       fp_types.welcome, take_welcome, answer});
+                                       fp_types.welcome, take_welcome, answer, NULL});
 }
 
 static cairn_status ask_at(const char *name, const char *path, fp_card *card,
@@ -106,7 +107,7 @@ static cairn_status ask_at(const char *name, const char *path, fp_card *card,
     bool absent = status == CAIRN_NOT_FOUND || status == CAIRN_END;
 
     if (status == CAIRN_OK)
-        status = put_question(card, &settings, question);
+        status = put_question(card, question->settings ? question->settings : &settings, question);
 
     bool silent = status == CAIRN_UNREACHABLE || status == CAIRN_TIMED_OUT;
 

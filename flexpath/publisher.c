@@ -1,5 +1,7 @@
 /* The calls by which a publisher opens, moves from step to step, and closes. */
 #include "flexpath/publish/publisher.h"
+#include "flexpath/derive/deploy.h"
+#include "flexpath/derive/workshop.h"
 
 #include "flexpath/log.h"
 
@@ -28,6 +30,8 @@ static void destroy(cairn_publisher *publisher)
         (void)fp_feed_destroy(fp_feed_at(at));
     cm_list_each (at, &publisher->marks)
         fp_mark_destroy(fp_mark_at(at));
+    fp_workshop_close(publisher->workshop);
+    fp_deployments_free(publisher);
     fp_draft_free(&publisher->draft);
     fp_audience_free(&publisher->audience);
     fp_heritage_free(&publisher->heritage);
@@ -139,6 +143,7 @@ cairn_status cairn_publish(const char *name, const cairn_group *group, const cha
     made->closing.fewest = UINT64_MAX;
     cm_list_init(&made->marks);
     cm_list_init(&made->feeds);
+    cm_list_init(&made->deployments);
     fp_heritage_init(&made->heritage);
     cm_fault_keep(&outcome, open_publisher(made, name, group, settings));
     if (outcome.status == CAIRN_OK)
@@ -298,6 +303,17 @@ cairn_status cairn_publisher_abort(cairn_publisher *publisher, const char *reaso
     cm_loop_unlock(fp_loop(&publisher->member));
     destroy(publisher);
     return cm_fault_hand_over(&outcome);
+}
+
+uint64_t cairn_publisher_derivations(cairn_publisher *publisher)
+{
+    if (!publisher || cm_loop_enter(fp_loop(&publisher->member)) != CAIRN_OK)
+        return 0;
+
+    uint64_t runs = publisher->workshop ? publisher->workshop->runs : 0;
+
+    cm_loop_unlock(fp_loop(&publisher->member));
+    return runs;
 }
 
 cairn_node *cairn_publisher_node(cairn_publisher *publisher)

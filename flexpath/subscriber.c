@@ -1,5 +1,6 @@
 /* The calls by which a subscriber opens, moves from step to step, and closes. */
 #include "flexpath/subscribe/subscriber.h"
+#include "flexpath/derive/derived.h"
 
 #include "flexpath/wants/declare.h"
 
@@ -17,6 +18,7 @@ static void destroy(cairn_subscriber *subscriber)
     cm_timer_stop(&subscriber->parting.timer);
     fp_fields_free(&subscriber->fields);
     fp_subscriber_forget_run(subscriber);
+    fp_book_free(subscriber);
     fp_member_close(member);
     cm_queue_free(&subscriber->notices);
     cm_fault_clear(&subscriber->seek.refusal);
@@ -72,6 +74,8 @@ cairn_status cairn_subscribe_to(const char *name, const cairn_group *group, cons
         return cm_fail_memory();
     made->loss.stuck_at = FP_NO_END;
     cm_list_init(&made->active);
+    cm_list_init(&made->book.all);
+    cm_list_init(&made->book.retired);
     cm_fault_keep(&outcome, fp_member_open(&made->member, &fp_subscriber_role, name, group,
                                            settings, false, NULL));
     if (outcome.status == CAIRN_OK)
@@ -97,6 +101,7 @@ static void finish_step(cairn_subscriber *subscriber)
     bool counts = subscriber->in_step && subscriber->loss.stuck_at == FP_NO_END;
 
     subscriber->in_step = false;
+    fp_book_finish_step(subscriber);
     if (subscriber->fields.arena.used > 0)
         fp_fields_finish_step(&subscriber->fields);
     if (!counts)
@@ -171,6 +176,7 @@ static cairn_status enter_turn(cairn_subscriber *subscriber, const fp_notice *no
     }
     CM_TRY(fp_catalog_apply(&subscriber->catalog, subscriber->welcome->ranks, &subscriber->interest,
                             notice));
+    CM_TRY(fp_book_enter_turn(subscriber, notice));
     subscriber->turn = notice->turn;
     subscriber->in_step = true;
     if (notice->dropped)

@@ -97,6 +97,40 @@ static const cairn_field census_fields[] = {
     ARRAY(fp_census, rows, CAIRN_UINT8, rows_size),
 };
 
+static const cairn_field result_fields[] = {
+    WORD(fp_parcel, turn),        WORD(fp_parcel, flags),
+    WORD(fp_parcel, piece_words), ARRAY(fp_parcel, pieces, CAIRN_UINT64, piece_words),
+    WORD(fp_result, status),      FIELD(fp_result, text, CAIRN_STRING),
+    WORD(fp_result, size_count),  ARRAY(fp_result, sizes, CAIRN_UINT64, size_count),
+};
+
+static const cairn_field order_fields[] = {
+    FIELD(fp_order, kind, CAIRN_UINT32),
+    FIELD(fp_order, flags, CAIRN_UINT32),
+    FIELD(fp_order, element, CAIRN_UINT32),
+    FIELD(fp_order, place, CAIRN_UINT32),
+    WORD(fp_order, subscriber),
+    FIELD(fp_order, audience, CAIRN_STRING),
+    FIELD(fp_order, name, CAIRN_STRING),
+    FIELD(fp_order, from, CAIRN_STRING),
+    FIELD(fp_order, with, CAIRN_STRING),
+    FIELD(fp_order, where, CAIRN_STRING),
+    FIELD(fp_order, snippet, CAIRN_STRING),
+    FIELD(fp_order, snippet_name, CAIRN_STRING),
+    FIELD(fp_order, function, CAIRN_STRING),
+    WORD(fp_order, type_size),
+    ARRAY(fp_order, type, CAIRN_UINT8, type_size),
+};
+
+static const cairn_field receipt_fields[] = {
+    WORD(fp_receipt, status),
+    FIELD(fp_receipt, text, CAIRN_STRING),
+    WORD(fp_receipt, layouts_size),
+    WORD(fp_receipt, values_size),
+    ARRAY(fp_receipt, layouts, CAIRN_UINT8, layouts_size),
+    ARRAY(fp_receipt, values, CAIRN_UINT8, values_size),
+};
+
 static const cairn_field part_fields[] = {
     WORD(fp_part, step),
     WORD(fp_part, layout_version),
@@ -134,6 +168,9 @@ static cairn_status make_types(void)
     CM_TRY(MAKE(request));
     CM_TRY(MAKE(parcel));
     CM_TRY(MAKE(census));
+    CM_TRY(MAKE(result));
+    CM_TRY(MAKE(order));
+    CM_TRY(MAKE(receipt));
     CM_TRY(MAKE(part));
     return MAKE(card);
 }

@@ -102,6 +102,11 @@ typedef struct fp_notice {
     const char *values;  /* entries: this step's values, and attributes that have changed */
 } fp_notice;
 
+enum {
+    /* For a request's `standing`: it only says that the turn's derivation is awaited. */
+    FP_AWAITED = 2
+};
+
 /* Asks a publisher rank for pieces of its blocks. */
 typedef struct fp_request {
     uint64_t subscriber;
@@ -131,6 +136,47 @@ typedef struct fp_census {
     uint64_t rows_size;
     const char *rows;
 } fp_census;
+
+/* A derivation's parcel. Its pieces are those of a derived part. */
+typedef struct fp_result {
+    fp_parcel parcel;
+    uint64_t status; /* with `text`, why there is no such part in this turn */
+    const char *text;
+    uint64_t size_count;
+    const uint64_t *sizes; /* for each block: its rows, or the bytes of its record */
+} fp_result;
+
+typedef enum fp_order_kind {
+    FP_ORDER_TAP = 1, /* first on a bridge from `subscriber`: its requests are for this */
+    FP_ORDER_TRY,     /* to the publisher's root: asks whether it would be deployed */
+    FP_ORDER_DEPLOY,  /* to that root, and from there to each subscriber and down its tree */
+} fp_order_kind;
+
+enum {
+    FP_ORDER_OUTPUT = 1 << 0, /* the type is that of an output record, and not of elements */
+    FP_ORDER_TRANSPOSE = 1 << 1,
+    FP_ORDER_WHOLE = 1 << 2,
+    FP_ORDER_BY_BLOCK = 1 << 3,
+};
+
+/* A derivation on its way. With no `from`, it is the removal of `name`. */
+typedef struct fp_order {
+    uint32_t kind, flags;
+    uint32_t element, place;
+    uint64_t subscriber;
+    const char *audience; /* a subscriber's number or subscription; NULL for all */
+    const char *name, *from, *with, *where, *snippet, *snippet_name, *function;
+    uint64_t type_size;
+    const char *type; /* its description */
+} fp_order;
+
+/* The root's answer to an order. That to a trial has its last step's entries, as a notice would. */
+typedef struct fp_receipt {
+    uint64_t status;
+    const char *text;
+    uint64_t layouts_size, values_size;
+    const char *layouts, *values;
+} fp_receipt;
 
 /* One rank's share of a step. This and the card are stored, so they never change. */
 typedef struct fp_part {
@@ -171,6 +217,7 @@ _Static_assert(sizeof((fp_card *)0)->contact >= CM_CONTACT_MAX, "a contact fits 
 
 typedef struct fp_type_set {
     cairn_type *signal, *join, *welcome, *notice, *request, *parcel, *census, *part, *card;
+    cairn_type *result, *order, *receipt;
 } fp_type_set;
 
 /* They never change once fp_types_init has succeeded. */

@@ -1,5 +1,6 @@
 /* What a publisher rank does when it hears from its tree, from a subscriber, or from its store. */
 #include "cm/base/log.h"
+#include "flexpath/derive/deploy.h"
 #include "flexpath/log.h"
 #include "flexpath/publish/publisher.h"
 
@@ -142,6 +143,18 @@ static cairn_status on_signal(fp_member *member, const fp_signal *signal, cairn_
                                 : from_child(publisher, signal, child);
 }
 
+static void take_order(cairn_publisher *publisher, const fp_order *order, cairn_stone *from)
+{
+    fp_feed *feed = fp_feed_find(publisher, order->subscriber);
+    cairn_status status = order->kind != FP_ORDER_TAP && publisher->member.rank == 0
+                              ? fp_deployments_obey(publisher, order, from)
+                          : feed ? fp_tap_derive(feed, from, order)
+                                 : CAIRN_NOT_FOUND;
+
+    if (status != CAIRN_OK)
+        fp_tap_close(from);
+}
+
 static cairn_status on_event(fp_member *member, cairn_event *event)
 {
     cairn_publisher *publisher = publisher_of(member);
@@ -162,6 +175,8 @@ static cairn_status on_event(fp_member *member, cairn_event *event)
     }
     if (event->type->id == fp_types.census->id && child != FP_NO_CHILD)
         return fp_count_add(publisher, child, event->record);
+    if (event->type->id == fp_types.order->id)
+        take_order(publisher, event->record, event->origin);
     if (event->type->id == fp_types.join->id)
         return fp_join_take(publisher, event->record, event->origin);
     return CAIRN_OK;

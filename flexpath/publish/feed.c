@@ -234,7 +234,7 @@ static void relay_progress(cm_task *task)
     fp_member_break(member, fp_signal_down(member, progress));
 }
 
-cairn_status fp_feed_progress(fp_feed *feed, uint64_t finished)
+static cairn_status finish_turns(fp_feed *feed, uint64_t finished)
 {
     const fp_member *member = &feed->publisher->member;
 
@@ -251,6 +251,14 @@ cairn_status fp_feed_progress(fp_feed *feed, uint64_t finished)
     store_ack(feed->reader, finished);
     if (feed->congested)
         fp_watch_progress(feed);
+    return CAIRN_OK;
+}
+
+cairn_status fp_feed_progress(fp_feed *feed, uint64_t finished)
+{
+    CM_TRY(finish_turns(feed, finished));
+    if (feed->publisher->workshop)
+        fp_taps_progress(feed);
     return CAIRN_OK;
 }
 

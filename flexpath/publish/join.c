@@ -2,6 +2,7 @@
  *
  *     the join down, at which each rank marks the oldest step that it has for the subscriber;
  *     HELD up, with the latest of those; then the welcome across, and START down. */
+#include "flexpath/derive/deploy.h"
 #include "flexpath/publish/publisher.h"
 
 #include <inttypes.h>
@@ -62,6 +63,7 @@ static cairn_status welcome(fp_feed *feed)
     answer.resumed = feed->mark->started || place > 0;
     answer.contacts = publisher->member.contacts.at;
     CM_TRY(fp_send(feed->subscriber, fp_types.welcome, &answer, NULL, 0));
+    CM_TRY(fp_deployments_tell(feed));
     return fp_join_start(feed, answer.first, feed->mark->terms.look ? answer.end : FP_NO_END);
 }
 

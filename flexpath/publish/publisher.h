@@ -52,8 +52,9 @@ struct cairn_publisher {
     char *log_name;  /* what log.h calls the channel, for this run's own files */
     fp_log *earlier; /* if it appends: the log, with this run as its last */
     cm_list marks, feeds;
-    uint64_t marks_version; /* grows when a mark comes or goes, or has other wants */
-    uint64_t joined;        /* subscribers so far, not counting those that look */
+    uint64_t marks_version;       /* grows when a mark comes or goes, or has other wants */
+    uint64_t joined;              /* subscribers so far, not counting those that look */
+    struct fp_workshop *workshop; /* NULL until a subscriber asks for a derivation */
     fp_phase phase;
     fp_closing closing;
     fp_monitor monitor;
@@ -69,6 +70,7 @@ struct cairn_publisher {
     int claim;
     bool claiming; /* it can be found, but its kept log cannot yet */
     uint64_t last_subscriber;
+    cm_list deployments;
     cm_map topics; /* of the remarks that it has made */
 };
 
@@ -261,6 +263,10 @@ cairn_status fp_publisher_check_in_step(const cairn_publisher *publisher);
 /* tap.c */
 
 cairn_status fp_tap_request(fp_feed *feed, cairn_stone *bridge, const fp_request *request);
+/* Makes the bridge a tap for the order's derivation, or tells it why not and fails. */
+cairn_status fp_tap_derive(fp_feed *feed, cairn_stone *bridge, const fp_order *order);
+/* The feed has finished more turns, whose derivations it no longer needs. */
+void fp_taps_progress(fp_feed *feed);
 /* Pushes what the feed's taps have standing wants for. */
 void fp_taps_push(fp_feed *feed);
 /* Destroys the bridge, and its tap if it has one. */

@@ -1,7 +1,11 @@
 /* Taps: how one subscriber rank gets this rank's blocks.
  *
  * Where it can map our memory, it is lent every part whole, and slices for itself. Otherwise we
- * send the pieces that it asks for, and push those for which it has a standing request. */
+ * send the pieces that it asks for, and push those for which it has a standing request.
+ *
+ * A tap for a derivation does the same with derived parts, as they are done. It has them made a few
+ * turns ahead only while its subscriber reads them in every turn. */
+#include "flexpath/derive/workshop.h"
 #include "flexpath/piece.h"
 #include "flexpath/publish/publisher.h"
 #include "flexpath/wants/sift.h"
@@ -10,6 +14,7 @@ enum {
     SMALL_PART = 8 << 10,  /* it costs less to send this much whole than to be asked again */
     ROUND_TRIP = 32 << 10, /* and each further request for one step is worth this much more */
     LARGE_RUN = 32 << 10,  /* a piece of this size that is one run of memory is not packed */
+    MOST_AHEAD = 8,        /* turns */
     MAX_RUNS = CM_MAX_BULK - FFS_MAX_DETACHED - 1,
 };
 
@@ -28,8 +33,15 @@ typedef struct tap {
     bool streaming;
     fp_words standing, asked;
     uint64_t next; /* the first turn that has not been pushed */
+    uint64_t end;  /* and the first that is not to be, yet */
     uint64_t asked_turn;
     size_t repeats; /* requests for that turn, after the first */
+
+    /* For a derivation. */
+    fp_lens lens;
+    const fp_job *job; /* whose part is being sent */
+    uint64_t awaited;  /* the turn that the subscriber is at */
+    bool owed;         /* what it has asked for is not done yet */
 
     /* The entries of the layout that was last used, which is held, by index. */
     cm_buffer *layout;
@@ -51,8 +63,9 @@ static cairn_status index_layout(tap *self, const cairn_event *part)
     self->entries.count = 0;
     for (const fp_entry *entry; (entry = fp_next_entry(cm_slice_data(layout), layout.size, &at));)
         CM_TRY(CM_PUSH(&self->entries, entry));
-    self->all_wanted = fp_interest_holds_layout(&self->feed->joiner.interest,
-                                                fp_part_attachment(part, FP_PART_LAYOUT));
+    self->all_wanted =
+        self->job || fp_interest_holds_layout(&self->feed->joiner.interest,
+                                              fp_part_attachment(part, FP_PART_LAYOUT));
     self->layout = cm_buffer_hold(layout.buffer);
     return CAIRN_OK;
 }
@@ -109,6 +122,20 @@ static void pack(const piece *from, char *to)
         fp_piece_pack(&from->named, cm_slice_data(from->data), to);
 }
 
+static cairn_status send_to(tap *self, const fp_parcel *parcel, const cm_slice *attachments,
+                            size_t count)
+{
+    const fp_job *job = self->job;
+
+    if (!job)
+        return fp_send(self->bridge, fp_types.parcel, parcel, attachments, count);
+
+    fp_result result = {*parcel, job->failure.status, job->failure.text, job->sizes.count,
+                        job->sizes.at};
+
+    return fp_send(self->bridge, fp_types.result, &result, attachments, count);
+}
+
 /* The packed pieces are in the first attachment, and each run is another. */
 static cairn_status send_planned(tap *self, fp_parcel parcel, cm_slice packed)
 {
@@ -133,7 +160,7 @@ static cairn_status send_planned(tap *self, fp_parcel parcel, cm_slice packed)
     self->feed->bytes += run_at;
     parcel.pieces = (const uint64_t *)(void *)self->listing.at;
     parcel.piece_words = self->listing.count * sizeof(fp_listed) / sizeof(uint64_t);
-    return fp_send(self->bridge, fp_types.parcel, &parcel, attachments, count);
+    return send_to(self, &parcel, attachments, count);
 }
 
 /* It is of use whole only if it is pushed, since what is lent costs a round trip for each get. */
@@ -144,26 +171,21 @@ static size_t worth_sending_whole(const tap *self, uint64_t flags)
     return CM_MIN(SMALL_PART + repeats * ROUND_TRIP, bridge_transport(self->bridge)->push_limit);
 }
 
-static cairn_status send_parcel(tap *self, uint64_t turn, const fp_words *keys, uint64_t flags)
+static cairn_status send_part(tap *self, const cairn_event *part, fp_parcel parcel,
+                              const fp_words *keys)
 {
-    const cairn_event *part = fp_feed_part(self->feed, turn);
-    fp_parcel parcel = {.turn = turn, .flags = flags};
     size_t count, total = 0;
-    cm_slice packed;
-
-    if (!part)
-        return CAIRN_OK;
-
     const cm_slice *chunks = fp_part_chunks(part, &count);
+    cm_slice packed;
 
     for (size_t i = 0; i < count; i++)
         total += chunks[i].size;
     if (!self->streaming)
         CM_TRY(index_layout(self, part));
-    if (self->streaming || (self->all_wanted && total <= worth_sending_whole(self, flags))) {
+    if (self->streaming || (self->all_wanted && total <= worth_sending_whole(self, parcel.flags))) {
         parcel.flags |= FP_PARCEL_WHOLE | (self->streaming ? FP_PARCEL_STREAMING : 0);
         self->feed->bytes += total;
-        return fp_send(self->bridge, fp_types.parcel, &parcel, chunks, count);
+        return send_to(self, &parcel, chunks, count);
     }
     CM_TRY(plan(self, part, keys, &total));
     CM_TRY(cm_buffer_alloc(self->feed->publisher->pool, total, &packed));
@@ -174,6 +196,25 @@ static cairn_status send_parcel(tap *self, uint64_t turn, const fp_words *keys, 
     return status;
 }
 
+/* `*later` says that the turn's derivation is not done. */
+static cairn_status send_parcel(tap *self, fp_parcel parcel, const fp_words *keys, bool *later)
+{
+    cairn_event *part = fp_feed_part(self->feed, parcel.turn);
+
+    *later = false;
+    if (part && self->lens.bench) {
+        CM_TRY(fp_lens_look(&self->lens, part, parcel.turn <= self->awaited, &self->job));
+        part = self->job ? self->job->part : NULL;
+        *later = !part;
+    }
+    return part ? send_part(self, part, parcel, keys) : CAIRN_OK;
+}
+
+static cairn_status answer(tap *self)
+{
+    return send_parcel(self, (fp_parcel){.turn = self->asked_turn}, &self->asked, &self->owed);
+}
+
 static cairn_status push(tap *self)
 {
     const fp_feed *feed = self->feed;
@@ -181,8 +222,10 @@ static cairn_status push(tap *self)
     if (!self->streaming && !self->standing.count)
         return CAIRN_OK;
     self->next = CM_MAX(self->next, fp_feed_finished(feed));
-    for (; self->next < fp_feed_announced(feed); self->next++)
-        CM_TRY(send_parcel(self, self->next, &self->standing, FP_PARCEL_PUSHED));
+    for (bool later = false; !later && self->next < CM_MIN(fp_feed_announced(feed), self->end);
+         self->next += !later)
+        CM_TRY(send_parcel(self, (fp_parcel){self->next, .flags = FP_PARCEL_PUSHED},
+                           &self->standing, &later));
     return CAIRN_OK;
 }
 
@@ -206,12 +249,83 @@ static cairn_status open_tap(fp_feed *feed, cairn_stone *bridge, uint64_t turn)
                   .bridge = stone_hold(bridge),
                   .streaming = bridge_transport(bridge)->capabilities & CM_MAPS,
                   .next = turn,
+                  .end = FP_NO_END,
                   .asked_turn = FP_NO_END};
     bridge->context = self;
     cm_list_append(&feed->taps, &self->in_feed);
     if (bridge_stream(bridge))
         cm_stream_set_pool(bridge_stream(bridge), feed->publisher->pool);
     return CAIRN_OK;
+}
+
+static void on_ready(fp_lens *lens)
+{
+    tap *self = CM_OWNER(lens, tap, lens);
+
+    if ((self->owed && answer(self) != CAIRN_OK) || push(self) != CAIRN_OK)
+        fp_tap_close(self->bridge);
+}
+
+static cairn_status open_lens(tap *self, const fp_order *order)
+{
+    const fp_member *member = &self->feed->publisher->member;
+    fp_workshop **workshop = &self->feed->publisher->workshop;
+    fp_recipe *recipe;
+
+    if (!*workshop)
+        CM_TRY(fp_workshop_create(member->node, &member->settings, member->rank, workshop));
+    CM_TRY(fp_order_recipe(order, &recipe));
+    if (!recipe)
+        return cm_fail(CAIRN_CORRUPT, "a derivation has no source");
+    self->end = 0;
+    self->lens.ready = on_ready;
+    return fp_lens_open(&self->lens, *workshop, recipe);
+}
+
+cairn_status fp_tap_derive(fp_feed *feed, cairn_stone *bridge, const fp_order *order)
+{
+    if (bridge->context)
+        return cm_fail(CAIRN_CORRUPT, "a tap was opened twice");
+    CM_TRY(open_tap(feed, bridge, 0));
+
+    cairn_status status = open_lens(bridge->context, order);
+
+    if (status != CAIRN_OK)
+        (void)fp_dismiss(bridge, status);
+    return status;
+}
+
+static void keep_from(tap *self, uint64_t turn)
+{
+    const cairn_event *part = fp_feed_part(self->feed, turn);
+
+    self->lens.first = part ? part->number : FP_NO_END;
+}
+
+static cairn_status await(tap *self, uint64_t turn)
+{
+    bool steady = self->end > 0 && turn == self->awaited + 1;
+    uint64_t ahead = steady ? CM_MIN(self->end - self->awaited, MOST_AHEAD) : 0;
+
+    if (!self->lens.bench || turn >= fp_feed_announced(self->feed))
+        return cm_fail(CAIRN_CORRUPT, "a derivation is awaited out of turn");
+    self->awaited = turn;
+    self->next = CM_MAX(self->next, turn);
+    self->end = turn + 1 + ahead;
+    self->owed = false;
+    keep_from(self, turn);
+    return push(self);
+}
+
+void fp_taps_progress(fp_feed *feed)
+{
+    cm_list_each (at, &feed->taps) {
+        tap *self = CM_OWNER(at, tap, in_feed);
+
+        if (self->lens.bench && self->awaited < fp_feed_finished(feed))
+            keep_from(self, fp_feed_finished(feed));
+    }
+    fp_workshop_drop(feed->publisher->workshop, feed->publisher->store->consumed);
 }
 
 cairn_status fp_tap_request(fp_feed *feed, cairn_stone *bridge, const fp_request *request)
@@ -224,6 +338,8 @@ cairn_status fp_tap_request(fp_feed *feed, cairn_stone *bridge, const fp_request
 
     if (self->feed != feed)
         return cm_fail(CAIRN_CORRUPT, "a request is for another subscriber");
+    if (request->standing == FP_AWAITED)
+        return await(self, request->turn);
     if (self->streaming)
         return push(self);
     keys->count = 0;
@@ -231,7 +347,7 @@ cairn_status fp_tap_request(fp_feed *feed, cairn_stone *bridge, const fp_request
     if (!request->standing) {
         self->repeats = self->asked_turn == request->turn ? self->repeats + 1 : 0;
         self->asked_turn = request->turn;
-        return send_parcel(self, request->turn, keys, 0);
+        return answer(self);
     }
     self->next = CM_MAX(self->next, request->turn);
     return push(self);
@@ -245,6 +361,7 @@ void fp_tap_close(cairn_stone *bridge)
     stone_destroy(bridge);
     if (!self)
         return;
+    fp_lens_close(&self->lens);
     cm_list_remove(&self->in_feed);
     stone_release(bridge);
     cm_buffer_release(self->layout);

@@ -1,11 +1,13 @@
 #include "flexpath/subscribe/catalog.h"
 
+#include "cm/base/spelling.h"
 #include "flexpath/part.h"
 #include "flexpath/resize.h"
 #include "flexpath/wants/sift.h"
 
 enum {
-    FEW_VALUES = 8
+    FEW_VALUES = 8,
+    MOST_GUESSES = 256, /* a program may probe for many names in a large step */
 };
 
 static cairn_status take_layouts(fp_catalog *catalog, const fp_notice *notice)
@@ -74,7 +76,7 @@ static cairn_status place_block(fp_catalog *catalog, fp_block block)
     fp_array *array = fp_catalog_array(catalog, fp_entry_name(block.entry));
 
     if (block.entry->written == array->first.entry->written && is_listed(block.entry))
-        catalog->blocks.at[array->start + array->count++] = block;
+        array->blocks[array->count++] = block;
     return CAIRN_OK;
 }
 
@@ -97,9 +99,9 @@ static cairn_status each_block(fp_catalog *catalog, cairn_status (*visit)(fp_cat
 }
 
 /* Lays a joined array's blocks end to end. The entries are our own copies. */
-static cairn_status join_blocks(const fp_catalog *catalog, const fp_array *array)
+static cairn_status join_blocks(const fp_array *array)
 {
-    const fp_block *blocks = &catalog->blocks.at[array->start];
+    const fp_block *blocks = array->blocks;
     size_t rows = 0;
 
     for (size_t i = 0; i < array->count; i++) {
@@ -115,7 +117,7 @@ static cairn_status join_blocks(const fp_catalog *catalog, const fp_array *array
     return CAIRN_OK;
 }
 
-cairn_status fp_catalog_plant_tree(const fp_catalog *catalog, fp_array *array)
+cairn_status fp_array_plant_tree(fp_array *array)
 {
     if (array->tree.boxes)
         return CAIRN_OK;
@@ -125,7 +127,7 @@ cairn_status fp_catalog_plant_tree(const fp_catalog *catalog, fp_array *array)
     if (!boxes)
         return cm_fail_memory();
     for (size_t i = 0; i < array->count; i++)
-        boxes[i] = fp_entry_box(catalog->blocks.at[array->start + i].entry);
+        boxes[i] = fp_entry_box(array->blocks[i].entry);
     return ffs_box_tree_build(&array->tree, boxes, array->count);
 }
 
@@ -143,12 +145,14 @@ static cairn_status index_arrays(fp_catalog *catalog)
     cm_map_clear(&catalog->array_names);
     catalog->arrays.count = 0;
     CM_TRY(each_block(catalog, count_block));
-    for (size_t i = 0; i < catalog->arrays.count; i++) {
-        catalog->arrays.at[i].start = total;
+    for (size_t i = 0; i < catalog->arrays.count; i++)
         total += catalog->arrays.at[i].count;
+    CM_TRY(CM_RESERVE(&catalog->blocks, total + 1));
+    for (size_t i = catalog->arrays.count; i-- > 0;) {
+        total -= catalog->arrays.at[i].count;
+        catalog->arrays.at[i].blocks = catalog->blocks.at + total;
         catalog->arrays.at[i].count = 0;
     }
-    CM_TRY(CM_RESERVE(&catalog->blocks, total));
     CM_TRY(each_block(catalog, place_block));
     for (size_t i = 0; i < catalog->arrays.count; i++) {
         fp_array *array = &catalog->arrays.at[i];
@@ -156,7 +160,7 @@ static cairn_status index_arrays(fp_catalog *catalog)
         if (!(array->first.entry->flags & FP_JOINED) && !array->rival.entry)
             continue;
         if (!array->rival.entry)
-            CM_TRY(join_blocks(catalog, array));
+            CM_TRY(join_blocks(array));
         if (array->discarded)
             array->count = 0;
     }
@@ -271,6 +275,16 @@ const fp_entry *fp_catalog_value(const fp_catalog *catalog, const char *name)
     fp_entry **attribute = find_attribute(catalog, name);
 
     return attribute ? *attribute : NULL;
+}
+
+const char *fp_catalog_hint(const fp_catalog *catalog, const char *name, char out[96])
+{
+    cm_guess guess = {.typed = name};
+    const fp_entry *entry;
+
+    for (size_t i = 0; i < MOST_GUESSES && (entry = fp_catalog_at(catalog, i)); i++)
+        cm_guess_consider(&guess, fp_entry_name(entry), strlen(fp_entry_name(entry)));
+    return cm_guess_hint(&guess, out);
 }
 
 size_t fp_catalog_count(const fp_catalog *catalog)

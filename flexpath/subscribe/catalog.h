@@ -15,13 +15,15 @@ typedef struct fp_block {
 
 typedef struct fp_array {
     fp_block first;
-    fp_block rival;      /* one that does not agree with the first, if it has an entry */
-    size_t start, count; /* its blocks, in the catalog's */
-    bool limited;        /* this rank has declared only boxes of it */
-    bool discarded;      /* its blocks are only the pieces that the publisher kept */
-    fp_plan plan;        /* for the last selection */
-    unsigned plans;      /* how many boxes have been selected under this layout */
-    ffs_box_tree tree;   /* of its blocks, once that is worth having */
+    fp_block rival; /* one that does not agree with the first, if it has an entry */
+    fp_block *blocks;
+    size_t count;
+    struct fp_derived *derived; /* NULL if the publisher put it */
+    bool limited;               /* this rank has declared only boxes of it */
+    bool discarded;             /* its blocks are only the pieces that the publisher kept */
+    fp_plan plan;               /* for the last selection */
+    unsigned plans;             /* how many boxes have been selected under this layout */
+    ffs_box_tree tree;          /* of its blocks, once that is worth having */
 } fp_array;
 
 typedef struct fp_catalog {
@@ -55,10 +57,13 @@ static inline fp_array *fp_catalog_array(const fp_catalog *catalog, const char *
 }
 
 /* Builds the array's tree, unless it has one. It has a dimension at least. */
-cairn_status fp_catalog_plant_tree(const fp_catalog *catalog, fp_array *array);
+cairn_status fp_array_plant_tree(fp_array *array);
 
 /* A value or an attribute, or NULL. */
 const fp_entry *fp_catalog_value(const fp_catalog *catalog, const char *name);
+
+/* Writes which variable may have been meant by `name`, as cm_guess_hint does. */
+const char *fp_catalog_hint(const fp_catalog *catalog, const char *name, char out[96]);
 
 /* The variables are numbered: arrays, then values, then attributes. NULL past the last. */
 size_t fp_catalog_count(const fp_catalog *catalog);

@@ -1,5 +1,5 @@
 /* What a subscriber rank does when it hears from its tree or from the publisher. */
-#include "flexpath/subscribe/subscriber.h"
+#include "flexpath/derive/derived.h"
 
 #include <inttypes.h>
 
@@ -18,6 +18,7 @@ fp_log *fp_subscriber_log(cairn_subscriber *subscriber)
 void fp_subscriber_forget_run(cairn_subscriber *subscriber)
 {
     fp_replay_free(subscriber);
+    fp_book_forget_run(subscriber);
     fp_sources_close(subscriber);
     fp_drop(&subscriber->publisher);
     while (subscriber->notices.count)
@@ -180,6 +181,10 @@ static cairn_status on_signal(fp_member *member, const fp_signal *signal, cairn_
     cairn_subscriber *subscriber = subscriber_of(member);
     int child = fp_child_at(member, from);
 
+    if (from->context) {
+        fp_source_signal(from, signal);
+        return CAIRN_OK;
+    }
     if ((signal->kind == FP_SEEK || signal->kind == FP_SOUGHT) &&
         (child != FP_NO_CHILD || from == member->parent))
         return fp_seek_signal(subscriber, signal, child);
@@ -196,11 +201,13 @@ static cairn_status on_event(fp_member *member, cairn_event *event)
     uint64_t type = event->type->id;
 
     if (event->origin->context)
-        return type == fp_types.parcel->id ? fp_source_parcel(subscriber, event) : CAIRN_OK;
+        return fp_source_parcel(subscriber, event);
     if (event->origin != (member->rank ? member->parent : subscriber->publisher))
         return CAIRN_OK;
     if (type == fp_types.notice->id)
         return take_notice(subscriber, event);
+    if (type == fp_types.order->id)
+        return fp_book_take_order(subscriber, event);
     if (type != fp_types.welcome->id)
         return cm_fail(CAIRN_UNSUPPORTED, "its publisher has another version of Cairn's protocol");
 

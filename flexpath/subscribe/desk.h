@@ -9,7 +9,7 @@
 #include "flexpath/piece.h"
 
 typedef struct fp_plan {
-    /* For each piece: its block's place in the catalog, its key, and an fp_need's `where`. */
+    /* For each piece: its block's place in the array, its key, and an fp_need's `where`. */
     fp_words pieces;
     bool overlapping;
 

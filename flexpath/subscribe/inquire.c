@@ -1,5 +1,6 @@
-/* The calls that ask what the current step holds. They read only the catalog. */
-#include "cm/base/spelling.h"
+/* The calls that ask what the current step holds. They read only the catalog, unless it is
+ * about a derivation. */
+#include "flexpath/derive/derived.h"
 #include "flexpath/wants/bounds.h"
 
 #include <inttypes.h>
@@ -13,27 +14,21 @@ cairn_status fp_check_in_step(const cairn_subscriber *subscriber)
     return CAIRN_OK;
 }
 
-/* Fails for a name that is missing, or that is not of the form that `wanted` names. */
-static cairn_status not_found(const cairn_subscriber *subscriber, const char *name,
-                              const char *wanted)
+cairn_status fp_fail_not_found(const cairn_subscriber *subscriber, const char *name,
+                               const char *wanted)
 {
-    enum {
-        MOST_GUESSES = 256 /* a program may probe for many names in a large step */
-    };
     const fp_catalog *catalog = &subscriber->catalog;
     const fp_array *array = fp_catalog_array(catalog, name);
     const fp_entry *entry = array ? array->first.entry : fp_catalog_value(catalog, name);
-    cm_guess guess = {.typed = name};
     char text[192];
 
     if (entry)
         return cm_fail(CAIRN_WRONG_TYPE, "\"%s\" is %s, not %s", name, fp_entry_text(entry, text),
                        wanted);
     CM_TRY(fp_check_declared(subscriber, name));
-    for (size_t i = 0; i < MOST_GUESSES && (entry = fp_catalog_at(catalog, i)); i++)
-        cm_guess_consider(&guess, fp_entry_name(entry), strlen(fp_entry_name(entry)));
     return cm_fail(CAIRN_NOT_FOUND, "step %" PRIu64 " of channel \"%s\" has no variable \"%s\"%s",
-                   subscriber->step, subscriber->member.name, name, cm_guess_hint(&guess, text));
+                   subscriber->step, subscriber->member.name, name,
+                   fp_catalog_hint(catalog, name, text));
 }
 
 cairn_status fp_check_kind(const fp_entry *entry, cairn_kind kind)
@@ -47,7 +42,7 @@ cairn_status fp_check_kind(const fp_entry *entry, cairn_kind kind)
     return CAIRN_OK;
 }
 
-static cairn_status check_agreed(const fp_array *array)
+cairn_status fp_check_agreed(const fp_array *array)
 {
     char first[192], rival[192];
 
@@ -62,8 +57,13 @@ static cairn_status check_agreed(const fp_array *array)
 cairn_status fp_find_array(cairn_subscriber *subscriber, const char *name, fp_array **array)
 {
     CM_TRY(fp_check_in_step(subscriber));
+
+    fp_derived *derived = fp_book_find(subscriber, name);
+
+    if (derived)
+        return fp_derived_array(derived, array);
     *array = fp_catalog_array(&subscriber->catalog, name);
-    return *array ? check_agreed(*array) : not_found(subscriber, name, "an array");
+    return *array ? fp_check_agreed(*array) : fp_fail_not_found(subscriber, name, "an array");
 }
 
 cairn_status fp_block_at(const cairn_subscriber *subscriber, const fp_array *array, size_t index,
@@ -74,8 +74,13 @@ cairn_status fp_block_at(const cairn_subscriber *subscriber, const fp_array *arr
         return cm_fail(CAIRN_NOT_FOUND,
                        "\"%s\" has %zu blocks in step %" PRIu64 ", so no block %zu",
                        fp_entry_name(array->first.entry), array->count, subscriber->step, index);
-    *block = &subscriber->catalog.blocks.at[array->start + index];
-    return CAIRN_OK;
+    *block = &array->blocks[index];
+    return array->derived ? fp_derived_size_block(array->derived, *block) : CAIRN_OK;
+}
+
+static size_t variable_count(const cairn_subscriber *subscriber)
+{
+    return fp_catalog_count(&subscriber->catalog) + fp_book_count(subscriber);
 }
 
 cairn_status cairn_inquire_step(cairn_subscriber *subscriber, cairn_step_info *step)
@@ -87,7 +92,7 @@ cairn_status cairn_inquire_step(cairn_subscriber *subscriber, cairn_step_info *s
 
     *step = (cairn_step_info){.number = subscriber->step,
                               .missed = subscriber->missed,
-                              .variable_count = fp_catalog_count(&subscriber->catalog),
+                              .variable_count = variable_count(subscriber),
                               .publisher_ranks = (int)welcome->ranks,
                               .run = welcome->run,
                               .transport = welcome->transport};
@@ -109,7 +114,15 @@ static cairn_status describe(const cairn_subscriber *subscriber, const fp_entry 
         .value = array ? NULL : fp_entry_value(entry),
         .step = inherited ? entry->written - 1 : subscriber->step,
     };
-    return array ? check_agreed(array) : CAIRN_OK;
+    return array ? fp_check_agreed(array) : CAIRN_OK;
+}
+
+static cairn_status describe_derived(fp_derived *derived, cairn_variable *variable)
+{
+    fp_array *array;
+
+    CM_TRY(fp_derived_array(derived, &array));
+    return describe(derived->subscriber, array->first.entry, array, variable);
 }
 
 cairn_status cairn_inquire(cairn_subscriber *subscriber, const char *name, cairn_variable *variable)
@@ -117,11 +130,15 @@ cairn_status cairn_inquire(cairn_subscriber *subscriber, const char *name, cairn
     CM_NEED(subscriber && name && variable);
     CM_TRY(fp_check_in_step(subscriber));
 
+    fp_derived *derived = fp_book_find(subscriber, name);
     const fp_array *array = fp_catalog_array(&subscriber->catalog, name);
     const fp_entry *entry =
         array ? array->first.entry : fp_catalog_value(&subscriber->catalog, name);
 
-    return entry ? describe(subscriber, entry, array, variable) : not_found(subscriber, name, "");
+    if (derived)
+        return describe_derived(derived, variable);
+    return entry ? describe(subscriber, entry, array, variable)
+                 : fp_fail_not_found(subscriber, name, "");
 }
 
 cairn_status cairn_inquire_at(cairn_subscriber *subscriber, size_t index, cairn_variable *variable)
@@ -131,10 +148,14 @@ cairn_status cairn_inquire_at(cairn_subscriber *subscriber, size_t index, cairn_
 
     const fp_catalog *catalog = &subscriber->catalog;
     const fp_entry *entry = fp_catalog_at(catalog, index);
+    fp_derived *derived = entry ? fp_book_find(subscriber, fp_entry_name(entry))
+                                : fp_book_at(subscriber, index - fp_catalog_count(catalog));
 
+    if (derived)
+        return describe_derived(derived, variable);
     if (!entry)
         return cm_fail(CAIRN_NOT_FOUND, "step %" PRIu64 " has %zu variables, so no variable %zu",
-                       subscriber->step, fp_catalog_count(catalog), index);
+                       subscriber->step, variable_count(subscriber), index);
     return describe(subscriber, entry,
                     index < catalog->arrays.count ? &catalog->arrays.at[index] : NULL, variable);
 }
@@ -165,7 +186,7 @@ cairn_status cairn_get_value(cairn_subscriber *subscriber, const char *name, cai
     const fp_entry *entry = fp_catalog_value(&subscriber->catalog, name);
 
     if (!entry)
-        return not_found(subscriber, name, "a value");
+        return fp_fail_not_found(subscriber, name, "a value");
     CM_TRY(fp_check_kind(entry, kind));
     if (entry->bytes != cairn_kind_size(kind))
         return cm_fail(CAIRN_WRONG_TYPE, "\"%s\" is not one number; cairn_inquire gives its value",
@@ -182,7 +203,7 @@ cairn_status cairn_get_string(cairn_subscriber *subscriber, const char *name, co
     const fp_entry *entry = fp_catalog_value(&subscriber->catalog, name);
 
     if (!entry)
-        return not_found(subscriber, name, "a string");
+        return fp_fail_not_found(subscriber, name, "a string");
     CM_TRY(fp_check_kind(entry, CAIRN_STRING));
     *text = fp_entry_value(entry);
     return CAIRN_OK;

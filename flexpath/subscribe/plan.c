@@ -11,11 +11,12 @@ enum {
 
 static const size_t origin[FFS_MAX_DIMS];
 
-cairn_status fp_plan_add_key(fp_catalog *catalog, fp_plan *plan, const fp_block *block,
-                             size_t ndims, const size_t *axes, size_t point_count)
+cairn_status fp_plan_add_key(fp_catalog *catalog, fp_plan *plan, const fp_array *array,
+                             const fp_block *block, size_t ndims, const size_t *axes,
+                             size_t point_count)
 {
     const ffs_stretches *fields = &catalog->desk.fields;
-    uint64_t lead[] = {(uint64_t)(block - catalog->blocks.at), block->index, ndims, fields->count,
+    uint64_t lead[] = {(uint64_t)(block - array->blocks), block->index, ndims, fields->count,
                        point_count};
 
     CM_TRY(fp_append_words(&plan->pieces, lead, CM_COUNT(lead)));
@@ -60,15 +61,14 @@ static cairn_status add_piece(fp_catalog *catalog, fp_plan *plan, const fp_selec
         bytes *= counts[d];
     }
     *covered += bytes;
-    CM_TRY(fp_plan_add_key(catalog, plan, block, whole ? 0 : ndims, axes, 0));
+    CM_TRY(fp_plan_add_key(catalog, plan, selection->array, block, whole ? 0 : ndims, axes, 0));
     CM_TRY(fp_append_words(&plan->pieces, firsts, ndims));
     return fp_append_words(&plan->pieces, counts, ndims);
 }
 
 /* Lists blocks of the array, in order, among which are all that meet the selection. Looking at each
  * is quickest, unless there are many and they are searched often. */
-static cairn_status find_candidates(const fp_catalog *catalog, const fp_selection *selection,
-                                    ffs_indexes *found)
+static cairn_status find_candidates(const fp_selection *selection, ffs_indexes *found)
 {
     fp_array *array = selection->array;
     size_t extent[FFS_MAX_DIMS];
@@ -82,19 +82,19 @@ static cairn_status find_candidates(const fp_catalog *catalog, const fp_selectio
     }
     for (size_t d = 0; d < selection->ndims; d++)
         extent[d] = (selection->count[d] - 1) * selection->stride[d] + 1;
-    CM_TRY(fp_catalog_plant_tree(catalog, array));
+    CM_TRY(fp_array_plant_tree(array));
     return ffs_box_tree_search(&array->tree, (ffs_box){selection->ndims, selection->start, extent},
                                found);
 }
 
 /* Reads the piece at `*at`, and moves on to the next. */
-static fp_need next_need(const fp_catalog *catalog, const fp_plan *plan, size_t ndims, size_t *at)
+static fp_need next_need(const fp_array *array, const fp_plan *plan, size_t ndims, size_t *at)
 {
     const uint64_t *place = plan->pieces.at + *at, *key = place + 1;
     size_t words = fp_key_size(key);
 
     *at += 1 + words + (key[FP_KEY_POINTS] ? key[FP_KEY_POINTS] : 2 * ndims);
-    return (fp_need){.block = &catalog->blocks.at[*place], .key = key, .where = key + words};
+    return (fp_need){.block = &array->blocks[*place], .key = key, .where = key + words};
 }
 
 static cairn_status check_covered(cairn_subscriber *subscriber, const fp_selection *selection,
@@ -108,7 +108,7 @@ static cairn_status check_covered(cairn_subscriber *subscriber, const fp_selecti
 
     desk->met.count = 0;
     for (size_t at = 0; at < plan->pieces.count;) {
-        const size_t *where = next_need(&subscriber->catalog, plan, ndims, &at).where;
+        const size_t *where = next_need(selection->array, plan, ndims, &at).where;
 
         CM_TRY(CM_PUSH(&desk->met, (ffs_box){ndims, where, where + ndims}));
     }
@@ -130,10 +130,9 @@ static cairn_status plan_box(cairn_subscriber *subscriber, const fp_selection *s
 
     if (selection->block)
         return add_piece(catalog, plan, selection, selection->block, &covered);
-    CM_TRY(find_candidates(catalog, selection, candidates));
+    CM_TRY(find_candidates(selection, candidates));
     for (size_t i = 0; i < candidates->count; i++)
-        CM_TRY(add_piece(catalog, plan, selection,
-                         &catalog->blocks.at[selection->array->start + candidates->at[i]],
+        CM_TRY(add_piece(catalog, plan, selection, &selection->array->blocks[candidates->at[i]],
                          &covered));
     plan->overlapping = covered != selection->bytes;
     return check_covered(subscriber, selection, plan);
@@ -204,6 +203,7 @@ cairn_status fp_plan_needs(cairn_subscriber *subscriber, fp_selection *selection
         CM_TRY(make_plan(subscriber, selection, plan));
     selection->overlapping = plan->overlapping;
     for (size_t at = 0; at < plan->pieces.count;)
-        CM_TRY(CM_PUSH(&subscriber->needs, next_need(catalog, plan, selection->ndims, &at)));
+        CM_TRY(
+            CM_PUSH(&subscriber->needs, next_need(selection->array, plan, selection->ndims, &at)));
     return CAIRN_OK;
 }

@@ -93,11 +93,10 @@ cairn_status fp_plan_points(cairn_subscriber *subscriber, const fp_selection *se
 
     CM_TRY(CM_RESERVE(room, points + 2 * blocks));
     if (searched)
-        CM_TRY(fp_catalog_plant_tree(catalog, array));
+        CM_TRY(fp_array_plant_tree(array));
 
     sorting all = {.selection = selection,
-                   .blocks =
-                       selection->block ? selection->block : &catalog->blocks.at[array->start],
+                   .blocks = selection->block ? selection->block : array->blocks,
                    .block_count = blocks,
                    .tree = searched ? &array->tree : NULL,
                    .owners = room->at,
@@ -109,7 +108,7 @@ cairn_status fp_plan_points(cairn_subscriber *subscriber, const fp_selection *se
     for (size_t i = 0; i < blocks; i++) {
         if (all.tallies[i] == 0)
             continue;
-        CM_TRY(fp_plan_add_key(catalog, plan, &all.blocks[i], 0, NULL, all.tallies[i]));
+        CM_TRY(fp_plan_add_key(catalog, plan, array, &all.blocks[i], 0, NULL, all.tallies[i]));
         CM_TRY(CM_RESERVE(&plan->pieces, 2 * all.tallies[i]));
         all.cursors[i] = plan->pieces.count;
         plan->pieces.count += 2 * all.tallies[i];

@@ -1,5 +1,5 @@
 /* The calls that copy or view arrays. */
-#include "flexpath/subscribe/select.h"
+#include "flexpath/derive/derived.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,10 +13,10 @@ struct cairn_view {
     cm_slice data;
 };
 
-static void drop_needs(cairn_subscriber *subscriber)
+void fp_drop_needs(fp_needs *needs)
 {
-    for (size_t i = 0; i < subscriber->needs.count; i++) {
-        fp_need *need = &subscriber->needs.at[i];
+    for (size_t i = 0; i < needs->count; i++) {
+        fp_need *need = &needs->at[i];
 
         if (need->get)
             (void)cm_get_finish(need->get);
@@ -35,7 +35,7 @@ static cairn_status start_fetch(cairn_subscriber *subscriber, const fp_selection
 
     need->data.buffer = NULL;
 
-    bool direct = !selection->overlapping && !need->whole &&
+    bool direct = selection && !selection->overlapping && !need->whole &&
                   fp_need_is_run(selection, need, &first, &in_held);
     cairn_status status =
         direct ? CAIRN_OK
@@ -47,11 +47,27 @@ static cairn_status start_fetch(cairn_subscriber *subscriber, const fp_selection
     return status;
 }
 
-static const fp_need *unfetched(const cairn_subscriber *subscriber)
+/* `selection` and `out` are NULL for needs that are no part of a read. */
+typedef struct fetch {
+    cairn_subscriber *subscriber;
+    fp_needs *needs;
+    const fp_selection *selection;
+    char *out;
+} fetch;
+
+static cairn_status gather(const fetch *self)
 {
-    for (size_t i = 0; i < subscriber->needs.count; i++) {
-        if (subscriber->needs.at[i].get && !subscriber->needs.at[i].get->complete)
-            return &subscriber->needs.at[i];
+    fp_derived *derived = self->selection ? self->selection->array->derived : NULL;
+
+    return derived ? fp_derived_gather(derived, self->selection, self->out)
+                   : fp_sources_gather(self->subscriber, self->needs->at, self->needs->count);
+}
+
+static const fp_need *unfetched(const fetch *self)
+{
+    for (size_t i = 0; i < self->needs->count; i++) {
+        if (self->needs->at[i].get && !self->needs->at[i].get->complete)
+            return &self->needs->at[i];
     }
     return NULL;
 }
@@ -63,49 +79,65 @@ static bool all_fetched(void *arg)
 
 static void describe_fetch(void *arg, char *out, size_t size)
 {
-    const cairn_subscriber *subscriber = arg;
-    const fp_block *block = unfetched(subscriber)->block;
+    const cairn_subscriber *subscriber = ((const fetch *)arg)->subscriber;
+    const fp_block *block = unfetched(arg)->block;
 
     snprintf(out, size,
              "\"%s\" of step %" PRIu64 " to arrive from publisher rank %d of channel \"%s\"",
              fp_entry_name(block->entry), subscriber->step, block->rank, subscriber->member.name);
 }
 
-static cairn_status fetch_lent(cairn_subscriber *subscriber, const fp_selection *selection,
-                               char *out)
+static cairn_status fetch_lent(fetch *self)
 {
-    fp_need *needs = subscriber->needs.at, *end = needs + subscriber->needs.count;
+    fp_need *needs = self->needs->at;
     bool any = false;
 
-    for (fp_need *need = needs; need < end; need++) {
-        if (!need->data.buffer->data) {
-            CM_TRY(start_fetch(subscriber, selection, need, out));
+    for (size_t i = 0; i < self->needs->count; i++) {
+        if (needs[i].data.buffer && !needs[i].data.buffer->data) {
+            CM_TRY(start_fetch(self->subscriber, self->selection, &needs[i], self->out));
             any = true;
         }
     }
     if (!any)
         return CAIRN_OK;
     CM_TRY(
-        fp_member_wait(&subscriber->member, all_fetched, describe_fetch, subscriber, CAIRN_WAIT));
-    for (const fp_need *need = needs; need < end; need++) {
-        if (need->get)
-            CM_TRY(cm_fault_raise(&need->get->outcome));
+        fp_member_wait(&self->subscriber->member, all_fetched, describe_fetch, self, CAIRN_WAIT));
+    for (size_t i = 0; i < self->needs->count; i++) {
+        if (needs[i].get)
+            CM_TRY(cm_fault_raise(&needs[i].get->outcome));
     }
     return CAIRN_OK;
 }
 
 /* The needs have been gathered. A lender that goes in the middle may have left a log. */
+static cairn_status fetch_all(fetch *self)
+{
+    cairn_status status;
+
+    while ((status = fetch_lent(self)) == CAIRN_PEER_LOST) {
+        fp_drop_needs(self->needs);
+        cm_loop_run_tasks(fp_loop(&self->subscriber->member));
+        CM_TRY(gather(self));
+    }
+    return status;
+}
+
+cairn_status fp_fetch_needs(cairn_subscriber *subscriber, fp_needs *needs)
+{
+    fetch all = {subscriber, needs, NULL, NULL};
+
+    if (needs->count == 0)
+        return CAIRN_OK;
+    CM_TRY(gather(&all));
+    return fetch_all(&all);
+}
+
 static cairn_status assemble(cairn_subscriber *subscriber, const fp_selection *selection, void *out)
 {
     cm_loop *loop = fp_loop(&subscriber->member);
-    cairn_status status;
+    cairn_status status = CAIRN_OK;
 
-    while ((status = fetch_lent(subscriber, selection, out)) == CAIRN_PEER_LOST) {
-        drop_needs(subscriber);
-        cm_loop_run_tasks(loop);
-        CM_TRY(fp_sources_gather(subscriber, subscriber->needs.at, subscriber->needs.count));
-    }
-    CM_TRY(status);
+    CM_TRY(fetch_all(&(fetch){subscriber, &subscriber->needs, selection, out}));
     if (selection->bytes >= UNLOCKED_COPY)
         cm_loop_unlock(loop);
     for (size_t i = 0; status == CAIRN_OK && i < subscriber->needs.count; i++) {
@@ -129,14 +161,13 @@ cairn_status fp_read(cairn_subscriber *subscriber, const fp_selection *selection
         return cm_fail(CAIRN_INVALID, "a get needs somewhere to put its data, and was given NULL");
     CM_TRY(cm_loop_enter(fp_loop(&subscriber->member)));
 
-    cairn_status status =
-        fp_sources_gather(subscriber, subscriber->needs.at, subscriber->needs.count);
+    cairn_status status = gather(&(fetch){subscriber, &subscriber->needs, selection, data});
 
     if (status == CAIRN_OK)
         status = assemble(subscriber, selection, data);
     if (status != CAIRN_OK)
         cm_fault_keep(&outcome, status);
-    drop_needs(subscriber);
+    fp_drop_needs(&subscriber->needs);
     cm_loop_unlock(fp_loop(&subscriber->member));
     return status == CAIRN_OK ? status : cm_fault_hand_over(&outcome);
 }
@@ -173,7 +204,7 @@ static cairn_status find_memory(cairn_subscriber *subscriber, const fp_selection
 {
     size_t in_out, first;
 
-    CM_TRY(fp_sources_gather(subscriber, subscriber->needs.at, subscriber->needs.count));
+    CM_TRY(gather(&(fetch){subscriber, &subscriber->needs, selection, NULL}));
 
     const fp_need *only = subscriber->needs.at;
 
@@ -196,7 +227,7 @@ static cairn_status view_of(cairn_subscriber *subscriber, const fp_selection *se
 
     CM_TRY(cm_loop_enter(node_loop(node)));
     cm_fault_keep(&outcome, find_memory(subscriber, selection, &memory));
-    drop_needs(subscriber);
+    fp_drop_needs(&subscriber->needs);
     if (outcome.status == CAIRN_OK && !(*view = cm_heap_alloc(&node->manager.heap, sizeof **view)))
         cm_fault_keep(&outcome, cm_fail_memory());
     if (*view) {

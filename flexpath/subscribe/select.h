@@ -53,8 +53,9 @@ bool fp_selection_meet(const fp_selection *selection, ffs_box box, size_t *first
 cairn_status fp_plan_needs(cairn_subscriber *subscriber, fp_selection *selection);
 /* Starts a piece in a plan: its place, and its key up to the points. `axes` has `ndims` starts,
  * counts and strides. */
-cairn_status fp_plan_add_key(fp_catalog *catalog, fp_plan *plan, const fp_block *block,
-                             size_t ndims, const size_t *axes, size_t point_count);
+cairn_status fp_plan_add_key(fp_catalog *catalog, fp_plan *plan, const fp_array *array,
+                             const fp_block *block, size_t ndims, const size_t *axes,
+                             size_t point_count);
 
 /* points.c */
 

@@ -1,5 +1,5 @@
 /* Sources: the publisher ranks that this rank reads from, each over a bridge while that lasts and
- * from the log after that. */
+ * from the log after that. A derivation has sources of its own, which end with their bridges. */
 #include "flexpath/subscribe/finder.h"
 #include "flexpath/subscribe/subscriber.h"
 #include "flexpath/subscribe/wants.h"
@@ -20,26 +20,33 @@ struct fp_source {
     spool_cursor cursor;
     fp_wants wants;
     fp_words asking;
+
+    bool derives, refused;
+    uint64_t awaited; /* one more than the last turn that its tap has been told of */
 };
+
+const uint64_t fp_no_piece[FP_KEY_LEAD] = {[FP_KEY_BLOCK] = UINT64_MAX};
 
 static const fp_parcel *parcel_of(const cairn_event *event)
 {
     return event->record;
 }
 
-static cairn_status open_source(cairn_subscriber *subscriber, int rank, fp_source **opened)
+/* `order` is NULL unless it is for a derivation. */
+static cairn_status open_source(cairn_subscriber *subscriber, fp_source **table,
+                                const fp_order *order, int rank)
 {
-    fp_source *source = *opened = subscriber->sources[rank];
+    fp_source *source = table[rank];
     const fp_welcome *welcome = subscriber->welcome;
 
     if (source)
         return CAIRN_OK;
-    source = *opened = calloc(1, sizeof *source);
+    source = table[rank] = calloc(1, sizeof *source);
     if (!source)
         return cm_fail_memory();
     source->subscriber = subscriber;
     source->rank = rank;
-    subscriber->sources[rank] = source;
+    source->derives = order;
     cm_list_append(&subscriber->active, &source->in_active);
     if (!welcome->contacts) {
         cm_fault_keep(&source->lost, cm_fail(CAIRN_PEER_LOST, "its log is gone or cut short"));
@@ -49,10 +56,11 @@ static cairn_status open_source(cairn_subscriber *subscriber, int rank, fp_sourc
                                                 welcome->stone, rank, &source->bridge));
     if (source->bridge)
         source->bridge->context = source;
-    return CAIRN_OK;
+    return order ? fp_send(source->bridge, fp_types.order, order, NULL, 0) : CAIRN_OK;
 }
 
-static cairn_status request(fp_source *source, uint64_t turn, bool standing, const fp_words *keys)
+static cairn_status request(fp_source *source, uint64_t turn, uint64_t standing,
+                            const fp_words *keys)
 {
     fp_request asked = {source->subscriber->welcome->subscriber, turn, standing, keys->count,
                         keys->at};
@@ -65,10 +73,8 @@ static cairn_status request(fp_source *source, uint64_t turn, bool standing, con
 
 cairn_status fp_source_prime(cairn_subscriber *subscriber, int rank)
 {
-    fp_source *source;
-
-    CM_TRY(open_source(subscriber, rank, &source));
-    return request(source, subscriber->finished, true, &source->wants.standing);
+    CM_TRY(open_source(subscriber, subscriber->sources, NULL, rank));
+    return request(subscriber->sources[rank], subscriber->finished, true, &(fp_words){0});
 }
 
 cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *event)
@@ -77,6 +83,8 @@ cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *event)
     const fp_parcel *parcel = parcel_of(event);
     cairn_event *kept;
 
+    if (event->type->id != (source->derives ? fp_types.result : fp_types.parcel)->id)
+        return CAIRN_OK;
     source->streaming |= parcel->flags & FP_PARCEL_STREAMING;
     if (parcel->turn < subscriber->finished)
         return CAIRN_OK;
@@ -98,6 +106,34 @@ void fp_source_hangup(cairn_stone *bridge, cairn_status status)
 
     cm_fault_keep(&source->lost, status == CAIRN_END ? CAIRN_PEER_LOST : status);
     fp_drop(&source->bridge);
+}
+
+void fp_source_signal(cairn_stone *bridge, const fp_signal *signal)
+{
+    fp_source *source = bridge->context;
+
+    source->refused =
+        source->derives && signal->kind == FP_DISMISSED && fp_raise(signal) != CAIRN_OK;
+    if (source->refused)
+        fp_source_hangup(bridge, fp_raise(signal));
+}
+
+cairn_status fp_source_refusal(const fp_source *source)
+{
+    return source->refused ? cm_fault_raise(&source->lost) : CAIRN_OK;
+}
+
+static const cairn_event *if_current(const fp_source *source, const cairn_event *parcel)
+{
+    return parcel && parcel_of(parcel)->turn == source->subscriber->turn ? parcel : NULL;
+}
+
+const fp_result *fp_source_result(const fp_source *source)
+{
+    const cairn_event *pushed = if_current(source, cm_queue_at(&source->pushed, 0));
+    const cairn_event *any = pushed ? pushed : if_current(source, source->answer);
+
+    return any ? any->record : NULL;
 }
 
 /* Data that was lent over a bridge that has ended can no longer be fetched. */
@@ -226,14 +262,18 @@ static cairn_status give_up(fp_source *source, cairn_status from_log)
 /* Finds the need, or asks for it, or leaves it to wait for what is on its way. */
 static cairn_status pursue(fp_source *source, fp_need *need)
 {
-    uint64_t turn = source->subscriber->turn;
-    const cairn_event *pushed = cm_queue_at(&source->pushed, 0);
+    const cairn_event *pushed = if_current(source, cm_queue_at(&source->pushed, 0));
+    const fp_result *result = source->derives ? fp_source_result(source) : NULL;
 
-    pushed = pushed && parcel_of(pushed)->turn == turn ? pushed : NULL;
-    if ((pushed && find_in_parcel(source, pushed, &source->in_pushed, need)) ||
-        (source->answer && parcel_of(source->answer)->turn == turn &&
+    need->settled = result && (result->status != CAIRN_OK || need->key == fp_no_piece);
+    if (need->settled || (pushed && find_in_parcel(source, pushed, &source->in_pushed, need)) ||
+        (if_current(source, source->answer) &&
          find_in_parcel(source, source->answer, &source->in_answer, need)))
         return CAIRN_OK;
+    if (!source->bridge && source->derives) {
+        need->settled = true;
+        return CAIRN_OK;
+    }
     if (!source->bridge) {
         cairn_status status = find_in_log(source, need);
 
@@ -251,6 +291,7 @@ static cairn_status pursue(fp_source *source, fp_need *need)
 
 typedef struct gathering {
     cairn_subscriber *subscriber;
+    fp_source **table;
     fp_need *needs;
     size_t count;
     const fp_need *missing;
@@ -264,12 +305,12 @@ static cairn_status pursue_all(gathering *all)
     all->missing = NULL;
     for (fp_need *need = all->needs; need < end && subscriber->loss.stuck_at == FP_NO_END; need++) {
         if (!need->data.buffer)
-            CM_TRY(pursue(subscriber->sources[need->block->rank], need));
-        if (!need->data.buffer && !all->missing)
+            CM_TRY(pursue(all->table[need->block->rank], need));
+        if (!need->data.buffer && !need->settled && !all->missing)
             all->missing = need;
     }
     for (const fp_need *need = all->missing; need && need < end; need++) {
-        fp_source *source = subscriber->sources[need->block->rank];
+        fp_source *source = all->table[need->block->rank];
 
         if (source->asking.count)
             CM_TRY(request(source, subscriber->turn, false, &source->asking));
@@ -306,11 +347,23 @@ static void describe(void *arg, char *out, size_t size)
 
 cairn_status fp_sources_gather(cairn_subscriber *subscriber, fp_need *needs, size_t count)
 {
-    gathering all = {subscriber, needs, count, NULL};
-    fp_source *source;
+    return fp_sources_gather_from(subscriber, subscriber->sources, NULL, needs, count);
+}
+
+cairn_status fp_sources_gather_from(cairn_subscriber *subscriber, fp_source **table,
+                                    const fp_order *order, fp_need *needs, size_t count)
+{
+    gathering all = {subscriber, table, needs, count, NULL};
 
     for (size_t i = 0; i < count; i++) {
-        CM_TRY(open_source(subscriber, needs[i].block->rank, &source));
+        CM_TRY(open_source(subscriber, table, order, needs[i].block->rank));
+
+        fp_source *source = table[needs[i].block->rank];
+
+        if (order && source->bridge && source->awaited <= subscriber->turn) {
+            source->awaited = subscriber->turn + 1;
+            CM_TRY(request(source, subscriber->turn, FP_AWAITED, &(fp_words){0}));
+        }
         if (!source->streaming && source->bridge)
             CM_TRY(fp_wants_note(&source->wants, needs[i].key));
     }
@@ -354,9 +407,8 @@ static bool is_in_hand(const cairn_event *parcel)
     return true;
 }
 
-static uint64_t reach_of(cairn_subscriber *subscriber, int rank)
+static uint64_t reach_of(cairn_subscriber *subscriber, const fp_source *source, int rank)
 {
-    const fp_source *source = subscriber->sources[rank];
     uint64_t reach = fp_subscriber_logged_reach(subscriber, rank);
 
     if (source && source->answer && reach == subscriber->finished && is_in_hand(source->answer))
@@ -374,30 +426,36 @@ static uint64_t reach_of(cairn_subscriber *subscriber, int rank)
 uint64_t fp_sources_reach(cairn_subscriber *subscriber, int rank)
 {
     bool untried = subscriber->finished == subscriber->welcome->first;
-    uint64_t reach = untried || subscriber->sources[rank] ? reach_of(subscriber, rank) : FP_NO_END;
+    uint64_t reach = untried ? reach_of(subscriber, subscriber->sources[rank], rank) : FP_NO_END;
 
     cm_list_each (at, &subscriber->active) {
         const fp_source *source = CM_OWNER(at, fp_source, in_active);
-        uint64_t own = source->bridge ? FP_NO_END : reach_of(subscriber, source->rank);
+        bool is_lost = !source->refused && (!source->bridge || source->rank == rank);
+        uint64_t own = is_lost ? reach_of(subscriber, source, source->rank) : FP_NO_END;
 
         reach = CM_MIN(reach, own);
     }
     return reach;
 }
 
+void fp_source_close(fp_source *source)
+{
+    if (!source)
+        return;
+    cm_list_remove(&source->in_active);
+    drop_parcels(source, FP_NO_END);
+    fp_drop(&source->bridge);
+    spool_cursor_close(&source->cursor);
+    cm_queue_free(&source->pushed);
+    cm_fault_clear(&source->lost);
+    fp_wants_free(&source->wants);
+    free(source->asking.at);
+    free(source);
+}
+
 void fp_sources_close(cairn_subscriber *subscriber)
 {
-    cm_list_each (at, &subscriber->active) {
-        fp_source *source = CM_OWNER(at, fp_source, in_active);
-
-        drop_parcels(source, FP_NO_END);
-        fp_drop(&source->bridge);
-        spool_cursor_close(&source->cursor);
-        cm_queue_free(&source->pushed);
-        cm_fault_clear(&source->lost);
-        fp_wants_free(&source->wants);
-        free(source->asking.at);
-        free(source);
-    }
+    cm_list_each (at, &subscriber->active)
+        fp_source_close(CM_OWNER(at, fp_source, in_active));
     free((void *)subscriber->sources);
 }

@@ -96,10 +96,27 @@ typedef struct fp_need {
     const uint64_t *key;
     const size_t *where; /* in the selection: a start and a count, or each point's number */
     bool asked;
+    bool settled;  /* its derivation's source has nothing more to say of it */
     bool whole;    /* `data` holds the block, and not the packed piece */
     cm_slice data; /* a reference, once it is found; it may have to be fetched from there */
     cm_get *get;
 } fp_need;
+
+typedef CM_ARRAY(fp_need) fp_needs;
+
+/* An order from the publisher, and the turn from which it counts. */
+typedef struct fp_pending {
+    uint64_t turn;
+    cairn_event *order;
+} fp_pending;
+
+/* This rank's derivations. All but `pending` are the caller's. */
+typedef struct fp_book {
+    CM_ARRAY(fp_pending) pending;
+    cm_list all, retired;
+    cm_map names; /* the one that counts for each */
+    uint64_t runs;
+} fp_book;
 
 struct cairn_subscriber {
     fp_member member;
@@ -140,7 +157,8 @@ struct cairn_subscriber {
     fp_interest interest; /* this rank's own */
     fp_catalog catalog;
     fp_fields fields;
-    CM_ARRAY(fp_need) needs;
+    fp_needs needs;
+    fp_book book;
 };
 
 /* coordinator.c */
@@ -218,6 +236,19 @@ cairn_status fp_loss_raise(const cairn_subscriber *subscriber);
 
 /* Finds each need's data, asking for what has not come. It waits. */
 cairn_status fp_sources_gather(cairn_subscriber *subscriber, fp_need *needs, size_t count);
+/* The same from the sources of a derivation, which are opened with `order` into a table by rank. A
+ * need is left with no data if the derivation has failed or its source has gone. */
+cairn_status fp_sources_gather_from(cairn_subscriber *subscriber, fp_source **table,
+                                    const fp_order *order, fp_need *needs, size_t count);
+/* A need with this key waits only for its source's result. */
+extern const uint64_t fp_no_piece[FP_KEY_LEAD];
+/* What a derivation's source has said of the current turn, or NULL. */
+const fp_result *fp_source_result(const fp_source *source);
+/* Fails if its publisher rank has declined to run the derivation. */
+cairn_status fp_source_refusal(const fp_source *source);
+void fp_source_signal(cairn_stone *bridge, const fp_signal *signal);
+/* NULL is ignored. */
+void fp_source_close(fp_source *source);
 /* Has a publisher rank send its parts ahead, if it can lend them. */
 cairn_status fp_source_prime(cairn_subscriber *subscriber, int rank);
 cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *event);
@@ -230,12 +261,21 @@ void fp_sources_close(cairn_subscriber *subscriber);
 
 /* read.c */
 
+/* Gathers needs, and brings their data to this process. It waits. Drop them, whatever the status.
+ */
+cairn_status fp_fetch_needs(cairn_subscriber *subscriber, fp_needs *needs);
+void fp_drop_needs(fp_needs *needs);
 /* Releases a view of a subscriber that is still open. */
 void fp_view_drop(cairn_view *view);
 
 /* inquire.c: these need no lock. */
 
 cairn_status fp_check_in_step(const cairn_subscriber *subscriber);
+/* Fails for a name that the catalog lacks, or that is not of the form that `wanted` names. */
+cairn_status fp_fail_not_found(const cairn_subscriber *subscriber, const char *name,
+                               const char *wanted);
+/* Fails unless the array's ranks agree on what it is. */
+cairn_status fp_check_agreed(const fp_array *array);
 /* Finds an array of the current step, whose ranks agree on what it is. */
 cairn_status fp_find_array(cairn_subscriber *subscriber, const char *name, fp_array **array);
 cairn_status fp_block_at(const cairn_subscriber *subscriber, const fp_array *array, size_t index,

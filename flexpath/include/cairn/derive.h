@@ -35,6 +35,7 @@ typedef struct cairn_derivation {
     bool whole;               /* all blocks are joined into one first, by the subscriber */
     bool by_block;            /* a filter gives a per-rank array, and not a joined one */
     cairn_place place;
+    bool unchecked; /* deploy it even though rank 0 did not put its arrays in its last step */
 } cairn_derivation;
 
 /* Makes `name` a variable of every step that has the source, from the current step on, in place of
@@ -55,6 +56,13 @@ CAIRN_API cairn_status cairn_derive(cairn_subscriber *subscriber, const char *na
 CAIRN_API cairn_status cairn_channel_deploy(const char *channel, const char *subscriber,
                                             const char *name, const cairn_derivation *derivation,
                                             const char *settings);
+
+/* The same for all the derivations of a YAML file, which are all checked before any is deployed.
+ * `on_deployed`, unless NULL, is called with the name of each. */
+CAIRN_API cairn_status cairn_channel_deploy_file(const char *channel, const char *subscriber,
+                                                 const char *path,
+                                                 void (*on_deployed)(const char *name, void *arg),
+                                                 void *arg, const char *settings);
 
 /* How many steps this rank has derived, counting each distinct derivation once for each step; and
  * for a subscriber, once for each publisher rank. */

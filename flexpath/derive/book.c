@@ -1,0 +1,262 @@
+#include "flexpath/derive/derived.h"
+
+static cairn_status create(cairn_subscriber *subscriber, fp_recipe *recipe, fp_author author,
+                           fp_derived **made)
+{
+    *made = calloc(1, sizeof **made);
+    if (!*made) {
+        fp_recipe_free(recipe);
+        return cm_fail_memory();
+    }
+    (*made)->subscriber = subscriber;
+    (*made)->recipe = recipe;
+    (*made)->author = author;
+    fp_engine_init(&(*made)->engine, recipe, &subscriber->member.settings, NULL);
+    return CAIRN_OK;
+}
+
+static void drop_made(fp_derived *derived)
+{
+    for (size_t i = 0; derived->holds && i < derived->shares.count; i++) {
+        cm_buffer_release(derived->shares.at[i].made.buffer);
+        derived->shares.at[i].made = (cm_slice){0};
+        cm_fault_clear(&derived->shares.at[i].failure);
+    }
+    derived->holds = false;
+}
+
+static void hang_up(fp_derived *derived)
+{
+    for (size_t rank = 0; derived->sources && rank < derived->subscriber->welcome->ranks; rank++)
+        fp_source_close(derived->sources[rank]);
+    free((void *)derived->sources);
+    derived->sources = NULL;
+}
+
+static void destroy(fp_derived *derived)
+{
+    cm_list_remove(&derived->link);
+    hang_up(derived);
+    drop_made(derived);
+    fp_derived_free_layout(derived);
+    fp_engine_clear(&derived->engine);
+    fp_recipe_free(derived->recipe);
+    free(derived->sizes.at);
+    free(derived->needs.at);
+    cm_arena_free(&derived->arena);
+    free(derived);
+}
+
+/* What the caller has been told of it stays valid until the step is finished. */
+static void retire(fp_derived *derived)
+{
+    hang_up(derived);
+    cm_list_remove(&derived->link);
+    cm_list_append(&derived->subscriber->book.retired, &derived->link);
+}
+
+static fp_derived *find(const fp_book *book, const char *name, fp_author author)
+{
+    cm_list_each (at, &book->all) {
+        fp_derived *derived = fp_derived_at(at);
+
+        if (derived->author == author && strcmp(derived->recipe->name, name) == 0)
+            return derived;
+    }
+    return NULL;
+}
+
+static cairn_status index_names(fp_book *book)
+{
+    cm_map_clear(&book->names);
+    cm_list_each (at, &book->all) {
+        fp_derived *derived = fp_derived_at(at);
+        fp_derived *rival = cm_map_get_name(&book->names, derived->recipe->name);
+        bool wins = !rival || derived->author > rival->author;
+
+        if (rival)
+            hang_up(wins ? rival : derived);
+        if (wins)
+            CM_TRY(cm_map_put_name(&book->names, derived->recipe->name, derived));
+    }
+    return CAIRN_OK;
+}
+
+static bool is_same(const fp_recipe *a, const fp_recipe *b)
+{
+    return fp_recipes_agree(a, b) && a->does.place == b->does.place &&
+           a->does.whole == b->does.whole && a->does.by_block == b->does.by_block;
+}
+
+/* With a NULL `derived`, it only removes. One that is asked for again is not compiled again. */
+static cairn_status replace(fp_book *book, const char *name, fp_author author, fp_derived *derived)
+{
+    fp_derived *old = find(book, name, author);
+
+    if (old && derived && is_same(old->recipe, derived->recipe)) {
+        destroy(derived);
+        return CAIRN_OK;
+    }
+    if (old)
+        retire(old);
+    if (derived)
+        cm_list_append(&book->all, &derived->link);
+    return index_names(book);
+}
+
+static cairn_status check_early(fp_derived *derived)
+{
+    cairn_subscriber *subscriber = derived->subscriber;
+    const cairn_derivation *does = &derived->recipe->does;
+    bool runs_here = does->place == CAIRN_AT_SUBSCRIBER || does->whole;
+
+    if (does->function && runs_here && !fp_find_deriver(does->function))
+        return cm_fail(CAIRN_NOT_FOUND, "no function \"%s\" is registered", does->function);
+    if (subscriber->in_step && !fp_missing_input(&subscriber->catalog, derived->recipe))
+        return fp_derived_lay_out(derived, &subscriber->catalog);
+    return fp_texts_check(derived->recipe, NULL);
+}
+
+cairn_status cairn_derive(cairn_subscriber *subscriber, const char *name,
+                          const cairn_derivation *derivation)
+{
+    fp_derived *derived = NULL;
+    fp_recipe *recipe;
+    cairn_status status = CAIRN_OK;
+
+    CM_NEED(subscriber && name);
+    if (derivation) {
+        CM_TRY(fp_recipe_create(name, derivation, &recipe));
+        CM_TRY(create(subscriber, recipe, FP_OWN, &derived));
+        status = check_early(derived);
+    }
+    if (status != CAIRN_OK)
+        cm_set_error("cannot derive \"%s\": %s", name, cairn_last_error());
+    else
+        status = cm_loop_enter(fp_loop(&subscriber->member));
+    if (status == CAIRN_OK)
+        return cm_loop_return(fp_loop(&subscriber->member),
+                              replace(&subscriber->book, name, FP_OWN, derived));
+    if (derived)
+        destroy(derived);
+    return status;
+}
+
+uint64_t cairn_subscriber_derivations(cairn_subscriber *subscriber)
+{
+    return subscriber->book.runs;
+}
+
+cairn_status fp_book_take_order(cairn_subscriber *subscriber, cairn_event *event)
+{
+    fp_book *book = &subscriber->book;
+    fp_pending next = {.turn = subscriber->announced};
+
+    if (!subscriber->welcome)
+        return cm_fail(CAIRN_CORRUPT, "a derivation was deployed before its welcome");
+    CM_TRY(CM_RESERVE(&book->pending, 1));
+    CM_TRY(event_retain(event, &next.order));
+    book->pending.at[book->pending.count++] = next;
+    return fp_send_down(&subscriber->member, fp_types.order, event->record);
+}
+
+static cairn_status obey(cairn_subscriber *subscriber, const fp_order *order)
+{
+    fp_author author = order->audience ? FP_DEPLOYED_FOR_IT : FP_DEPLOYED_FOR_ALL;
+    fp_derived *derived = NULL;
+    fp_recipe *recipe;
+
+    CM_TRY(fp_order_recipe(order, &recipe));
+    if (recipe)
+        CM_TRY(create(subscriber, recipe, author, &derived));
+    return replace(&subscriber->book, order->name, author, derived);
+}
+
+/* Takes out the orders for the turns up to `turn`, and obeys them if it is asked to. */
+static cairn_status take_pending(cairn_subscriber *subscriber, uint64_t turn, bool obeying)
+{
+    fp_book *book = &subscriber->book;
+    cairn_status status = CAIRN_OK;
+    size_t taken = 0;
+
+    for (; taken < book->pending.count && book->pending.at[taken].turn <= turn; taken++) {
+        if (obeying && status == CAIRN_OK)
+            status = obey(subscriber, book->pending.at[taken].order->record);
+        event_release(book->pending.at[taken].order);
+    }
+    book->pending.count -= taken;
+    if (taken)
+        memmove(book->pending.at, book->pending.at + taken,
+                book->pending.count * sizeof *book->pending.at);
+    return status;
+}
+
+cairn_status fp_book_enter_turn(cairn_subscriber *subscriber, const fp_notice *notice)
+{
+    CM_TRY(take_pending(subscriber, notice->turn, true));
+    cm_list_each (at, &subscriber->book.all)
+        fp_derived_at(at)->laid_out &= !notice->layouts_size;
+    return CAIRN_OK;
+}
+
+void fp_book_finish_step(cairn_subscriber *subscriber)
+{
+    cm_list_each (at, &subscriber->book.retired)
+        destroy(fp_derived_at(at));
+    cm_list_each (at, &subscriber->book.all)
+        drop_made(fp_derived_at(at));
+}
+
+void fp_book_forget_run(cairn_subscriber *subscriber)
+{
+    fp_book *book = &subscriber->book;
+
+    (void)take_pending(subscriber, FP_NO_END, false);
+    cm_list_each (at, &book->all) {
+        fp_derived *derived = fp_derived_at(at);
+
+        hang_up(derived);
+        derived->laid_out = false;
+        if (derived->author != FP_OWN)
+            retire(derived);
+    }
+    fp_member_break(&subscriber->member, index_names(book));
+}
+
+void fp_book_free(cairn_subscriber *subscriber)
+{
+    fp_book *book = &subscriber->book;
+
+    cm_list_each (at, &book->all)
+        retire(fp_derived_at(at));
+    fp_book_finish_step(subscriber);
+    cm_map_free(&book->names);
+    free(book->pending.at);
+}
+
+static bool is_listed(const cairn_subscriber *subscriber, const fp_derived *derived)
+{
+    const fp_catalog *catalog = &subscriber->catalog;
+    const char *name = derived->recipe->name;
+
+    return fp_book_find(subscriber, name) == derived && !fp_catalog_array(catalog, name) &&
+           !fp_catalog_value(catalog, name) && !fp_missing_input(catalog, derived->recipe);
+}
+
+size_t fp_book_count(const cairn_subscriber *subscriber)
+{
+    size_t count = 0;
+
+    cm_list_each (at, &subscriber->book.all)
+        count += is_listed(subscriber, fp_derived_at(at));
+    return count;
+}
+
+fp_derived *fp_book_at(const cairn_subscriber *subscriber, size_t index)
+{
+    cm_list_each (at, &subscriber->book.all) {
+        if (is_listed(subscriber, fp_derived_at(at)) && index-- == 0)
+            return fp_derived_at(at);
+    }
+    return NULL;
+}

@@ -1,0 +1,126 @@
+/* Derivations at a subscriber rank. Each is an array beside the catalog's, whose blocks come from
+ * sources of its own, or else are made here from those of its inputs.
+ *
+ * These are the subscribing thread's, and take the node's lock themselves, unless they say
+ * otherwise. */
+#ifndef FLEXPATH_DERIVED_H
+#define FLEXPATH_DERIVED_H
+
+#include "flexpath/derive/entries.h"
+#include "flexpath/subscribe/select.h"
+
+/* Whose a derivation is. Of those with one name, the last of these counts. */
+typedef enum fp_author {
+    FP_DEPLOYED_FOR_ALL,
+    FP_OWN,
+    FP_DEPLOYED_FOR_IT,
+} fp_author;
+
+/* The blocks that one publisher rank's give. A stamp is the subscriber's count of steps taken. */
+typedef struct fp_share {
+    int rank;
+    size_t first, count;
+    uint64_t sized_at, run_at;
+    cm_slice made; /* here, in this step */
+    cm_fault failure;
+} fp_share;
+
+typedef struct fp_derived {
+    cairn_subscriber *subscriber;
+    cm_list link;
+    fp_recipe *recipe;
+    fp_author author;
+    fp_engine engine;
+    fp_source **sources; /* by publisher rank */
+    uint64_t checked;    /* a hash of the types for which its texts are known to be sound */
+
+    /* For the catalog's layout. With `whole`, there is one block. */
+    bool laid_out;
+    const fp_array *inputs[FP_MAX_INPUTS];
+    fp_operands operands; /* as in a batch */
+    size_t whole_counts[FP_MAX_INPUTS][FFS_MAX_DIMS];
+    fp_bytes entries;
+    CM_ARRAY(fp_block) blocks;
+    CM_ARRAY(fp_share) shares;
+    CM_ARRAY(size_t) order; /* in which a filter's blocks are joined */
+    fp_array array;
+
+    uint64_t joined_at;
+    bool holds; /* some share has what was made, or a failure */
+    fp_words sizes;
+    fp_needs needs;
+    cm_arena arena; /* of one run here */
+} fp_derived;
+
+static inline fp_derived *fp_derived_at(cm_list *link)
+{
+    return CM_OWNER(link, fp_derived, link);
+}
+
+/* book.c: which derivations a subscriber has. The first five are called with the lock held. */
+
+/* Takes an order from the publisher, which counts from the next turn to be announced. */
+cairn_status fp_book_take_order(cairn_subscriber *subscriber, cairn_event *event);
+cairn_status fp_book_enter_turn(cairn_subscriber *subscriber, const fp_notice *notice);
+void fp_book_finish_step(cairn_subscriber *subscriber);
+/* Only the subscriber's own derivations stay. */
+void fp_book_forget_run(cairn_subscriber *subscriber);
+void fp_book_free(cairn_subscriber *subscriber);
+
+static inline fp_derived *fp_book_find(const cairn_subscriber *subscriber, const char *name)
+{
+    return subscriber->book.names.count ? cm_map_get_name(&subscriber->book.names, name) : NULL;
+}
+
+/* The derived variables that come after the catalog's in this step: how many, and which. */
+size_t fp_book_count(const cairn_subscriber *subscriber);
+fp_derived *fp_book_at(const cairn_subscriber *subscriber, size_t index);
+
+/* lay_out.c */
+
+/* The first of the recipe's inputs that is no array of the catalog, or NULL. */
+const char *fp_missing_input(const fp_catalog *catalog, const fp_recipe *recipe);
+/* Works out the array from the catalog, and finds the mistakes that depend on its types. */
+cairn_status fp_derived_lay_out(fp_derived *derived, fp_catalog *catalog);
+/* Takes the sizes of a share's blocks, which need not be trusted. */
+cairn_status fp_derived_resize(fp_derived *derived, fp_share *share, const uint64_t *sizes,
+                               size_t count);
+/* Lays a filter's blocks end to end. Every share is sized. */
+void fp_derived_join(fp_derived *derived);
+void fp_derived_free_layout(fp_derived *derived);
+
+static inline bool fp_recipe_joins(const fp_recipe *recipe)
+{
+    return recipe->does.where && !recipe->does.output && !recipe->does.by_block;
+}
+
+static inline fp_operand *fp_derived_operands(const fp_derived *derived, size_t block)
+{
+    return &derived->operands.at[block * derived->recipe->input_count];
+}
+
+/* obtain.c */
+
+/* Gives the array as it is in the current step. It may wait. */
+cairn_status fp_derived_array(fp_derived *derived, fp_array **array);
+/* Makes a block's entry that of the current step. It may wait. */
+cairn_status fp_derived_size_block(fp_derived *derived, const fp_block *block);
+/* With the lock: finds the data of the subscriber's needs. If `out` is not NULL, a piece may be
+ * made straight in its place there, and its need is then left with none. It waits. */
+cairn_status fp_derived_gather(fp_derived *derived, const fp_selection *selection, char *out);
+
+/* local.c: these are called with the lock, wait, and let go of it to compute. */
+
+/* Makes a share here, unless that has been done in this step. */
+cairn_status fp_share_make(fp_derived *derived, fp_share *share);
+/* Whether the needs' pieces can be made from just the same pieces of the source. */
+bool fp_can_make_pieces(const fp_derived *derived, const fp_needs *needs);
+cairn_status fp_make_pieces(fp_derived *derived, const fp_selection *selection, char *out);
+
+/* The share that has a block. */
+fp_share *fp_share_of(const fp_derived *derived, const fp_block *block);
+/* Puts what is being derived in front of this thread's last error. `share` may be NULL. */
+cairn_status fp_fail_deriving(const fp_derived *derived, const fp_share *share,
+                              cairn_status status);
+
+#endif

@@ -1,0 +1,188 @@
+/* Getting a derived array's sizes and pieces from wherever it is cheapest. Whatever a publisher
+ * rank does not give, because it has gone or will not run the recipe, is made here. */
+#include "flexpath/derive/derived.h"
+
+#include <inttypes.h>
+
+cairn_status fp_fail_deriving(const fp_derived *derived, const fp_share *share, cairn_status status)
+{
+    uint64_t step = derived->subscriber->step;
+
+    if (!share || derived->recipe->does.whole)
+        return cm_fail(status, "cannot derive \"%s\" in step %" PRIu64 ": %s",
+                       derived->recipe->name, step, cairn_last_error());
+    return cm_fail(status, "cannot derive \"%s\" in step %" PRIu64 " from publisher rank %d: %s",
+                   derived->recipe->name, step, share->rank, cairn_last_error());
+}
+
+static int compare_ranks(const void *rank, const void *share)
+{
+    return *(const int *)rank - ((const fp_share *)share)->rank;
+}
+
+fp_share *fp_share_of(const fp_derived *derived, const fp_block *block)
+{
+    return bsearch(&block->rank, derived->shares.at, derived->shares.count, sizeof(fp_share),
+                   compare_ranks);
+}
+
+static bool can_map(const char *name)
+{
+    const cm_transport *transport;
+
+    for (size_t i = 0; name && (transport = cm_transport_at(i)); i++) {
+        if (strcmp(transport->name, name) == 0)
+            return transport->capabilities & CM_MAPS;
+    }
+    return false;
+}
+
+/* Code runs where the data is, and where subscribers can share it. Changing the order or the type
+ * there saves something only if fewer bytes then have to be copied across. */
+static bool runs_at_publisher(const fp_derived *derived)
+{
+    const fp_recipe *recipe = derived->recipe;
+    const fp_welcome *welcome = derived->subscriber->welcome;
+    fp_element source = derived->operands.at->element;
+
+    if (recipe->does.whole || !welcome->contacts)
+        return false;
+    if (recipe->does.place != CAIRN_CHEAPEST)
+        return recipe->does.place == CAIRN_AT_PUBLISHER;
+    return !fp_recipe_is_plain(recipe) ||
+           (!can_map(welcome->transport) &&
+            fp_element_size(fp_recipe_result(recipe, source)) < fp_element_size(source));
+}
+
+static cairn_status ask_publisher(fp_derived *derived, fp_need *needs, size_t count)
+{
+    cairn_subscriber *subscriber = derived->subscriber;
+    fp_order order = fp_order_of(FP_ORDER_TAP, derived->recipe->name, derived->recipe);
+
+    order.subscriber = subscriber->welcome->subscriber;
+    if (!derived->sources)
+        derived->sources = calloc(subscriber->welcome->ranks, sizeof(fp_source *));
+    if (!derived->sources)
+        return cm_fail_memory();
+    return fp_sources_gather_from(subscriber, derived->sources, &order, needs, count);
+}
+
+static cairn_status take_result(fp_derived *derived, fp_share *share, const fp_result *result)
+{
+    CM_TRY(fp_raise(&(fp_signal){.status = (uint32_t)result->status, .text = result->text}));
+    if (share->sized_at == derived->subscriber->taken)
+        return CAIRN_OK;
+    return fp_derived_resize(derived, share, result->sizes, result->size_count);
+}
+
+/* A rank that refuses what cannot run here is asked afresh the next time. */
+static cairn_status take_refusal(fp_derived *derived, fp_source **source)
+{
+    const cairn_derivation *does = &derived->recipe->does;
+    cm_fault refusal = {0};
+
+    if (does->place == CAIRN_CHEAPEST && (!does->function || fp_find_deriver(does->function)))
+        return CAIRN_OK;
+    cm_fault_keep(&refusal, fp_source_refusal(*source));
+    if (refusal.status != CAIRN_OK) {
+        fp_source_close(*source);
+        *source = NULL;
+    }
+    return cm_fault_hand_over(&refusal);
+}
+
+/* Heeds what the share's publisher rank has said of this step, if it has been asked. */
+static cairn_status hear(fp_derived *derived, fp_share *share)
+{
+    if (!derived->sources || !derived->sources[share->rank])
+        return CAIRN_OK;
+
+    const fp_result *result = fp_source_result(derived->sources[share->rank]);
+    cairn_status status = result ? take_result(derived, share, result)
+                                 : take_refusal(derived, &derived->sources[share->rank]);
+
+    return status == CAIRN_OK ? status : fp_fail_deriving(derived, share, status);
+}
+
+static cairn_status size_shares(fp_derived *derived, fp_share *shares, size_t count)
+{
+    uint64_t now = derived->subscriber->taken;
+    fp_needs *needs = &derived->needs;
+
+    needs->count = 0;
+    for (fp_share *share = shares; runs_at_publisher(derived) && share < shares + count; share++) {
+        if (share->sized_at != now)
+            CM_TRY(
+                CM_PUSH(needs, (fp_need){&derived->blocks.at[share->first], .key = fp_no_piece}));
+    }
+    if (needs->count)
+        CM_TRY(ask_publisher(derived, needs->at, needs->count));
+    for (fp_share *share = shares; share < shares + count; share++) {
+        CM_TRY(hear(derived, share));
+        if (share->sized_at != now)
+            CM_TRY(fp_share_make(derived, share));
+    }
+    return CAIRN_OK;
+}
+
+static cairn_status size_with_lock(fp_derived *derived, fp_share *shares, size_t count)
+{
+    cm_loop *loop = fp_loop(&derived->subscriber->member);
+
+    CM_TRY(cm_loop_enter(loop));
+    return cm_loop_return(loop, size_shares(derived, shares, count));
+}
+
+cairn_status fp_derived_array(fp_derived *derived, fp_array **array)
+{
+    cairn_subscriber *subscriber = derived->subscriber;
+
+    *array = &derived->array;
+    if (!derived->laid_out) {
+        const char *missing = fp_missing_input(&subscriber->catalog, derived->recipe);
+        cairn_status status = missing ? fp_fail_not_found(subscriber, missing, "an array")
+                                      : fp_derived_lay_out(derived, &subscriber->catalog);
+
+        if (status != CAIRN_OK)
+            return fp_fail_deriving(derived, NULL, status);
+    }
+    if (!fp_recipe_joins(derived->recipe) || derived->joined_at == subscriber->taken)
+        return CAIRN_OK;
+    CM_TRY(size_with_lock(derived, derived->shares.at, derived->shares.count));
+    fp_derived_join(derived);
+    derived->joined_at = subscriber->taken;
+    return CAIRN_OK;
+}
+
+cairn_status fp_derived_size_block(fp_derived *derived, const fp_block *block)
+{
+    fp_share *share = fp_share_of(derived, block);
+
+    if (!fp_recipe_resizes(derived->recipe) || share->sized_at == derived->subscriber->taken)
+        return CAIRN_OK;
+    return size_with_lock(derived, share, 1);
+}
+
+cairn_status fp_derived_gather(fp_derived *derived, const fp_selection *selection, char *out)
+{
+    fp_needs *needs = &derived->subscriber->needs;
+
+    if (runs_at_publisher(derived))
+        CM_TRY(ask_publisher(derived, needs->at, needs->count));
+    else if (fp_can_make_pieces(derived, needs))
+        return fp_make_pieces(derived, selection, out);
+    for (size_t i = 0; i < needs->count; i++) {
+        fp_need *need = &needs->at[i];
+        const fp_entry *entry = need->block->entry;
+        fp_share *share = fp_share_of(derived, need->block);
+
+        CM_TRY(hear(derived, share));
+        if (need->data.buffer)
+            continue;
+        CM_TRY(fp_share_make(derived, share));
+        need->data = (cm_slice){cm_buffer_hold(share->made.buffer),
+                                share->made.offset + entry->offset, entry->bytes};
+        need->whole = true;
+    }
+    return CAIRN_OK;
+}
