@@ -67,7 +67,7 @@ static bool round_trip(const bench_case *test)
 static bool shm_speed(const bench_case *test)
 {
     return test->job == BENCH_STREAM && test->ratio > 0 && !test->tcp && !round_trip(test) &&
-           !test->baseline && !test->shape.unwatched;
+           !(test->python && test->baseline) && !test->shape.unwatched;
 }
 
 static bool shm_large(const bench_case *test)

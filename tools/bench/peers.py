@@ -134,6 +134,8 @@ def in_python(python: Path, script: str, environment: dict[str, str]) -> Install
         )
     flags = ["-shared", "-fPIC", "-isystem", str(headers)]
     interpreter = [str(python), "-B", str(HERE / "peers" / script)]
+    # NumPy's BLAS would start threads that spin for a while, on cores that the two sides need.
+    environment = environment | {"OPENBLAS_NUM_THREADS": "1"}
     return Installation(flags, interpreter=interpreter, environment=environment)
 
 
