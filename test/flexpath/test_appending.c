@@ -536,6 +536,27 @@ static void a_version_1_kept_log_is_appended_to(SCENE_STATE)
     read_to_end(subscriber("heat", 1, NULL), 0, 7);
 }
 
+static void go_on_from_the_log(player *self)
+{
+    self->next = cairn_publisher_step(self->publisher);
+}
+
+static void the_spilled_steps_of_a_crash_are_appended_to(SCENE_STATE)
+{
+    side *pub = publisher("heat", 2, TIGHT);
+
+    write_steps(pub, 12);
+    job_kill(job_of(pub), EVERY_RANK);
+
+    uint64_t spilled = inspect("heat").end_step;
+
+    assert_in_range(spilled, 12 - HELD, 10);
+    pub = publisher("heat", 2, APPEND);
+    perform(pub, go_on_from_the_log);
+    write_steps(pub, 3);
+    end_together(pub, subscriber("heat", 3, NULL), 0, spilled + 3);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -552,6 +573,7 @@ int main(int argc, char **argv)
         SCENE(a_restart_that_is_refused_changes_nothing),
         SCENE(the_stored_sample_is_read_whole_and_appended_to),
         SCENE(a_version_1_log_of_unread_steps_is_appended_to_and_becomes_kept),
+        SCENE(the_spilled_steps_of_a_crash_are_appended_to),
         SCENE(a_version_1_kept_log_is_appended_to),
     };
 
