@@ -1,6 +1,7 @@
 /* Arrays of records, whose fields come and go; and single records that are graphs. */
 #include "test/flexpath/data/story.h"
 
+#include <cairn/codec.h>
 #include <cairn/schema.h>
 
 enum {
@@ -145,6 +146,58 @@ static void read_changing(cairn_subscriber *in, turn now)
 static void fields_appear_and_vanish(void **state)
 {
     play(*state, (story){2, 2, 9, write_changing, .read = read_changing});
+}
+
+/* clang-format off */
+DECLARE(sent, { uint8_t phase; char name[8]; struct arm { int16_t k; double w[2]; } arms[3]; int64_t n; });
+/* clang-format on */
+
+static void write_rich(cairn_publisher *out, turn now)
+{
+    static sent rows[ATOMS];
+
+    (void)now;
+    for (int i = 0; i < ATOMS; i++)
+        rows[i] = (sent){(uint8_t)(i % 2),
+                         {'a', (char)('a' + i % 26)},
+                         {{1, {i, 2}}, {(int16_t)i, {3, 4}}, {5, {6, -i}}},
+                         -i};
+    put_rows(out, "rich", TYPE(sent), ATOMS, rows);
+    assert_ok(cairn_put(out, "bytes", CAIRN_UINT8, 1, SIZES(sizeof rows), NULL, NULL, rows));
+}
+
+static void read_rich(cairn_subscriber *in, turn now)
+{
+    static const char *const texts[] = {
+        "struct a { struct limb { float w[2]; int8_t z = 3; } arms[3]; int32_t n; bool phase; };",
+        "struct b { char name[4]; struct limb { int64_t k; double w[3]; } arms[4]; };",
+        "struct c { double n; struct extra { int32_t u = 4; double v[2] = {1, 2}; } more[2]; };",
+    };
+    static sent rows[ATOMS];
+    cairn_converter *converter;
+    const void *wanted;
+    cairn_view *view;
+
+    (void)now;
+    assert_ok(cairn_get(in, "bytes", CAIRN_UINT8, 1, NULL, NULL, rows));
+    for (size_t t = 0; t < sizeof texts / sizeof *texts; t++) {
+        cairn_selection all = {.type = type_from(texts[t]), .ndims = 1};
+        size_t size = cairn_type_size(all.type);
+
+        assert_ok(cairn_converter_create(TYPE(sent), all.type, &converter));
+        assert_ok(cairn_view_selection(in, "rich", &all, &view));
+        for (size_t i = 0; i < ATOMS; i++) {
+            assert_ok(cairn_convert(converter, &rows[i], &wanted));
+            assert_memory_equal((const char *)cairn_view_data(view) + i * size, wanted, size);
+        }
+        cairn_view_release(view);
+        cairn_converter_free(converter);
+    }
+}
+
+static void an_array_converts_as_each_of_its_records_would(void **state)
+{
+    play(*state, (story){1, 1, 1, write_rich, .read = read_rich});
 }
 
 SOLO(only_named_fields_cross_and_the_type_does_once)
@@ -386,6 +439,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         EVERY_WAY(records_are_read_by_field_name),
+        OVER_BOTH(an_array_converts_as_each_of_its_records_would),
         EVERY_WAY(fields_appear_and_vanish),
         OVER(tcp, only_named_fields_cross_and_the_type_does_once),
         OVER(shm, records_that_need_no_converting_are_viewed_in_place),
