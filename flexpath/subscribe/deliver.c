@@ -68,9 +68,20 @@ static cairn_status deliver(const fp_selection *selection, const fp_need *need,
     return CAIRN_OK;
 }
 
+static bool is_all_as_it_lies(const fp_selection *selection, const fp_need *need)
+{
+    return need->data.size == selection->bytes && fp_key_size(need->key) == FP_KEY_LEAD &&
+           !selection->converter && fp_memory_is_plain(&selection->asked->memory);
+}
+
 cairn_status fp_need_deliver(cairn_subscriber *subscriber, const fp_selection *selection,
                              const fp_need *need, char *out)
 {
+    if (is_all_as_it_lies(selection, need)) {
+        memcpy(out, cm_slice_data(need->data), selection->bytes);
+        return CAIRN_OK;
+    }
+
     fp_piece piece = fp_piece_of(need->key, need->block->entry);
     fp_bytes *scratch = &subscriber->catalog.desk.scratch;
 

@@ -147,6 +147,39 @@ static cairn_status check_points(const fp_selection *selection)
     return CAIRN_OK;
 }
 
+/* The block that a selection is all of, if that is plain to see. */
+static const fp_block *whole_block(const fp_selection *selection)
+{
+    const fp_array *array = selection->array;
+    const fp_block *block = selection->block ? selection->block : &array->first;
+
+    if (selection->converter || selection->asked->points || array->limited || array->discarded ||
+        (!selection->block && array->count != 1) || block->entry->bytes != selection->bytes)
+        return NULL;
+    /* With as many elements as it has, a selection within a block is that block. */
+    for (size_t d = 0; !selection->block && d < selection->ndims; d++) {
+        if (fp_entry_box(block->entry).count[d] != selection->bounds[d])
+            return NULL;
+    }
+    return block;
+}
+
+/* Most gets are of one whole block, and need no plan. */
+static cairn_status need_whole(cairn_subscriber *subscriber, fp_selection *selection,
+                               const fp_block *block)
+{
+    uint64_t *key = selection->only, *where = key + FP_KEY_LEAD;
+
+    key[FP_KEY_BLOCK] = block->index;
+    key[FP_KEY_NDIMS] = key[FP_KEY_STRETCHES] = key[FP_KEY_POINTS] = 0;
+    for (size_t d = 0; d < selection->ndims; d++) {
+        where[d] = 0;
+        where[selection->ndims + d] = selection->count[d];
+    }
+    selection->overlapping = false;
+    return CM_PUSH(&subscriber->needs, (fp_need){.block = block, .key = key, .where = where});
+}
+
 static cairn_status place_and_plan(cairn_subscriber *subscriber, fp_selection *selection)
 {
     const cairn_selection *asked = selection->asked;
@@ -164,7 +197,12 @@ static cairn_status place_and_plan(cairn_subscriber *subscriber, fp_selection *s
     CM_TRY(fp_memory_place(&asked->memory, name, out.ndims, out.count, selection->element,
                            &selection->placement));
     subscriber->needs.count = 0;
-    return selection->bytes ? fp_plan_needs(subscriber, selection) : CAIRN_OK;
+    if (selection->bytes == 0)
+        return CAIRN_OK;
+
+    const fp_block *block = whole_block(selection);
+
+    return block ? need_whole(subscriber, selection, block) : fp_plan_needs(subscriber, selection);
 }
 
 cairn_status fp_select(cairn_subscriber *subscriber, const char *name, const cairn_selection *asked,

@@ -22,6 +22,8 @@ typedef struct fp_selection {
     size_t element, bytes;      /* as the caller gets them */
     fp_placement placement;
     bool overlapping;
+    uint64_t
+        only[FP_KEY_LEAD + 2 * FFS_MAX_DIMS]; /* the key and `where`, if it is one whole block */
 } fp_selection;
 
 static inline const char *fp_selection_name(const fp_selection *selection)
