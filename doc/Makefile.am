@@ -5,6 +5,7 @@ TESTS += doc/examples/listings.sh
 EXTRA_DIST += doc/examples/listings.sh doc/examples/replay.sh
 EXTRA_DIST += $(srcdir)/doc/examples/python/*.py
 
+include doc/examples/arrays/Makefile.am
 include doc/examples/channels/Makefile.am
 include doc/examples/job/Makefile.am
 include doc/examples/keeping/Makefile.am

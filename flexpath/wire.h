@@ -126,7 +126,7 @@ typedef struct fp_parcel {
     uint64_t turn;
     uint64_t flags;
     uint64_t piece_words;
-    const uint64_t *pieces; /* each is a key, and then an offset into the attachments */
+    const uint64_t *pieces; /* each is an fp_listed */
 } fp_parcel;
 
 /* The answer to FP_COUNT, for some range of ranks. */

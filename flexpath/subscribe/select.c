@@ -151,7 +151,7 @@ static cairn_status check_points(const fp_selection *selection)
 static const fp_block *whole_block(const fp_selection *selection)
 {
     const fp_array *array = selection->array;
-    const fp_block *block = selection->block ? selection->block : &array->first;
+    const fp_block *block = selection->block ? selection->block : array->blocks;
 
     if (selection->converter || selection->asked->points || array->limited || array->discarded ||
         (!selection->block && array->count != 1) || block->entry->bytes != selection->bytes)
