@@ -1,7 +1,7 @@
 FFS_TESTS = test/ffs/test_box test/ffs/test_codec test/ffs/test_damage test/ffs/test_description \
 	test/ffs/test_file test/ffs/test_file_io test/ffs/test_sample test/ffs/test_type
 FFS_TESTS += test/ffs/test_attributes test/ffs/test_index test/ffs/test_read_as
-FFS_TESTS += test/ffs/test_kernels
+FFS_TESTS += test/ffs/test_cast test/ffs/test_kernels
 FFS_TESTS += test/ffs/test_convert test/ffs/test_graph test/ffs/test_model test/ffs/test_shape
 FFS_TESTS += test/ffs/test_graph_sample
 check_PROGRAMS += $(FFS_TESTS)

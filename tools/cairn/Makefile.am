@@ -7,7 +7,8 @@ cairn_SOURCES = \
 	tools/cairn/census.c tools/cairn/census.h tools/cairn/csv.c tools/cairn/csv.h \
 	tools/cairn/links.c tools/cairn/links.h tools/cairn/show.c tools/cairn/show.h \
 	tools/cairn/channels.c tools/cairn/channels.h \
-	tools/cairn/overlays.c tools/cairn/overlays.h tools/cairn/deploy.c tools/cairn/graph.c \
+	tools/cairn/overlays.c tools/cairn/overlays.h tools/cairn/graph.c \
+	tools/cairn/deploy.c tools/cairn/deploy.h tools/cairn/deploy_channel.c \
 	tools/cairn/run/run.c tools/cairn/run/crew.c tools/cairn/run/crew.h \
 	tools/cairn/run/node.c tools/cairn/run/node.h tools/cairn/run/ranks.c tools/cairn/run/ranks.h \
 	tools/cairn/run/signals.c tools/cairn/run/signals.h \

@@ -1,3 +1,5 @@
+#include "deploy.h"
+
 #include "command.h"
 #include "overlays.h"
 #include "text.h"
@@ -5,9 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char help[] =
+const char deploy_help[] =
     "usage: cairn deploy FILE [--name PATH]\n"
     "       cairn deploy OVERLAY OPTION...\n"
+    "       cairn deploy CHANNEL --derive NAME [OPTION...]\n"
     "\n"
     "Changes a running overlay, and prints each change. The first form puts its edited file in\n"
     "force. If any node cannot compile its part, nothing changes. OVERLAY is the path of the "
@@ -25,6 +28,24 @@ static const char help[] =
     "  --stop                   end the sources, and wait until the overlay has drained\n"
     "\n"
     "  --name PATH              the overlay's name, if that is not FILE\n"
+    "\n"
+    "For a running channel, these give its subscribers derived variables, or take them away:\n"
+    "  --derive NAME            derive NAME, which may be the name of its source, as these say:\n"
+    "    --from ARRAY             the publisher's array (default: NAME)\n"
+    "    --with ARRAY,...         further arrays with the same rows\n"
+    "    --where EXPRESSION       keep the rows for which this C is true, such as 'row[2] > 0'\n"
+    "    --snippet FILE           compute output.data from input.data; - is stdin\n"
+    "    --function NAME          do so with a registered function\n"
+    "    --kind KIND              the kind of the result, such as float32\n"
+    "    --transpose              reverse the order of the dimensions\n"
+    "    --whole                  join all blocks first\n"
+    "    --by-block               leave the rows that are kept in a per-rank array\n"
+    "    --place PLACE            cheapest (the default), publisher or subscriber\n"
+    "    --unchecked              allow arrays that rank 0 did not put in its last step\n"
+    "  --derivations FILE       deploy those of a YAML file, which can declare record types\n"
+    "  --remove NAME            remove one that was deployed\n"
+    "  --subscriber WHICH       only for the one with this number, or this subscription\n"
+    "\n"
     "  --timeout TIME           how long to wait (default: 30s)\n"
     "  --json                   report in JSON\n";
 
@@ -64,10 +85,9 @@ typedef struct step {
 typedef struct deployment {
     const char *file, *name;
     double timeout;
-    bool json;
     step *steps;
     size_t step_count;
-    json_t *changes, *errors;
+    deploy_report *report;
 } deployment;
 
 static bool is_edit(step_kind kind)
@@ -119,13 +139,13 @@ static void check_steps(const deployment *d)
 
 static void parse_options(deployment *d, int argc, char **argv)
 {
-    for (int option; (option = next_option(argc, argv, options, help)) != -1;) {
+    for (int option; (option = next_option(argc, argv, options, deploy_help)) != -1;) {
         if (option == 'n')
             take_once(&d->name, "deploy", "name");
         else if (option == 't')
             d->timeout = take_seconds("deploy", "timeout");
         else if (option == 'j')
-            d->json = true;
+            d->report->json = true;
         else
             d->steps[d->step_count++] = parse_step((step_kind)option);
     }
@@ -137,33 +157,32 @@ static void parse_options(deployment *d, int argc, char **argv)
 
 static void on_change(const char *change, void *arg)
 {
-    deployment *d = arg;
+    deploy_report *report = arg;
 
-    json_array_append_new(d->changes, string_of("%s", change));
-    if (!d->json)
+    json_array_append_new(report->changes, string_of("%s", change));
+    if (!report->json)
         print_line("%s", change);
 }
 
 static void on_mistake(const char *mistake, void *arg)
 {
-    deployment *d = arg;
+    deploy_report *report = arg;
 
-    json_array_append_new(d->errors, string_of("%s", mistake));
-    if (!d->json)
+    json_array_append_new(report->errors, string_of("%s", mistake));
+    if (!report->json)
         print_mistake(mistake);
 }
 
-/* These two free `text`. */
-static void note_change(deployment *d, char *text)
+void note_change(deploy_report *report, char *text)
 {
-    on_change(text, d);
+    on_change(text, report);
     free(text);
 }
 
-static cairn_status note_failure(deployment *d, cairn_status status, char *text)
+cairn_status note_failure(deploy_report *report, cairn_status status, char *text)
 {
-    json_array_append_new(d->errors, string_of("%s", text));
-    if (!d->json)
+    json_array_append_new(report->errors, string_of("%s", text));
+    if (!report->json)
         complain("%s", text);
     free(text);
     return status;
@@ -173,9 +192,9 @@ static cairn_status note_failure(deployment *d, cairn_status status, char *text)
 static cairn_status put_in_force(deployment *d, cairn_plan *plan, cairn_status status)
 {
     if (status == CAIRN_OK)
-        status = cairn_plan_check(plan, NULL, on_mistake, d);
+        status = cairn_plan_check(plan, NULL, on_mistake, d->report);
     if (status == CAIRN_OK)
-        status = cairn_overlay_deploy(d->name, plan, on_change, d, d->timeout);
+        status = cairn_overlay_deploy(d->name, plan, on_change, d->report, d->timeout);
     cairn_plan_free(plan);
     return status;
 }
@@ -206,7 +225,7 @@ static cairn_status deploy_edits(deployment *d)
         const char *error;
 
         if (s->kind == SNIPPET && !(s->source = read_text_file(s->value, &error)))
-            return note_failure(d, CAIRN_SYSTEM, format_text("%s: %s", s->value, error));
+            return note_failure(d->report, CAIRN_SYSTEM, format_text("%s: %s", s->value, error));
     }
     for (int attempt = 0; status == CAIRN_IN_USE && attempt < ATTEMPTS; attempt++) {
         cairn_plan *plan = NULL;
@@ -231,10 +250,10 @@ static cairn_status freeze_and_thaw(deployment *d)
             status = s->kind == FREEZE ? cairn_remote_freeze(remote, s->stone, d->timeout)
                                        : cairn_remote_thaw(remote, s->stone);
         if (status == CAIRN_OK)
-            note_change(d,
+            note_change(d->report,
                         format_text("%s \"%s\"", s->kind == FREEZE ? "froze" : "thawed", s->stone));
         else
-            note_failure(d, status, format_text("%s", cairn_last_error()));
+            note_failure(d->report, status, format_text("%s", cairn_last_error()));
         cairn_remote_close(remote);
     }
     return status;
@@ -253,7 +272,7 @@ static cairn_status stop(deployment *d)
 
         if (waited > d->timeout)
             return note_failure(
-                d, CAIRN_TIMED_OUT,
+                d->report, CAIRN_TIMED_OUT,
                 format_text("the sources of %s have ended, but it is still draining "
                             "after %g s; \"cairn top\" shows what it waits for",
                             d->name, d->timeout));
@@ -263,31 +282,29 @@ static cairn_status stop(deployment *d)
     }
     if (status != CAIRN_NOT_FOUND)
         return status;
-    note_change(d, format_text("stopped %s", d->name));
+    note_change(d->report, format_text("stopped %s", d->name));
     return CAIRN_OK;
 }
 
-static void conclude(deployment *d, cairn_status status)
+static void conclude(deploy_report *report, cairn_status status)
 {
-    if (status != CAIRN_OK && json_array_size(d->errors) == 0) {
-        json_array_append_new(d->errors, string_of("%s", cairn_last_error()));
-        if (!d->json)
+    if (status != CAIRN_OK && json_array_size(report->errors) == 0) {
+        json_array_append_new(report->errors, string_of("%s", cairn_last_error()));
+        if (!report->json)
             complain_of_library(NULL);
     }
-    if (d->json)
-        print_json(json_pack("{sb sO sO}", "ok", status == CAIRN_OK, "changes", d->changes,
-                             "errors", d->errors),
+    if (report->json)
+        print_json(json_pack("{sb sO sO}", "ok", status == CAIRN_OK, "changes", report->changes,
+                             "errors", report->errors),
                    JSON_INDENT(2));
-    else if (status == CAIRN_OK && json_array_size(d->changes) == 0)
+    else if (status == CAIRN_OK && json_array_size(report->changes) == 0)
         print_line("nothing differs from the plan in force");
 }
 
-int deploy_command(int argc, char **argv)
+static cairn_status deploy_to_overlay(int argc, char **argv, deploy_report *report)
 {
-    deployment d = {.timeout = 30,
-                    .steps = allocate((size_t)argc * sizeof *d.steps),
-                    .changes = json_array(),
-                    .errors = json_array()};
+    deployment d = {
+        .timeout = 30, .steps = allocate((size_t)argc * sizeof *d.steps), .report = report};
 
     parse_options(&d, argc, argv);
 
@@ -296,13 +313,22 @@ int deploy_command(int argc, char **argv)
                           : d.steps[0].kind == STOP  ? stop(&d)
                                                      : freeze_and_thaw(&d);
 
-    conclude(&d, status);
     for (size_t i = 0; i < d.step_count; i++) {
         free(d.steps[i].stone);
         free(d.steps[i].source);
     }
     free(d.steps);
-    json_decref(d.changes);
-    json_decref(d.errors);
+    return status;
+}
+
+int deploy_command(int argc, char **argv)
+{
+    deploy_report report = {.changes = json_array(), .errors = json_array()};
+    cairn_status status =
+        (is_for_channel(argc, argv) ? deploy_to_channel : deploy_to_overlay)(argc, argv, &report);
+
+    conclude(&report, status);
+    json_decref(report.changes);
+    json_decref(report.errors);
     return status == CAIRN_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }

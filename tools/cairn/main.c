@@ -21,7 +21,7 @@ static const struct {
     {"replay", replay_command, "Publish kept steps live."},
     {"check", check_command, "Report the mistakes in snippets and types."},
     {"run", run_command, "Run the overlay that a file describes."},
-    {"deploy", deploy_command, "Change or stop a running overlay."},
+    {"deploy", deploy_command, "Change a running overlay, or derive variables in a channel."},
     {"top", top_command, "Watch an overlay's stones, or a channel's subscribers."},
     {"evict", evict_command, "Send a channel's subscriber away."},
     {"graph", graph_command, "Draw an overlay."},

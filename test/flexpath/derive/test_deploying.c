@@ -1,0 +1,212 @@
+/* Derivations that are installed in a running channel from outside. */
+#include "test/flexpath/data/story.h"
+
+#include <cairn/derive.h>
+#include <cairn/wants.h>
+
+enum {
+    SHARE = 100, /* of the array, on each publisher rank */
+    STEPS = 30,
+    READERS = 6, /* ranks, so that their tree has three levels */
+};
+
+static const cairn_derivation *plus(int offset)
+{
+    static char text[128];
+    static cairn_derivation does = {"v", .snippet = text};
+
+    snprintf(text, sizeof text,
+             "for (long i = 0; i < input.count; i++) output.data[i] = input.data[i] + %d;", offset);
+    return &does;
+}
+
+static cairn_status deploy(const char *channel, const char *audience, const cairn_derivation *does)
+{
+    return cairn_channel_deploy(channel, audience, "v", does, "timeout=60s");
+}
+
+static int64_t offset_in(cairn_subscriber *in, size_t length)
+{
+    int64_t data[3 * SHARE];
+
+    assert_ok(cairn_get(in, "v", CAIRN_INT64, 1, NULL, NULL, data));
+    check_ramp(data, length, (uint64_t)data[0]);
+    return data[0];
+}
+
+static void write_racing(cairn_publisher *out, turn now)
+{
+    if (now.rank == 0 && now.step % 10 == 5)
+        cue("deploy");
+    if (now.rank == 0 && now.step % 10 == 9)
+        await_cues("deployed", (int)now.step / 10 + 1);
+    put_ramp(out, "v", (size_t)3 * SHARE, (size_t)now.rank * SHARE, SHARE, 0);
+}
+
+static void read_racing(cairn_subscriber *in, turn now)
+{
+    ((int64_t(*)[STEPS])now.arg)[now.rank][now.step] = offset_in(in, (size_t)3 * SHARE);
+}
+
+static void deploy_when_cued(const cairn_group *group, const void *arg)
+{
+    (void)group;
+    (void)arg;
+    for (int i = 1; i <= 3; i++) {
+        await_cues("deploy", i);
+        assert_ok(deploy("story", NULL, i < 3 ? plus(i) : NULL));
+        cue("deployed");
+    }
+}
+
+static void all_ranks_change_at_the_same_step(void **state)
+{
+    int64_t(*seen)[STEPS] = scene_share(READERS * sizeof *seen);
+    job *deployer = job_start(1, deploy_when_cued, NULL);
+
+    play(*state, (story){3, READERS, STEPS, write_racing, read_racing, .arg = seen});
+    job_finish(deployer);
+    for (int rank = 1; rank < READERS; rank++)
+        assert_memory_equal(seen[rank], seen[0], sizeof *seen);
+    assert_int_equal(seen[0][0], 0);
+    assert_int_equal(seen[0][9], 1);
+    assert_int_equal(seen[0][19], 2);
+    assert_int_equal(seen[0][29], 0);
+}
+
+static void publish(cairn_publisher *out)
+{
+    assert_ok(cairn_begin_step(out, CAIRN_WAIT));
+    put_ramp(out, "v", SHARE, 0, SHARE, 0);
+    assert_ok(cairn_end_step(out));
+}
+
+static int64_t next_offset(cairn_subscriber *in)
+{
+    assert_ok(cairn_next_step(in, DEADLINE));
+    return offset_in(in, SHARE);
+}
+
+static void expect_offsets(pair ends, cairn_subscriber *named, int64_t first, int64_t second)
+{
+    publish(ends.out);
+    assert_int_equal(next_offset(ends.in), first);
+    assert_int_equal(next_offset(named), second);
+}
+
+SOLO(one_for_a_subscriber_comes_before_its_own_and_that_before_one_for_all)
+{
+    pair ends = pair_open(how, "live", "subscribers=2");
+    cairn_subscriber *named;
+
+    assert_ok(cairn_await_subscribers(ends.out, 1, DEADLINE));
+    assert_ok(deploy("live", NULL, plus(1)));
+    assert_ok(cairn_subscribe("live", NULL, "subscription=csym", &named));
+    expect_offsets(ends, named, 1, 1);
+    assert_int_equal(cairn_publisher_derivations(ends.out), 1);
+    assert_ok(cairn_derive(named, "v", plus(2)));
+    expect_offsets(ends, named, 1, 2);
+    assert_ok(deploy("live", "csym", plus(3)));
+    assert_ok(deploy("live", "1", plus(4)));
+    assert_int_equal(offset_in(named, SHARE), 2);
+    expect_offsets(ends, named, 4, 3);
+
+    assert_ok(cairn_finish_step(named));
+    assert_ok(cairn_subscriber_close(named));
+    assert_ok(cairn_subscribe("live", NULL, "subscription=csym", &named));
+    expect_offsets(ends, named, 4, 3);
+    assert_ok(deploy("live", "csym", NULL));
+    assert_ok(deploy("live", "1", NULL));
+    expect_offsets(ends, named, 1, 1);
+    assert_ok(deploy("live", NULL, NULL));
+    expect_offsets(ends, named, 0, 0);
+    assert_ok(cairn_finish_step(named));
+    assert_ok(cairn_subscriber_close(named));
+    pair_close(ends);
+}
+
+SOLO(a_bad_one_changes_nothing)
+{
+    assert_fails(deploy("live", NULL, plus(1)), CAIRN_NOT_FOUND, "has no live publisher");
+
+    pair ends = pair_open(how, "live", NULL);
+
+    assert_ok(deploy("live", NULL, plus(1)));
+    publish(ends.out);
+    assert_int_equal(next_offset(ends.in), 1);
+    assert_fails(deploy("live", NULL, &(cairn_derivation){.where = "row >"}), CAIRN_INVALID,
+                 "where:1:6");
+    assert_fails(deploy("live", NULL, &(cairn_derivation){.where = "row[1] > 0"}), CAIRN_INVALID,
+                 "where:1:");
+    assert_fails(deploy("live", NULL, &(cairn_derivation){.from = "V"}), CAIRN_NOT_FOUND,
+                 "has no array \"V\"");
+    assert_fails(deploy("live", NULL, &(cairn_derivation){.function = "f"}), CAIRN_NOT_FOUND,
+                 "has not registered a function \"f\"");
+    assert_fails(deploy("live", "7", plus(2)), CAIRN_NOT_FOUND,
+                 "no subscriber or subscription \"7\"");
+    assert_fails(deploy("live", "1", NULL), CAIRN_NOT_FOUND, "nothing of that name is deployed");
+    assert_ok(cairn_channel_deploy("live", NULL, "later",
+                                   &(cairn_derivation){"w", .unchecked = true}, NULL));
+    publish(ends.out);
+    assert_int_equal(next_offset(ends.in), 1);
+    assert_int_equal(variable_count(ends.in), 1);
+    pair_close(ends);
+}
+
+static cairn_status deploy_text(const char *text)
+{
+    FILE *file = fopen("d.yaml", "w");
+
+    assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
+    return cairn_channel_deploy_file("live", NULL, "d.yaml", NULL, NULL, NULL);
+}
+
+#define GOOD "derivations:\n  good: {from: v, kind: int8}\n"
+
+SOLO(a_file_is_checked_whole_before_any_of_it_is_deployed)
+{
+    static const char *const bad[][2] = {
+        {"", "is a map"},
+        {"derivation: {}", "did you mean \"derivations\""},
+        {"derivations: [v]", "must be a map"},
+        {GOOD "  b: {from: v, wher: row}", "d.yaml:3:16: error: a derivation has no key \"wher\""},
+        {GOOD "  b: {from: v, kind: float}", "float32"},
+        {GOOD "  b: {from: v, output: sum, snippet: ;}", "must be declared under \"types\""},
+        {GOOD "  b:\n    from: v\n    snippet: int a;\n      int b;", "YAML joins these lines"},
+        {GOOD "  b: {from: v, where: row > high}", "d.yaml:3:3: cannot deploy \"b\""},
+        {"types: struct {\n" GOOD, "d.yaml:1:1: types:1:"},
+    };
+    pair ends = pair_open(how, "live", NULL);
+    const void *record;
+
+    publish(ends.out);
+    assert_int_equal(next_offset(ends.in), 0);
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        assert_fails(deploy_text(bad[i][0]), CAIRN_INVALID, bad[i][1]);
+    publish(ends.out);
+    assert_int_equal(next_offset(ends.in), 0);
+    assert_int_equal(variable_count(ends.in), 1);
+
+    assert_ok(deploy_text("\xef\xbb\xbftypes: struct total { long sum; };\r\n" GOOD
+                          "  sums:\r\n    from: v\r\n    with: [a=v, b=v]\r\n"
+                          "    where: a + b < 10\r\n    output: total\r\n"
+                          "    snippet: |\r\n      output.sum = sum(input.data);\r\n"));
+    publish(ends.out);
+    assert_int_equal(next_offset(ends.in), 0);
+    assert_int_equal(variable_of(ends.in, "good").kind, CAIRN_INT8);
+    assert_ok(cairn_get_record(ends.in, "sums", 0, NULL, &record));
+    assert_int_equal(*(const int64_t *)record, 10);
+    pair_close(ends);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        OVER_BOTH(all_ranks_change_at_the_same_step),
+        OVER_BOTH(one_for_a_subscriber_comes_before_its_own_and_that_before_one_for_all),
+        OVER_BOTH(a_bad_one_changes_nothing),
+        OVER(shm, a_file_is_checked_whole_before_any_of_it_is_deployed),
+    };
+
+    return RUN_SCENES(tests, argc, argv);
+}

@@ -1,0 +1,80 @@
+/* `cairn deploy` on a channel. */
+#include "test/tools/support.h"
+
+#include <cairn/channel.h>
+
+static void expect_next(cairn_subscriber *in, const char *name, const float *numbers, size_t count)
+{
+    cairn_variable variable;
+    float got[3];
+
+    assert_ok(cairn_next_step(in, 60));
+    assert_ok(cairn_inquire(in, name, &variable));
+    assert_int_equal(variable.shape[0], count);
+    assert_ok(cairn_get(in, name, CAIRN_FLOAT32, 1, NULL, NULL, got));
+    assert_memory_equal(got, numbers, count * sizeof *got);
+}
+
+static void a_later_subscriber_gets_what_is_deployed(void **state UNUSED)
+{
+    cairn_publisher *publisher = publish_steps("heat", NULL, 3);
+    cairn_variable variable;
+    cairn_subscriber *in;
+
+    WRITE("half.cod", "for (int i = 0; i < input.count; i++)\r\n"
+                      "    output.data[i] = input.data[i] / 2.0 + input.b[i];\r\n");
+    WRITE("more.yaml", "derivations:\n  real: {from: a, kind: float32}\n  gone: {from: a}\n");
+    CAIRN(0, "deploy", "heat.cairn", "--derive=a", "--where", "a % 2 == 0", "--kind", "float32");
+    assert_string_equal(out, "deployed \"a\" for all subscribers\n");
+    CAIRN(0, "deploy", "heat", "--snippet", "half.cod", "--derive", "half", "--from", "a", "--with",
+          "b=a", "--kind", "float32", "--place", "subscriber", "--timeout", "1min");
+    CAIRN(0, "deploy", "heat", "--derivations", "more.yaml", "--json");
+    assert_json("changes/0", "'deployed \\'real\\' for all subscribers'");
+    CAIRN(0, "deploy", "heat", "--remove", "gone");
+    assert_string_equal(out, "removed \"gone\" for all subscribers\n");
+
+    assert_ok(cairn_subscribe("heat", NULL, NULL, &in));
+    expect_next(in, "a", (float[]){0, 2}, 2);
+    expect_next(in, "half", (float[]){1.5F, 3, 4.5F}, 3);
+    expect_next(in, "real", (float[]){2, 3, 4}, 3);
+    assert_int_equal(cairn_inquire(in, "gone", &variable), CAIRN_NOT_FOUND);
+    CAIRN(0, "deploy", "heat", "--derive", "own", "--from", "a", "--subscriber", "1");
+    assert_string_equal(out, "deployed \"own\" for subscriber 1\n");
+    assert_ok(cairn_finish_step(in));
+    assert_ok(cairn_subscriber_close(in));
+    assert_ok(cairn_publisher_close(publisher));
+}
+
+static void what_is_wrong_is_refused_and_says_why(void **state UNUSED)
+{
+    cairn_publisher *publisher = publish_steps("heat", NULL, 1);
+
+    CAIRN(2, "deploy", "heat", "--where", "row > 0");
+    assert_contains(err, "one of --derive, --derivations and --remove");
+    CAIRN(2, "deploy", "heat", "--remove", "a", "--transpose");
+    CAIRN(2, "deploy", "heat", "--derive", "a", "--kind", "float");
+    CAIRN(2, "deploy", "heat", "--derive", "a", "--place", "here");
+    CAIRN(2, "deploy", "--derive", "a");
+
+    WRITE("bad.cod", "long i = 0;\noutput.data[i] = input.dat[i];\n");
+    CAIRN(1, "deploy", "heat", "--derive", "a", "--snippet", "bad.cod");
+    assert_contains(err, "bad.cod:2:24: error: ");
+    assert_contains(err, "\n    2 | output.data[i] = input.dat[i];\n");
+    CAIRN(1, "deploy", "heat", "--derive", "a", "--snippet", "none.cod", "--json");
+    assert_json("ok", "false");
+    CAIRN(1, "deploy", "heat", "--derive", "b");
+    assert_contains(err, "has no array \"b\"");
+    CAIRN(0, "deploy", "heat", "--derive", "b", "--unchecked");
+    CAIRN(1, "deploy", "heat", "--remove", "a");
+    assert_ok(cairn_publisher_close(publisher));
+    CAIRN(1, "deploy", "heat", "--remove", "b");
+    assert_contains(err, "has no live publisher");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {TEST(a_later_subscriber_gets_what_is_deployed),
+                                       TEST(what_is_wrong_is_refused_and_says_why)};
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
