@@ -22,7 +22,8 @@ const char *stone_label(const cairn_stone *stone, char out[128])
     if (stone->name)
         snprintf(out, 128, "the %s stone \"%.80s\"", stone_kind_name(stone), stone->name);
     else
-        snprintf(out, 128, "a %s stone", stone_kind_name(stone));
+        snprintf(out, 128, "%s %s stone", strchr("aeiou", stone_kind_name(stone)[0]) ? "an" : "a",
+                 stone_kind_name(stone));
     return out;
 }
 

@@ -1,10 +1,12 @@
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import cairn
 
+EXAMPLES = Path(__file__).resolve().parents[2] / "doc/examples"
 Ends = tuple[cairn.Publisher, cairn.Subscriber]
 
 

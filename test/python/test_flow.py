@@ -30,6 +30,14 @@ def test_kept_steps_are_sought(route: Route) -> None:
                 sub.seek(-1)
 
 
+def test_a_restarted_publisher_adds_to_its_kept_steps() -> None:
+    for _ in range(2):
+        with cairn.publish("c", keep=True, append=True) as pub:
+            write(pub, range(pub.step_number, pub.step_number + 2))
+    with cairn.subscribe("c") as sub:
+        assert [(step.number, step["n"].value) for step in sub] == [(n, n) for n in range(4)]
+
+
 def test_a_sample_has_true_numbers_and_counts_what_it_missed(route: Route) -> None:
     write(route.pub, range(8))
     sub = route.subscribe(every=3)

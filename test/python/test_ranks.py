@@ -7,8 +7,7 @@ from pathlib import Path
 
 import cairn
 import pytest
-
-EXAMPLES = Path(__file__).resolve().parents[2] / "doc/examples"
+from support import EXAMPLES
 
 
 def launch(ranks: int, language: str, side: str) -> subprocess.Popen[str]:

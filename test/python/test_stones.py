@@ -12,9 +12,8 @@ from pathlib import Path
 import cairn
 import numpy as np
 import pytest
-from support import start
+from support import EXAMPLES, start
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "doc/examples"
 READING = cairn.Type("struct reading { int step, count; double values[count]; };")
 LEVEL = cairn.Type(np.dtype([("step", "i1"), ("mean", "f8")]), "level")
 

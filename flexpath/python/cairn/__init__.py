@@ -1,6 +1,7 @@
 """Cairn's channels of steps and its stones, with NumPy arrays."""
 
 from . import _core
+from ._derive import Derivation, Input, deploy, register_derivation
 from ._errors import (
     Corrupt,
     Denied,
@@ -32,12 +33,14 @@ __all__ = [
     "Block",
     "Corrupt",
     "Denied",
+    "Derivation",
     "Draft",
     "Error",
     "Event",
     "Evicted",
     "Fault",
     "InUse",
+    "Input",
     "Invalid",
     "Limit",
     "NoMemory",
@@ -60,9 +63,11 @@ __all__ = [
     "Unsupported",
     "Variable",
     "WrongType",
+    "deploy",
     "evict",
     "join",
     "publish",
+    "register_derivation",
     "report",
     "subscribe",
 ]

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from traceback import format_exception, walk_tb
+from traceback import format_exception, format_exception_only, walk_tb
 
 
 class Error(Exception):
@@ -91,7 +91,7 @@ _shown: set[object] = set()
 
 def summary(error: BaseException) -> bytes:
     """One short line, for the library."""
-    text = format_exception(error, limit=0, chain=False)
+    text = format_exception_only(error)
     line = next(line for line in text if not line.startswith(" ")).strip().split("\n")[0]
     return line[:90].replace("\0", " ").encode(errors="backslashreplace")
 

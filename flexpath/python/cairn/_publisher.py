@@ -136,6 +136,11 @@ class Publisher(Channel[_core.Publisher]):
         """The next step, for `with`. Entering it waits only if the store has no room."""
         return Draft(self, timeout)
 
+    @property
+    def step_number(self) -> int:
+        """That of the open step, or else of the next."""
+        return self._handle.step_number()
+
     def put_attribute(self, name: str, data: ArrayLike) -> None:
         """Puts numbers or a text in the open step, or else the next, and in every later one."""
         if isinstance(data, str):

@@ -1,9 +1,10 @@
 """Subscribing."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Self
+from typing import Self, Unpack
 
 from . import _core
+from ._derive import Derivation, describe
 from ._errors import NotFound
 from ._group import Communicator
 from ._indexing import Box, box_of
@@ -89,6 +90,10 @@ class Subscriber(Channel[_core.Subscriber]):
     def kept_steps(self, timeout: float | None = None) -> range:
         """The numbers that can be sought now."""
         return range(*self._handle.kept_steps(timeout))
+
+    def derive(self, name: str, **derivation: Unpack[Derivation]) -> None:
+        """Makes `name` a variable from the current step on. With no keywords, it removes it."""
+        self._handle.derive(name, describe(name, derivation))
 
 
 def subscribe(

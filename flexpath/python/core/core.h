@@ -213,4 +213,10 @@ PyObject *report(handle *self, PyObject *unused);
 PyObject *evict(handle *self, PyObject *args);
 PyObject *watch(handle *self, PyObject *function);
 
+/* derive.c */
+
+extern PyMethodDef derive_functions[];
+
+PyObject *derive(handle *self, PyObject *args);
+
 #endif

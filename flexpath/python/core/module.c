@@ -164,11 +164,7 @@ PyMODINIT_FUNC PyInit__core(void)
 {
     PyTypeObject *types[] = {&handle_type,  &publisher_type, &subscriber_type, &node_type,
                              &overlay_type, &memory_type,    &type_type};
-    PyMethodDef *tables[] = {
-        memory_functions,
-        type_functions,
-        monitor_functions,
-    };
+    PyMethodDef *tables[] = {memory_functions, type_functions, monitor_functions, derive_functions};
     PyObject *module = PyModule_Create(&definition);
 
     handle_watch_forks();

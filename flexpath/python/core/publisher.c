@@ -284,6 +284,14 @@ static PyObject *end(handle *self, PyObject *unused)
     return handle_leave(self, none_or_raise(status));
 }
 
+static PyObject *step_number(handle *self, PyObject *unused)
+{
+    (void)unused;
+    if (!handle_enter(self))
+        return NULL;
+    return handle_leave(self, PyLong_FromUnsignedLongLong(cairn_publisher_step(self->publisher)));
+}
+
 static PyObject *is_wanted(handle *self, PyObject *const *args, Py_ssize_t count)
 {
     size_t box[2][CAIRN_MAX_DIMS];
@@ -317,6 +325,7 @@ static PyMethodDef methods[] = {
     METHOD("put_attribute", put_attribute, METH_FASTCALL),
     METHOD("put_text", put_text, METH_VARARGS),
     METHOD("put_record", put_record, METH_VARARGS),
+    METHOD("step_number", step_number, METH_NOARGS),
     METHOD("is_wanted", is_wanted, METH_FASTCALL),
     METHOD("await_subscribers", await_subscribers, METH_VARARGS),
     METHOD("report", report, METH_NOARGS),

@@ -161,6 +161,7 @@ static PyMethodDef methods[] = {
     METHOD("get", get, METH_FASTCALL),
     METHOD("get_points", get_points, METH_FASTCALL),
     METHOD("get_record", get_record, METH_FASTCALL),
+    METHOD("derive", derive, METH_VARARGS),
     METHOD("give_up", give_up, METH_O),
     {0},
 };

@@ -16,7 +16,10 @@ def publish(array: Array) -> Publisher:
 def subscribe(_: Array) -> Subscriber:
     with cairn.subscribe("steps") as sub:
         for step in sub:
-            yield step["v0"][:]
+            array = step["v0"][:]
+            step.finish()  # as the other contenders do before their array is checked
+            yield array
+            del array
 
 
 if __name__ == "__main__":
