@@ -53,7 +53,8 @@ static const cairn_field welcome_fields[] = {
     WORD(fp_welcome, resumed),
     FIELD(fp_welcome, run, CAIRN_STRING),
     FIELD(fp_welcome, stone, CAIRN_STRING),
-    FIELD(fp_welcome, contacts, CAIRN_STRING),
+    WORD(fp_welcome, contacts_size),
+    ARRAY(fp_welcome, contacts, CAIRN_UINT8, contacts_size),
     FIELD(fp_welcome, transport, CAIRN_STRING),
 };
 

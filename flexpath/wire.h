@@ -81,8 +81,11 @@ typedef struct fp_welcome {
     uint32_t subscribers;
     uint64_t resumed; /* its subscription has had the steps before `first` */
     const char *run;
-    const char *stone;     /* with ".RANK" after it, the name of each rank's coordinator */
-    const char *contacts;  /* a line for each rank; NULL if the run is read from its log */
+    const char *stone; /* with ".RANK" after it, the name of each rank's coordinator */
+    /* A line for each rank; NULL if the run is read from its log. It is no string, so that each
+     * subscriber rank can keep it, and pass it on, without a copy. */
+    uint64_t contacts_size;
+    const char *contacts;
     const char *transport; /* between the two roots, as the subscriber's root fills it in */
 } fp_welcome;
 

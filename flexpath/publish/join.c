@@ -62,6 +62,7 @@ static cairn_status welcome(fp_feed *feed)
     answer.subscriber = feed->id;
     answer.resumed = feed->mark->started || place > 0;
     answer.contacts = publisher->member.contacts.at;
+    answer.contacts_size = publisher->member.contacts.count;
     CM_TRY(fp_send(feed->subscriber, fp_types.welcome, &answer, NULL, 0));
     CM_TRY(fp_deployments_tell(feed));
     return fp_join_start(feed, answer.first, feed->mark->terms.look ? answer.end : FP_NO_END);

@@ -45,10 +45,13 @@ void fp_subscriber_forget_run(cairn_subscriber *subscriber)
 
 static cairn_status index_contacts(cairn_subscriber *subscriber, const fp_welcome *welcome)
 {
-    const char *line = welcome->contacts;
+    const char *line = welcome->contacts, *end;
 
-    for (const char *end; line && (end = strchr(line, '\n')); line = end + 1)
+    for (size_t left = welcome->contacts_size; line && (end = memchr(line, '\n', left));) {
         CM_TRY(CM_PUSH(&subscriber->contacts, line));
+        left -= (size_t)(end + 1 - line);
+        line = end + 1;
+    }
     if (!welcome->run || !welcome->stone || welcome->ranks == 0 || welcome->ranks > FP_MAX_RANKS ||
         (line && subscriber->contacts.count != welcome->ranks))
         return cm_fail(CAIRN_CORRUPT, "the publisher's welcome is malformed");
@@ -210,11 +213,12 @@ static cairn_status on_event(fp_member *member, cairn_event *event)
         return fp_book_take_order(subscriber, event);
     if (type != fp_types.welcome->id)
         return cm_fail(CAIRN_UNSUPPORTED, "its publisher has another version of Cairn's protocol");
+    if (member->rank > 0)
+        return take_welcome(subscriber, event);
 
     fp_welcome welcome = *(const fp_welcome *)event->record;
 
-    if (member->rank == 0)
-        welcome.transport = bridge_transport(event->origin)->name;
+    welcome.transport = bridge_transport(event->origin)->name;
     return fp_subscriber_take(subscriber, fp_types.welcome, &welcome);
 }
 

@@ -32,6 +32,20 @@ static const fp_parcel *parcel_of(const cairn_event *event)
     return event->record;
 }
 
+/* The contacts may lie in a peer's memory, so nothing is taken to end them. */
+static cairn_status dial(fp_source *source)
+{
+    cairn_subscriber *subscriber = source->subscriber;
+    const fp_welcome *welcome = subscriber->welcome;
+    const char *line = subscriber->contacts.at[source->rank];
+    size_t left = welcome->contacts_size - (size_t)(line - welcome->contacts);
+    char contact[CM_CONTACT_MAX] = "";
+
+    memcpy(contact, line, CM_MIN(left, sizeof contact - 1));
+    return fp_member_dial(&subscriber->member, contact, welcome->stone, source->rank,
+                          &source->bridge);
+}
+
 /* `order` is NULL unless it is for a derivation. */
 static cairn_status open_source(cairn_subscriber *subscriber, fp_source **table,
                                 const fp_order *order, int rank)
@@ -52,8 +66,7 @@ static cairn_status open_source(cairn_subscriber *subscriber, fp_source **table,
         cm_fault_keep(&source->lost, cm_fail(CAIRN_PEER_LOST, "its log is gone or cut short"));
         return CAIRN_OK;
     }
-    cm_fault_keep(&source->lost, fp_member_dial(&subscriber->member, subscriber->contacts.at[rank],
-                                                welcome->stone, rank, &source->bridge));
+    cm_fault_keep(&source->lost, dial(source));
     if (source->bridge)
         source->bridge->context = source;
     return order ? fp_send(source->bridge, fp_types.order, order, NULL, 0) : CAIRN_OK;
