@@ -198,8 +198,8 @@ static void direct(void *arg)
     self->start = sim_now();
     self->publisher =
         sim_start("publisher", publishers, (sim_hosts){0, RANKS_PER_HOST}, publish, self);
-    self->subscriber = sim_start("subscriber", subscribers, (sim_hosts){publishers, RANKS_PER_HOST},
-                                 subscribe, self);
+    self->subscriber =
+        sim_start("subscriber", subscribers, (sim_hosts){publishers, 1}, subscribe, self);
     for (phase now = OPENING; now < CLOSING; now++) {
         await_phase(self, now + 1, CM_MILLISECOND);
         read_counts(self, now);

@@ -1,7 +1,7 @@
 /* What a channel from M ranks to N costs its busiest rank.
  *
  * Each publisher rank puts one block of an array and a value in every step, and each subscriber
- * rank gets an equal share of the array. A host has 16 ranks. */
+ * rank gets an equal share of the array. A host has 16 publisher ranks, or one subscriber rank. */
 #ifndef TEST_SIM_CENSUS_H
 #define TEST_SIM_CENSUS_H
 

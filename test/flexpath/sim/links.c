@@ -8,6 +8,7 @@ enum {
     MAX_FRAME = 32 << 10,
     INLINE_LIMIT = 2 << 10,
     PUSH_LIMIT = 16 << 10,
+    LARGE_PUSH = 256 << 10,
 };
 
 static sim_end *end_of(cm_link *link)
@@ -138,10 +139,37 @@ static cairn_status on_push(sim_end *at, sim_packet *packet)
     return cm_conn_landed(at->link.conn, slice);
 }
 
+/* A thousand ranks may be sent the same megabytes, and copies would fill this one machine. */
+typedef struct large_push {
+    int original;
+    size_t size;
+} large_push;
+
+static cairn_status on_large_push(sim_end *at, sim_packet *packet)
+{
+    large_push pushed;
+    cm_slice slice;
+
+    memcpy(&pushed, packet->data, sizeof pushed);
+    CM_TRY(cm_conn_landing(at->link.conn, pushed.size, &slice));
+    sim_map_original(pushed.original, cm_slice_data(slice), pushed.size);
+    return cm_conn_landed(at->link.conn, slice);
+}
+
+static sim_packet *pack(cm_slice slice)
+{
+    if (slice.size < LARGE_PUSH)
+        return sim_packet_create(on_push, cm_slice_data(slice), slice.size);
+
+    large_push pushed = {sim_original_of(cm_slice_data(slice), slice.size), slice.size};
+
+    return sim_packet_create(on_large_push, &pushed, sizeof pushed);
+}
+
 static cairn_status push(cm_link *link, cm_slice slice)
 {
     count(end_of(link), 0, slice.size);
-    sim_send(end_of(link), sim_packet_create(on_push, cm_slice_data(slice), slice.size));
+    sim_send(end_of(link), pack(slice));
     return CAIRN_OK;
 }
 

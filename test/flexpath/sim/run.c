@@ -159,6 +159,7 @@ static void free_world(void)
     free((void *)world.processes.at);
     free((void *)world.agenda.at);
     cm_map_free(&world.listeners);
+    sim_forget_originals();
     world.current = NULL;
 }
 

@@ -64,6 +64,7 @@ typedef struct sim_world {
     CM_ARRAY(sim_process *) agenda; /* a heap, by `due` */
     cm_map listeners;               /* processes, by the id in their contacts */
     size_t segments;
+    cm_map originals; /* one more than each descriptor, by the hash of its bytes */
     uint64_t fingerprint;
     bool failed;
 } sim_world;
@@ -99,6 +100,11 @@ void sim_release_locks(const sim_process *process);
 
 /* A reference to all of a segment's memory, which outlives the segment. */
 cm_buffer *sim_segment_hold(const cm_segment *segment);
+/* Keeps a copy of some bytes until the run ends, and gives its descriptor: the same one for the
+ * same bytes. Whoever receives them maps it, so that ranks share the pages until they write. */
+int sim_original_of(const void *data, size_t size);
+void sim_map_original(int original, void *to, size_t size);
+void sim_forget_originals(void);
 
 /* network.c */
 
