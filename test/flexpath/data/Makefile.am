@@ -1,4 +1,5 @@
-DATA_TESTS = test/flexpath/data/test_forms test/flexpath/data/test_misuse \
+DATA_TESTS = test/flexpath/data/test_extremes \
+	test/flexpath/data/test_forms test/flexpath/data/test_misuse \
 	test/flexpath/data/test_random test/flexpath/data/test_scale test/flexpath/data/test_traffic \
 	test/flexpath/data/test_records test/flexpath/data/test_selections test/flexpath/data/test_views
 check_PROGRAMS += $(DATA_TESTS)
@@ -9,6 +10,7 @@ test_flexpath_data_libstory_la_SOURCES = test/flexpath/data/story.c test/flexpat
 	test/flexpath/data/model.c test/flexpath/data/model.h
 STORY_LIBS = test/flexpath/data/libstory.la $(SCENE_LIBS)
 
+test_flexpath_data_test_extremes_LDADD = $(STORY_LIBS)
 test_flexpath_data_test_forms_LDADD = $(STORY_LIBS)
 test_flexpath_data_test_misuse_LDADD = $(STORY_LIBS)
 test_flexpath_data_test_random_LDADD = $(STORY_LIBS)
