@@ -28,9 +28,13 @@ typedef struct cod_frame {
 
 /* Finds the mistakes that do not depend on the type of the input. */
 cairn_status cod_framed_parse(const cairn_snippet_spec *spec, const cod_frame *frame);
-/* As cairn_snippet_check and cairn_snippet_compile. */
-cairn_status cod_framed_check(const cairn_snippet_spec *spec, const cod_frame *frame);
+/* As cairn_snippet_check. `*reshapes` says whether the text may size, move or replace any array. */
+cairn_status cod_framed_check(const cairn_snippet_spec *spec, const cod_frame *frame,
+                              bool *reshapes);
 cairn_status cod_framed_compile(const cairn_snippet_spec *spec, const cod_frame *frame,
                                 cairn_snippet **snippet);
+/* For a snippet that reshapes nothing: its output starts as a copy of `start`, so it writes
+ * straight to the arrays that this points to. */
+cairn_status cod_framed_call(cairn_snippet *snippet, const void *input, const void *start);
 
 #endif

@@ -40,9 +40,15 @@ cairn_status cairn_snippet_check(const cairn_snippet_spec *spec)
     return only_check(spec, NULL, cod_check_snippet);
 }
 
-cairn_status cod_framed_check(const cairn_snippet_spec *spec, const cod_frame *frame)
+cairn_status cod_framed_check(const cairn_snippet_spec *spec, const cod_frame *frame,
+                              bool *reshapes)
 {
-    return only_check(spec, frame, cod_check_snippet);
+    cod_unit unit = {0};
+    cairn_status status = check(&unit, spec, frame, cod_check_snippet);
+
+    *reshapes = status != CAIRN_OK || unit.resizes || unit.reshapes || unit.body->body->reshapes;
+    cod_unit_clear(&unit);
+    return status;
 }
 
 cairn_status cod_framed_parse(const cairn_snippet_spec *spec, const cod_frame *frame)
@@ -169,6 +175,15 @@ cairn_status cairn_snippet_call(cairn_snippet *snippet, const void *input,
 
     CM_NEED(snippet && outcome);
     return cod_snippet_run(snippet, &(cod_call){input, attributes, NULL}, outcome, &none);
+}
+
+cairn_status cod_framed_call(cairn_snippet *snippet, const void *input, const void *start)
+{
+    cairn_outcome outcome;
+    const cod_effect *none;
+
+    snippet->machine.first_output = start;
+    return cod_snippet_run(snippet, &(cod_call){.input = input}, &outcome, &none);
 }
 
 bool cod_snippet_transforms(const cairn_snippet *snippet)

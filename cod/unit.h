@@ -40,7 +40,7 @@ typedef struct cod_unit {
     cod_function *body;
     cod_function *functions;
     uint32_t function_count, variable_count, label_count;
-    bool resizes, points_in, copies_graphs; /* anywhere in the text */
+    bool resizes, reshapes, points_in, copies_graphs; /* anywhere in the text */
     cod_variable *statics;
     cod_node *preamble; /* statements that fill static arrays and records, ahead of the body */
     size_t state_size;

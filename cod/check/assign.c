@@ -91,6 +91,7 @@ cod_node *cod_store(cod_checker *k, size_t at, cod_node *place, cod_node *value)
     node->type = type->form == COD_ARRAY ? &cod_void : type;
     node->effects = true;
     node->reshapes |= cod_is_length(place) || (cod_is_aggregate(type) && type->has_pointers);
+    k->unit->reshapes |= node->reshapes;
     return node;
 }
 

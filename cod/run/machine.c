@@ -153,6 +153,8 @@ static bool run(cod_machine *m, cod_entry *entry, cairn_outcome *outcome)
     cod_limit_stack(m);
     if (output)
         m->context.output = memset(cod_take(m, 1, output->size), 0, output->size);
+    if (output && m->first_output)
+        memcpy(m->context.output, m->first_output, output->size);
     outcome->value = entry(&m->context);
     outcome->output = m->context.output;
     m->site = NULL;

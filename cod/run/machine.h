@@ -37,6 +37,7 @@ struct cod_machine {
     void (*on_tick)(cod_machine *m);
 
     /* These are of one call. */
+    const void *first_output; /* what the output starts as; NULL for zeros */
     jmp_buf escape;
     const cod_site *site; /* the one that is running */
     cm_arena arena;

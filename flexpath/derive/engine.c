@@ -168,12 +168,13 @@ static cairn_status filter(passage *self, uint64_t *kept)
 {
     fp_words *sieves = &self->engine->sieves;
     size_t rows = self->input.rows;
-    const void *marks;
+    void *marks;
 
     *kept = 0;
     if (self->input.count == 0)
         return CAIRN_OK;
-    CM_TRY(fp_text_call(&self->engine->filter, self->operands, &self->input, &marks));
+    CM_TRY(take_scratch(self->engine, rows, &marks));
+    CM_TRY(fp_text_elements(&self->engine->filter, self->operands, &self->input, marks, rows));
     CM_TRY(CM_RESERVE(sieves, fp_sieve_words(rows)));
     *kept = fp_sieve_make(sieves->at + sieves->count, marks, rows);
     sieves->count += fp_sieve_words(rows);
@@ -259,13 +260,14 @@ static cairn_status compute(passage *self, fp_element result, void *out, const v
     size_t bytes = self->input.count * fp_element_size(result);
 
     *made = self->input.data;
-    if (does->snippet)
-        return fp_text_call(&self->engine->snippet, self->operands, &self->input, made);
-    if (!does->function && fp_element_id(result) == fp_element_id(self->operands->element))
+    if (!does->snippet && !does->function &&
+        fp_element_id(result) == fp_element_id(self->operands->element))
         return CAIRN_OK;
     if (!out)
         CM_TRY(take_scratch(self->engine, bytes, &out));
     *made = out;
+    if (does->snippet)
+        return fp_text_elements(&self->engine->snippet, self->operands, &self->input, out, bytes);
     if (does->function)
         return call_function(self, out, bytes);
     return result.type ? convert_records(self, result.type, out)
@@ -310,7 +312,7 @@ static cairn_status make_record(passage *self, uint64_t *size)
     ffs_extent extent;
 
     if (engine->recipe->does.snippet) {
-        CM_TRY(fp_text_call(&engine->snippet, self->operands, &self->input, &record));
+        CM_TRY(fp_text_record(&engine->snippet, self->operands, &self->input, &record));
     } else {
         CM_TRY(take_scratch(engine, type->size, &blank));
         CM_TRY(call_function(self, blank, type->size));

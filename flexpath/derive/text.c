@@ -33,6 +33,7 @@ typedef struct setting_up {
     cairn_type *input, *output;
     cairn_snippet_spec spec;
     cod_frame frame;
+    bool reshapes;
 } setting_up;
 
 static const char *spell(setting_up *self, const char *format, ...) CM_PRINTF(2, 3);
@@ -146,12 +147,10 @@ static void frame_text(setting_up *self, bool is_filter)
     if (!is_filter) {
         self->spec =
             (cairn_snippet_spec){does->snippet, does->snippet_name, .output = does->output};
-        self->frame.before = does->output ? NULL : "output.count = input.count;";
         return;
     }
     self->spec = (cairn_snippet_spec){.source = does->where, .name = "where"};
-    self->frame.before = "output.count = input.rows;"
-                         "for (long cairn_row = 0; cairn_row < input.rows; cairn_row++)"
+    self->frame.before = "for (long cairn_row = 0; cairn_row < input.rows; cairn_row++)"
                          "    output.data[cairn_row] = !!(";
     self->frame.after = ");";
     self->frame.expression = true;
@@ -173,18 +172,31 @@ static cairn_status set_up(setting_up *self, bool is_filter, const fp_operand *o
     return CAIRN_OK;
 }
 
-/* With a NULL `snippet`, it only checks. */
-static cairn_status compile(const fp_text *text, const fp_operand *operands,
-                            cairn_snippet **snippet)
+/* A text that could move its output's array cannot be lent memory for it, and sizes its own. */
+static cairn_status make_code(fp_text *text, setting_up *self)
+{
+    text->writes_in_place = self->output && !self->reshapes;
+    if (self->output && self->reshapes)
+        self->frame.before =
+            spell(self, "output.count = input.%s; %s", text->is_filter ? "rows" : "count",
+                  text->is_filter ? self->frame.before : "");
+    if (self->short_of_memory)
+        return cm_fail_memory();
+    return cod_framed_compile(&self->spec, &self->frame, &text->snippet);
+}
+
+/* A text with no settings is only checked. */
+static cairn_status compile(fp_text *text, const fp_operand *operands)
 {
     setting_up self = {.recipe = text->recipe,
                        .frame = {.settings = text->settings, .cancelled = text->cancelled}};
     cairn_status status = set_up(&self, text->is_filter, operands);
 
     if (status == CAIRN_OK)
-        status = snippet    ? cod_framed_compile(&self.spec, &self.frame, snippet)
-                 : operands ? cod_framed_check(&self.spec, &self.frame)
-                            : cod_framed_parse(&self.spec, &self.frame);
+        status = operands ? cod_framed_check(&self.spec, &self.frame, &self.reshapes)
+                          : cod_framed_parse(&self.spec, &self.frame);
+    if (status == CAIRN_OK && text->settings)
+        status = make_code(text, &self);
     cairn_type_release(self.input);
     cairn_type_release(self.output);
     cm_arena_free(&self.names);
@@ -194,8 +206,8 @@ static cairn_status compile(const fp_text *text, const fp_operand *operands,
 cairn_status fp_texts_check(const fp_recipe *recipe, const fp_operand *operands)
 {
     if (recipe->does.where)
-        CM_TRY(compile(&(fp_text){.recipe = recipe, .is_filter = true}, operands, NULL));
-    return recipe->does.snippet ? compile(&(fp_text){.recipe = recipe}, operands, NULL) : CAIRN_OK;
+        CM_TRY(compile(&(fp_text){.recipe = recipe, .is_filter = true}, operands));
+    return recipe->does.snippet ? compile(&(fp_text){.recipe = recipe}, operands) : CAIRN_OK;
 }
 
 static cairn_status prepare(fp_text *text, const fp_operand *operands)
@@ -212,42 +224,64 @@ static cairn_status prepare(fp_text *text, const fp_operand *operands)
     if (fits)
         return CAIRN_OK;
     fp_text_clear(text);
-    return compile(text, operands, &text->snippet);
+    return compile(text, operands);
 }
 
-cairn_status fp_text_call(fp_text *text, const fp_operand *operands, const cairn_input *input,
-                          const void **output)
+static void show(const fp_text *text, const fp_operand *operands, const cairn_input *input,
+                 shown_block *block)
 {
-    shown_block block = {.rows = (int64_t)input->rows,
-                         .ndims = (int64_t)input->ndims,
-                         .step = (int64_t)input->step,
-                         .rank = input->rank,
-                         .shape = input->shape,
-                         .start = input->start,
-                         .extent = input->extent};
-    cairn_outcome outcome;
-
+    block->rows = (int64_t)input->rows;
+    block->ndims = (int64_t)input->ndims;
+    block->step = (int64_t)input->step;
+    block->rank = input->rank;
+    block->shape = input->shape;
+    block->start = input->start;
+    block->extent = input->extent;
     for (size_t i = 0; i < text->recipe->input_count; i++) {
         int64_t columns = (int64_t)fp_box_columns(operands[i].box);
 
-        block.arrays[i] = (shown_array){operands[i].data, block.rows * columns, columns};
+        block->arrays[i] = (shown_array){operands[i].data, block->rows * columns, columns};
     }
+}
+
+cairn_status fp_text_record(fp_text *text, const fp_operand *operands, const cairn_input *input,
+                            const void **record)
+{
+    shown_block block;
+    cairn_outcome outcome;
+
+    show(text, operands, input, &block);
     CM_TRY(prepare(text, operands));
     CM_TRY(cairn_snippet_call(text->snippet, &block, NULL, &outcome));
-    *output = outcome.output;
-    if (!text->is_filter && text->recipe->does.output)
-        return CAIRN_OK;
+    *record = outcome.output;
+    return CAIRN_OK;
+}
 
-    const shown_array *result = outcome.output;
-    int64_t count = text->is_filter ? block.rows : block.arrays[0].count;
+cairn_status fp_text_elements(fp_text *text, const fp_operand *operands, const cairn_input *input,
+                              void *out, size_t bytes)
+{
+    int64_t count = (int64_t)(text->is_filter ? input->rows : input->count);
+    const void *record;
 
-    *output = result->data;
+    CM_TRY(prepare(text, operands));
+    if (text->writes_in_place) {
+        shown_block block;
+
+        show(text, operands, input, &block);
+        return cod_framed_call(text->snippet, &block,
+                               &(shown_array){memset(out, 0, bytes), .count = count});
+    }
+    CM_TRY(fp_text_record(text, operands, input, &record));
+
+    const shown_array *result = record;
+
     if (result->count != count)
         return cm_fail(CAIRN_FAULT,
                        "%s left output.count at %" PRId64 ", and the block has %" PRId64
                        "; a result of another size needs a filter or an output type",
                        text->is_filter ? "where" : text->recipe->does.snippet_name, result->count,
                        count);
+    memcpy(out, result->data, bytes);
     return CAIRN_OK;
 }
 

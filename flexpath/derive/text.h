@@ -37,15 +37,20 @@ typedef struct fp_text {
 
     uint64_t signature[2 * FP_MAX_INPUTS];
     cairn_snippet *snippet;
+    bool writes_in_place;
 } fp_text;
 
 /* Finds the mistakes in both texts. With NULL `operands`, only those that no type could excuse. */
 cairn_status fp_texts_check(const fp_recipe *recipe, const fp_operand *operands);
 
-/* The filter gives a byte for each row, which is 1 to keep it. The snippet gives its elements, or
- * its record. They are valid until the next call. `input` shows the same as `operands`. */
-cairn_status fp_text_call(fp_text *text, const fp_operand *operands, const cairn_input *input,
-                          const void **output);
+/* In these, `input` shows the same block as `operands`. */
+
+/* Fills `out`: for a filter, with a byte for each row, which is 1 to keep it. It is not empty. */
+cairn_status fp_text_elements(fp_text *text, const fp_operand *operands, const cairn_input *input,
+                              void *out, size_t bytes);
+/* Gives a snippet's output record, which is valid until the next call. */
+cairn_status fp_text_record(fp_text *text, const fp_operand *operands, const cairn_input *input,
+                            const void **record);
 void fp_text_clear(fp_text *text);
 
 #endif

@@ -160,6 +160,28 @@ SOLO(what_only_looks_wrong_is_taken)
     pair_close(ends);
 }
 
+SOLO(a_snippet_may_move_its_output_if_it_leaves_the_count)
+{
+    static const char *const texts[] = {
+        "output.data = input.data;",
+        "output.count = 0; while (output.count < 4) { long n = output.count; "
+        "output.data[output.count++] = n; }",
+        "void fill(void) { output.data = input.data; } if (input.rows) fill();",
+        "cairn_result r; r.count = 4; r.data = input.data; cairn_result *p = &output; *p = r;",
+        "long twice[input.count]; transpose(twice, input.data, 1, 4); transpose(output.data, "
+        "twice, 4, 1);",
+        "memcpy(output.data, input.data, input.count * sizeof(long));",
+    };
+    pair ends = pair_open(how, "wrong", NULL);
+
+    publish(ends);
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        assert_ok(cairn_derive(ends.in, "v", &(cairn_derivation){.snippet = texts[i]}));
+        expect_ramp(ends.in, "v", 0, 4, 0);
+    }
+    pair_close(ends);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -167,6 +189,7 @@ int main(int argc, char **argv)
         OVER(shm, any_other_is_refused_as_soon_as_there_is_a_source),
         OVER_BOTH(some_show_only_when_it_runs),
         OVER_BOTH(what_only_looks_wrong_is_taken),
+        OVER(shm, a_snippet_may_move_its_output_if_it_leaves_the_count),
     };
 
     return RUN_SCENES(tests, argc, argv);
