@@ -78,12 +78,23 @@ static FFS_INLINE void copy_tile(char *restrict to, const char *from, plane p, s
     }
 }
 
-static FFS_INLINE void copy_tiles(char *restrict to, const char *from, plane p, size_t element)
+static FFS_INLINE void copy_each_tile(char *restrict to, const char *from, plane p)
 {
-    p.element = element;
     for (size_t left = 0; left < p.across.count; left += TILE_COLUMNS)
         for (size_t top = 0; top < p.down.count; top += TILE_ROWS)
             copy_tile(to, from, p, top, left);
+}
+
+/* Without strides, the pitches along both sorts of row are the same constant as the size. */
+static FFS_INLINE void copy_tiles(char *restrict to, const char *from, plane p, size_t element)
+{
+    ffs_axis down = {p.down.count, element, p.down.from};
+    ffs_axis across = {p.across.count, p.across.to, element};
+
+    if (p.down.to == element && p.across.from == element)
+        copy_each_tile(to, from, (plane){down, across, element});
+    else
+        copy_each_tile(to, from, (plane){p.down, p.across, element});
 }
 
 /* Where the size is a constant, moving an element is one instruction and not a call. */

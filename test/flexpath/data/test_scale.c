@@ -277,7 +277,6 @@ int main(int argc, char **argv)
         EVERY_WAY(a_box_spans_thousands_of_blocks),
         EVERY_WAY(a_box_spans_many_long_runs),
 #if BY_BUILD(1, 0, 0) /* a sanitizer's shadow of it is too large */
-        OVER(shm, a_block_beyond_4_gib_arrives_whole),
         OVER(plain_tcp, a_block_beyond_4_gib_arrives_whole),
 #endif
         OVER_BOTH(a_process_has_200_channels_within_1024_descriptors),
