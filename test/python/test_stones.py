@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from queue import SimpleQueue
 
 import cairn
 import numpy as np
@@ -146,6 +147,24 @@ def test_threads_submit_while_the_node_closes() -> None:
     assert [sum(event["step"] == n for event in events) for n in range(3)] == accepted
 
 
+def test_a_handler_that_outlives_its_node_is_refused() -> None:
+    closed, outcomes = threading.Event(), SimpleQueue[str]()
+
+    def late(event: cairn.Event) -> None:
+        outcomes.put("begun")
+        closed.wait()
+        with pytest.raises(cairn.Invalid, match="destroyed"):
+            onward.submit(event)
+        outcomes.put("refused")
+
+    with pytest.raises(cairn.TimedOut), cairn.Node(timeout="20ms") as node:
+        onward = collect(node)[0].source(READING)
+        submit(node.handler(late), range(1))
+        outcomes.get(timeout=30)
+    closed.set()
+    assert outcomes.get(timeout=30) == "refused"
+
+
 def test_exit_drains_the_nodes_before_it_closes_the_channels() -> None:
     program = """
 def publish(event):
@@ -202,6 +221,11 @@ def test_a_program_joins_an_overlay() -> None:
     for name in "alarm.yaml", "energy.h":
         shutil.copy(EXAMPLES / "overlays" / name, name)
     with cairn.join("alarm.yaml", "monitor") as monitor:
+        before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.02)
+            monitor.wait()
+        signal.signal(signal.SIGALRM, before)
         lines = subprocess.check_output(command("python", "simulate"), text=True).splitlines()
         monitor.wait()
     assert lines == (EXAMPLES / "overlays/alarm.txt").read_text().splitlines()[1:]

@@ -103,7 +103,7 @@ static PyObject *describe_block(handle *self, const char *name, PyObject *const 
 {
     size_t index = PyLong_AsSize_t(args[BLOCK]);
     cairn_variable variable;
-    cairn_block block;
+    cairn_block block = {0};
 
     if (PyErr_Occurred() ||
         !succeeded(WITHOUT_GIL(self, find_block(self, name, index, &variable, &block))))
@@ -127,8 +127,10 @@ static bool read_request(const char *name, PyObject *const *args, request *out)
     cairn_selection *chosen = &out->selection;
 
     if (!PyTuple_Check(args[ELEMENT]) || PyTuple_GET_SIZE(args[ELEMENT]) != 3 ||
-        !PyTuple_Check(args[SHAPE]) || PyTuple_GET_SIZE(args[SHAPE]) > CAIRN_MAX_DIMS)
-        return PyErr_BadArgument();
+        !PyTuple_Check(args[SHAPE]) || PyTuple_GET_SIZE(args[SHAPE]) > CAIRN_MAX_DIMS) {
+        PyErr_BadArgument();
+        return false;
+    }
     *chosen = (cairn_selection){.ndims = (size_t)PyTuple_GET_SIZE(args[SHAPE]),
                                 .in_block = args[BLOCK] != Py_None};
     chosen->block = chosen->in_block ? PyLong_AsSize_t(args[BLOCK]) : 0;
