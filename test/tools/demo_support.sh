@@ -48,25 +48,7 @@ oracle() {
     echo "dump_modify oracle format float %.17g"
 }
 
-# NAME.csv has each atom of each timestep in NAME.dump once, with the same value, and nothing else.
 expect_values_of_lammps() {
-    awk -F '[ ,]' '
-        function wrong(why) { print why; failed = 1; exit }
-        FNR == NR {
-            if (/^ITEM:/) item = $2
-            else if (item == "TIMESTEP") timestep = $1
-            else if (item == "ATOMS") { theirs[timestep, $1] = $2; wanted++; high += $2 > 0.5 }
-            next
-        }
-        FNR > 1 {
-            if (!(($1, $2) in theirs)) wrong("not in the dump, or repeated: " $0)
-            gap = $3 - theirs[$1, $2]
-            if ($3 !~ /^[0-9]/ || gap > 1e-9 || gap < -1e-9) wrong($0 " is not " theirs[$1, $2])
-            delete theirs[$1, $2]
-            matched++
-        }
-        END {
-            print matched + 0 " of " wanted + 0 " values match; " high + 0 " are above 0.5"
-            exit failed || matched != wanted || !high
-        }' "$1.dump" "$1.csv" || fail "$1: the values are not those of compute centro/atom"
+    awk -f "$demo/compare.awk" "$1.dump" "$1.csv" ||
+        fail "$1: the values are not those of compute centro/atom"
 }

@@ -27,4 +27,5 @@ doc_examples_lammps_analyse_LDADD = $(ATOMS_LIBS) $(LAMMPS_LIBS)
 endif
 endif
 
-EXTRA_DIST += doc/examples/lammps/in.crack doc/examples/lammps/mpirun-here
+EXTRA_DIST += doc/examples/lammps/in.crack doc/examples/lammps/mpirun-here \
+	doc/examples/lammps/compare.awk

@@ -1,9 +1,9 @@
 #include "slab.h"
 
+#include "../job/exchange.h"
 #include "../job/job.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <mpi.h>
 #include <stdlib.h>
@@ -22,12 +22,6 @@ typedef struct geometry {
     double margin[3]; /* the reach, as a fraction of each edge */
     int axis;         /* that the slabs are stacked along */
 } geometry;
-
-/* Atoms on their way to each rank. With no `atoms` it only counts them. */
-typedef struct outbox {
-    atom *atoms;
-    size_t *next;
-} outbox;
 
 static int compare_doubles(const void *a, const void *b)
 {
@@ -105,9 +99,7 @@ static void address_image(const geometry *box, size_t row, const double place[3]
                             shift[1] * box->edge[1][d] + shift[2] * box->edge[2][d];
     for (int rank = rank_at(along - margin); rank <= rank_at(along + margin); rank++) {
         image.ghost = !original || rank != rank_at(along);
-        if (out->atoms)
-            out->atoms[out->next[rank]] = image;
-        out->next[rank]++;
+        post(out, rank, &image);
     }
 }
 
@@ -136,51 +128,19 @@ static void address_row(const geometry *box, size_t row, outbox *out)
                               !i && !j && !k, out);
 }
 
-/* Returns the sum of `counts`, which MPI needs to fit an int. */
-static size_t find_offsets(const int *counts, int *offsets)
+static void address_rows(outbox *out, const void *arg)
 {
-    size_t sum = 0;
+    const geometry *box = arg;
 
-    for (int rank = 0; rank < job_size(); rank++) {
-        offsets[rank] = (int)sum;
-        sum += (size_t)counts[rank];
-        if (sum >= INT_MAX)
-            job_abort("one rank has 2^31 atoms and ghosts, or more; use more ranks");
-    }
-    return sum;
+    for (size_t row = 0; row < box->rows->count; row++)
+        address_row(box, row, out);
 }
 
 slab slab_collect(const share *rows, double reach)
 {
-    size_t ranks = (size_t)job_size();
     geometry box = measure_box(rows, reach);
-    outbox out = {.next = allocate(ranks, sizeof *out.next)};
-    int *send = allocate(4 * ranks, sizeof *send), *send_at = send + ranks;
-    int *receive = send_at + ranks, *receive_at = receive + ranks;
     slab mine = {.timestep = rows->timestep};
-    MPI_Datatype atom_type;
 
-    for (size_t row = 0; row < rows->count; row++)
-        address_row(&box, row, &out);
-    for (size_t rank = 0; rank < ranks; rank++)
-        send[rank] = out.next[rank] < INT_MAX ? (int)out.next[rank] : INT_MAX;
-    out.atoms = allocate(find_offsets(send, send_at), sizeof(atom));
-    for (size_t rank = 0; rank < ranks; rank++)
-        out.next[rank] = (size_t)send_at[rank];
-    for (size_t row = 0; row < rows->count; row++)
-        address_row(&box, row, &out);
-
-    MPI_Alltoall(send, 1, MPI_INT, receive, 1, MPI_INT, MPI_COMM_WORLD);
-    mine.count = find_offsets(receive, receive_at);
-    mine.atoms = allocate(mine.count, sizeof(atom));
-    MPI_Type_contiguous(sizeof(atom), MPI_BYTE, &atom_type);
-    MPI_Type_commit(&atom_type);
-    MPI_Alltoallv(out.atoms, send, send_at, atom_type, mine.atoms, receive, receive_at, atom_type,
-                  MPI_COMM_WORLD);
-    MPI_Type_free(&atom_type);
-
-    free(out.atoms);
-    free(out.next);
-    free(send);
+    mine.atoms = exchange(sizeof(atom), address_rows, &box, &mine.count);
     return mine;
 }
