@@ -10,6 +10,8 @@ include doc/examples/channels/Makefile.am
 include doc/examples/job/Makefile.am
 include doc/examples/keeping/Makefile.am
 include doc/examples/lammps/Makefile.am
+include doc/examples/gts/Makefile.am
+include doc/examples/smartpointer/Makefile.am
 include doc/examples/plans/Makefile.am
 include doc/examples/overlays/Makefile.am
 include doc/examples/records/Makefile.am

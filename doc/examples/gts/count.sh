@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+mpirun -n 2 histogram --bins 9 density flow >grid.txt &
+mpirun -n 2 histogram --bins 9 --from particles --to ions ions.weight >ions.txt &
+mpirun -n 3 push --await 1 --ions 5000
+wait
+tail -n 2 grid.txt
+cat ions.txt
