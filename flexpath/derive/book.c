@@ -144,7 +144,7 @@ cairn_status cairn_derive(cairn_subscriber *subscriber, const char *name,
 
 uint64_t cairn_subscriber_derivations(cairn_subscriber *subscriber)
 {
-    return subscriber->book.runs;
+    return subscriber ? subscriber->book.runs : 0;
 }
 
 cairn_status fp_book_take_order(cairn_subscriber *subscriber, cairn_event *event)

@@ -143,7 +143,12 @@ void fp_worker_run(void *bench)
         fp_yield yield = {workshop->node, workshop->pool, .sizes = &job->sizes};
 
         cm_loop_unlock(loop);
+
+        cm_time started = cm_processor_time();
+
         cm_fault_keep(&job->failure, derive(&self, job, &yield));
+        job->overran = job->failure.status != CAIRN_OK &&
+                       cm_processor_time() - started > workshop->settings.snippet_time;
         cm_loop_lock(loop);
         (void)make_part(&self, job, yield.data);
         cm_buffer_release(yield.data.buffer);

@@ -40,6 +40,7 @@ static void drop_job(fp_bench *bench, fp_job *job)
 {
     bench->workshop->bytes -= job->bytes;
     cm_list_remove(&job->in_bench);
+    cm_map_remove(&bench->jobs, job->key);
     event_release(job->input);
     event_release(job->part);
     cm_fault_clear(&job->failure);
@@ -62,18 +63,20 @@ static void tidy_bench(fp_bench *bench, uint64_t first_held)
 {
     fp_workshop *workshop = bench->workshop;
 
-    cm_list_each (at, &bench->jobs) {
-        fp_job *job = job_at(at);
-        bool is_spare = !job->part || job->step < first_held || workshop->closed ||
-                        workshop->bytes > workshop->settings.budget;
-
-        if (is_spare && !is_needed(bench, job))
-            drop_job(bench, job);
-        else if (!is_spare && !cm_list_empty(&bench->lenses))
-            break;
+    cm_list_each (at, &bench->waiting) {
+        if (!is_needed(bench, job_at(at)))
+            drop_job(bench, job_at(at));
     }
-    if (bench->staffed || !cm_list_empty(&bench->jobs))
+    cm_list_each (at, &bench->done) {
+        if (job_at(at)->step >= first_held && !workshop->closed &&
+            workshop->bytes <= workshop->settings.budget)
+            break;
+        if (!is_needed(bench, job_at(at)))
+            drop_job(bench, job_at(at));
+    }
+    if (bench->staffed || bench->jobs.count)
         return;
+    cm_map_free(&bench->jobs);
     cm_list_remove(&bench->in_workshop);
     fp_recipe_free(bench->recipe);
     free(bench);
@@ -110,6 +113,19 @@ static cairn_status check_allowed(const fp_workshop *workshop, const fp_recipe *
     return CAIRN_OK;
 }
 
+/* A subscriber that changes its derivation in every step leaves a bench behind each time. */
+static void limit_idle(fp_workshop *workshop)
+{
+    size_t idle = 0;
+
+    for (cm_list *at = workshop->benches.prev; at != &workshop->benches; at = at->prev) {
+        if (!bench_at(at)->staffed && ++idle == FP_MAX_IDLE) {
+            tidy_bench(bench_at(at), FP_NO_END);
+            return;
+        }
+    }
+}
+
 /* A new bench takes the recipe. */
 static cairn_status find_bench(fp_workshop *workshop, fp_recipe **recipe, fp_bench **found)
 {
@@ -118,13 +134,15 @@ static cairn_status find_bench(fp_workshop *workshop, fp_recipe **recipe, fp_ben
         if (fp_recipes_agree((*found)->recipe, *recipe))
             return CAIRN_OK;
     }
+    limit_idle(workshop);
     *found = malloc(sizeof **found);
     if (!*found)
         return cm_fail_memory();
     **found = (fp_bench){.workshop = workshop, .recipe = *recipe};
     *recipe = NULL;
     cm_list_init(&(*found)->lenses);
-    cm_list_init(&(*found)->jobs);
+    cm_list_init(&(*found)->waiting);
+    cm_list_init(&(*found)->done);
     cm_list_append(&workshop->benches, &(*found)->in_workshop);
     return CAIRN_OK;
 }
@@ -175,25 +193,28 @@ void fp_lens_close(fp_lens *lens)
     }
 }
 
-static uint64_t variant_of(const cairn_event *part)
+static uint64_t key_of(const cairn_event *part)
 {
     ffs_span layout = fp_part_attachment(part, FP_PART_LAYOUT);
 
-    return fp_part_of(part)->layout_version ? 0 : ffs_hash(layout.data, layout.size);
+    return part->number +
+           (fp_part_of(part)->layout_version ? 0 : ffs_hash(layout.data, layout.size));
 }
 
-static cairn_status add_job(fp_bench *bench, cairn_event *part, uint64_t variant)
+static cairn_status add_job(fp_bench *bench, cairn_event *part, uint64_t key)
 {
     fp_job *job = malloc(sizeof *job);
 
     if (!job)
         return cm_fail_memory();
-    *job = (fp_job){.step = part->number, .variant = variant, .bytes = bench->expected};
-    cm_list_append(&bench->jobs, &job->in_bench);
+    *job = (fp_job){.step = part->number, .key = key, .bytes = bench->expected};
+    cm_list_append(&bench->waiting, &job->in_bench);
     bench->workshop->bytes += job->bytes;
 
     cairn_status status = event_retain(part, &job->input);
 
+    if (status == CAIRN_OK)
+        status = cm_map_put(&bench->jobs, key, job);
     if (status != CAIRN_OK)
         drop_job(bench, job);
     cm_condition_broadcast(&bench->work);
@@ -203,28 +224,25 @@ static cairn_status add_job(fp_bench *bench, cairn_event *part, uint64_t variant
 cairn_status fp_lens_look(fp_lens *lens, cairn_event *part, bool awaited, const fp_job **done)
 {
     fp_bench *bench = lens->bench;
-    uint64_t variant = variant_of(part);
+    uint64_t key = key_of(part);
+    const fp_job *job = cm_map_get(&bench->jobs, key);
 
     *done = NULL;
     lens->first = CM_MIN(lens->first, part->number);
     lens->last = CM_MAX(lens->last, part->number);
-    cm_list_each (at, &bench->jobs) {
-        const fp_job *job = job_at(at);
-
-        if (job->step == part->number && job->variant == variant) {
-            *done = job->part ? job : NULL;
-            return CAIRN_OK;
-        }
+    if (job) {
+        *done = job->part ? job : NULL;
+        return CAIRN_OK;
     }
     if (!awaited && bench->workshop->bytes + bench->expected > bench->workshop->settings.budget)
         return CAIRN_OK;
-    return add_job(bench, part, variant);
+    return add_job(bench, part, key);
 }
 
 static fp_job *next_job(fp_bench *bench)
 {
-    cm_list_each (at, &bench->jobs) {
-        if (!job_at(at)->part && is_needed(bench, job_at(at)))
+    cm_list_each (at, &bench->waiting) {
+        if (is_needed(bench, job_at(at)))
             return job_at(at);
     }
     return NULL;
@@ -262,8 +280,11 @@ void fp_bench_finish(fp_bench *bench, fp_job *job)
     if (!job->part || (job->failure.status != CAIRN_OK && atomic_load(&bench->cancelled))) {
         drop_job(bench, job);
     } else {
-        workshop->bytes += job->part->size - job->bytes;
-        bench->expected = job->bytes = job->part->size;
+        bench->expected = job->part->size + sizeof *job + job->sizes.capacity * sizeof(uint64_t);
+        workshop->bytes += bench->expected - job->bytes;
+        job->bytes = bench->expected;
+        cm_list_remove(&job->in_bench);
+        cm_list_append(&bench->done, &job->in_bench);
     }
     cm_list_each (at, &bench->lenses)
         lens_at(at)->ready(lens_at(at));

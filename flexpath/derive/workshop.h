@@ -11,7 +11,8 @@
 #include "flexpath/part.h"
 
 enum {
-    FP_MAX_WORKERS = 32
+    FP_MAX_WORKERS = 32,
+    FP_MAX_IDLE = 32, /* benches that have results and no worker */
 };
 
 /* It outlives its publisher until the last worker has stopped. */
@@ -32,7 +33,8 @@ typedef struct fp_bench {
     cm_list in_workshop;
     fp_recipe *recipe;
     cm_list lenses;
-    cm_list jobs;    /* in the order that they were asked for */
+    cm_list waiting, done; /* jobs, in the order that they came to be so */
+    cm_map jobs;
     size_t expected; /* bytes of a result, to judge by the last */
     bool staffed;
     cm_condition work;
@@ -43,7 +45,7 @@ typedef struct fp_bench {
 typedef struct fp_job {
     cm_list in_bench;
     uint64_t step;
-    uint64_t variant;   /* 0 unless the part has inherited blocks, which differ by subscriber */
+    uint64_t key; /* its step, unless its part has inherited blocks, which differ by subscriber */
     cairn_event *input; /* until it is done */
     bool running;
     size_t bytes;
@@ -52,6 +54,7 @@ typedef struct fp_job {
     cairn_event *part;
     fp_words sizes;
     cm_fault failure;
+    bool overran; /* it failed after more than snippet_time */
 } fp_job;
 
 typedef struct fp_lens {

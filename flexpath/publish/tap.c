@@ -41,6 +41,7 @@ typedef struct tap {
     fp_lens lens;
     const fp_job *job; /* whose part is being sent */
     uint64_t awaited;  /* the turn that the subscriber is at */
+    bool overran;      /* the last result was that it ran out of time */
     bool owed;         /* what it has asked for is not done yet */
 
     /* The entries of the layout that was last used, which is held, by index. */
@@ -133,6 +134,7 @@ static cairn_status send_to(tap *self, const fp_parcel *parcel, const cm_slice *
     fp_result result = {*parcel, job->failure.status, job->failure.text, job->sizes.count,
                         job->sizes.at};
 
+    self->overran = job->overran;
     return fp_send(self->bridge, fp_types.result, &result, attachments, count);
 }
 
@@ -317,14 +319,21 @@ static cairn_status await(tap *self, uint64_t turn)
     return push(self);
 }
 
+/* A subscriber whose snippet is endless finishes a step each time that runs out, which would pass
+ * for progress and hold the publisher to that pace. */
 void fp_taps_progress(fp_feed *feed)
 {
+    bool overran = false;
+
     cm_list_each (at, &feed->taps) {
         tap *self = CM_OWNER(at, tap, in_feed);
 
         if (self->lens.bench && self->awaited < fp_feed_finished(feed))
             keep_from(self, fp_feed_finished(feed));
+        overran |= self->overran && self->awaited + 1 >= fp_feed_finished(feed);
     }
+    if (overran && feed->reader)
+        store_count_stalled(feed->reader);
     fp_workshop_drop(feed->publisher->workshop, feed->publisher->store->consumed);
 }
 

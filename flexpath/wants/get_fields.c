@@ -31,9 +31,10 @@ static cairn_status join_shapes(getting *self, const fill_place *place,
                                 const cairn_variable *variable, numbers *found)
 {
     cairn_block block;
+    fp_array *array;
 
-    CM_TRY(fp_check_blocks(self->subscriber,
-                           fp_catalog_array(&self->subscriber->catalog, variable->name)));
+    CM_TRY(fp_find_array(self->subscriber, variable->name, &array));
+    CM_TRY(fp_check_blocks(self->subscriber, array));
     for (size_t i = 0; i < variable->block_count; i++) {
         CM_TRY(cairn_inquire_block(self->subscriber, variable->name, i, &block));
         if (block.elements == 0)

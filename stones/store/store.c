@@ -182,6 +182,15 @@ bool store_waits_for(cairn_store_reader *reader, const char *does)
     return false;
 }
 
+void store_count_stalled(cairn_store_reader *reader)
+{
+    if (!is_awaitable(reader))
+        return;
+    reader->stalled = true;
+    store_stop_waiting(reader);
+    store_tidy(reader->store);
+}
+
 /* The first event that must stay in memory for a reader. One that is catching up from disk lets
  * one more spill for every two that it finishes: it gains, and the senders are not frozen. */
 static uint64_t pace_of(const cairn_store_reader *reader)

@@ -133,6 +133,8 @@ bool store_waits_for(cairn_store_reader *reader, const char *does);
 
 /* Stops the reader's clock, and adds what it showed to `awaited_for`. */
 void store_stop_waiting(cairn_store_reader *reader);
+/* The store does not wait for the reader until it next makes progress. */
+void store_count_stalled(cairn_store_reader *reader);
 
 /* For a store that is keeping: writes the events that the disk lacks, whatever its limits. After a
  * failure they stay in memory, and it may be tried again. */

@@ -51,8 +51,8 @@ CAIRN_API cairn_status cairn_derive(cairn_subscriber *subscriber, const char *na
 
 /* Installs a derivation in a live channel, or removes it if `derivation` is NULL. It is for all
  * subscribers, present and later, if `subscriber` is NULL; or else for the one with that number, or
- * those with that `subscription`. All ranks of a subscriber change at the same step. If it fails,
- * nothing has changed. It waits as the `timeout` setting says. */
+ * those with that `subscription`. All ranks of a subscriber change at the same step. It waits as
+ * the `timeout` setting says. One that is refused has changed nothing. */
 CAIRN_API cairn_status cairn_channel_deploy(const char *channel, const char *subscriber,
                                             const char *name, const cairn_derivation *derivation,
                                             const char *settings);

@@ -2,6 +2,7 @@
 #include "test/flexpath/data/story.h"
 
 #include <cairn/derive.h>
+#include <cairn/schema.h>
 #include <cairn/wants.h>
 
 enum {
@@ -27,7 +28,7 @@ static cairn_subscriber *another(const way *how, const char *more)
 
 static void publish(cairn_publisher *out, uint64_t base)
 {
-    assert_ok(cairn_begin_step(out, CAIRN_WAIT));
+    assert_ok(cairn_begin_step(out, DEADLINE));
     put_ramp(out, "v", LENGTH, 0, LENGTH, base);
     assert_ok(cairn_end_step(out));
 }
@@ -228,13 +229,21 @@ SOLO(an_endless_snippet_delays_nobody_else)
     pair_close(ends);
 }
 
-SOLO(an_endless_snippet_runs_out_of_the_publishers_time)
+SOLO(an_endless_snippet_runs_out_of_time_and_the_publisher_stops_waiting)
 {
-    pair ends = pair_open(how, "ramp", "snippet_time=20ms optimise=off");
+    pair ends =
+        pair_open(how, "ramp", "snippet_time=20ms optimise=off budget=512KiB patience=forever");
 
     assert_ok(cairn_derive(ends.in, "never", &(cairn_derivation){"v", .snippet = ENDLESS}));
     step(ends, 0);
     assert_fails(get(ends.in, "never"), CAIRN_FAULT, "is this loop endless?");
+    assert_ok(cairn_finish_step(ends.in));
+    for (uint64_t i = 1; i < 12; i++)
+        publish(ends.out, i);
+    for (uint64_t i = 1; i < 12; i++) {
+        assert_ok(cairn_next_step(ends.in, CAIRN_WAIT));
+        expect_ramp(ends.in, "v", 0, 10, i);
+    }
     pair_close(ends);
 }
 
@@ -447,6 +456,26 @@ SOLO(a_subscriber_that_skips_steps_or_declares_wants_derives_too)
     pair_close(ends);
 }
 
+SOLO(a_derived_variable_fills_a_field)
+{
+    pair ends = pair_open(how, "ramp", NULL);
+    struct {
+        int32_t n;
+        int64_t *few;
+    } record;
+    cairn_type *type;
+
+    assert_ok(cairn_type_parse("struct some { int n; long few[n]; };", &type));
+    assert_ok(cairn_derive(ends.in, "few",
+                           &(cairn_derivation){"v", .where = "row < 8", .by_block = true}));
+    step(ends, 5);
+    assert_ok(cairn_get_fields(ends.in, type, &record));
+    assert_int_equal(record.n, 3);
+    check_ramp(record.few, 3, 5);
+    cairn_type_release(type);
+    pair_close(ends);
+}
+
 SOLO(a_late_subscriber_derives_what_was_written_once_and_a_seek_keeps_it)
 {
     pair ends = pair_open(how, "ramp", "keep=on");
@@ -478,7 +507,7 @@ int main(int argc, char **argv)
         OVER_BOTH(it_follows_its_source_as_that_comes_goes_and_changes_type),
         OVER_BOTH(a_fault_is_one_step_of_one_subscriber),
         OVER_BOTH(an_endless_snippet_delays_nobody_else),
-        OVER(shm, an_endless_snippet_runs_out_of_the_publishers_time),
+        OVER(shm, an_endless_snippet_runs_out_of_time_and_the_publisher_stops_waiting),
         OVER_BOTH(a_function_that_only_the_subscriber_has_runs_there),
         OVER_BOTH(what_the_publisher_refuses_runs_at_the_subscriber_if_it_may),
         OVER(shm, a_publisher_has_only_so_many_workers),
@@ -486,6 +515,7 @@ int main(int argc, char **argv)
         OVER_BOTH(a_publishers_death_is_told_as_it_is_without_a_derivation),
         OVER(plain_tcp, only_what_is_asked_for_of_a_result_travels),
         OVER_BOTH(a_subscriber_that_skips_steps_or_declares_wants_derives_too),
+        OVER(shm, a_derived_variable_fills_a_field),
         OVER_BOTH(a_late_subscriber_derives_what_was_written_once_and_a_seek_keeps_it),
     };
 
