@@ -7,6 +7,7 @@ EXTRA_DIST += $(srcdir)/doc/examples/python/*.py
 
 include doc/examples/arrays/Makefile.am
 include doc/examples/channels/Makefile.am
+include doc/examples/derivations/Makefile.am
 include doc/examples/job/Makefile.am
 include doc/examples/keeping/Makefile.am
 include doc/examples/lammps/Makefile.am
