@@ -9,6 +9,7 @@ enum {
     /* More than the budget and the links hold, and about 2 bytes for each step. */
     SLACK = BY_BUILD(2, 16, 16) << 20,
     CELLS = 2000, /* of each rank; too many to travel inside a message */
+    RANKS = BY_BUILD(64, 16, 8),
 };
 
 /* Freed memory would otherwise look like growth. */
@@ -79,15 +80,30 @@ static void read_cells(cairn_subscriber *in, turn now)
     expect_ramp(in, "a", (size_t)now.rank, CELLS / 2, now.step);
 }
 
-static void sixty_four_ranks_to_sixty_four_need_under_1024_descriptors(void **state)
+static void play_within(rlim_t descriptors, const way *how, story plot)
 {
     struct rlimit usual;
-    int ranks = BY_BUILD(64, 16, 8);
 
     assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
-    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){1024, usual.rlim_max}), 0);
-    play(*state, (story){ranks, ranks, 4, write_cells, .read = read_cells});
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors, usual.rlim_max}), 0);
+    play(how, plot);
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+}
+
+static void sixty_four_ranks_to_sixty_four_need_under_1024_descriptors(void **state)
+{
+    play_within(1024, *state, (story){RANKS, RANKS, 4, write_cells, .read = read_cells});
+}
+
+static void read_all_cells(cairn_subscriber *in, turn now)
+{
+    expect_ramp(in, "a", 0, (size_t)CELLS * RANKS, now.step);
+}
+
+/* The reader goes through each rank's file twice: for notices, and for blocks. */
+static void a_log_of_many_ranks_is_read_with_few_descriptors(void **state)
+{
+    play_within(100, *state, (story){RANKS, 1, 3, write_cells, .read = read_all_cells});
 }
 
 int main(int argc, char **argv)
@@ -95,6 +111,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         OVER(shm, memory_is_flat_over_a_million_steps),
         OVER_BOTH(sixty_four_ranks_to_sixty_four_need_under_1024_descriptors),
+        OVER(log, a_log_of_many_ranks_is_read_with_few_descriptors),
     };
 
     return RUN_SCENES(tests, argc, argv);

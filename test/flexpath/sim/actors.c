@@ -33,11 +33,15 @@ static cairn_status begin_step(const plot *self, cairn_publisher *out)
     cm_time start = sim_now();
     cairn_status status;
 
-    if (lossless == 0)
+    if (lossless == 0 && self->log_limit == NO_LOG_LIMIT)
         return cairn_begin_step(out, 0);
     do {
         note_progress(start);
         status = cairn_begin_step(out, some_timeout(sim_now() - start));
+        if (status == CAIRN_LIMIT && self->log_limit < NO_LOG_LIMIT) {
+            sim_sleep(sim_random_span(CM_SECOND));
+            status = CAIRN_TIMED_OUT;
+        }
     } while (status == CAIRN_TIMED_OUT && !sim_is_ghost());
     return status;
 }
@@ -86,9 +90,9 @@ void act_publisher(const cairn_group *group, void *arg)
     char settings[256];
 
     snprintf(settings, sizeof settings,
-             "budget=%" PRIu64 " window=%" PRIu64 " subscribers=%" PRIu64 " first_step=%" PRIu64
-             " patience=%gs timeout=%gs keep=%s unwatched=%s",
-             self->budget, self->window, self->expected, self->script.first,
+             "budget=%" PRIu64 " log_limit=%" PRIu64 " window=%" PRIu64 " subscribers=%" PRIu64
+             " first_step=%" PRIu64 " patience=%gs timeout=%gs keep=%s unwatched=%s",
+             self->budget, self->log_limit, self->window, self->expected, self->script.first,
              cm_seconds(self->patience), cm_seconds(LONGEST_WAIT), self->keeps ? "on" : "off",
              self->discards ? "discard" : "keep");
     if (group->rank == 0)
@@ -110,15 +114,18 @@ void act_publisher(const cairn_group *group, void *arg)
 }
 
 /* The root can tell that it has found no run by what it says that it waits for. */
-static cairn_status next_step(visit *guest, cairn_subscriber *in, int rank)
+static cairn_status next_step(visit *guest, cairn_subscriber *in, int rank, bool seeks)
 {
     const plot *self = guest->seat->plot;
     cm_time start = sim_now();
 
+    if (seeks)
+        sim_note("seeks step %" PRIu64, guest->sought);
     for (int searches = 0;; note_progress(start)) {
         bool is_over = self->publisher && sim_has_ended(self->publisher);
         double timeout = is_over || guest->heeds_signals ? SEARCH : some_timeout(sim_now() - start);
-        cairn_status status = cairn_next_step(in, timeout);
+        cairn_status status =
+            seeks ? cairn_seek_step(in, guest->sought, timeout) : cairn_next_step(in, timeout);
 
         if (status != CAIRN_TIMED_OUT || sim_is_ghost() || guest->signalled)
             return status;
@@ -132,13 +139,21 @@ static cairn_status next_step(visit *guest, cairn_subscriber *in, int rank)
     }
 }
 
+/* After a seek that is refused, it goes on from where it was. */
 static cairn_status read_step(visit *guest, cairn_subscriber *in, size_t index, reading *reader)
 {
+    bool seeks = index == guest->seek_turn;
+    cairn_status status = next_step(guest, in, reader->rank, seeks);
     cairn_step_info step;
 
+    if (seeks && status == CAIRN_NOT_FOUND) {
+        seeks = false;
+        status = next_step(guest, in, reader->rank, seeks);
+    }
+    CM_TRY(sim_is_ghost() ? CAIRN_END : status);
     CM_TRY(cairn_inquire_step(in, &step));
     sim_note("has step %" PRIu64 " by %s", step.number, step.transport);
-    judge_turn(guest, index, &step);
+    judge_turn(guest, index, &step, seeks);
     sim_sleep(sim_random_span(guest->pace));
     CM_TRY(script_check(&guest->seat->plot->script, in, step.number, reader));
     judge_heritage(guest, step.number, reader);
@@ -147,15 +162,12 @@ static cairn_status read_step(visit *guest, cairn_subscriber *in, size_t index, 
 }
 
 /* A step is finished by the call for the next, unless by a call of its own. */
-static cairn_status follow(visit *guest, cairn_subscriber *in, int rank, size_t *turns)
+static cairn_status follow(visit *guest, cairn_subscriber *in, reading *reader, size_t *turns)
 {
-    reading reader = {rank, guest->ranks, .restless = guest->restless};
-
     while (!sim_is_ghost() && !guest->signalled) {
         bool is_last = *turns == guest->stay;
 
-        CM_TRY(next_step(guest, in, rank));
-        CM_TRY(sim_is_ghost() ? CAIRN_END : read_step(guest, in, *turns, &reader));
+        CM_TRY(read_step(guest, in, *turns, reader));
         if (is_last && !guest->finish_last)
             break;
         guest->turns[(*turns)++].finishers++;
@@ -171,16 +183,17 @@ void act_subscriber(const cairn_group *group, void *arg)
 {
     visit *guest = arg;
     ending *own = &guest->endings[group->rank];
+    reading reader = {group->rank, group->size, guest->seat->wants, .restless = guest->restless};
     cairn_subscriber *in;
     char settings[256];
 
     snprintf(settings, sizeof settings, "%s timeout=%gs", guest->seat->terms,
              cm_seconds(LONGEST_WAIT));
     if (group->rank == 0)
-        sim_note("%d ranks, %s", group->size, settings);
-    own->status = cairn_subscribe(CHANNEL, group, settings, &in);
+        sim_note("%d ranks, %s, appetite %d", group->size, settings, reader.wants);
+    own->status = script_subscribe(&guest->seat->plot->script, group, &reader, settings, &in);
     if (own->status == CAIRN_OK)
-        own->status = follow(guest, in, group->rank, &own->turns);
+        own->status = follow(guest, in, &reader, &own->turns);
     snprintf(own->why, sizeof own->why, "%s", own->status ? cairn_last_error() : "it left");
     sim_note("closes: %s", own->why);
     if (cairn_subscriber_close(in) != CAIRN_OK && !sim_is_ghost())

@@ -41,15 +41,16 @@ static bool counts_missed(const visit *guest, size_t index, const cairn_step_inf
     return step->missed == step->number || (kind == NAMED && step->missed == 0);
 }
 
-void judge_turn(visit *guest, size_t index, const cairn_step_info *step)
+void judge_turn(visit *guest, size_t index, const cairn_step_info *step, bool was_sought)
 {
     const plot *self = guest->seat->plot;
     turn *agreed = &guest->turns[index];
 
     if (step->number < self->script.first || step->number >= plot_end(self) ||
-        step->number % guest->seat->every != 0 || !is_in_order(guest, index, step->number))
+        step->number % guest->seat->every != 0 ||
+        (was_sought ? step->number != guest->sought : !is_in_order(guest, index, step->number)))
         sim_fail("it is given step %" PRIu64 " out of turn", step->number);
-    if (!counts_missed(guest, index, step))
+    if (was_sought ? step->missed != 0 : !counts_missed(guest, index, step))
         sim_fail("it is told that it missed %" PRIu64 " before step %" PRIu64, step->missed,
                  step->number);
     if (guest->turn_count == 0) {
@@ -57,11 +58,12 @@ void judge_turn(visit *guest, size_t index, const cairn_step_info *step)
         guest->is_from_log = strcmp(step->transport, "log") == 0;
     }
     if (index == guest->turn_count) {
-        *agreed = (turn){step->number, step->missed, step->variable_count, sim_now(), 0};
+        *agreed =
+            (turn){step->number, step->missed, step->variable_count, was_sought, sim_now(), 0};
         guest->turn_count++;
     }
     if (agreed->step != step->number || agreed->missed != step->missed ||
-        agreed->variables != step->variable_count)
+        agreed->was_sought != was_sought || agreed->variables != step->variable_count)
         sim_fail("its step %" PRIu64 " is not what another rank had as step %" PRIu64, step->number,
                  agreed->step);
 }
@@ -91,7 +93,7 @@ bool judge_is_owed_all(const visit *guest)
         comers += other->seat->kind != LOOKER;
     }
     return guest->seat->kind <= NAMED && comers <= self->expected && !self->discards &&
-           !self->evicts;
+           !self->evicts && guest->seek_turn > 0;
 }
 
 static _Noreturn void blame(const visit *guest, int rank, const char *fault)
@@ -109,6 +111,12 @@ static bool may_be_left_in_the_dark(const visit *guest)
 
     return guest->stalled && (guest->superseded || self->evicts) &&
            (self->weather.link_capacity < AMPLE_LINK || self->window < AMPLE_LINK);
+}
+
+/* What was discarded before it came is not there for it, unless it has a subscription to itself. */
+static bool may_lack_data(const visit *guest)
+{
+    return guest->seat->plot->discards && (guest->is_from_log || guest->seat->kind == WORKER);
 }
 
 static bool may_end_with(const visit *guest, cairn_status status)
@@ -136,7 +144,7 @@ static bool may_end_with(const visit *guest, cairn_status status)
     case CAIRN_IN_USE:
         return guest->superseded;
     case CAIRN_NOT_FOUND:
-        return looks;
+        return looks || may_lack_data(guest);
     default:
         return false;
     }
@@ -148,12 +156,14 @@ static uint64_t whole_end(const plot *self)
     return self->downfall > KILLED ? self->fatal_step : plot_end(self);
 }
 
-/* Even the last step that divides by `every` may be among the oldest, which are dropped. */
+/* The last step that divides by `every` may be dropped as the oldest, or come before a log that
+ * is left for others. */
 static bool has_had_last_step(const visit *guest, size_t turns)
 {
     const seat *place = guest->seat;
 
-    if (place->every > 1 && place->plot->budget < AMPLE_BUDGET)
+    if (place->every > 1 && (place->plot->budget < AMPLE_BUDGET ||
+                             plot_count(place->plot, LOSSY) < place->plot->seat_count))
         return true;
     return turns == 0 || place->kind == WORKER || place->kind == LOOKER ||
            guest->turns[turns - 1].step + place->every >= whole_end(place->plot);
@@ -188,6 +198,7 @@ static void judge_visit(const visit *guest)
 /* What has become of each step, in some of the visits. */
 typedef struct ledger {
     uint64_t first_given;
+    bool lacked_data;
     bool finished[MAX_STEPS];
     const visit *settled_by[MAX_STEPS];
     cm_time settled_from[MAX_STEPS];
@@ -218,6 +229,8 @@ static ledger tally(const plot *self, const seat *place)
             const turn *given = &guest->turns[i];
             size_t at = given->step - self->script.first;
 
+            for (int rank = 0; rank < guest->ranks; rank++)
+                book.lacked_data |= guest->endings[rank].status == CAIRN_NOT_FOUND;
             book.first_given = CM_MIN(book.first_given, given->step);
             book.finished[at] |= given->finishers == guest->ranks;
             if (given->finishers == guest->ranks && is_settled(guest) &&
@@ -281,7 +294,7 @@ void judge_run(const plot *self)
         judge_visit(&self->visits[i]);
     if (self->has_fallen)
         return;
-    if (plot_count(self, LOSSY) == 0 && !self->discards) {
+    if (plot_count(self, LOSSY) == 0 && !self->discards && !self->keeps) {
         ledger all = tally(self, NULL);
 
         judge_losses(self, &all, self->script.first, "every subscriber");
@@ -289,7 +302,7 @@ void judge_run(const plot *self)
     for (const seat *place = self->seats; place < self->seats + self->seat_count; place++) {
         ledger own = tally(self, place);
 
-        if (!has_a_place(place) || self->evicts)
+        if (!has_a_place(place) || self->evicts || own.lacked_data)
             continue;
         judge_losses(self, &own, own.first_given, place->terms);
         judge_repeats(self, &own, place);

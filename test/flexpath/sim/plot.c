@@ -45,6 +45,7 @@ static void draw_seat(plot *self, seat *place, seat_kind kind, const char *share
     const char *flow = flows[sim_random(CM_COUNT(flows))];
 
     *place = (seat){self, kind, .every = 1, .mishaps = (int)PICK(0, 0, 1, 1, 2, 4)};
+    place->wants = (appetite)PICK(EVERYTHING, EVERYTHING, SOME_NAMES, A_BOX);
     place->arrival = sim_one_in(2) ? 0 : sim_random_span(4 * duration(self));
     if (kind == LOSSY && (flow[0] == 'a' || sim_one_in(3)))
         place->every = 2 + sim_random(4);
@@ -81,6 +82,8 @@ static void draw_script(script *drawn)
     drawn->first = (uint64_t)PICK(0, 0, 0, 500);
     drawn->steps = sim_random((uint64_t)PICK(4, 16, 16, MAX_STEPS) + 1);
     drawn->longest = (size_t)PICK(4, 4, 400, 2500, 8000);
+    drawn->box_start = sim_random(drawn->longest * (size_t)drawn->ranks / 2);
+    drawn->box_length = MAX_SUBSCRIBER_RANKS + sim_random(drawn->longest * (size_t)drawn->ranks);
     drawn->epoch = (uint64_t)PICK(1, 2, 5, 1000);
     drawn->stage = (uint64_t)PICK(1, 4, 1000);
     drawn->late_step = drawn->first + 1 + sim_random(drawn->steps + 1);
@@ -94,9 +97,10 @@ static void draw(plot *self)
     self->patience = PICK(20 * CM_MILLISECOND, 5 * CM_SECOND);
     self->pace = PICK(0, CM_MILLISECOND, 30 * CM_MILLISECOND);
     self->arrival = sim_random_span(10 * CM_MILLISECOND);
-    self->keeps = sim_one_in(10);
-    self->discards = !self->keeps && sim_one_in(10);
+    self->keeps = sim_one_in(6);
+    self->discards = !self->keeps && sim_one_in(5);
     self->evicts = sim_one_in(8);
+    self->log_limit = self->keeps || self->evicts || !sim_one_in(5) ? NO_LOG_LIMIT : 32 << 10;
     self->stops = (int)PICK(0, 0, 1, 3);
     self->downfall =
         sim_one_in(4) ? (downfall)PICK(KILLED, KILLED, ABORTED, CUT_SHORT) : NO_DOWNFALL;
@@ -111,11 +115,15 @@ static visit *start_visit(seat *place, bool leaves)
     plot *self = place->plot;
     visit *guest = &self->visits[self->visit_count++];
 
-    *guest = (visit){place, .stay = SIZE_MAX};
+    *guest = (visit){place, .stay = SIZE_MAX, .seek_turn = SIZE_MAX};
     guest->ranks = some_ranks();
     guest->pace = PICK(0, CM_MILLISECOND, 30 * CM_MILLISECOND);
     guest->restless = sim_one_in(3);
     guest->finish_last = sim_one_in(2);
+    if (self->keeps && place->kind == PLAIN && sim_one_in(2)) {
+        guest->seek_turn = sim_random(self->script.steps + 1);
+        guest->sought = self->script.first + sim_random(self->script.steps + 1);
+    }
     if (leaves)
         guest->stay = sim_random(self->script.steps / 2 + 1);
     snprintf(guest->name, sizeof guest->name, "visit %td.%d", place - self->seats,

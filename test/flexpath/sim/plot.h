@@ -10,9 +10,11 @@
 #define CHANNEL "heat"
 /* Nothing in a plot holds anybody up for this long, so a wait that reaches it has hung. */
 #define LONGEST_WAIT (300 * CM_SECOND)
+#define NO_LOG_LIMIT ((uint64_t)64 << 30)
 
 enum {
     MAX_STEPS = 48,
+    MAX_TURNS = 2 * MAX_STEPS, /* with one seek */
     MAX_SEATS = 6,
     MAX_VISITS = 48,
     MAX_SUBSCRIBER_RANKS = 24,
@@ -27,7 +29,14 @@ typedef struct script {
     uint64_t epoch;     /* the layout changes after this many steps */
     uint64_t stage;     /* and an attribute after this many */
     uint64_t late_step; /* it has a variable that no other step has, as the first step does */
+    size_t box_start, box_length; /* of the field, for those that want only some of it */
 } script;
+
+typedef enum appetite {
+    EVERYTHING,
+    SOME_NAMES, /* all but extra */
+    A_BOX,      /* the same, and each rank only its share of the box */
+} appetite;
 
 typedef enum seat_kind {
     PLAIN,
@@ -44,6 +53,7 @@ typedef struct seat {
     seat_kind kind;
     char terms[64]; /* its settings */
     uint64_t every;
+    appetite wants;
     cm_time arrival;
     int mishaps; /* how many of its visits are cut short */
     sim_job *usher;
@@ -53,6 +63,7 @@ typedef struct seat {
 typedef struct turn {
     uint64_t step, missed;
     size_t variables;
+    bool was_sought;
     cm_time given_at;
     int finishers;
 } turn;
@@ -71,6 +82,8 @@ typedef struct visit {
     bool restless;    /* its selections change from step to step */
     size_t stay;      /* it leaves in this turn, */
     bool finish_last; /* which it may finish first */
+    size_t seek_turn; /* for this turn it asks for */
+    uint64_t sought;  /* this step */
     sim_job *job;
 
     bool heeds_signals; /* it never waits long without looking for one, */
@@ -80,7 +93,7 @@ typedef struct visit {
     bool is_owed_all;  /* the publisher had to keep every step for it */
     bool found_no_run; /* the run was over, and had left nothing for it */
     bool is_settled;   /* all that it finished has been heard of before its successor comes */
-    turn turns[MAX_STEPS];
+    turn turns[MAX_TURNS];
     size_t turn_count;
     ending endings[MAX_SUBSCRIBER_RANKS];
 } visit;
@@ -95,7 +108,7 @@ typedef enum downfall {
 struct plot {
     sim_weather weather;
     script script;
-    uint64_t budget, window, expected;
+    uint64_t budget, log_limit, window, expected;
     cm_time patience, pace, arrival;
     bool keeps, discards, in_lockstep, evicts;
     int stops;
@@ -130,10 +143,13 @@ cairn_status script_put(const script *self, cairn_publisher *out, int rank, uint
 /* One subscriber rank's share in checking steps. */
 typedef struct reading {
     int rank, ranks;
+    appetite wants;
     bool restless;
     bool has_mesh, has_late;
 } reading;
 
+cairn_status script_subscribe(const script *self, const cairn_group *group, const reading *reader,
+                              const char *settings, cairn_subscriber **in);
 /* Returns the status of a call that failed. Wrong data ends the run. */
 cairn_status script_check(const script *self, cairn_subscriber *in, uint64_t step, reading *reader);
 
@@ -144,7 +160,7 @@ sim_main act_publisher, act_subscriber;
 /* judge.c */
 
 /* Both end the run if the model is broken. The first is for a rank that has been given a step. */
-void judge_turn(visit *guest, size_t index, const cairn_step_info *step);
+void judge_turn(visit *guest, size_t index, const cairn_step_info *step, bool was_sought);
 void judge_run(const plot *self);
 /* Whether it has been given what it must: what was written only once, in its turn's step or before.
  */

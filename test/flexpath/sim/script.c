@@ -7,6 +7,8 @@
  * Every third step also has the array extra; the first has mesh; and one other has late. */
 #include "test/flexpath/sim/plot.h"
 
+#include <cairn/wants.h>
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,21 +101,65 @@ static void expect(bool holds, const char *name, uint64_t step)
         sim_fail("\"%s\" is wrong or missing in step %" PRIu64, name, step);
 }
 
-/* A rank reads its share, or if it is restless any box. */
-static cairn_status check_array(cairn_subscriber *in, const char *name, uint64_t step,
-                                size_t length, const reading *reader)
+/* Some elements of an array. */
+typedef struct range {
+    size_t start, count;
+} range;
+
+static range share_of(range whole, const reading *reader)
 {
-    size_t start = length * (size_t)reader->rank / (size_t)reader->ranks;
-    size_t count = length * (size_t)(reader->rank + 1) / (size_t)reader->ranks - start;
+    size_t start = whole.count * (size_t)reader->rank / (size_t)reader->ranks;
+    size_t end = whole.count * (size_t)(reader->rank + 1) / (size_t)reader->ranks;
+
+    return (range){whole.start + start, end - start};
+}
+
+static range own_box(const script *self, const reading *reader)
+{
+    return share_of((range){self->box_start, self->box_length}, reader);
+}
+
+cairn_status script_subscribe(const script *self, const cairn_group *group, const reading *reader,
+                              const char *settings, cairn_subscriber **in)
+{
+    range box = own_box(self, reader);
+    cairn_want wants[] = {{.name = "field"}, {.name = "time"}, {.name = "units"},
+                          {.name = "st*"},   {.name = "mesh"}, {.name = "late"}};
+
+    if (reader->wants == EVERYTHING)
+        return cairn_subscribe(CHANNEL, group, settings, in);
+    if (reader->wants == A_BOX)
+        wants[0] = (cairn_want){"field", 1, &box.start, &box.count, NULL};
+    return cairn_subscribe_to(CHANNEL, group, wants, CM_COUNT(wants), settings, in);
+}
+
+/* A rank reads its share, or if it is restless anything that it may. */
+static range choose_range(const script *self, const char *name, size_t length,
+                          const reading *reader)
+{
+    bool limited = reader->wants == A_BOX && strcmp(name, "field") == 0;
+    range may = limited ? own_box(self, reader) : (range){0, length};
+
+    may.start = CM_MIN(may.start, length);
+    may.count = CM_MIN(may.count, length - may.start);
+    if (!reader->restless)
+        return limited ? may : share_of(may, reader);
+
+    size_t skipped = sim_random(may.count + 1);
+
+    return (range){may.start + skipped, sim_random(may.count - skipped + 1)};
+}
+
+static cairn_status check_array(const script *self, cairn_subscriber *in, const char *name,
+                                uint64_t step, size_t length, const reading *reader)
+{
+    range chosen = choose_range(self, name, length, reader);
+    size_t start = chosen.start, count = chosen.count;
     cairn_variable found;
 
     expect(cairn_inquire(in, name, &found) == CAIRN_OK && found.step == step &&
                found.shape[0] == length,
            name, step);
-    if (reader->restless) {
-        start = sim_random(length);
-        count = sim_random(length - start + 1);
-    }
 
     int64_t *cells = calloc(count + 1, sizeof *cells);
     cairn_status status =
@@ -146,7 +192,7 @@ static cairn_status check_once(const script *self, cairn_subscriber *in, const c
     if (found.block_count < (size_t)self->ranks && step != written)
         return CAIRN_OK;
     *had = true;
-    return check_array(in, name, written, FEW * (size_t)self->ranks, reader);
+    return check_array(self, in, name, written, FEW * (size_t)self->ranks, reader);
 }
 
 cairn_status script_check(const script *self, cairn_subscriber *in, uint64_t step, reading *reader)
@@ -157,9 +203,9 @@ cairn_status script_check(const script *self, cairn_subscriber *in, uint64_t ste
     expect(is_number(in, "stage", stage_of(self, step)), "stage", step);
     expect(cairn_get_string(in, "units", &units) == CAIRN_OK && strcmp(units, "kelvin") == 0,
            "units", step);
-    CM_TRY(check_array(in, "field", step, field_length(self, step), reader));
-    if (step % 3 == 0)
-        CM_TRY(check_array(in, "extra", step, FEW * (size_t)self->ranks, reader));
+    CM_TRY(check_array(self, in, "field", step, field_length(self, step), reader));
+    if (step % 3 == 0 && reader->wants == EVERYTHING)
+        CM_TRY(check_array(self, in, "extra", step, FEW * (size_t)self->ranks, reader));
     CM_TRY(check_once(self, in, "mesh", self->first, step, reader, &reader->has_mesh));
     return check_once(self, in, "late", self->late_step, step, reader, &reader->has_late);
 }
