@@ -128,7 +128,9 @@ static cairn_status agree_on_unread(cairn_publisher *publisher)
 
     count_steps(closing, publisher->store->next, publisher->store->next);
     CM_TRY(fp_feeds_advance(publisher));
+    /* The root will count on this rank's still having all that it says it has. */
     closing->floor = CM_MAX(closing->floor, publisher->store->floor);
+    publisher->store->retaining |= member->rank > 0;
     CM_TRY(await((stage){publisher, &closing->closed, 0, "close"}));
     if (member->rank > 0) {
         CM_TRY(fp_signal_to(member->parent, (fp_signal){.kind = FP_CLOSED,

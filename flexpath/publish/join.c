@@ -100,7 +100,7 @@ static cairn_status hold(cairn_publisher *publisher, const fp_join *join, cairn_
     feed->subscriber = subscriber ? stone_hold(subscriber) : NULL;
     CM_TRY(fp_send_down(&publisher->member, fp_types.join, join));
     publisher->joined += !join->look && (join->mark == join->subscriber || join->share);
-    if (publisher->phase < FP_SAVING)
+    if (publisher->phase < (publisher->member.rank == 0 ? FP_SAVING : FP_CLOSING))
         steps->retaining = publisher->joined < settings->subscribers && !steps->discarding;
     store_tidy(steps);
     cm_list_each (at, &publisher->marks)
