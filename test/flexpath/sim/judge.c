@@ -156,12 +156,14 @@ static uint64_t whole_end(const plot *self)
     return self->downfall > KILLED ? self->fatal_step : plot_end(self);
 }
 
-/* The last step that divides by `every` may be dropped as the oldest, or come before a log that
- * is left for others. */
+/* Where later steps were published, the last whole one, or the last that divides by `every`, may
+ * be dropped as the oldest, or come before a log that is left for others. */
 static bool has_had_last_step(const visit *guest, size_t turns)
 {
     const seat *place = guest->seat;
 
+    if (place->kind == LOSSY && place->plot->downfall == CUT_SHORT)
+        return true;
     if (place->every > 1 && (place->plot->budget < AMPLE_BUDGET ||
                              plot_count(place->plot, LOSSY) < place->plot->seat_count))
         return true;
@@ -208,8 +210,9 @@ static bool is_settled(const visit *guest)
 {
     if (guest->killed || guest->superseded || guest->signalled)
         return false;
-    return guest->is_settled || (guest->endings[0].status == CAIRN_END &&
-                                 (guest->seat->kind == WORKER || guest->seat->plot->stops == 0));
+    if (guest->is_settled || guest->endings[0].status != CAIRN_END)
+        return guest->is_settled;
+    return guest->seat->kind == WORKER || (guest->seat->plot->stops == 0 && !guest->stalled);
 }
 
 /* With `place` NULL, any visit that loses nothing counts. */
@@ -254,7 +257,8 @@ static void judge_losses(const plot *self, const ledger *book, uint64_t from, co
 /* A worker that starts from the log cannot tell one that was stopped from one that has died. */
 static bool is_taken_for_dead(const visit *guest, const visit *by)
 {
-    return guest->seat->kind == WORKER && guest->stalled && !guest->is_from_log && by->is_from_log;
+    return guest->seat->kind == WORKER && (guest->stalled || guest->seat->plot->stops) &&
+           !guest->is_from_log && by->is_from_log;
 }
 
 static bool may_repeat(const visit *guest, const visit *finisher)
