@@ -53,29 +53,47 @@ static cm_pool *pool_for(const reading *job)
     return job->log->pool ? job->log->pool : job->node->manager.pool;
 }
 
-/* Replaces `*part` with one that has the rank's heritage too, if it left one. */
-static cairn_status inherit_from_file(const reading *job, uint64_t rank, cairn_event **part)
+/* `*heritage` is NULL if the rank left none. */
+static cairn_status read_heritage(const reading *job, uint64_t rank, bool blocks,
+                                  cairn_event **heritage)
 {
-    cairn_event *heritage = NULL, *merged;
     cairn_record_reader *reader;
     char name[64];
 
-    CM_TRY(check_entries(*part));
+    event_release(*heritage);
+    *heritage = NULL;
     snprintf(name, sizeof name, "%s%" PRIu64 ".once", job->run->folder, rank);
 
     cairn_status status = ffs_file_open_at(job->log->dir, name, &reader);
 
     if (status != CAIRN_OK)
         return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
-    status = spool_read_event(reader, job->node, pool_for(job), SIZE_MAX, &heritage);
+    status = spool_read_event(reader, job->node, pool_for(job), blocks ? SIZE_MAX : FP_PART_CHUNKS,
+                              heritage);
     cairn_record_reader_close(reader);
-    if (status == CAIRN_OK && (status = check_entries(heritage)) == CAIRN_OK)
-        status = fp_part_inherit(*part, heritage, job->since, pool_for(job), &merged);
+    return status == CAIRN_OK ? check_entries(*heritage) : status;
+}
+
+/* Replaces `*part` with one that has the rank's heritage too. A reader that skips steps comes here
+ * for each, and must not read a mesh each time. */
+static cairn_status inherit_from_file(const reading *job, uint64_t rank, cairn_event **part)
+{
+    cairn_event *heritage = NULL, *merged = NULL;
+    cairn_status status = read_heritage(job, rank, false, &heritage);
+
+    if (status == CAIRN_OK && heritage && fp_part_inherits(*part, heritage, job->since)) {
+        status = check_entries(*part);
+        if (status == CAIRN_OK && job->blocks)
+            status = read_heritage(job, rank, true, &heritage);
+        if (status == CAIRN_OK && heritage)
+            status = fp_part_inherit(*part, heritage, job->since, pool_for(job), &merged);
+    }
     event_release(heritage);
-    CM_TRY(status);
-    event_release(*part);
-    *part = merged;
-    return CAIRN_OK;
+    if (merged) {
+        event_release(*part);
+        *part = merged;
+    }
+    return status;
 }
 
 static cairn_status read_listed(const reading *job, spool_cursor *cursor, uint64_t rank,

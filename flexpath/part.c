@@ -26,6 +26,26 @@ cairn_status fp_part_create(cairn_node *node, const fp_part *record, const cm_sl
     return status;
 }
 
+static bool is_inherited(const fp_entry *entry, uint64_t since, uint64_t step)
+{
+    return entry->written > since && entry->written <= step;
+}
+
+bool fp_part_inherits(const cairn_event *part, const cairn_event *heritage, uint64_t since)
+{
+    const fp_part *old = fp_part_of(heritage);
+    ffs_span runs[] = {fp_part_attachment(heritage, FP_PART_LAYOUT),
+                       {old->values, old->values_size}};
+
+    for (size_t i = 0, at = 0; i < CM_COUNT(runs); i++, at = 0) {
+        for (const fp_entry *entry; (entry = fp_next_entry(runs[i].data, runs[i].size, &at));) {
+            if (is_inherited(entry, since, fp_part_of(part)->step))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Adds the entries that were written from `since` up to `step`, moving their blocks on by `shift`.
  */
 static cairn_status append_older(fp_bytes *to, ffs_span entries, uint64_t since, uint64_t step,
@@ -34,7 +54,7 @@ static cairn_status append_older(fp_bytes *to, ffs_span entries, uint64_t since,
     size_t at = 0;
 
     for (const fp_entry *entry; (entry = fp_next_entry(entries.data, entries.size, &at));) {
-        if (entry->written <= since || entry->written > step)
+        if (!is_inherited(entry, since, step))
             continue;
         CM_TRY(fp_append(to, entry, entry->size));
         if (fp_entry_is_block(entry))

@@ -33,6 +33,8 @@ cairn_status fp_bytes_to_buffer(cm_pool *pool, const fp_bytes *bytes, cm_slice *
 cairn_status fp_part_create(cairn_node *node, const fp_part *record, const cm_slice *attachments,
                             size_t count, cairn_event **part);
 
+/* Whether the next call would add anything. The heritage need not have its chunks for this. */
+bool fp_part_inherits(const cairn_event *part, const cairn_event *heritage, uint64_t since);
 /* Gives `part` with those variables of `heritage` added that were written before its step,
  * and not before `since`. */
 cairn_status fp_part_inherit(cairn_event *part, const cairn_event *heritage, uint64_t since,

@@ -255,8 +255,10 @@ cairn_status fp_publisher_give_up(cairn_publisher *publisher, const char *reason
     cm_fault outcome = {0};
 
     cm_fault_keep(&outcome, save_parts(publisher));
-    fp_member_fail(member,
-                   cm_fail(CAIRN_PEER_LOST, "publisher rank %d of channel \"%s\" has given up (%s)",
-                           member->rank, member->name, reason));
+    fp_member_fail(
+        member,
+        cm_fail(CAIRN_PEER_LOST, "publisher rank %d of channel \"%s\" has given up (%s)%s",
+                member->rank, member->name, reason,
+                outcome.status == CAIRN_OK ? ", and left its unread steps in the log" : ""));
     return cm_fault_hand_over(&outcome);
 }

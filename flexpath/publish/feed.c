@@ -174,9 +174,10 @@ cairn_status fp_feed_inherit(fp_feed *feed, cairn_event *part, uint64_t since, c
     *merged = NULL;
     if (publisher->earlier && part->number < publisher->store->origin && since < part->number)
         return fp_publisher_recall(publisher, part->number, since, merged);
-    if (!fp_heritage_spans(&publisher->heritage, since, part->number))
+    CM_TRY(fp_heritage_part(&publisher->heritage, since, part->number, part->node, publisher->pool,
+                            &heritage));
+    if (!heritage)
         return CAIRN_OK;
-    CM_TRY(fp_heritage_part(&publisher->heritage, part->node, publisher->pool, &heritage));
 
     cairn_status status = fp_part_inherit(part, heritage, since, publisher->pool, merged);
 

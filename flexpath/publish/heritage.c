@@ -241,10 +241,31 @@ cairn_status fp_heritage_adopt(fp_heritage *heritage, const cairn_event *last,
     return put_oldest_first(heritage);
 }
 
-static cairn_status lay_out(const fp_heritage *heritage, fp_bytes *layout, fp_bytes *values,
-                            size_t *total)
+/* Some of what is kept: the links from `first` up to `end`. */
+typedef struct stretch {
+    const cm_list *first, *end;
+} stretch;
+
+/* It searches from the newest, which are what a subscriber that skips steps is after. */
+static stretch written_between(const fp_heritage *heritage, uint64_t since, uint64_t step)
 {
-    for (cm_list *link = heritage->kept.next; link != &heritage->kept; link = link->next) {
+    stretch found = {&heritage->kept, &heritage->kept};
+
+    for (cm_list *link = heritage->kept.prev; link != &heritage->kept; link = link->prev) {
+        uint64_t written = CM_OWNER(link, variable, in_kept)->step;
+
+        if (written < since)
+            break;
+        found.first = link;
+        if (written >= step)
+            found.end = link;
+    }
+    return found;
+}
+
+static cairn_status lay_out(stretch chosen, fp_bytes *layout, fp_bytes *values, size_t *total)
+{
+    for (const cm_list *link = chosen.first; link != chosen.end; link = link->next) {
         const variable *kept = CM_OWNER(link, variable, in_kept);
         size_t at = layout->count;
 
@@ -257,9 +278,9 @@ static cairn_status lay_out(const fp_heritage *heritage, fp_bytes *layout, fp_by
     return CAIRN_OK;
 }
 
-static void fill(const fp_heritage *heritage, char *chunk)
+static void fill(stretch chosen, char *chunk)
 {
-    for (cm_list *link = heritage->kept.next; link != &heritage->kept; link = link->next) {
+    for (const cm_list *link = chosen.first; link != chosen.end; link = link->next) {
         const variable *kept = CM_OWNER(link, variable, in_kept);
 
         if (kept->data.count)
@@ -267,18 +288,19 @@ static void fill(const fp_heritage *heritage, char *chunk)
     }
 }
 
-cairn_status fp_heritage_part(const fp_heritage *heritage, cairn_node *node, cm_pool *pool,
-                              cairn_event **part)
+cairn_status fp_heritage_part(const fp_heritage *heritage, uint64_t since, uint64_t step,
+                              cairn_node *node, cm_pool *pool, cairn_event **part)
 {
     cm_slice attachments[FP_PART_CHUNKS + 1] = {0};
     fp_bytes layout = {0}, values = {0};
+    stretch chosen = written_between(heritage, since, step);
     size_t total = 0;
 
     *part = NULL;
-    if (cm_list_empty(&heritage->kept))
+    if (chosen.first == chosen.end)
         return CAIRN_OK;
 
-    cairn_status status = lay_out(heritage, &layout, &values, &total);
+    cairn_status status = lay_out(chosen, &layout, &values, &total);
 
     if (status == CAIRN_OK)
         status = fp_bytes_to_buffer(pool, &layout, &attachments[FP_PART_LAYOUT]);
@@ -287,7 +309,7 @@ cairn_status fp_heritage_part(const fp_heritage *heritage, cairn_node *node, cm_
     if (status == CAIRN_OK)
         status = cm_buffer_alloc(pool, total, &attachments[FP_PART_CHUNKS]);
     if (status == CAIRN_OK) {
-        fill(heritage, cm_slice_data(attachments[FP_PART_CHUNKS]));
+        fill(chosen, cm_slice_data(attachments[FP_PART_CHUNKS]));
         status = fp_part_create(node, &(fp_part){.values_size = values.count, .values = values.at},
                                 attachments, CM_COUNT(attachments), part);
     }
@@ -296,17 +318,6 @@ cairn_status fp_heritage_part(const fp_heritage *heritage, cairn_node *node, cm_
     free(layout.at);
     free(values.at);
     return status;
-}
-
-bool fp_heritage_spans(const fp_heritage *heritage, uint64_t since, uint64_t step)
-{
-    for (cm_list *link = heritage->kept.prev; link != &heritage->kept; link = link->prev) {
-        uint64_t written = CM_OWNER(link, variable, in_kept)->step;
-
-        if (written < step)
-            return written >= since;
-    }
-    return false;
 }
 
 void fp_heritage_free(fp_heritage *heritage)

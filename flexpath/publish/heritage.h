@@ -29,12 +29,10 @@ cairn_status fp_heritage_adopt(fp_heritage *heritage, const cairn_event *last,
  * oldest goes once there is more than `limit`, which sets `overflowed`. */
 cairn_status fp_heritage_note(fp_heritage *heritage, cairn_event *part, size_t limit);
 
-/* Gives it all as a part, or NULL if there is nothing. */
-cairn_status fp_heritage_part(const fp_heritage *heritage, cairn_node *node, cm_pool *pool,
-                              cairn_event **part);
-
-/* Whether any of it was written from the step `since` up to `step`. */
-bool fp_heritage_spans(const fp_heritage *heritage, uint64_t since, uint64_t step);
+/* Gives what was written from the step `since` up to `step` as a part, or NULL if that is nothing.
+ */
+cairn_status fp_heritage_part(const fp_heritage *heritage, uint64_t since, uint64_t step,
+                              cairn_node *node, cm_pool *pool, cairn_event **part);
 
 void fp_heritage_free(fp_heritage *heritage);
 

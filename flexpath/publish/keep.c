@@ -16,7 +16,8 @@ cairn_status fp_publisher_save_heritage(cairn_publisher *publisher)
 
     if (bequest->changes == publisher->heritage.changes)
         return CAIRN_OK;
-    CM_TRY(fp_heritage_part(&publisher->heritage, member->node, publisher->pool, &heritage));
+    CM_TRY(fp_heritage_part(&publisher->heritage, 0, FP_NO_END, member->node, publisher->pool,
+                            &heritage));
 
     cairn_status status = fp_log_save_heritage(publisher->log_name, member->rank, heritage);
 

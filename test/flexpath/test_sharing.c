@@ -229,15 +229,16 @@ static void a_rank_that_gives_up_waits_for_nobody_and_saves_its_steps(SCENE_STAT
     read_steps(sub, 0, 1);
     await_consumed("heat", 1);
     perform(only(pub, 1), give_up);
+    write_until_refused(only(pub, ROOT), CAIRN_WAIT);
+    assert_int_equal(player_of(pub, ROOT)->status, CAIRN_PEER_LOST);
     read_until_refused(sub, CAIRN_WAIT);
     assert_refused(sub, CAIRN_PEER_LOST,
                    "rank 1 of channel \"heat\" has given up (the solver diverged)");
     leave(sub);
-    write_until_refused(only(pub, 2), CAIRN_WAIT);
-    assert_int_equal(player_of(pub, 2)->status, CAIRN_PEER_LOST);
     try_to_leave(pub);
+    assert_int_equal(player_of(pub, 2)->status, CAIRN_PEER_LOST);
     sub = subscriber("heat", 1, "run=last");
-    read_steps(sub, inspect("heat").first_step, 4);
+    read_steps(sub, 1, 4);
     leave(sub);
 }
 
