@@ -177,6 +177,8 @@ static cairn_status enter_turn(cairn_subscriber *subscriber, const fp_notice *no
     CM_TRY(fp_catalog_apply(&subscriber->catalog, subscriber->welcome->ranks, &subscriber->interest,
                             notice));
     CM_TRY(fp_book_enter_turn(subscriber, notice));
+    if (!notice->subscriber && !subscriber->in_log)
+        fp_sources_turn_to_log(subscriber);
     subscriber->turn = notice->turn;
     subscriber->in_step = true;
     if (notice->dropped)

@@ -91,7 +91,7 @@ typedef struct fp_welcome {
 
 /* That a step is whole in some range of ranks, or that their stream has ended before it. */
 typedef struct fp_notice {
-    uint64_t subscriber;
+    uint64_t subscriber; /* 0 if it was made from the log */
     uint64_t turn, step;
     uint32_t ended;
     uint32_t short_rank; /* a rank that ended */

@@ -39,7 +39,7 @@ void fp_subscriber_forget_run(cairn_subscriber *subscriber)
     subscriber->log = NULL;
     subscriber->catalog = (fp_catalog){0};
     subscriber->loss = (fp_loss){.stuck_at = FP_NO_END};
-    subscriber->ended = false;
+    subscriber->ended = subscriber->in_log = false;
     subscriber->seen = 0;
 }
 

@@ -46,12 +46,17 @@ static cairn_status dial(fp_source *source)
                           &source->bridge);
 }
 
+static void leave_to_log(fp_source *source)
+{
+    cm_fault_keep(&source->lost, cm_fail(CAIRN_PEER_LOST, "its log is gone or cut short"));
+    fp_drop(&source->bridge);
+}
+
 /* `order` is NULL unless it is for a derivation. */
 static cairn_status open_source(cairn_subscriber *subscriber, fp_source **table,
                                 const fp_order *order, int rank)
 {
     fp_source *source = table[rank];
-    const fp_welcome *welcome = subscriber->welcome;
 
     if (source)
         return CAIRN_OK;
@@ -62,8 +67,8 @@ static cairn_status open_source(cairn_subscriber *subscriber, fp_source **table,
     source->rank = rank;
     source->derives = order;
     cm_list_append(&subscriber->active, &source->in_active);
-    if (!welcome->contacts) {
-        cm_fault_keep(&source->lost, cm_fail(CAIRN_PEER_LOST, "its log is gone or cut short"));
+    if (!subscriber->welcome->contacts || subscriber->in_log) {
+        leave_to_log(source);
         return CAIRN_OK;
     }
     cm_fault_keep(&source->lost, dial(source));
@@ -230,6 +235,9 @@ static cairn_status find_in_log(fp_source *source, fp_need *need)
     const fp_entry *stored = find_logged(source, need->block);
     const cm_slice *chunks = fp_part_chunks(source->logged, &count);
 
+    /* A rank that was killed has not saved its heritage. */
+    if (!stored && entry->written && !log->card.closed)
+        return CAIRN_END;
     if (!stored || !take_data(source, need, chunks, count, stored->offset, true))
         return cm_fail(CAIRN_CORRUPT, "the log does not have \"%s\" as it was announced",
                        fp_entry_name(entry));
@@ -394,6 +402,15 @@ static void drop_parcels(fp_source *source, uint64_t before)
     source->answer = source->logged = NULL;
     fp_finder_reset(&source->in_pushed);
     fp_finder_reset(&source->in_answer);
+}
+
+void fp_sources_turn_to_log(cairn_subscriber *subscriber)
+{
+    subscriber->in_log = true;
+    cm_list_each (at, &subscriber->active) {
+        drop_parcels(CM_OWNER(at, fp_source, in_active), FP_NO_END);
+        leave_to_log(CM_OWNER(at, fp_source, in_active));
+    }
 }
 
 cairn_status fp_sources_finish_step(cairn_subscriber *subscriber)

@@ -150,6 +150,7 @@ struct cairn_subscriber {
 
     /* The caller's alone. */
     bool in_step;
+    bool in_log; /* it has come to the turns that were announced from the log */
     uint64_t turn, step;
     uint64_t since; /* the step has what was written only once from this step on */
     uint64_t missed;
@@ -253,6 +254,9 @@ void fp_source_close(fp_source *source);
 cairn_status fp_source_prime(cairn_subscriber *subscriber, int rank);
 cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *event);
 void fp_source_hangup(cairn_stone *bridge, cairn_status status);
+/* The turns from now on were announced from the log. What a publisher rank has sent for one of them
+ * may be of another step, or have another heritage, so none of it is used. */
+void fp_sources_turn_to_log(cairn_subscriber *subscriber);
 /* The current step is finished: drops its parcels, and asks ahead for what repeats. */
 cairn_status fp_sources_finish_step(cairn_subscriber *subscriber);
 /* The first step that this rank cannot complete, now that publisher `rank` is lost. */

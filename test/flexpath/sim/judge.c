@@ -104,12 +104,13 @@ static _Noreturn void blame(const visit *guest, int rank, const char *fault)
              cairn_status_text(own->status), own->why);
 }
 
-/* Word of its dismissal cannot reach one that is stopped behind a full link, or wait for it. */
+/* Word of its dismissal, or of a run that leaves no log, cannot reach one that is stopped behind a
+ * full link, or wait for it. */
 static bool may_be_left_in_the_dark(const visit *guest)
 {
     const plot *self = guest->seat->plot;
 
-    return guest->stalled && (guest->superseded || self->evicts) &&
+    return guest->stalled && (guest->superseded || self->evicts || self->script.steps == 0) &&
            (self->weather.link_capacity < AMPLE_LINK || self->window < AMPLE_LINK);
 }
 

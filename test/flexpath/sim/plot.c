@@ -100,13 +100,16 @@ static void draw(plot *self)
     self->keeps = sim_one_in(6);
     self->discards = !self->keeps && sim_one_in(5);
     self->evicts = sim_one_in(8);
-    self->log_limit = self->keeps || self->evicts || !sim_one_in(5) ? NO_LOG_LIMIT : 32 << 10;
     self->stops = (int)PICK(0, 0, 1, 3);
     self->downfall =
         sim_one_in(4) ? (downfall)PICK(KILLED, KILLED, ABORTED, CUT_SHORT) : NO_DOWNFALL;
     self->victim = (int)sim_random((uint64_t)self->script.ranks);
     self->fatal_step = self->script.first + sim_random(self->script.steps + 1);
     self->in_lockstep = self->downfall == NO_DOWNFALL && sim_one_in(2);
+    self->log_limit = NO_LOG_LIMIT;
+    /* A full log needs somebody who will read it all. */
+    if (!self->keeps && !self->evicts && self->downfall != CUT_SHORT && sim_one_in(5))
+        self->log_limit = 32 << 10;
     draw_seats(self);
 }
 

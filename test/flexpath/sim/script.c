@@ -101,6 +101,12 @@ static void expect(bool holds, const char *name, uint64_t step)
         sim_fail("\"%s\" is wrong or missing in step %" PRIu64, name, step);
 }
 
+static void expect_cell(int64_t found, const char *name, uint64_t step, size_t index)
+{
+    if (found != cell(name, step, index) && !sim_is_ghost())
+        sim_fail("\"%s\" of step %" PRIu64 " has %#" PRIx64 " at %#zx", name, step, found, index);
+}
+
 /* Some elements of an array. */
 typedef struct range {
     size_t start, count;
@@ -166,7 +172,7 @@ static cairn_status check_array(const script *self, cairn_subscriber *in, const 
         cells ? cairn_get(in, name, CAIRN_INT64, 1, &start, &count, cells) : cm_fail_memory();
 
     for (size_t i = 0; i < count && status == CAIRN_OK; i++)
-        expect(cells[i] == cell(name, step, start + i), name, step);
+        expect_cell(cells[i], name, step, start + i);
     free(cells);
     return status;
 }
