@@ -238,7 +238,8 @@ static void on_cut_off(void *arg, cairn_store_reader *reader, cairn_status statu
     cairn_publisher *publisher = arg;
     fp_feed *feed = fp_feed_find(publisher, reader->id);
 
-    if (status == CAIRN_END) {
+    /* Closing removes the files that only those who look still need. */
+    if (status == CAIRN_END || (reader->observer && publisher->phase >= FP_SAVING)) {
         feed->limit = CM_MIN(feed->limit, reader->sent);
         status = fp_feed_check_end(feed);
     } else {

@@ -24,7 +24,8 @@ void fp_subscriber_note_closing(cairn_subscriber *subscriber)
 }
 
 /* A turn is finished when every rank has finished it. A rank that has closed counts until the
- * others have plainly gone on without it: they are well past it, and still want more. */
+ * others have plainly gone on without it: they are well past it, and still want more. A
+ * worker may never get far past it, since its group's end waits for that very turn. */
 static uint64_t subtree_progress(cairn_subscriber *subscriber)
 {
     const fp_member *member = &subscriber->member;
@@ -36,7 +37,8 @@ static uint64_t subtree_progress(cairn_subscriber *subscriber)
         if (!member->children[i].may_leave)
             open = CM_MIN(open, subscriber->child_finished[i]);
     }
-    parting->goes_on |= parting->is_over && open == subscriber->announced && open > all + 1;
+    parting->goes_on |= parting->is_over && open == subscriber->announced &&
+                        open > all + !fp_is_shared(&subscriber->terms);
     return parting->goes_on && open != FP_NO_END ? open : all;
 }
 
