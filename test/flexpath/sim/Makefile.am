@@ -14,12 +14,15 @@ test_flexpath_sim_scale_LDADD = libcore.la
 test_flexpath_sim_scale_LDFLAGS = $(SIM_FLAGS)
 
 if HAVE_CMOCKA
-SIM_TESTS = test/flexpath/sim/test_census test/flexpath/sim/test_seeds
+SIM_TESTS = test/flexpath/sim/test_census test/flexpath/sim/test_races test/flexpath/sim/test_seeds
 check_PROGRAMS += $(SIM_TESTS)
 TESTS += $(SIM_TESTS)
 
 test_flexpath_sim_test_census_SOURCES = test/flexpath/sim/test_census.c $(CENSUS)
 test_flexpath_sim_test_census_LDFLAGS = $(SIM_FLAGS)
+test_flexpath_sim_test_races_SOURCES = test/flexpath/sim/test_races.c $(SIMULATOR) \
+	test/flexpath/sim/script.c
+test_flexpath_sim_test_races_LDFLAGS = $(SIM_FLAGS)
 test_flexpath_sim_test_seeds_SOURCES = test/flexpath/sim/test_seeds.c $(SIMULATOR) \
 	test/flexpath/sim/actors.c test/flexpath/sim/judge.c test/flexpath/sim/plot.c \
 	test/flexpath/sim/plot.h test/flexpath/sim/script.c

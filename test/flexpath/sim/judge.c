@@ -255,11 +255,13 @@ static void judge_losses(const plot *self, const ledger *book, uint64_t from, co
     }
 }
 
-/* A worker that starts from the log cannot tell one that was stopped from one that has died. */
+/* A worker that starts from the log cannot tell one that was held up from one that has died. */
 static bool is_taken_for_dead(const visit *guest, const visit *by)
 {
-    return guest->seat->kind == WORKER && (guest->stalled || guest->seat->plot->stops) &&
-           !guest->is_from_log && by->is_from_log;
+    const plot *self = guest->seat->plot;
+    bool held_up = guest->stalled || self->stops > 0 || self->patience < CM_SECOND;
+
+    return guest->seat->kind == WORKER && held_up && !guest->is_from_log && by->is_from_log;
 }
 
 static bool may_repeat(const visit *guest, const visit *finisher)
