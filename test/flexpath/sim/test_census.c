@@ -1,5 +1,6 @@
 /* What a channel costs its busiest rank does not grow with its size. scale.c goes much further. */
 #include "test/flexpath/sim/census.h"
+#include "test/support/sizes.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -8,11 +9,7 @@
 #include <cmocka.h>
 
 /* A fiber costs TSan a megabyte. */
-#ifdef __SANITIZE_THREAD__
-#define MANY_RANKS 128
-#else
-#define MANY_RANKS 1024
-#endif
+#define MANY_RANKS BY_BUILD(1024, 1024, 128)
 
 static census few = {.publishers = 32, .subscribers = 8};
 static census many = {.publishers = MANY_RANKS, .subscribers = 8};

@@ -1,5 +1,6 @@
 /* Turns of events that a seeded run meets only once in thousands, each arranged by the clock. */
 #include "test/flexpath/sim/plot.h"
+#include "test/support/sizes.h"
 
 #include <cairn/monitor.h>
 
@@ -13,8 +14,8 @@
 
 enum {
     STEPS = 12,
-    SEEDS = 12, /* of the delays */
-    RANKS = 2,  /* on each side */
+    SEEDS = BY_BUILD(12, 12, 2), /* of the delays */
+    RANKS = 2,                   /* on each side */
 };
 
 static const script plain = {

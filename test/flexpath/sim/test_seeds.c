@@ -3,6 +3,7 @@
  * SIM_SEEDS=FIRST-LAST runs those seeds in place of the usual ones. SIM_SEEDS=N runs one, and
  * tells what happens in it. */
 #include "test/flexpath/sim/plot.h"
+#include "test/support/sizes.h"
 
 #include <inttypes.h>
 #include <setjmp.h>
@@ -11,13 +12,7 @@
 
 #include <cmocka.h>
 
-#if defined __SANITIZE_THREAD__
-#define USUAL_SEEDS "1-10"
-#elif defined __SANITIZE_ADDRESS__
-#define USUAL_SEEDS "1-100"
-#else
-#define USUAL_SEEDS "1-300"
-#endif
+#define USUAL_SEEDS BY_BUILD("1-300", "1-100", "1-10")
 
 static uint64_t playing;
 
