@@ -43,6 +43,7 @@ static void destroy(cairn_publisher *publisher)
     fp_member_close(member);
     cm_fault_clear(&publisher->closing.outcome);
     cm_map_free(&publisher->topics);
+    cm_map_free(&publisher->feeds_by_id);
     free(publisher);
 }
 

@@ -10,11 +10,7 @@ enum {
 
 fp_feed *fp_feed_find(cairn_publisher *publisher, uint64_t id)
 {
-    cm_list_each (at, &publisher->feeds) {
-        if (fp_feed_at(at)->id == id)
-            return fp_feed_at(at);
-    }
-    return NULL;
+    return cm_map_get(&publisher->feeds_by_id, id);
 }
 
 uint64_t fp_feed_finished(const fp_feed *feed)
@@ -268,6 +264,7 @@ cairn_status fp_feed_destroy(fp_feed *feed)
     fp_taps_close(feed);
     fp_hand_free(feed);
     cm_list_remove(&feed->in_publisher);
+    cm_map_remove(&feed->publisher->feeds_by_id, feed->id);
 
     cairn_status status = feed->mark ? fp_mark_leave(feed) : CAIRN_OK;
 
@@ -305,6 +302,7 @@ static cairn_status prepare(fp_feed *feed, const fp_join *join)
 {
     const fp_member *member = &feed->publisher->member;
 
+    CM_TRY(cm_map_put(&feed->publisher->feeds_by_id, feed->id, feed));
     CM_TRY(multiqueue_create(member->node, NULL, NULL, 1 + (size_t)member->child_count, on_notice,
                              feed, &feed->join));
     feed->join->trusted = true;

@@ -52,6 +52,7 @@ struct cairn_publisher {
     char *log_name;  /* what log.h calls the channel, for this run's own files */
     fp_log *earlier; /* if it appends: the log, with this run as its last */
     cm_list marks, feeds;
+    cm_map feeds_by_id;
     uint64_t marks_version;       /* grows when a mark comes or goes, or has other wants */
     uint64_t joined;              /* subscribers so far, not counting those that look */
     struct fp_workshop *workshop; /* NULL until a subscriber asks for a derivation */
