@@ -70,7 +70,7 @@ static cairn_status deliver(const fp_selection *selection, const fp_need *need,
 
 static bool is_all_as_it_lies(const fp_selection *selection, const fp_need *need)
 {
-    return need->data.size == selection->bytes && fp_key_size(need->key) == FP_KEY_LEAD &&
+    return need->block->entry->bytes == selection->bytes && fp_key_size(need->key) == FP_KEY_LEAD &&
            !selection->converter && fp_memory_is_plain(&selection->asked->memory);
 }
 
