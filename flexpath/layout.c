@@ -97,8 +97,11 @@ static bool value_is_sound(const fp_entry *entry)
         entry->bytes > entry->size - entry->offset)
         return false;
     if (entry->kind == CAIRN_STRING)
-        return entry->bytes > 0 && ((const char *)fp_entry_value(entry))[entry->bytes - 1] == '\0';
-    return box_is_sound(entry);
+        return entry->ndims == 0 && entry->bytes > 0 &&
+               ((const char *)fp_entry_value(entry))[entry->bytes - 1] == '\0';
+    /* Its readers go by its shape. */
+    return entry->ndims == (entry->form != CAIRN_VALUE) && box_is_sound(entry) &&
+           (entry->ndims == 0 || *fp_entry_shape(entry) == *fp_entry_box(entry).count);
 }
 
 static bool is_sound(const fp_entry *entry, size_t left, bool with_values)
