@@ -232,6 +232,8 @@ cairn_status fp_lens_look(fp_lens *lens, cairn_event *part, bool awaited, const 
     lens->last = CM_MAX(lens->last, part->number);
     if (job) {
         *done = job->part ? job : NULL;
+        if (!*done) /* the worker may have passed over it while no lens needed it */
+            cm_condition_broadcast(&bench->work);
         return CAIRN_OK;
     }
     if (!awaited && bench->workshop->bytes + bench->expected > bench->workshop->settings.budget)
