@@ -133,8 +133,10 @@ cairn_status fp_array_plant_tree(fp_array *array)
 
 static void forget_trees(fp_catalog *catalog)
 {
-    for (size_t i = 0; i < catalog->arrays.count; i++)
+    for (size_t i = 0; i < catalog->arrays.count; i++) {
         ffs_box_tree_free(&catalog->arrays.at[i].tree);
+        ffs_box_tree_free(&catalog->arrays.at[i].wanted);
+    }
 }
 
 static cairn_status index_arrays(fp_catalog *catalog)

@@ -24,6 +24,7 @@ typedef struct fp_array {
     fp_plan plan;               /* for the last selection */
     unsigned plans;             /* how many boxes have been selected under this layout */
     ffs_box_tree tree;          /* of its blocks, once that is worth having */
+    ffs_box_tree wanted;        /* and of the boxes that it is limited to, if those are many */
 } fp_array;
 
 typedef struct fp_catalog {

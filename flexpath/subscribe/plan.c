@@ -66,12 +66,21 @@ static cairn_status add_piece(fp_catalog *catalog, fp_plan *plan, const fp_selec
     return fp_append_words(&plan->pieces, counts, ndims);
 }
 
+cairn_status fp_selection_search(const fp_selection *selection, const ffs_box_tree *tree,
+                                 ffs_indexes *found)
+{
+    size_t extent[FFS_MAX_DIMS];
+
+    for (size_t d = 0; d < selection->ndims; d++)
+        extent[d] = (selection->count[d] - 1) * selection->stride[d] + 1;
+    return ffs_box_tree_search(tree, (ffs_box){selection->ndims, selection->start, extent}, found);
+}
+
 /* Lists blocks of the array, in order, among which are all that meet the selection. Looking at each
  * is quickest, unless there are many and they are searched often. */
 static cairn_status find_candidates(const fp_selection *selection, ffs_indexes *found)
 {
     fp_array *array = selection->array;
-    size_t extent[FFS_MAX_DIMS];
 
     found->count = 0;
     if (array->count <= FEW_BLOCKS || selection->ndims == 0 || ++array->plans <= FEW_PLANS) {
@@ -80,11 +89,8 @@ static cairn_status find_candidates(const fp_selection *selection, ffs_indexes *
             found->at[found->count] = found->count;
         return CAIRN_OK;
     }
-    for (size_t d = 0; d < selection->ndims; d++)
-        extent[d] = (selection->count[d] - 1) * selection->stride[d] + 1;
     CM_TRY(fp_array_plant_tree(array));
-    return ffs_box_tree_search(&array->tree, (ffs_box){selection->ndims, selection->start, extent},
-                               found);
+    return fp_selection_search(selection, &array->tree, found);
 }
 
 /* Reads the piece at `*at`, and moves on to the next. */

@@ -51,6 +51,9 @@ cairn_status fp_fail_outside(const fp_selection *selection, const char *what, co
 /* Whether a box holds any of a selection without points. If so, it gives the selection's own
  * indexes that it holds. */
 bool fp_selection_meet(const fp_selection *selection, ffs_box box, size_t *firsts, size_t *counts);
+/* As ffs_box_tree_search, for a selection that is not empty and has no points. */
+cairn_status fp_selection_search(const fp_selection *selection, const ffs_box_tree *tree,
+                                 ffs_indexes *found);
 /* Sets the subscriber's needs, for a selection that is not empty. */
 cairn_status fp_plan_needs(cairn_subscriber *subscriber, fp_selection *selection);
 /* Starts a piece in a plan: its place, and its key up to the points. `axes` has `ndims` starts,
