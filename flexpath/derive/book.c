@@ -50,34 +50,29 @@ static void destroy(fp_derived *derived)
 /* What the caller has been told of it stays valid until the step is finished. */
 static void retire(fp_derived *derived)
 {
+    fp_book *book = &derived->subscriber->book;
+
     hang_up(derived);
+    cm_map_remove_name(&book->names[derived->author], derived->recipe->name);
     cm_list_remove(&derived->link);
-    cm_list_append(&derived->subscriber->book.retired, &derived->link);
+    cm_list_append(&book->retired, &derived->link);
 }
 
-static fp_derived *find(const fp_book *book, const char *name, fp_author author)
+/* It takes the derivation, whatever the status. */
+static cairn_status add(fp_book *book, fp_derived *derived)
 {
-    cm_list_each (at, &book->all) {
-        fp_derived *derived = fp_derived_at(at);
+    const char *name = derived->recipe->name;
 
-        if (derived->author == author && strcmp(derived->recipe->name, name) == 0)
-            return derived;
+    if (cm_map_put_name(&book->names[derived->author], name, derived) != CAIRN_OK) {
+        destroy(derived);
+        return CAIRN_NO_MEMORY;
     }
-    return NULL;
-}
+    cm_list_append(&book->all, &derived->link);
+    for (size_t author = 0; author < derived->author; author++) {
+        fp_derived *hidden = cm_map_get_name(&book->names[author], name);
 
-static cairn_status index_names(fp_book *book)
-{
-    cm_map_clear(&book->names);
-    cm_list_each (at, &book->all) {
-        fp_derived *derived = fp_derived_at(at);
-        fp_derived *rival = cm_map_get_name(&book->names, derived->recipe->name);
-        bool wins = !rival || derived->author > rival->author;
-
-        if (rival)
-            hang_up(wins ? rival : derived);
-        if (wins)
-            CM_TRY(cm_map_put_name(&book->names, derived->recipe->name, derived));
+        if (hidden)
+            hang_up(hidden);
     }
     return CAIRN_OK;
 }
@@ -91,17 +86,16 @@ static bool is_same(const fp_recipe *a, const fp_recipe *b)
 /* With a NULL `derived`, it only removes. One that is asked for again is not compiled again. */
 static cairn_status replace(fp_book *book, const char *name, fp_author author, fp_derived *derived)
 {
-    fp_derived *old = find(book, name, author);
+    fp_derived *old = cm_map_get_name(&book->names[author], name);
 
     if (old && derived && is_same(old->recipe, derived->recipe)) {
         destroy(derived);
         return CAIRN_OK;
     }
+    book->listing.count = 0;
     if (old)
         retire(old);
-    if (derived)
-        cm_list_append(&book->all, &derived->link);
-    return index_names(book);
+    return derived ? add(book, derived) : CAIRN_OK;
 }
 
 static cairn_status check_early(fp_derived *derived)
@@ -201,6 +195,7 @@ cairn_status fp_book_enter_turn(cairn_subscriber *subscriber, const fp_notice *n
 
 void fp_book_finish_step(cairn_subscriber *subscriber)
 {
+    subscriber->book.listing.count = 0;
     cm_list_each (at, &subscriber->book.retired)
         destroy(fp_derived_at(at));
     cm_list_each (at, &subscriber->book.all)
@@ -220,7 +215,6 @@ void fp_book_forget_run(cairn_subscriber *subscriber)
         if (derived->author != FP_OWN)
             retire(derived);
     }
-    fp_member_break(&subscriber->member, index_names(book));
 }
 
 void fp_book_free(cairn_subscriber *subscriber)
@@ -230,33 +224,8 @@ void fp_book_free(cairn_subscriber *subscriber)
     cm_list_each (at, &book->all)
         retire(fp_derived_at(at));
     fp_book_finish_step(subscriber);
-    cm_map_free(&book->names);
+    for (size_t author = 0; author < FP_AUTHORS; author++)
+        cm_map_free(&book->names[author]);
+    free((void *)book->listing.at);
     free(book->pending.at);
-}
-
-static bool is_listed(const cairn_subscriber *subscriber, const fp_derived *derived)
-{
-    const fp_catalog *catalog = &subscriber->catalog;
-    const char *name = derived->recipe->name;
-
-    return fp_book_find(subscriber, name) == derived && !fp_catalog_array(catalog, name) &&
-           !fp_catalog_value(catalog, name) && !fp_missing_input(catalog, derived->recipe);
-}
-
-size_t fp_book_count(const cairn_subscriber *subscriber)
-{
-    size_t count = 0;
-
-    cm_list_each (at, &subscriber->book.all)
-        count += is_listed(subscriber, fp_derived_at(at));
-    return count;
-}
-
-fp_derived *fp_book_at(const cairn_subscriber *subscriber, size_t index)
-{
-    cm_list_each (at, &subscriber->book.all) {
-        if (is_listed(subscriber, fp_derived_at(at)) && index-- == 0)
-            return fp_derived_at(at);
-    }
-    return NULL;
 }

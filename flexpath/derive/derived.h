@@ -9,13 +9,6 @@
 #include "flexpath/derive/entries.h"
 #include "flexpath/subscribe/select.h"
 
-/* Whose a derivation is. Of those with one name, the last of these counts. */
-typedef enum fp_author {
-    FP_DEPLOYED_FOR_ALL,
-    FP_OWN,
-    FP_DEPLOYED_FOR_IT,
-} fp_author;
-
 /* The blocks that one publisher rank's give. A stamp is the subscriber's count of steps taken. */
 typedef struct fp_share {
     int rank;
@@ -67,14 +60,29 @@ void fp_book_finish_step(cairn_subscriber *subscriber);
 void fp_book_forget_run(cairn_subscriber *subscriber);
 void fp_book_free(cairn_subscriber *subscriber);
 
-static inline fp_derived *fp_book_find(const cairn_subscriber *subscriber, const char *name)
+static inline bool fp_book_is_empty(const cairn_subscriber *subscriber)
 {
-    return subscriber->book.names.count ? cm_map_get_name(&subscriber->book.names, name) : NULL;
+    return cm_list_empty(&subscriber->book.all);
 }
 
-/* The derived variables that come after the catalog's in this step: how many, and which. */
-size_t fp_book_count(const cairn_subscriber *subscriber);
-fp_derived *fp_book_at(const cairn_subscriber *subscriber, size_t index);
+/* The derivation that counts for a name, or NULL. */
+static inline fp_derived *fp_book_find(const cairn_subscriber *subscriber, const char *name)
+{
+    fp_derived *found = NULL;
+
+    for (size_t i = FP_AUTHORS; !fp_book_is_empty(subscriber) && !found && i-- > 0;)
+        found = cm_map_get_name(&subscriber->book.names[i], name);
+    return found;
+}
+
+/* listing.c: a derivation is listed in a step that has the whole of each of its inputs. */
+
+size_t fp_listing_count(const cairn_subscriber *subscriber);
+/* Gives NULL past the last. */
+cairn_status fp_listing_name(cairn_subscriber *subscriber, size_t index, const char **name);
+/* Whether the publisher did not put a variable, or its inputs. It fails if this rank cannot tell,
+ * since it has not declared them. */
+cairn_status fp_listing_lacks(const cairn_subscriber *subscriber, const char *name, bool *lacks);
 
 /* lay_out.c */
 

@@ -283,6 +283,11 @@ void fp_derived_join(fp_derived *derived)
         const fp_entry *entry = derived->blocks.at[derived->order.at[i]].entry;
         ffs_box box = fp_entry_box(entry);
 
+        /* A block that was put with no rows may have said anything of their length. */
+        if (fp_box_rows(fp_derived_operands(derived, derived->order.at[i])->box) == 0) {
+            memcpy((size_t *)box.count, fp_entry_shape(entry), box.ndims * sizeof *box.count);
+            ((size_t *)box.count)[axis] = 0;
+        }
         memset((size_t *)box.start, 0, box.ndims * sizeof *box.start);
         ((size_t *)box.start)[axis] = rows;
         rows += box.count[axis];

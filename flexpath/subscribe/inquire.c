@@ -14,6 +14,14 @@ cairn_status fp_check_in_step(const cairn_subscriber *subscriber)
     return CAIRN_OK;
 }
 
+static cairn_status fail_form(const fp_entry *entry, const char *wanted)
+{
+    char text[192];
+
+    return cm_fail(CAIRN_WRONG_TYPE, "\"%s\" is %s, not %s", fp_entry_name(entry),
+                   fp_entry_text(entry, text), wanted);
+}
+
 cairn_status fp_fail_not_found(const cairn_subscriber *subscriber, const char *name,
                                const char *wanted)
 {
@@ -23,8 +31,7 @@ cairn_status fp_fail_not_found(const cairn_subscriber *subscriber, const char *n
     char text[192];
 
     if (entry)
-        return cm_fail(CAIRN_WRONG_TYPE, "\"%s\" is %s, not %s", name, fp_entry_text(entry, text),
-                       wanted);
+        return fail_form(entry, wanted);
     CM_TRY(fp_check_declared(subscriber, name));
     return cm_fail(CAIRN_NOT_FOUND, "step %" PRIu64 " of channel \"%s\" has no variable \"%s\"%s",
                    subscriber->step, subscriber->member.name, name,
@@ -78,11 +85,6 @@ cairn_status fp_block_at(const cairn_subscriber *subscriber, const fp_array *arr
     return array->derived ? fp_derived_size_block(array->derived, *block) : CAIRN_OK;
 }
 
-static size_t variable_count(const cairn_subscriber *subscriber)
-{
-    return fp_catalog_count(&subscriber->catalog) + fp_book_count(subscriber);
-}
-
 cairn_status cairn_inquire_step(cairn_subscriber *subscriber, cairn_step_info *step)
 {
     CM_NEED(subscriber && step);
@@ -92,7 +94,7 @@ cairn_status cairn_inquire_step(cairn_subscriber *subscriber, cairn_step_info *s
 
     *step = (cairn_step_info){.number = subscriber->step,
                               .missed = subscriber->missed,
-                              .variable_count = variable_count(subscriber),
+                              .variable_count = fp_listing_count(subscriber),
                               .publisher_ranks = (int)welcome->ranks,
                               .run = welcome->run,
                               .transport = welcome->transport};
@@ -117,28 +119,28 @@ static cairn_status describe(const cairn_subscriber *subscriber, const fp_entry 
     return array ? fp_check_agreed(array) : CAIRN_OK;
 }
 
-static cairn_status describe_derived(fp_derived *derived, cairn_variable *variable)
+/* What has been put is described even if its ranks disagree. */
+static cairn_status inquire(cairn_subscriber *subscriber, const char *name,
+                            cairn_variable *variable)
 {
-    fp_array *array;
+    fp_derived *derived = fp_book_find(subscriber, name);
+    fp_array *array = fp_catalog_array(&subscriber->catalog, name);
 
-    CM_TRY(fp_derived_array(derived, &array));
-    return describe(derived->subscriber, array->first.entry, array, variable);
+    if (derived)
+        CM_TRY(fp_derived_array(derived, &array));
+
+    const fp_entry *entry =
+        array ? array->first.entry : fp_catalog_value(&subscriber->catalog, name);
+
+    return entry ? describe(subscriber, entry, array, variable)
+                 : fp_fail_not_found(subscriber, name, "");
 }
 
 cairn_status cairn_inquire(cairn_subscriber *subscriber, const char *name, cairn_variable *variable)
 {
     CM_NEED(subscriber && name && variable);
     CM_TRY(fp_check_in_step(subscriber));
-
-    fp_derived *derived = fp_book_find(subscriber, name);
-    const fp_array *array = fp_catalog_array(&subscriber->catalog, name);
-    const fp_entry *entry =
-        array ? array->first.entry : fp_catalog_value(&subscriber->catalog, name);
-
-    if (derived)
-        return describe_derived(derived, variable);
-    return entry ? describe(subscriber, entry, array, variable)
-                 : fp_fail_not_found(subscriber, name, "");
+    return inquire(subscriber, name, variable);
 }
 
 cairn_status cairn_inquire_at(cairn_subscriber *subscriber, size_t index, cairn_variable *variable)
@@ -148,16 +150,18 @@ cairn_status cairn_inquire_at(cairn_subscriber *subscriber, size_t index, cairn_
 
     const fp_catalog *catalog = &subscriber->catalog;
     const fp_entry *entry = fp_catalog_at(catalog, index);
-    fp_derived *derived = entry ? fp_book_find(subscriber, fp_entry_name(entry))
-                                : fp_book_at(subscriber, index - fp_catalog_count(catalog));
 
-    if (derived)
-        return describe_derived(derived, variable);
-    if (!entry)
+    *variable = (cairn_variable){0};
+    if (!fp_book_is_empty(subscriber))
+        CM_TRY(fp_listing_name(subscriber, index, &variable->name));
+    else if (entry)
+        return describe(subscriber, entry,
+                        index < catalog->arrays.count ? &catalog->arrays.at[index] : NULL,
+                        variable);
+    if (!variable->name)
         return cm_fail(CAIRN_NOT_FOUND, "step %" PRIu64 " has %zu variables, so no variable %zu",
-                       subscriber->step, variable_count(subscriber), index);
-    return describe(subscriber, entry,
-                    index < catalog->arrays.count ? &catalog->arrays.at[index] : NULL, variable);
+                       subscriber->step, fp_listing_count(subscriber), index);
+    return inquire(subscriber, variable->name, variable);
 }
 
 cairn_status cairn_inquire_block(cairn_subscriber *subscriber, const char *name, size_t index,
@@ -177,17 +181,28 @@ cairn_status cairn_inquire_block(cairn_subscriber *subscriber, const char *name,
     return CAIRN_OK;
 }
 
+/* Gives a value or an attribute of that kind. */
+static cairn_status find_value(cairn_subscriber *subscriber, const char *name, cairn_kind kind,
+                               const char *wanted, const fp_entry **entry)
+{
+    fp_array *array;
+
+    CM_TRY(fp_check_in_step(subscriber));
+    if (fp_book_find(subscriber, name)) {
+        CM_TRY(fp_find_array(subscriber, name, &array));
+        return fail_form(array->first.entry, wanted);
+    }
+    *entry = fp_catalog_value(&subscriber->catalog, name);
+    return *entry ? fp_check_kind(*entry, kind) : fp_fail_not_found(subscriber, name, wanted);
+}
+
 cairn_status cairn_get_value(cairn_subscriber *subscriber, const char *name, cairn_kind kind,
                              void *value)
 {
+    const fp_entry *entry;
+
     CM_NEED(subscriber && name && value);
-    CM_TRY(fp_check_in_step(subscriber));
-
-    const fp_entry *entry = fp_catalog_value(&subscriber->catalog, name);
-
-    if (!entry)
-        return fp_fail_not_found(subscriber, name, "a value");
-    CM_TRY(fp_check_kind(entry, kind));
+    CM_TRY(find_value(subscriber, name, kind, "a value", &entry));
     if (entry->bytes != cairn_kind_size(kind))
         return cm_fail(CAIRN_WRONG_TYPE, "\"%s\" is not one number; cairn_inquire gives its value",
                        name);
@@ -197,14 +212,10 @@ cairn_status cairn_get_value(cairn_subscriber *subscriber, const char *name, cai
 
 cairn_status cairn_get_string(cairn_subscriber *subscriber, const char *name, const char **text)
 {
+    const fp_entry *entry;
+
     CM_NEED(subscriber && name && text);
-    CM_TRY(fp_check_in_step(subscriber));
-
-    const fp_entry *entry = fp_catalog_value(&subscriber->catalog, name);
-
-    if (!entry)
-        return fp_fail_not_found(subscriber, name, "a string");
-    CM_TRY(fp_check_kind(entry, CAIRN_STRING));
+    CM_TRY(find_value(subscriber, name, CAIRN_STRING, "a string", &entry));
     *text = fp_entry_value(entry);
     return CAIRN_OK;
 }

@@ -110,11 +110,20 @@ typedef struct fp_pending {
     cairn_event *order;
 } fp_pending;
 
+/* Whose a derivation is. Of those with one name, the last of these counts. */
+typedef enum fp_author {
+    FP_DEPLOYED_FOR_ALL,
+    FP_OWN,
+    FP_DEPLOYED_FOR_IT,
+    FP_AUTHORS,
+} fp_author;
+
 /* This rank's derivations. All but `pending` are the caller's. */
 typedef struct fp_book {
     CM_ARRAY(fp_pending) pending;
     cm_list all, retired;
-    cm_map names; /* the one that counts for each */
+    cm_map names[FP_AUTHORS];
+    CM_ARRAY(const char *) listing; /* of the step's variables; empty until it is asked for */
     uint64_t runs;
 } fp_book;
 

@@ -2,7 +2,7 @@
 #include "flexpath/wants/fields.h"
 
 #include "ffs/convert/loops.h"
-#include "flexpath/subscribe/subscriber.h"
+#include "flexpath/derive/derived.h"
 #include "flexpath/wants/bounds.h"
 #include "stones/ends/fill.h"
 
@@ -245,7 +245,7 @@ static cairn_status get_field(getting *self, filling *structure, const cairn_fie
     const ffs_member *member = ffs_member_of(structure->type, field);
     fill_place place = {structure->place, field->name, 0};
     cairn_variable variable;
-    cairn_step_info step;
+    bool lacks;
 
     if (fp_is_nested(member)) {
         fill_given(structure, field);
@@ -254,17 +254,15 @@ static cairn_status get_field(getting *self, filling *structure, const cairn_fie
 
     const char *name = name_of(self, &place);
 
-    /* A default must not pass for a variable that was merely not asked for. */
-    CM_TRY(fp_check_declared(self->subscriber, name));
-
-    cairn_status status = cairn_inquire(self->subscriber, name, &variable);
-
-    if (status == CAIRN_NOT_FOUND && !place.within && strcmp(field->name, "step") == 0) {
-        status = cairn_inquire_step(self->subscriber, &step);
-        variable = (cairn_variable){field->name, CAIRN_VALUE, CAIRN_UINT64, .value = &step.number};
-    }
-    if (status != CAIRN_OK)
-        return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
+    /* A default must not pass for a variable that was not asked for, or cannot be derived. */
+    CM_TRY(fp_listing_lacks(self->subscriber, name, &lacks));
+    if (!lacks)
+        CM_TRY(cairn_inquire(self->subscriber, name, &variable));
+    else if (!place.within && strcmp(name, "step") == 0)
+        variable =
+            (cairn_variable){name, CAIRN_VALUE, CAIRN_UINT64, .value = &self->subscriber->step};
+    else
+        return CAIRN_OK;
     CM_TRY(get_variable(self, structure, &place, member, &variable));
     fill_given(structure, field);
     return CAIRN_OK;

@@ -71,9 +71,22 @@ static void what_is_wrong_is_refused_and_says_why(void **state UNUSED)
     assert_contains(err, "has no live publisher");
 }
 
+static void one_that_fails_does_not_keep_others_from_being_dumped(void **state UNUSED)
+{
+    cairn_publisher *publisher = publish_steps("heat", NULL, 1);
+
+    CAIRN(0, "deploy", "heat", "--derive", "bad", "--from", "a", "--where", "1 / input.step");
+    CAIRN(0, "dump", "heat", "--var", "a", "--step", "0");
+    assert_contains(out, "[0, 1, 2]");
+    CAIRN(1, "dump", "heat", "--step", "0");
+    assert_contains(err, "cannot derive \"bad\" in step 0");
+    assert_ok(cairn_publisher_close(publisher));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {TEST(a_later_subscriber_gets_what_is_deployed),
+                                       TEST(one_that_fails_does_not_keep_others_from_being_dumped),
                                        TEST(what_is_wrong_is_refused_and_says_why)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);

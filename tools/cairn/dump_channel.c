@@ -300,10 +300,12 @@ static cairn_status dump_step(dump *job, cairn_subscriber *in, const cairn_step_
     json_t *variables = json_array();
 
     for (size_t i = 0; i < step->variable_count; i++) {
-        cairn_variable variable;
+        cairn_variable variable = {0};
         cairn_status status = cairn_inquire_at(in, i, &variable);
 
-        if (status == CAIRN_OK && dump_wants(job, variable.name))
+        if (variable.name && !dump_wants(job, variable.name))
+            continue;
+        if (status == CAIRN_OK)
             status = add_variable(job, in, &variable, variables);
         if (status != CAIRN_OK) {
             json_decref(variables);

@@ -153,6 +153,7 @@ CAIRN_API cairn_status cairn_inquire_step(cairn_subscriber *subscriber, cairn_st
 /* CAIRN_NOT_FOUND if the current step has no such variable. */
 CAIRN_API cairn_status cairn_inquire(cairn_subscriber *subscriber, const char *name,
                                      cairn_variable *variable);
+/* It gives the `name` even of a variable that it then fails to describe. */
 CAIRN_API cairn_status cairn_inquire_at(cairn_subscriber *subscriber, size_t index,
                                         cairn_variable *variable);
 /* Blocks are numbered from 0, by rank, and within a rank in the order that they were put. */
