@@ -47,3 +47,4 @@ EXTRA_DIST += test/flexpath/samples
 include test/flexpath/data/Makefile.am
 include test/flexpath/wants/Makefile.am
 include test/flexpath/derive/Makefile.am
+include test/flexpath/mixed/Makefile.am
