@@ -229,12 +229,14 @@ static ledger tally(const plot *self, const seat *place)
     ledger book = {.first_given = plot_end(self)};
 
     for (const visit *guest = self->visits; guest < self->visits + self->visit_count; guest++) {
-        for (size_t i = 0; i < guest->turn_count && counts_for(guest, place); i++) {
+        if (!counts_for(guest, place))
+            continue;
+        for (int rank = 0; rank < guest->ranks; rank++)
+            book.lacked_data |= guest->endings[rank].status == CAIRN_NOT_FOUND;
+        for (size_t i = 0; i < guest->turn_count; i++) {
             const turn *given = &guest->turns[i];
             size_t at = given->step - self->script.first;
 
-            for (int rank = 0; rank < guest->ranks; rank++)
-                book.lacked_data |= guest->endings[rank].status == CAIRN_NOT_FOUND;
             book.first_given = CM_MIN(book.first_given, given->step);
             book.finished[at] |= given->finishers == guest->ranks;
             if (given->finishers == guest->ranks && is_settled(guest) &&
