@@ -144,6 +144,16 @@ cairn_status fp_subscriber_open_place(cairn_subscriber *subscriber, uint64_t fir
                          &subscriber->place);
 }
 
+/* A publisher that closes leaves every subscription its steps, and its place if it has a name. */
+static bool was_left_out(const cairn_subscriber *subscriber, const fp_log *log)
+{
+    const fp_terms *terms = &subscriber->terms;
+
+    return log->card.closed &&
+           ((terms->name[0] && !fp_place_peek(log->dir, terms->name, &(uint64_t){0})) ||
+            (!fp_is_shared(terms) && subscriber->reported < log->card.first));
+}
+
 /* A run that did not close has left no account of what other workers have. */
 void fp_subscriber_turn_to_log(cairn_subscriber *subscriber)
 {
@@ -152,6 +162,14 @@ void fp_subscriber_turn_to_log(cairn_subscriber *subscriber)
 
     if (!log || terms->look || fp_is_lossy(terms) || (fp_is_shared(terms) && !log->card.closed))
         return;
+    if (was_left_out(subscriber, log)) {
+        fp_member_fail(&subscriber->member,
+                       cm_fail(CAIRN_EVICTED,
+                               "this subscriber has lost channel \"%s\": it was evicted or taken "
+                               "over while it was stopped, and the publisher has since closed",
+                               subscriber->member.name));
+        return;
+    }
     if (!terms->name[0] && log->card.closed)
         fp_log_resume(log, 0);
     if (terms->name[0] && fp_subscriber_open_place(subscriber, log->card.first) == CAIRN_OK)

@@ -135,7 +135,7 @@ static bool may_end_with(const visit *guest, cairn_status status)
     case CAIRN_PEER_LOST:
         return guest->killed || self->has_fallen || may_be_left_in_the_dark(guest);
     case CAIRN_CORRUPT:
-        return may_be_left_in_the_dark(guest);
+        return may_be_left_in_the_dark(guest) && guest->seat->kind >= WORKER;
     case CAIRN_SYSTEM:
         return guest->killed && guest->turn_count == 0;
     case CAIRN_UNREACHABLE:
