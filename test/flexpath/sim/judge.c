@@ -183,7 +183,8 @@ static void judge_ending(const visit *guest, int rank)
         blame(guest, rank, "was told of the end too soon");
     while (first->status != own->status)
         first++;
-    if (own->status == CAIRN_PEER_LOST && !guest->killed && strcmp(first->why, own->why) != 0)
+    if (own->status == CAIRN_PEER_LOST && !guest->killed && !may_be_left_in_the_dark(guest) &&
+        strcmp(first->why, own->why) != 0)
         blame(guest, rank, "has another error than an earlier rank");
 }
 
