@@ -104,13 +104,13 @@ static _Noreturn void blame(const visit *guest, int rank, const char *fault)
              cairn_status_text(own->status), own->why);
 }
 
-/* Word of its dismissal, or of a run that leaves no log, cannot reach one that is stopped behind a
- * full link, or wait for it. */
+/* Word of its dismissal, or of the end of a run that had no step for it, cannot reach one that is
+ * stopped behind a full link, or wait for it. */
 static bool may_be_left_in_the_dark(const visit *guest)
 {
     const plot *self = guest->seat->plot;
 
-    return guest->stalled && (guest->superseded || self->evicts || self->script.steps == 0) &&
+    return guest->stalled && (guest->superseded || self->evicts || guest->turn_count == 0) &&
            (self->weather.link_capacity < AMPLE_LINK || self->window < AMPLE_LINK);
 }
 
@@ -208,13 +208,21 @@ typedef struct ledger {
     cm_time settled_from[MAX_STEPS];
 } ledger;
 
+/* The publisher may then have closed before word of its last steps came. */
+static bool may_be_held_up(const visit *guest)
+{
+    const plot *self = guest->seat->plot;
+
+    return guest->stalled || self->stops > 0 || self->patience < CM_SECOND;
+}
+
 static bool is_settled(const visit *guest)
 {
     if (guest->killed || guest->superseded || guest->signalled)
         return false;
     if (guest->is_settled || guest->endings[0].status != CAIRN_END)
         return guest->is_settled;
-    return guest->seat->kind == WORKER || (guest->seat->plot->stops == 0 && !guest->stalled);
+    return guest->seat->kind == WORKER || !may_be_held_up(guest);
 }
 
 /* With `place` NULL, any visit that loses nothing counts. */
@@ -261,10 +269,8 @@ static void judge_losses(const plot *self, const ledger *book, uint64_t from, co
 /* A worker that starts from the log cannot tell one that was held up from one that has died. */
 static bool is_taken_for_dead(const visit *guest, const visit *by)
 {
-    const plot *self = guest->seat->plot;
-    bool held_up = guest->stalled || self->stops > 0 || self->patience < CM_SECOND;
-
-    return guest->seat->kind == WORKER && held_up && !guest->is_from_log && by->is_from_log;
+    return guest->seat->kind == WORKER && may_be_held_up(guest) && !guest->is_from_log &&
+           by->is_from_log;
 }
 
 static bool may_repeat(const visit *guest, const visit *finisher)
