@@ -18,7 +18,7 @@ libcore_la_SOURCES += \
 	flexpath/census.c flexpath/census.h flexpath/publish/count.c flexpath/publish/monitor.h \
 	flexpath/publish/status.c flexpath/publish/watch.c \
 	flexpath/publish/deal.c flexpath/publish/hand.c flexpath/publish/join.c \
-	flexpath/publish/mark.c flexpath/publish/unread.c flexpath/subscribe/progress.c \
+	flexpath/publish/ledger.c flexpath/publish/mark.c flexpath/publish/unread.c flexpath/subscribe/progress.c \
 	flexpath/place.c flexpath/place.h flexpath/terms.c flexpath/terms.h \
 	flexpath/publish/heritage.c flexpath/publish/heritage.h \
 	flexpath/publish/keep.c flexpath/publish/put.c flexpath/publish/tap.c \

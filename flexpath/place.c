@@ -1,6 +1,7 @@
 #include "flexpath/place.h"
 
 #include "cm/base/fd.h"
+#include "cm/base/map.h"
 #include "cm/base/path.h"
 
 #include <dirent.h>
@@ -87,19 +88,30 @@ static bool write_states(int fd, const cm_queue *states)
     return true;
 }
 
+cairn_status fp_place_move(fp_place *place, uint64_t step)
+{
+    if (ftruncate(place->fd, LEAD_SIZE) < 0 || !write_lead(place->fd, step))
+        return cm_fail_errno("the log cannot keep a subscription's place");
+    place->base = place->first = place->next = step;
+    return CAIRN_OK;
+}
+
 cairn_status fp_place_save(const char *log, const char *name, uint64_t first,
-                           const cm_queue *states)
+                           const cm_queue *states, fp_place *place)
 {
     char path[PATH_MAX];
 
     CM_TRY(cm_path(path, "%s/" FP_PLACE_PREFIX "%s", log, name));
+    *place =
+        (fp_place){.open = true,
+                   .fd = CM_FD_OPEN(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR))};
+    if (place->fd >= 0 && fp_place_move(place, first) == CAIRN_OK &&
+        write_states(place->fd, states))
+        return CAIRN_OK;
 
-    int fd = CM_FD_OPEN(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR));
-    cairn_status status = fd >= 0 && write_lead(fd, first) && write_states(fd, states) && !fsync(fd)
-                              ? CAIRN_OK
-                              : cm_fail_errno("cannot write %s", path);
+    cairn_status status = cm_fail_errno("cannot write %s", path);
 
-    cm_fd_close(fd);
+    fp_place_close(place);
     return status;
 }
 
@@ -119,6 +131,27 @@ bool fp_place_peek(int log, const char *name, uint64_t *first_unfinished)
     *first_unfinished = found ? next_unfinished(&place, place.base) : 0;
     cm_fd_close(place.fd);
     return found;
+}
+
+cairn_status fp_place_load(int log, const char *name, uint64_t first, cm_queue *states)
+{
+    fp_place place = {.fd = open_file(log, name, O_RDONLY)};
+    cairn_status status = CAIRN_OK;
+    struct stat file = {0};
+    size_t count = 0;
+
+    if (place.fd >= 0 && read_lead(&place) && place.base <= first)
+        (void)fstat(place.fd, &file);
+    for (uint64_t step = first; status == CAIRN_OK && offset_of(&place, step) < file.st_size;
+         step++) {
+        bool finished = state_of(&place, step) == FP_STEP_FINISHED;
+
+        status = cm_queue_push(states, CM_AS_POINTER(finished ? FP_STEP_FINISHED : FP_STEP_FREE));
+        count = finished ? states->count : count;
+    }
+    states->count = CM_MIN(states->count, count);
+    cm_fd_close(place.fd);
+    return status;
 }
 
 static int is_place(const struct dirent *entry)

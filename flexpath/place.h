@@ -22,9 +22,12 @@ typedef struct fp_place {
     uint64_t next;  /* where the search for a free step goes on */
 } fp_place;
 
-/* For the publisher. `log` is the directory's path, and `states` are those from `first` on. */
+/* For the publisher. `log` is the directory's path, and `states` are those from `first` on. It
+ * leaves the place open, with no lock. */
 cairn_status fp_place_save(const char *log, const char *name, uint64_t first,
-                           const cm_queue *states);
+                           const cm_queue *states, fp_place *place);
+/* Adds the states from `first` on to `states`, as far as any step is finished. */
+cairn_status fp_place_load(int log, const char *name, uint64_t first, cm_queue *states);
 
 /* These two take the directory. The first gives false if the subscription has no place there. */
 bool fp_place_peek(int log, const char *name, uint64_t *first_unfinished);
@@ -36,6 +39,8 @@ cairn_status fp_places_cut(int log, uint64_t step);
 /* Opens the place, or makes it at `first`. CAIRN_IN_USE if another subscriber has it open, unless
  * both are workers. */
 cairn_status fp_place_open(int log, const char *name, uint64_t first, bool shared, fp_place *place);
+/* For one that has it alone, and has sought `step`: just the steps before that are finished. */
+cairn_status fp_place_move(fp_place *place, uint64_t step);
 void fp_place_close(fp_place *place);
 
 /* Takes a step before `end` that is not finished and that no worker has; CAIRN_END if there is

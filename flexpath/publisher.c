@@ -217,6 +217,8 @@ static cairn_status begin_step(cairn_publisher *publisher, double timeout)
         keep_pace(publisher, cm_timeout(timeout, publisher->member.settings.timeout));
     CM_TRY(fp_member_wait(&publisher->member, room_is_decided, describe_room, &ask, timeout));
     CM_TRY(ask.status);
+    if (publisher->logging || publisher->store->spool.files.count)
+        fp_publisher_follow_log(publisher);
     CM_TRY(fp_audience_refresh(publisher));
     CM_TRY(fp_draft_begin(&publisher->draft));
     publisher->in_step = true;

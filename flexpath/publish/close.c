@@ -190,7 +190,7 @@ static cairn_status seal(cairn_publisher *publisher)
     card.first = publisher->store->keeping ? card.first : closing->first_unread;
     card.end = closing->end;
     card.readers = publisher->store->keeping ? FP_KEPT : closing->readers;
-    CM_TRY(fp_save_places(publisher));
+    CM_TRY(fp_ledgers_seal(publisher));
     CM_TRY(fp_log_seal(publisher->log_name, &card));
     if (card.readers != FP_KEPT && card.readers > 0)
         cm_say("channel \"%s\" has closed with steps %" PRIu64 " to %" PRIu64

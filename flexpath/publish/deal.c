@@ -198,6 +198,19 @@ static void run(cm_task *task)
     fp_member_break(&mark->publisher->member, deal(mark));
 }
 
+cairn_status fp_deal_resume(fp_mark *mark)
+{
+    const cairn_publisher *publisher = mark->publisher;
+    fp_deck *deck = &mark->deck;
+
+    if (publisher->member.rank > 0 || !publisher->earlier || !fp_is_shared(&mark->terms))
+        return CAIRN_OK;
+    CM_TRY(fp_place_load(publisher->earlier->dir, mark->terms.name, deck->first, &deck->states));
+    for (size_t i = 0; i < deck->states.count; i++)
+        deck->returned += cm_queue_at(&deck->states, i) == CM_AS_POINTER(FP_STEP_FREE);
+    return CAIRN_OK;
+}
+
 void fp_deal_soon(fp_mark *mark)
 {
     const fp_member *member = &mark->publisher->member;
@@ -214,6 +227,7 @@ cairn_status fp_deal_finished(fp_mark *mark, uint64_t step)
     if (!is_dealt(deck, step))
         return CAIRN_OK;
     set_state(deck, step, FP_STEP_FINISHED);
+    fp_ledger_note(mark, step, step + 1);
     if (step != deck->first)
         return CAIRN_OK;
     for (; cm_queue_at(&deck->states, 0) == CM_AS_POINTER(FP_STEP_FINISHED); deck->first++)

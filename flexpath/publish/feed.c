@@ -245,6 +245,7 @@ static cairn_status finish_turns(fp_feed *feed, uint64_t finished)
         event_release(feed->first_part);
         feed->first_part = NULL;
     }
+    fp_ledger_note(feed->mark, feed->reader->acked, finished);
     store_ack(feed->reader, finished);
     if (feed->congested)
         fp_watch_progress(feed);

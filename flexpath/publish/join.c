@@ -35,11 +35,14 @@ cairn_status fp_join_start(fp_feed *feed, uint64_t first, uint64_t limit)
     if (!mark->started) {
         store_move_mark(mark->place, first);
         mark->deck.first = first;
+        CM_TRY(fp_deal_resume(mark));
     }
     mark->started = true;
     fp_watch_note(feed, CAIRN_JOINED);
     if (!fp_is_dealt(&mark->terms))
-        return fp_feed_attach(feed);
+        CM_TRY(fp_feed_attach(feed));
+    fp_ledgers_follow_log(feed->publisher);
+    fp_ledger_open(mark);
     fp_deal_soon(mark);
     return CAIRN_OK;
 }
@@ -198,6 +201,7 @@ cairn_status fp_forget(fp_mark *mark)
 
     if (mark->feeds > 0)
         return CAIRN_OK;
+    fp_ledger_remove(mark);
     fp_mark_destroy(mark);
     return fp_signal_down(member, signal);
 }

@@ -37,6 +37,13 @@ static bool can_afford_bequest(const cairn_publisher *publisher)
            publisher->bequest.bytes <= publisher->store->spool.bytes;
 }
 
+void fp_publisher_follow_log(cairn_publisher *publisher)
+{
+    fp_ledgers_follow_log(publisher);
+    if (publisher->logging && can_afford_bequest(publisher))
+        (void)fp_publisher_save_heritage(publisher);
+}
+
 /* The heritage goes first, so that it is there for a step that is. It only repeats what earlier
  * steps have, so a failure to write it is left for closing to report. */
 cairn_status fp_publisher_keep_step(cairn_publisher *publisher)

@@ -130,6 +130,7 @@ void fp_mark_destroy(fp_mark *mark)
     cm_list_remove(&mark->in_publisher);
     if (mark->place)
         stone_destroy(&mark->place->stone);
+    fp_place_close(&mark->ledger);
     cm_task_cancel(&mark->deal);
     cm_timer_stop(&mark->deck.timer);
     cm_queue_free(&mark->deck.states);

@@ -11,6 +11,7 @@
 
 #include "flexpath/log.h"
 #include "flexpath/member.h"
+#include "flexpath/place.h"
 #include "flexpath/publish/draft.h"
 #include "flexpath/publish/heritage.h"
 #include "flexpath/publish/monitor.h"
@@ -49,6 +50,7 @@ struct cairn_publisher {
     store *store;
     fp_heritage heritage;
     fp_bequest bequest;
+    bool logging;    /* the log has steps, as of the last that was begun */
     char *log_name;  /* what log.h calls the channel, for this run's own files */
     fp_log *earlier; /* if it appends: the log, with this run as its last */
     cm_list marks, feeds;
@@ -98,6 +100,7 @@ typedef struct fp_mark {
     bool started; /* its ranks have agreed on its place */
     fp_deck deck;
     cm_task deal;
+    fp_place ledger; /* on the root: its place in the log */
 } fp_mark;
 
 /* What a feed that is dealt its steps has in place of a reader. */
@@ -210,6 +213,8 @@ void fp_feed_label(const fp_feed *feed, cairn_store_reader *place);
 
 /* deal.c: on the root */
 
+/* For a group that has just started: takes up what it finished in earlier runs. */
+cairn_status fp_deal_resume(fp_mark *mark);
 /* Offers whatever can be offered now to the mark's feeds, soon. */
 void fp_deal_soon(fp_mark *mark);
 /* These take account of the joined notice of an offer; of a step that a worker has finished; and of
@@ -278,6 +283,8 @@ void fp_taps_close(fp_feed *feed);
 
 /* Brings the log's copy of the heritage up to date. */
 cairn_status fp_publisher_save_heritage(cairn_publisher *publisher);
+/* After steps have spilled: does that too, if it is cheap enough, in case the run never closes. */
+void fp_publisher_follow_log(cairn_publisher *publisher);
 /* With `keep=on`, logs the step that was just stored. After a failure it is still in memory. */
 cairn_status fp_publisher_keep_step(cairn_publisher *publisher);
 
@@ -300,8 +307,20 @@ uint64_t fp_append_place(const cairn_publisher *publisher, const char *subscript
 cairn_status fp_await_subscribers_done(cairn_publisher *publisher);
 /* Logs the steps that feeds still have in hand, and that the store has dropped. */
 cairn_status fp_save_hands(cairn_publisher *publisher);
-/* On the root: logs how far each named subscription has got. */
-cairn_status fp_save_places(cairn_publisher *publisher);
+
+/* ledger.c: all but the first do nothing for a mark with no name, or away from the root. */
+
+/* The first step that its subscription has not finished. */
+uint64_t fp_mark_position(const fp_mark *mark);
+/* Writes its place afresh, if the log has steps. */
+void fp_ledger_open(fp_mark *mark);
+/* The log may have gained its first step, or lost its last. */
+void fp_ledgers_follow_log(cairn_publisher *publisher);
+/* The steps from `first` up to `end` are finished. */
+void fp_ledger_note(const fp_mark *mark, uint64_t first, uint64_t end);
+void fp_ledger_remove(const fp_mark *mark);
+/* Writes every place for the last time, and syncs it. */
+cairn_status fp_ledgers_seal(cairn_publisher *publisher);
 
 /* close.c */
 

@@ -1,6 +1,5 @@
 /* What a closing publisher owes its subscribers: the time to finish, and else a log. */
 #include "flexpath/log.h"
-#include "flexpath/place.h"
 #include "flexpath/publish/publisher.h"
 
 #include <inttypes.h>
@@ -65,15 +64,6 @@ static bool has_been_joined(void *arg)
     return publisher->joined > 0;
 }
 
-static uint64_t place_of(const fp_mark *mark)
-{
-    cm_list_each (at, &mark->publisher->feeds) {
-        if (fp_feed_at(at)->mark == mark)
-            return fp_feed_place(fp_feed_at(at))->acked;
-    }
-    return mark->place->acked;
-}
-
 /* A log that only lossy subscribers need is owed to nobody, so it counts as read from the start. */
 static void settle(cairn_publisher *publisher)
 {
@@ -84,7 +74,7 @@ static void settle(cairn_publisher *publisher)
 
     cm_list_each (at, &publisher->marks) {
         const fp_terms *terms = &fp_mark_at(at)->terms;
-        uint64_t place = place_of(fp_mark_at(at));
+        uint64_t place = fp_mark_position(fp_mark_at(at));
 
         watched |= !terms->look;
         if (fp_is_lossy(terms)) {
@@ -162,18 +152,4 @@ cairn_status fp_save_hands(cairn_publisher *publisher)
         status = spool_append(&earlier, part, UINT64_MAX);
     spool_close(&earlier);
     return status;
-}
-
-cairn_status fp_save_places(cairn_publisher *publisher)
-{
-    char log[PATH_MAX];
-
-    CM_TRY(cm_path(log, "%s" FP_LOG_SUFFIX, publisher->member.path));
-    cm_list_each (at, &publisher->marks) {
-        const fp_mark *mark = fp_mark_at(at);
-
-        if (mark->terms.name[0])
-            CM_TRY(fp_place_save(log, mark->terms.name, place_of(mark), &mark->deck.states));
-    }
-    return CAIRN_OK;
 }

@@ -154,13 +154,12 @@ static bool was_left_out(const cairn_subscriber *subscriber, const fp_log *log)
             (!fp_is_shared(terms) && subscriber->reported < log->card.first));
 }
 
-/* A run that did not close has left no account of what other workers have. */
 void fp_subscriber_turn_to_log(cairn_subscriber *subscriber)
 {
     const fp_terms *terms = &subscriber->terms;
     fp_log *log = fp_subscriber_log(subscriber);
 
-    if (!log || terms->look || fp_is_lossy(terms) || (fp_is_shared(terms) && !log->card.closed))
+    if (!log || terms->look || fp_is_lossy(terms))
         return;
     if (was_left_out(subscriber, log)) {
         fp_member_fail(&subscriber->member,

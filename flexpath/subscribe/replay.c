@@ -30,7 +30,8 @@ static bool has_seen_enough(const cairn_subscriber *subscriber)
             subscriber->announced >= welcome->end);
 }
 
-/* Gives FP_NO_END if there is no step left for it. */
+/* Gives FP_NO_END if there is no step left for it. A live run that breaks off has not said what its
+ * other workers have, so they take no more. */
 static cairn_status choose_dealt(cairn_subscriber *subscriber, uint64_t *step)
 {
     fp_replay *replay = &subscriber->replay;
@@ -41,6 +42,7 @@ static cairn_status choose_dealt(cairn_subscriber *subscriber, uint64_t *step)
     if (fp_is_lossy(&subscriber->terms))
         *step = fp_choose_step(&subscriber->terms, CM_MAX(dealt->last, replay->first), replay->end);
     else if (!subscriber->place.open ||
+             (subscriber->welcome->contacts && !subscriber->log->card.closed) ||
              fp_place_claim(&subscriber->place, replay->end, &dealt->steps,
                             !subscriber->welcome->contacts, step) != CAIRN_OK)
         *step = FP_NO_END;

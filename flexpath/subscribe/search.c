@@ -41,6 +41,8 @@ static cairn_status resume(cairn_subscriber *subscriber, fp_welcome *welcome)
     if (terms->name[0]) {
         welcome->resumed = fp_place_peek(subscriber->log->dir, terms->name, &(uint64_t){0});
         CM_TRY(fp_subscriber_open_place(subscriber, welcome->first));
+        if (subscriber->search.only[0])
+            CM_TRY(fp_place_move(&subscriber->place, subscriber->search.from));
         welcome->first = CM_MIN(subscriber->place.first, welcome->end);
     } else if (!terms->look && !fp_is_lossy(terms) &&
                subscriber->member.settings.run != CM_RUN_LAST) {

@@ -203,6 +203,78 @@ static void workers_share_a_recording_and_survive_a_death(SCENE_STATE)
     read_to_end(subscriber("heat", 1, NULL), 0, 20);
 }
 
+static void places_survive_a_crash_and_a_restart(SCENE_STATE)
+{
+    side *pub = publisher("heat", 2, "append=on"), *workers[2];
+
+    start_workers(workers, 2, ON_DEMAND);
+
+    side *named = subscriber("heat", 2, NAMED);
+
+    write_steps(pub, 10);
+    read_steps(named, 0, 6);
+    read_steps(workers[0], 0, 1);
+    enter_step(workers[0], 1);
+    read_steps(workers[1], 2, 5);
+    leave(named);
+    leave(workers[1]);
+    await_subscribers("heat", 1);
+    job_kill(job_of(pub), EVERY_RANK);
+    job_kill(job_of(workers[0]), EVERY_RANK);
+    pub = publisher("heat", 2, "append=on");
+
+    named = subscriber("heat", 1, NAMED);
+    read_steps(named, 6, 8);
+    leave(named);
+    workers[0] = subscriber("heat", 1, ON_DEMAND);
+    read_steps(workers[0], 1, 2);
+    leave(meanwhile(pub));
+    finish_workers(workers, 1, 035, 10);
+    settle(pub);
+    read_to_end(subscriber("heat", 1, NAMED), 8, 10);
+}
+
+/* Each first step that a side reads is checked for the mesh. */
+static void a_crashed_runs_spill_has_its_places_and_its_mesh(SCENE_STATE)
+{
+    side *pub = publisher("heat", 2, TIGHT), *named = subscriber("heat", 1, NAMED);
+
+    write_steps(pub, 3);
+    read_steps(named, 0, 3);
+    leave(named);
+    await_subscribers("heat", 0);
+    write_steps(pub, 20);
+    named = subscriber("heat", 1, NAMED);
+    read_steps(named, 3, 7);
+    leave(named);
+    await_consumed("heat", 7);
+    job_kill(job_of(pub), EVERY_RANK);
+    named = subscriber("heat", 1, NAMED "run=last");
+    read_steps(named, 7, 12);
+    leave(named);
+}
+
+static void seek_four(player *self)
+{
+    assert_ok(cairn_seek_step(self->subscriber, 4, CAIRN_WAIT));
+}
+
+static void a_seek_moves_a_place(SCENE_STATE)
+{
+    side *pub = publisher("heat", 1, "keep=on"), *named;
+
+    write_steps(pub, 10);
+    leave(pub);
+    for (int round = 0; round < 2; round++) {
+        named = subscriber("heat", 2, NAMED);
+        perform(named, seek_four);
+        leave(named);
+        named = subscriber("heat", 1, NAMED);
+        read_steps(named, 4, 8);
+        leave(named);
+    }
+}
+
 static void a_name_is_shared_in_one_way(SCENE_STATE)
 {
     side *pub = publisher("heat", 1, NULL), *worker, *odd;
@@ -254,6 +326,9 @@ int main(int argc, char **argv)
         SCENE(a_stopped_worker_is_passed_over),
         SCENES_OVER_BOTH(workers_go_on_from_the_log_when_the_publisher_has_closed),
         SCENE(workers_share_a_recording_and_survive_a_death),
+        SCENE(places_survive_a_crash_and_a_restart),
+        SCENE(a_crashed_runs_spill_has_its_places_and_its_mesh),
+        SCENE(a_seek_moves_a_place),
         SCENE(a_name_is_shared_in_one_way),
         SCENE(a_rank_that_gives_up_waits_for_nobody_and_saves_its_steps),
     };

@@ -225,6 +225,9 @@ int top_command(int argc, char **argv)
     int exit_status =
         status == CAIRN_OK || status == CAIRN_END ? EXIT_SUCCESS : complain_of_library(NULL);
 
+    if (status == CAIRN_NOT_FOUND && w.overlay && !w.channel)
+        complain("nor is there a channel of that name; \"cairn ls\" lists those that there are");
+
     cairn_remote_close(w.remote);
     free_sample(&w.now);
     free_sample(&w.before);
