@@ -6,6 +6,7 @@
 
 enum {
     UNLOCKED_COPY = 16 << 10, /* bytes; a shorter copy is not worth letting go of the lock */
+    SMALL_PIECE = 16 << 10,   /* it costs less to copy this much than to fetch it by itself */
 };
 
 struct cairn_view {
@@ -47,12 +48,51 @@ static cairn_status start_fetch(cairn_subscriber *subscriber, const fp_selection
     return status;
 }
 
+static bool is_lent(const fp_need *need)
+{
+    return need->data.buffer && !need->data.buffer->data;
+}
+
+/* How many of these needs, from the first, are for small pieces that lie end to end. */
+static size_t count_neighbours(const fp_need *needs, size_t most)
+{
+    size_t count = 0, offset = needs->data.offset;
+
+    for (; count < most; offset += cm_round_up(needs[count++].data.size, FP_ALIGNMENT)) {
+        cm_slice next = needs[count].data;
+
+        if (next.buffer != needs->data.buffer || next.offset != offset || next.size > SMALL_PIECE)
+            break;
+    }
+    return count;
+}
+
+/* Starts fetching neighbours to one buffer, which they then hold in place of the loan. */
+static cairn_status start_joint_fetch(cairn_subscriber *subscriber, fp_need *needs, size_t count)
+{
+    cm_slice lent = needs->data, last = needs[count - 1].data, joint;
+
+    lent.size = last.offset + last.size - lent.offset;
+    CM_TRY(cm_buffer_alloc(subscriber->member.node->manager.pool, lent.size, &joint));
+
+    cairn_status status = cm_get_start(lent, cm_slice_data(joint), &needs->get);
+
+    for (fp_need *need = needs; need < needs + count; need++) {
+        cm_buffer_release(need->data.buffer);
+        need->data = (cm_slice){cm_buffer_hold(joint.buffer),
+                                joint.offset + need->data.offset - lent.offset, need->data.size};
+    }
+    cm_buffer_release(joint.buffer);
+    return status;
+}
+
 /* `selection` and `out` are NULL for needs that are no part of a read. */
 typedef struct fetch {
     cairn_subscriber *subscriber;
     fp_needs *needs;
     const fp_selection *selection;
     char *out;
+    size_t arrived; /* the needs before this one wait for nothing */
 } fetch;
 
 static cairn_status gather(const fetch *self)
@@ -63,11 +103,13 @@ static cairn_status gather(const fetch *self)
                    : fp_sources_gather(self->subscriber, self->needs->at, self->needs->count);
 }
 
-static const fp_need *unfetched(const fetch *self)
+static const fp_need *unfetched(fetch *self)
 {
-    for (size_t i = 0; i < self->needs->count; i++) {
-        if (self->needs->at[i].get && !self->needs->at[i].get->complete)
-            return &self->needs->at[i];
+    for (; self->arrived < self->needs->count; self->arrived++) {
+        const fp_need *need = &self->needs->at[self->arrived];
+
+        if (need->get && !need->get->complete)
+            return need;
     }
     return NULL;
 }
@@ -92,11 +134,16 @@ static cairn_status fetch_lent(fetch *self)
     fp_need *needs = self->needs->at;
     bool any = false;
 
+    self->arrived = 0;
     for (size_t i = 0; i < self->needs->count; i++) {
-        if (needs[i].data.buffer && !needs[i].data.buffer->data) {
-            CM_TRY(start_fetch(self->subscriber, self->selection, &needs[i], self->out));
-            any = true;
-        }
+        if (!is_lent(&needs[i]))
+            continue;
+
+        size_t count = count_neighbours(&needs[i], self->needs->count - i);
+
+        CM_TRY(count > 1 ? start_joint_fetch(self->subscriber, &needs[i], count)
+                         : start_fetch(self->subscriber, self->selection, &needs[i], self->out));
+        any = true;
     }
     if (!any)
         return CAIRN_OK;
@@ -124,7 +171,7 @@ static cairn_status fetch_all(fetch *self)
 
 cairn_status fp_fetch_needs(cairn_subscriber *subscriber, fp_needs *needs)
 {
-    fetch all = {subscriber, needs, NULL, NULL};
+    fetch all = {subscriber, .needs = needs};
 
     if (needs->count == 0)
         return CAIRN_OK;
@@ -137,7 +184,7 @@ static cairn_status assemble(cairn_subscriber *subscriber, const fp_selection *s
     cm_loop *loop = fp_loop(&subscriber->member);
     cairn_status status = CAIRN_OK;
 
-    CM_TRY(fetch_all(&(fetch){subscriber, &subscriber->needs, selection, out}));
+    CM_TRY(fetch_all(&(fetch){subscriber, &subscriber->needs, selection, .out = out}));
     if (selection->bytes >= UNLOCKED_COPY)
         cm_loop_unlock(loop);
     for (size_t i = 0; status == CAIRN_OK && i < subscriber->needs.count; i++) {
@@ -161,7 +208,7 @@ cairn_status fp_read(cairn_subscriber *subscriber, const fp_selection *selection
         return cm_fail(CAIRN_INVALID, "a get needs somewhere to put its data, and was given NULL");
     CM_TRY(cm_loop_enter(fp_loop(&subscriber->member)));
 
-    cairn_status status = gather(&(fetch){subscriber, &subscriber->needs, selection, data});
+    cairn_status status = gather(&(fetch){subscriber, &subscriber->needs, selection, .out = data});
 
     if (status == CAIRN_OK)
         status = assemble(subscriber, selection, data);
@@ -204,7 +251,7 @@ static cairn_status find_memory(cairn_subscriber *subscriber, const fp_selection
 {
     size_t in_out, first;
 
-    CM_TRY(gather(&(fetch){subscriber, &subscriber->needs, selection, NULL}));
+    CM_TRY(gather(&(fetch){subscriber, &subscriber->needs, .selection = selection}));
 
     const fp_need *only = subscriber->needs.at;
 
