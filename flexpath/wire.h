@@ -145,7 +145,7 @@ typedef struct fp_result {
     fp_parcel parcel;
     uint64_t status; /* with `text`, why there is no such part in this turn */
     const char *text;
-    uint64_t size_count;
+    uint64_t size_count;   /* 0 in an answer to a request for pieces */
     const uint64_t *sizes; /* for each block: its rows, or the bytes of its record */
 } fp_result;
 

@@ -89,7 +89,7 @@ cairn_status fp_listing_lacks(const cairn_subscriber *subscriber, const char *na
 /* The first of the recipe's inputs that is no array of the catalog, or NULL. */
 const char *fp_missing_input(const fp_catalog *catalog, const fp_recipe *recipe);
 /* Works out the array from the catalog, and finds the mistakes that depend on its types. */
-cairn_status fp_derived_lay_out(fp_derived *derived, fp_catalog *catalog);
+cairn_status fp_derived_lay_out(fp_derived *derived, const fp_catalog *catalog);
 /* Takes the sizes of a share's blocks, which need not be trusted. */
 cairn_status fp_derived_resize(fp_derived *derived, fp_share *share, const uint64_t *sizes,
                                size_t count);
@@ -100,6 +100,12 @@ void fp_derived_free_layout(fp_derived *derived);
 static inline bool fp_recipe_joins(const fp_recipe *recipe)
 {
     return recipe->does.where && !recipe->does.output && !recipe->does.by_block;
+}
+
+/* Of the result, once it is laid out. */
+static inline fp_element fp_derived_element(const fp_derived *derived)
+{
+    return fp_recipe_result(derived->recipe, derived->operands.at->element);
 }
 
 static inline fp_operand *fp_derived_operands(const fp_derived *derived, size_t block)

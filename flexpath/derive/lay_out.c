@@ -198,15 +198,6 @@ static cairn_status add_block(fp_derived *derived, size_t index, const size_t *s
     return CM_PUSH(&derived->blocks, (fp_block){.rank = rank, .index = (uint32_t)share->count++});
 }
 
-static cairn_status make_known(fp_catalog *catalog, const cairn_type *type)
-{
-    if (!type || cm_map_get(&catalog->types, type->id))
-        return CAIRN_OK;
-    CM_TRY(cm_map_put(&catalog->types, type->id, (cairn_type *)type));
-    ffs_type_hold(type);
-    return CAIRN_OK;
-}
-
 static void forget_plan(fp_array *array)
 {
     ffs_box_tree_free(&array->tree);
@@ -236,7 +227,7 @@ static void index_blocks(fp_derived *derived)
     derived->array.derived = derived;
 }
 
-cairn_status fp_derived_lay_out(fp_derived *derived, fp_catalog *catalog)
+cairn_status fp_derived_lay_out(fp_derived *derived, const fp_catalog *catalog)
 {
     const fp_recipe *recipe = derived->recipe;
     size_t room[FFS_MAX_DIMS];
@@ -245,7 +236,6 @@ cairn_status fp_derived_lay_out(fp_derived *derived, fp_catalog *catalog)
     CM_TRY(find_operands(derived, catalog));
     CM_TRY(check(derived));
     CM_TRY(find_shape(derived, room, &shape));
-    CM_TRY(make_known(catalog, fp_recipe_result(recipe, derived->operands.at->element).type));
 
     size_t blocks = derived->operands.count / recipe->input_count;
 

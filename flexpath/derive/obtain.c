@@ -51,7 +51,7 @@ static bool runs_at_publisher(const fp_derived *derived)
         return recipe->does.place == CAIRN_AT_PUBLISHER;
     return !fp_recipe_is_plain(recipe) ||
            (!can_map(welcome->transport) &&
-            fp_element_size(fp_recipe_result(recipe, source)) < fp_element_size(source));
+            fp_element_size(fp_derived_element(derived)) < fp_element_size(source));
 }
 
 static cairn_status ask_publisher(fp_derived *derived, fp_need *needs, size_t count)
@@ -70,7 +70,8 @@ static cairn_status ask_publisher(fp_derived *derived, fp_need *needs, size_t co
 static cairn_status take_result(fp_derived *derived, fp_share *share, const fp_result *result)
 {
     CM_TRY(fp_raise(&(fp_signal){.status = (uint32_t)result->status, .text = result->text}));
-    if (share->sized_at == derived->subscriber->taken)
+    if (share->sized_at == derived->subscriber->taken ||
+        (result->size_count == 0 && !fp_recipe_resizes(derived->recipe)))
         return CAIRN_OK;
     return fp_derived_resize(derived, share, result->sizes, result->size_count);
 }

@@ -131,8 +131,10 @@ static cairn_status send_to(tap *self, const fp_parcel *parcel, const cm_slice *
     if (!job)
         return fp_send(self->bridge, fp_types.parcel, parcel, attachments, count);
 
-    fp_result result = {*parcel, job->failure.status, job->failure.text, job->sizes.count,
-                        job->sizes.at};
+    bool sized = (parcel->flags & FP_PARCEL_PUSHED) ||
+                 (self->asked.count > 0 && self->asked.at[FP_KEY_BLOCK] == FP_NO_BLOCK);
+    fp_result result = {*parcel, job->failure.status, job->failure.text,
+                        sized ? job->sizes.count : 0, job->sizes.at};
 
     self->overran = job->overran;
     return fp_send(self->bridge, fp_types.result, &result, attachments, count);

@@ -1,6 +1,6 @@
 /* The calls that give types, and single records. A record is decoded in memory of our own, since
  * others can write to what was lent. */
-#include "flexpath/subscribe/select.h"
+#include "flexpath/derive/derived.h"
 
 #include "ffs/codec.h"
 
@@ -9,14 +9,15 @@ cairn_status fp_fail_reading(cairn_status status, const char *name)
     return cm_fail(status, "\"%s\" cannot be read: %s", name, cairn_last_error());
 }
 
-cairn_status fp_find_type(const cairn_subscriber *subscriber, const fp_entry *entry,
-                          const cairn_type **type)
+cairn_status fp_find_type(const cairn_subscriber *subscriber, const fp_array *array,
+                          const fp_entry *entry, const cairn_type **type)
 {
     CM_TRY(fp_check_kind(entry, CAIRN_RECORD));
 
     const fp_typing *typing = fp_entry_typing(entry);
 
-    *type = cm_map_get(&subscriber->catalog.types, typing->id);
+    *type = array->derived ? fp_derived_element(array->derived).type
+                           : cm_map_get(&subscriber->catalog.types, typing->id);
     if (!*type || ((*type)->flat ? typing->element != (*type)->size : entry->ndims > 0))
         return cm_fail(CAIRN_CORRUPT, "\"%s\" has come without a type that fits it",
                        fp_entry_name(entry));
@@ -43,7 +44,7 @@ cairn_status cairn_inquire_type(cairn_subscriber *subscriber, const char *name,
 
     CM_NEED(subscriber && name && type);
     CM_TRY(fp_find_array(subscriber, name, &array));
-    return fp_find_type(subscriber, array->first.entry, type);
+    return fp_find_type(subscriber, array, array->first.entry, type);
 }
 
 static cairn_status fetch(cairn_subscriber *subscriber, fp_array *array, const fp_block *block,
@@ -100,7 +101,7 @@ cairn_status cairn_get_record(cairn_subscriber *subscriber, const char *name, si
     *record = NULL;
     CM_TRY(fp_find_array(subscriber, name, &array));
     CM_TRY(fp_block_at(subscriber, array, block, &found));
-    CM_TRY(fp_find_type(subscriber, found->entry, &sent));
+    CM_TRY(fp_find_type(subscriber, array, found->entry, &sent));
     if (found->entry->ndims > 0)
         return cm_fail(CAIRN_WRONG_TYPE,
                        "\"%s\" is an array of records, which is read by cairn_get_selection", name);

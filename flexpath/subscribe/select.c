@@ -44,7 +44,8 @@ static cairn_status choose_converter(cairn_subscriber *subscriber, fp_selection 
     const cairn_type *type = selection->asked->type;
     const char *name = fp_selection_name(selection);
 
-    CM_TRY(fp_find_type(subscriber, selection->array->first.entry, &selection->sent));
+    CM_TRY(fp_find_type(subscriber, selection->array, selection->array->first.entry,
+                        &selection->sent));
     if (!selection->sent->flat || !type->flat)
         return cm_fail(
             CAIRN_WRONG_TYPE,
@@ -93,7 +94,8 @@ static cairn_status choose_bounds(cairn_subscriber *subscriber, fp_selection *se
         CM_TRY(fp_block_at(subscriber, selection->array, asked->block, &selection->block));
         selection->bounds = fp_entry_box(selection->block->entry).count;
         if (selection->sent) /* single records need not agree in size */
-            CM_TRY(fp_find_type(subscriber, selection->block->entry, &selection->sent));
+            CM_TRY(fp_find_type(subscriber, selection->array, selection->block->entry,
+                                &selection->sent));
     } else if (entry->form != CAIRN_GLOBAL_ARRAY) {
         return cm_fail(CAIRN_WRONG_TYPE, "\"%s\" is %s, which is read by block",
                        fp_entry_name(entry), fp_entry_text(entry, text));

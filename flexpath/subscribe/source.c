@@ -25,7 +25,7 @@ struct fp_source {
     uint64_t awaited; /* one more than the last turn that its tap has been told of */
 };
 
-const uint64_t fp_no_piece[FP_KEY_LEAD] = {[FP_KEY_BLOCK] = UINT64_MAX};
+const uint64_t fp_no_piece[FP_KEY_LEAD] = {[FP_KEY_BLOCK] = FP_NO_BLOCK};
 
 static const fp_parcel *parcel_of(const cairn_event *event)
 {

@@ -298,8 +298,8 @@ cairn_status fp_check_kind(const fp_entry *entry, cairn_kind kind);
 
 /* records.c: these need no lock. */
 
-cairn_status fp_find_type(const cairn_subscriber *subscriber, const fp_entry *entry,
-                          const cairn_type **type);
+cairn_status fp_find_type(const cairn_subscriber *subscriber, const fp_array *array,
+                          const fp_entry *entry, const cairn_type **type);
 /* The converter is valid until the next call. */
 cairn_status fp_find_converter(cairn_subscriber *subscriber, const char *name,
                                const cairn_type *from, const cairn_type *to,

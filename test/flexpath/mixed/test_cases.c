@@ -166,6 +166,37 @@ SOLO(each_of_many_derivations_is_listed_and_read)
     pair_close(ends);
 }
 
+/* Together they are too large to be pushed. */
+SOLO(many_small_blocks_cost_in_proportion)
+{
+    enum {
+        BLOCKS = 10000,
+        EACH = 63,
+        ALL = BLOCKS * EACH,
+    };
+    static int64_t got[ALL];
+    pair ends = open_wanting(how, &(cairn_want){.name = "*"}, 1);
+    cairn_derivation kept = {"v", .where = "row >= 0", .by_block = true};
+
+    assert_ok(cairn_derive(ends.in, "kept", &kept));
+    assert_ok(cairn_begin_step(ends.out, DEADLINE));
+    for (size_t i = 0; i < BLOCKS; i++)
+        put_ramp(ends.out, "v", ALL, i * EACH, EACH, 0);
+    pair_hand_over(ends);
+    assert_in_range(
+        messages_to_select(ends.in, "v", &(cairn_selection){CAIRN_INT64, .ndims = 1}, got), 1, 9);
+    check_ramp(got, ALL, 0);
+
+    uint64_t before = bytes_out(ends.out);
+
+    for (size_t i = 0; i < BLOCKS; i += 50) {
+        assert_ok(cairn_get_block(ends.in, "kept", CAIRN_INT64, i, got));
+        check_ramp(got, EACH, i * EACH);
+    }
+    assert_in_range(bytes_out(ends.out) - before, 1, sizeof got / 4);
+    pair_close(ends);
+}
+
 SOLO(each_of_many_boxes_is_read)
 {
     enum {
@@ -222,6 +253,7 @@ int main(int argc, char **argv)
         OVER(shm, a_listing_has_just_what_can_be_named),
         OVER_BOTH(an_empty_block_lies_within_a_filter_s_result),
         OVER(shm, each_of_many_derivations_is_listed_and_read),
+        OVER(tcp, many_small_blocks_cost_in_proportion),
         OVER(shm, each_of_many_boxes_is_read),
         cmocka_unit_test(an_attribute_has_all_the_numbers_that_its_shape_says),
     };
