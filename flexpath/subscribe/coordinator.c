@@ -29,6 +29,7 @@ void fp_subscriber_forget_run(cairn_subscriber *subscriber)
     fp_log_close(subscriber->log);
     fp_catalog_free(&subscriber->catalog);
     cm_fault_clear(&subscriber->loss.doubt);
+    cm_timer_stop(&subscriber->loss.timer);
     cm_fault_clear(&subscriber->loss.cause);
     cm_list_init(&subscriber->active);
     subscriber->replay = (fp_replay){0};

@@ -11,6 +11,9 @@
 
 #include <inttypes.h>
 
+/* What the lost rank sent before it went comes by another way than the news, and may lie unread. */
+#define LAST_PARCELS (20 * CM_MILLISECOND)
+
 static cairn_status judge(cairn_subscriber *subscriber, uint64_t end, uint64_t end_step)
 {
     /* The error depends on whether the run kept its steps. */
@@ -28,7 +31,7 @@ cairn_status fp_loss_advance(cairn_subscriber *subscriber)
     const fp_member *member = &subscriber->member;
     fp_loss *loss = &subscriber->loss;
 
-    if (loss->cause.status == CAIRN_OK || loss->passed_up)
+    if (!loss->measured || loss->passed_up)
         return CAIRN_OK;
     for (int i = 0; i < member->child_count; i++) {
         if (!(loss->answered >> i & 1) && !member->children[i].may_leave)
@@ -38,6 +41,20 @@ cairn_status fp_loss_advance(cairn_subscriber *subscriber)
     if (member->rank == 0)
         return judge(subscriber, loss->reach, fp_subscriber_step_end(subscriber, loss->reach));
     return fp_signal_to(member->parent, (fp_signal){.kind = FP_REACH, .step = loss->reach});
+}
+
+static void measure_reach(cm_timer *timer)
+{
+    cairn_subscriber *subscriber = CM_OWNER(timer, cairn_subscriber, loss.timer);
+    fp_loss *loss = &subscriber->loss;
+
+    if (!subscriber->closing) {
+        uint64_t own = fp_sources_reach(subscriber, loss->rank);
+
+        loss->reach = CM_MIN(CM_MIN(own, loss->stuck_at), loss->reach);
+    }
+    loss->measured = true;
+    fp_member_break(&subscriber->member, fp_loss_advance(subscriber));
 }
 
 static cairn_status begin(cairn_subscriber *subscriber, const fp_signal *trouble)
@@ -54,13 +71,11 @@ static cairn_status begin(cairn_subscriber *subscriber, const fp_signal *trouble
     news.kind = FP_LOSS;
     news.text = loss->cause.text;
     loss->reach = subscriber->announced;
-    if (!subscriber->closing) {
-        uint64_t own = fp_sources_reach(subscriber, (int)news.rank);
-
-        loss->reach = CM_MIN(CM_MIN(own, loss->stuck_at), loss->reach);
-    }
-    CM_TRY(fp_signal_down(&subscriber->member, news));
-    return fp_loss_advance(subscriber);
+    loss->rank = (int)news.rank;
+    loss->timer.fire = measure_reach;
+    cm_timer_start(fp_loop(&subscriber->member), &loss->timer,
+                   cm_now() + (subscriber->welcome->contacts ? LAST_PARCELS : 0));
+    return fp_signal_down(&subscriber->member, news);
 }
 
 /* A rank that refuses a call, when its publisher is known to be lost, has died. */

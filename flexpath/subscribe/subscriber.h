@@ -47,7 +47,9 @@ typedef struct fp_loss {
     uint64_t stuck_at; /* the turn that this rank could not read, or FP_NO_END */
     uint64_t reach;
     unsigned answered; /* a bit for each child */
-    bool passed_up, judged;
+    int rank;          /* that is lost */
+    cm_timer timer;    /* runs until this rank has measured its own reach */
+    bool measured, passed_up, judged;
     uint64_t end,
         end_step; /* once it is judged: the turns, and the steps, before these are whole */
 } fp_loss;
