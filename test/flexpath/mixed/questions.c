@@ -8,6 +8,23 @@ enum {
     POINTS = 12,
 };
 
+#define NEED(call) assert_ok(unless_lost(self, call))
+
+static cairn_status unless_lost(asker *self, cairn_status status)
+{
+    if (status == CAIRN_PEER_LOST && self->may_lose)
+        longjmp(self->lost, 1);
+    return status;
+}
+
+static cairn_variable described(asker *self, const char *name)
+{
+    cairn_variable variable;
+
+    NEED(cairn_inquire(self->in, name, &variable));
+    return variable;
+}
+
 static size_t roll(asker *self, size_t limit)
 {
     return chance(self->seed, 5, self->dice++, limit);
@@ -53,9 +70,9 @@ static void read_cells(asker *self, const char *name, const cairn_selection *sel
     cairn_view *view = NULL;
 
     if (roll(self, 3))
-        assert_ok(cairn_get_selection(self->in, name, selection, got));
+        NEED(cairn_get_selection(self->in, name, selection, got));
     else
-        assert_ok(cairn_view_selection(self->in, name, selection, &view));
+        NEED(cairn_view_selection(self->in, name, selection, &view));
 
     const int64_t *cells = view ? cairn_view_data(view) : got;
 
@@ -69,11 +86,11 @@ static void read_cells(asker *self, const char *name, const cairn_selection *sel
 static void check_blocks(asker *self, const char *name, const table *expected)
 {
     cairn_selection all = selection_for(self, expected);
-    size_t blocks = variable_of(self->in, name).block_count, at = 0;
+    size_t blocks = described(self, name).block_count, at = 0;
     cairn_block block;
 
     for (all.in_block = true; all.block < blocks; all.block++, at += block.elements) {
-        assert_ok(cairn_inquire_block(self->in, name, all.block, &block));
+        NEED(cairn_inquire_block(self->in, name, all.block, &block));
         read_cells(self, name, &all, expected->cells + at, block.elements);
     }
     assert_int_equal(at, expected->rows * expected->columns);
@@ -112,7 +129,7 @@ static void check_selection(asker *self, const char *name, const table *expected
 
 static void check_table(asker *self, const char *name, const table *expected, bool is_limited)
 {
-    cairn_variable variable = variable_of(self->in, name);
+    cairn_variable variable = described(self, name);
 
     if (variable.form == CAIRN_RANK_ARRAY) {
         check_blocks(self, name, expected);
@@ -179,14 +196,14 @@ static void add_sum(const asker *self, cairn_derivation *does, table *rows)
 
 static void check_sum(asker *self, const char *name, const table *expected)
 {
-    size_t blocks = variable_of(self->in, name).block_count;
+    size_t blocks = described(self, name).block_count;
     int64_t left = 0;
     const void *record;
 
     for (size_t i = 0; i < expected->rows * expected->columns; i++)
         left += expected->cells[i];
     for (size_t i = 0; i < blocks; i++) {
-        assert_ok(cairn_get_record(self->in, name, i, self->id_type, &record));
+        NEED(cairn_get_record(self->in, name, i, self->id_type, &record));
         left -= *(const int64_t *)record;
     }
     assert_int_equal(left, 0);
@@ -220,7 +237,7 @@ static void check_derived(asker *self, table *rows, uint64_t step, bool is_there
     if (!is_there)
         assert_status(status ? status : cairn_inquire(self->in, name, &(cairn_variable){0}),
                       CAIRN_NOT_FOUND);
-    else if (assert_ok(status), does.output)
+    else if (NEED(status), does.output)
         check_sum(self, name, rows);
     else
         check_table(self, name, rows, false);
@@ -239,7 +256,7 @@ static void ask_about(asker *self, table *rows, uint64_t step)
         check_derived(self, rows, step, is_there && !is_limited);
 }
 
-void ask_questions(asker *self)
+static void ask_all(asker *self)
 {
     static table rows;
     cairn_step_info step;
@@ -269,4 +286,12 @@ void ask_questions(asker *self)
         ask_about(self, &rows, put);
     }
     self->seen = step.number + 1;
+}
+
+cairn_status ask_questions(asker *self)
+{
+    if (setjmp(self->lost))
+        return CAIRN_PEER_LOST;
+    ask_all(self);
+    return CAIRN_OK;
 }

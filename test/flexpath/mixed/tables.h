@@ -53,13 +53,15 @@ typedef struct asker {
     scope scope;
     bool may_lack; /* what was put once may have been discarded */
     bool skips;    /* or may have gone to another worker */
+    bool may_lose; /* the publisher is to be killed */
+    jmp_buf lost;
     uint64_t seen; /* one more than the last step */
     cairn_type *id_type, *sum_type;
 } asker;
 
 void asker_open(asker *self, const cairn_group *group, const char *settings);
 /* Reads from the current step, plainly and through derivations, and checks every answer. */
-void ask_questions(asker *self);
+cairn_status ask_questions(asker *self);
 void asker_close(asker *self);
 
 #endif

@@ -17,7 +17,7 @@ static const char *const subscribing[] = {"",        "flow=latest",       "flow=
 typedef struct plot {
     uint64_t seed;
     const char *settings; /* the publisher's */
-    bool keeps;
+    bool keeps, is_killed;
     int reader;
 } plot;
 
@@ -44,6 +44,10 @@ static void publish(const cairn_group *group, const void *arg)
         tables_put(out, run->seed, group);
         assert_ok(cairn_end_step(out));
     }
+    if (run->reader == READERS && run->is_killed) {
+        cue("written");
+        await_cue("its death");
+    }
     assert_ok(cairn_publisher_close(out));
 }
 
@@ -67,7 +71,8 @@ static void subscribe(const cairn_group *group, const void *arg)
                   .dice = 100000 * (uint64_t)(4 * run->reader + group->rank),
                   .scope = pick(run, 1 + (uint64_t)group->rank, SCOPES),
                   .may_lack = strstr(run->settings, "discard"),
-                  .skips = are_workers};
+                  .skips = are_workers,
+                  .may_lose = run->is_killed};
     /* A worker that leaves hands its steps back, and so others get earlier ones. */
     uint64_t turns = are_workers && run->reader ? 1 + pick(run, 5, 3) : UINT64_MAX;
     char settings[128];
@@ -80,12 +85,14 @@ static void subscribe(const cairn_group *group, const void *arg)
     cairn_status status = cairn_next_step(self.in, DEADLINE);
 
     for (uint64_t taken = 0; status == CAIRN_OK && taken < turns; taken++) {
-        ask_questions(&self);
+        cue("asking");
+        status = ask_questions(&self);
         await_cue("joined");
-        status = move_on(run, &self, terms, taken);
+        if (status == CAIRN_OK)
+            status = move_on(run, &self, terms, taken);
     }
     if (status != CAIRN_OK)
-        assert_status(status, CAIRN_END);
+        assert_status(status, run->is_killed ? CAIRN_PEER_LOST : CAIRN_END);
     asker_close(&self);
 }
 
@@ -96,6 +103,7 @@ static void every_answer_is_right(void **state)
 
     run.settings = publishing[pick(&run, 20, sizeof publishing / sizeof *publishing)];
     run.keeps = strstr(run.settings, "=on");
+    run.is_killed = pick(&run, 23, 3) == 0;
     if (strstr(run.settings, "append"))
         job_run(1 + (int)pick(&run, 21, 3), publish, &run);
     run.reader = READERS;
@@ -104,6 +112,12 @@ static void every_answer_is_right(void **state)
 
     for (run.reader = 0; run.reader < READERS; run.reader++)
         readers[run.reader] = job_start(1 + (int)pick(&run, 22, 2), subscribe, &run);
+    if (run.is_killed) {
+        await_cue("joined");
+        AWAIT(cue_count("written") || cue_count("asking") > (int)pick(&run, 24, 20));
+        job_stop(writer, EVERY_RANK); /* so that none of them hears of another's death */
+        job_kill(writer, EVERY_RANK);
+    }
     job_finish(writer);
     for (int i = 0; i < READERS; i++)
         job_finish(readers[i]);
