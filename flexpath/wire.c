@@ -31,6 +31,7 @@ static const cairn_field signal_fields[] = {
 
 static const cairn_field join_fields[] = {
     WORD(fp_join, sought),
+    WORD(fp_join, former),
     FIELD(fp_join, look, CAIRN_UINT32),
     FIELD(fp_join, ranks, CAIRN_UINT32),
     FIELD(fp_join, flow, CAIRN_UINT32),

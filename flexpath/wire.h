@@ -63,6 +63,7 @@ typedef struct fp_signal {
 /* From a subscriber's root to the publisher's, which fills in the last three and sends it down. */
 typedef struct fp_join {
     uint64_t sought; /* one more than a kept step to start at, or 0 */
+    uint64_t former; /* and then the number that it had */
     uint32_t look, ranks;
     uint32_t flow, share; /* as in the settings */
     uint64_t every;

@@ -185,8 +185,20 @@ static cairn_status take_pending(cairn_subscriber *subscriber, uint64_t turn, bo
     return status;
 }
 
+static void retire_deployed(fp_book *book)
+{
+    cm_list_each (at, &book->all) {
+        if (fp_derived_at(at)->author != FP_OWN)
+            retire(fp_derived_at(at));
+    }
+}
+
+/* After a seek, a live publisher says again what is deployed. A log cannot, so that stands. */
 cairn_status fp_book_enter_turn(cairn_subscriber *subscriber, const fp_notice *notice)
 {
+    if (subscriber->book.has_sought && subscriber->welcome->contacts)
+        retire_deployed(&subscriber->book);
+    subscriber->book.has_sought = false;
     CM_TRY(take_pending(subscriber, notice->turn, true));
     cm_list_each (at, &subscriber->book.all)
         fp_derived_at(at)->laid_out &= !notice->layouts_size;
@@ -212,9 +224,8 @@ void fp_book_forget_run(cairn_subscriber *subscriber)
 
         hang_up(derived);
         derived->laid_out = false;
-        if (derived->author != FP_OWN)
-            retire(derived);
     }
+    book->has_sought = true;
 }
 
 void fp_book_free(cairn_subscriber *subscriber)

@@ -8,13 +8,15 @@
 #include <stdio.h>
 
 enum {
-    MAX_DEPLOYMENTS = 256
+    MAX_DEPLOYMENTS = 256,
+    NUMBER_SIZE = 24,
 };
 
 typedef struct deployment {
     cm_list link;
     fp_recipe *recipe;
-    char audience[]; /* empty for all */
+    uint64_t number; /* of the one subscriber that it is for, or 0 */
+    char audience[]; /* empty for all; it has room for any number */
 } deployment;
 
 static deployment *deployment_at(cm_list *link)
@@ -37,7 +39,7 @@ void fp_deployments_free(cairn_publisher *publisher)
 
 static bool is_for(const char *audience, const fp_feed *feed)
 {
-    char number[24];
+    char number[NUMBER_SIZE];
 
     snprintf(number, sizeof number, "%" PRIu64, feed->id);
     return !*audience || strcmp(audience, number) == 0 ||
@@ -62,6 +64,27 @@ cairn_status fp_deployments_tell(const fp_feed *feed)
         CM_TRY(tell(feed, next->audience, next->recipe->name, next->recipe));
     }
     return CAIRN_OK;
+}
+
+void fp_deployments_renumber(cairn_publisher *publisher, uint64_t former, uint64_t number)
+{
+    cm_list_each (at, &publisher->deployments) {
+        deployment *next = deployment_at(at);
+
+        if (former && next->number == former) {
+            next->number = number;
+            snprintf(next->audience, NUMBER_SIZE, "%" PRIu64, number);
+        }
+    }
+}
+
+/* It waits until room is short, since one that has left may only be seeking. */
+static void drop_deserted(cairn_publisher *publisher)
+{
+    cm_list_each (at, &publisher->deployments) {
+        if (deployment_at(at)->number && !fp_feed_find(publisher, deployment_at(at)->number))
+            destroy(deployment_at(at));
+    }
 }
 
 static cairn_status check_audience(cairn_publisher *publisher, const char *audience)
@@ -113,6 +136,10 @@ static cairn_status check(cairn_publisher *publisher, const char *audience, cons
                        *audience ? "subscriber " : "all subscribers", audience);
     if (!recipe)
         return CAIRN_OK;
+    if (others == MAX_DEPLOYMENTS) {
+        drop_deserted(publisher);
+        (void)find(publisher, audience, name, &others);
+    }
     if (others == MAX_DEPLOYMENTS)
         return cm_fail(CAIRN_LIMIT, "it has %d derivations deployed, which is the limit",
                        MAX_DEPLOYMENTS);
@@ -128,11 +155,12 @@ static cairn_status deploy(cairn_publisher *publisher, const char *audience, con
     deployment *old = find(publisher, audience, name, &others);
 
     if (recipe) {
-        deployment *made = malloc(sizeof *made + size);
+        deployment *made = malloc(sizeof *made + CM_MAX(size, NUMBER_SIZE));
 
         if (!made)
             return cm_fail_memory();
         made->recipe = recipe;
+        made->number = fp_mark_named(publisher, audience) ? 0 : strtoull(audience, NULL, 10);
         memcpy(made->audience, audience, size);
         cm_list_append(&publisher->deployments, &made->link);
     }

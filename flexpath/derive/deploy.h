@@ -10,6 +10,8 @@ cairn_status fp_deployments_obey(cairn_publisher *publisher, const fp_order *ord
                                  cairn_stone *from);
 /* Tells a subscriber that has just been welcomed of those that are for it. */
 cairn_status fp_deployments_tell(const fp_feed *feed);
+/* A subscriber that seeks joins again, under another number. */
+void fp_deployments_renumber(cairn_publisher *publisher, uint64_t former, uint64_t number);
 void fp_deployments_free(cairn_publisher *publisher);
 
 #endif

@@ -56,7 +56,6 @@ static inline fp_derived *fp_derived_at(cm_list *link)
 cairn_status fp_book_take_order(cairn_subscriber *subscriber, cairn_event *event);
 cairn_status fp_book_enter_turn(cairn_subscriber *subscriber, const fp_notice *notice);
 void fp_book_finish_step(cairn_subscriber *subscriber);
-/* Only the subscriber's own derivations stay. */
 void fp_book_forget_run(cairn_subscriber *subscriber);
 void fp_book_free(cairn_subscriber *subscriber);
 

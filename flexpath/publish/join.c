@@ -170,6 +170,7 @@ static cairn_status admit(cairn_publisher *publisher, fp_join join, cairn_stone 
         return fp_dismiss(from, status);
     join.peer = cm_stream_peer(bridge_stream(from));
     join.subscriber = ++publisher->last_subscriber;
+    fp_deployments_renumber(publisher, join.former, join.subscriber);
     join.mark = mark ? mark->id : join.subscriber;
     cm_stream_set_pool(bridge_stream(from), publisher->pool);
     if (mark && !fp_is_shared(&mark->terms))

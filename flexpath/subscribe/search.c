@@ -19,6 +19,7 @@ static cairn_status call(cairn_subscriber *subscriber)
     const fp_search *search = &subscriber->search;
     const fp_terms *terms = &subscriber->terms;
     fp_join join = {.sought = search->only[0] ? search->from + 1 : 0,
+                    .former = search->former,
                     .look = terms->look,
                     .ranks = (uint32_t)member->size,
                     .flow = terms->flow,

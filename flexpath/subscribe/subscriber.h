@@ -23,7 +23,8 @@ typedef struct fp_search {
     char passed_over[32]; /* with run=next: the run that was over before the search began */
     char unclosed[32];    /* a run whose kept log was seen, with no sign of its publisher */
     char only[32];        /* after a seek: the one run that will do, */
-    uint64_t from;        /* and the step to start at */
+    uint64_t from;        /* the step to start at, */
+    uint64_t former;      /* and the number that the publisher knew it by */
     char hint[256];       /* what there is in place of a run to read */
 } fp_search;
 
@@ -126,6 +127,7 @@ typedef struct fp_book {
     cm_list all, retired;
     cm_map names[FP_AUTHORS];
     CM_ARRAY(const char *) listing; /* of the step's variables; empty until it is asked for */
+    bool has_sought;                /* since the last turn */
     uint64_t runs;
 } fp_book;
 

@@ -149,6 +149,37 @@ SOLO(an_empty_block_lies_within_a_filter_s_result)
     pair_close(ends);
 }
 
+SOLO(what_is_deployed_for_one_subscriber_outlasts_its_seeks)
+{
+    pair ends = pair_open(how, "ramps", "keep=on");
+
+    assert_ok(cairn_begin_step(ends.out, DEADLINE));
+    put_ramp(ends.out, "v", 4, 0, 4, 10);
+    pair_hand_over(ends);
+    assert_ok(cairn_channel_deploy("ramps", "1", "v", &odd, NULL));
+    for (int i = 0; i < 2; i++) {
+        assert_ok(cairn_seek_step(ends.in, 0, DEADLINE));
+        assert_int_equal(variable_of(ends.in, "v").shape[0], 2);
+    }
+    assert_ok(cairn_finish_step(ends.in));
+    assert_ok(cairn_publisher_close(ends.out));
+    assert_ok(cairn_seek_step(ends.in, 0, DEADLINE));
+    assert_int_equal(variable_of(ends.in, "v").shape[0], 2);
+    assert_ok(cairn_subscriber_close(ends.in));
+}
+
+SOLO(what_was_deployed_for_one_that_has_left_makes_room)
+{
+    pair ends = open_wanting(how, &(cairn_want){.name = "*"}, 1);
+
+    for (size_t i = 0; i < 256; i++)
+        assert_ok(cairn_channel_deploy("ramps", "1", numbered("d", i), &odd, NULL));
+    assert_status(cairn_channel_deploy("ramps", NULL, "v", &odd, NULL), CAIRN_LIMIT);
+    assert_ok(cairn_subscriber_close(ends.in));
+    AWAIT(cairn_channel_deploy("ramps", NULL, "v", &odd, NULL) == CAIRN_OK);
+    assert_ok(cairn_publisher_close(ends.out));
+}
+
 SOLO(each_of_many_derivations_is_listed_and_read)
 {
     size_t count = BY_BUILD(20000, 2000, 500);
@@ -252,6 +283,8 @@ int main(int argc, char **argv)
         OVER(shm, a_default_does_not_pass_for_what_cannot_be_derived),
         OVER(shm, a_listing_has_just_what_can_be_named),
         OVER_BOTH(an_empty_block_lies_within_a_filter_s_result),
+        OVER(shm, what_is_deployed_for_one_subscriber_outlasts_its_seeks),
+        OVER(shm, what_was_deployed_for_one_that_has_left_makes_room),
         OVER(shm, each_of_many_derivations_is_listed_and_read),
         OVER(tcp, many_small_blocks_cost_in_proportion),
         OVER(shm, each_of_many_boxes_is_read),
