@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+const size_t ffs_origin[FFS_MAX_DIMS];
+
 bool ffs_box_is_empty(ffs_box box)
 {
     for (size_t d = 0; d < box.ndims; d++) {

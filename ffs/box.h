@@ -16,6 +16,8 @@ typedef struct ffs_box {
     const size_t *count;
 } ffs_box;
 
+extern const size_t ffs_origin[FFS_MAX_DIMS]; /* all zeros */
+
 /* Room for the numbers of a computed box. */
 typedef struct ffs_box_space {
     size_t start[FFS_MAX_DIMS];

@@ -31,7 +31,7 @@ libcore_la_SOURCES += \
 	flexpath/subscribe/read.c flexpath/subscribe/replay.c flexpath/subscribe/search.c \
 	flexpath/subscribe/seek.c \
 	flexpath/subscribe/select.c flexpath/subscribe/select.h flexpath/subscribe/source.c \
-	flexpath/subscribe/wants.c flexpath/subscribe/wants.h \
+	flexpath/subscribe/habits.c flexpath/subscribe/habits.h \
 	flexpath/wants/audience.c flexpath/wants/audience.h flexpath/wants/crop.c \
 	flexpath/wants/bounds.c flexpath/wants/bounds.h \
 	flexpath/wants/declare.c flexpath/wants/declare.h \

@@ -9,8 +9,6 @@
 
 #include <fenv.h>
 
-static const size_t origin[FFS_MAX_DIMS];
-
 /* One block on its way through. */
 typedef struct passage {
     cairn_input input;
@@ -140,7 +138,7 @@ static void show(passage *self)
     input->count = input->rows * input->columns;
     input->ndims = source->box.ndims;
     input->shape = source->shape ? source->shape : source->box.count;
-    input->start = source->shape ? source->box.start : origin;
+    input->start = source->shape ? source->box.start : ffs_origin;
     input->extent = source->box.count;
     for (size_t i = 0; i < input->with_count; i++) {
         const fp_operand *other = &self->operands[1 + i];
@@ -195,7 +193,7 @@ static cairn_status sift(passage *self, fp_operand *operand, const uint64_t *sie
     fp_sieve_copy(out, operand->data, sieve, self->input.rows, size);
     memcpy(count, operand->box.count, operand->box.ndims * sizeof(size_t));
     *(size_t *)count = kept;
-    *operand = (fp_operand){operand->element, NULL, {ndims, origin, count}, out};
+    *operand = (fp_operand){operand->element, NULL, {ndims, ffs_origin, count}, out};
     return CAIRN_OK;
 }
 

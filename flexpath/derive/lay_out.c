@@ -3,8 +3,6 @@
 #include "flexpath/derive/derived.h"
 #include "flexpath/wants/bounds.h"
 
-static const size_t origin[FFS_MAX_DIMS];
-
 const char *fp_missing_input(const fp_catalog *catalog, const fp_recipe *recipe)
 {
     for (size_t i = 0; i < recipe->input_count; i++) {
@@ -57,7 +55,7 @@ static cairn_status add_whole_operand(fp_derived *derived, const fp_catalog *cat
     else
         CM_TRY(stack(derived->inputs[input], "", shape));
     operand.shape = shape;
-    operand.box = (ffs_box){first->ndims, origin, shape};
+    operand.box = (ffs_box){first->ndims, ffs_origin, shape};
     if (!ffs_box_bytes(operand.box, fp_element_size(operand.element), &bytes) ||
         bytes > CM_MAX_BUFFER)
         return cm_fail(CAIRN_LIMIT, "\"%s\" is too large to be joined", fp_entry_name(first));
@@ -151,11 +149,12 @@ static cairn_status order_rows(fp_derived *derived, size_t blocks)
 
         if (ffs_box_is_empty(box))
             continue;
-        if (box.start[0] < end || !same_columns(box, (ffs_box){box.ndims, origin, source->shape}))
+        if (box.start[0] < end ||
+            !same_columns(box, (ffs_box){box.ndims, ffs_origin, source->shape}))
             return cm_fail(CAIRN_INVALID,
                            "the blocks of \"%s\" %s, so a filter needs `whole` to be set",
                            derived->recipe->does.from,
-                           same_columns(box, (ffs_box){box.ndims, origin, source->shape})
+                           same_columns(box, (ffs_box){box.ndims, ffs_origin, source->shape})
                                ? "overlap"
                                : "hold parts of rows");
         end = ffs_box_end(box, 0);

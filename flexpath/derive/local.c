@@ -2,8 +2,6 @@
 #include "ffs/cast.h"
 #include "flexpath/derive/derived.h"
 
-static const size_t origin[FFS_MAX_DIMS];
-
 static fp_yield yield_of(fp_derived *derived)
 {
     cairn_node *node = derived->subscriber->member.node;
@@ -233,7 +231,7 @@ static cairn_status run_piece(fp_derived *derived, const fp_need *source, fp_yie
     }
 
     fp_operand operand = {.element = derived->operands.at->element,
-                          .box = {piece.block->ndims, origin, piece.count},
+                          .box = {piece.block->ndims, ffs_origin, piece.count},
                           .data = data + first};
 
     return fp_engine_run(&derived->engine, &(fp_batch){.blocks = 1, .operands = &operand}, yield);

@@ -9,8 +9,6 @@ enum {
     FEW_PLANS = 16,
 };
 
-static const size_t origin[FFS_MAX_DIMS];
-
 cairn_status fp_plan_add_key(fp_catalog *catalog, fp_plan *plan, const fp_array *array,
                              const fp_block *block, size_t ndims, const size_t *axes,
                              size_t point_count)
@@ -49,7 +47,7 @@ static cairn_status add_piece(fp_catalog *catalog, fp_plan *plan, const fp_selec
     size_t *counts = axes + ndims, bytes = selection->element;
     bool whole = true;
 
-    box.start = selection->block ? origin : box.start;
+    box.start = selection->block ? ffs_origin : box.start;
     if (!fp_selection_meet(selection, box, firsts, counts))
         return CAIRN_OK;
     for (size_t d = 0; d < ndims; d++) {
@@ -118,8 +116,8 @@ static cairn_status check_covered(cairn_subscriber *subscriber, const fp_selecti
 
         CM_TRY(CM_PUSH(&desk->met, (ffs_box){ndims, where, where + ndims}));
     }
-    if (ffs_box_find_gap((ffs_box){ndims, origin, selection->count}, desk->met.at, desk->met.count,
-                         &space, &gap))
+    if (ffs_box_find_gap((ffs_box){ndims, ffs_origin, selection->count}, desk->met.at,
+                         desk->met.count, &space, &gap))
         return cm_fail(CAIRN_NOT_FOUND,
                        "no block of \"%s\" in step %" PRIu64 " covers the region %s%s",
                        fp_selection_name(selection), subscriber->step,

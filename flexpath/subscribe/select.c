@@ -5,7 +5,6 @@
 
 #define EIGHT_ONES 1, 1, 1, 1, 1, 1, 1, 1
 
-static const size_t origin[FFS_MAX_DIMS];
 const size_t fp_adjacent[FFS_MAX_DIMS] = {EIGHT_ONES, EIGHT_ONES, EIGHT_ONES, EIGHT_ONES};
 
 const char *fp_region_text(const fp_selection *selection, ffs_box indexes, char out[192])
@@ -33,8 +32,8 @@ cairn_status fp_fail_outside(const fp_selection *selection, const char *what, co
     if (selection->block)
         return cm_fail(CAIRN_INVALID, "the %s %s lies outside block %zu of \"%s\", which holds %s",
                        what, where, selection->asked->block, name,
-                       ffs_box_text((ffs_box){selection->ndims, origin, selection->bounds}, text,
-                                    sizeof text));
+                       ffs_box_text((ffs_box){selection->ndims, ffs_origin, selection->bounds},
+                                    text, sizeof text));
     return cm_fail(CAIRN_INVALID, "the %s %s lies outside \"%s\", %s", what, where, name,
                    fp_entry_text(selection->array->first.entry, text));
 }
@@ -116,7 +115,7 @@ static cairn_status complete_box(fp_selection *selection)
         return cm_fail(CAIRN_INVALID,
                        "a selection of \"%s\" needs both a start and a count, or neither",
                        fp_selection_name(selection));
-    selection->start = asked->start ? asked->start : origin;
+    selection->start = asked->start ? asked->start : ffs_origin;
     selection->count = asked->count ? asked->count : asked->stride ? selection->counted : bounds;
     selection->stride = asked->stride ? asked->stride : fp_adjacent;
     for (size_t d = 0; asked->stride && d < selection->ndims; d++) {
@@ -128,10 +127,10 @@ static cairn_status complete_box(fp_selection *selection)
     }
     for (size_t d = 0; asked->start && d < selection->ndims; d++) {
         if (!ffs_strides_fit(asked->start[d], asked->count[d], selection->stride[d], bounds[d]))
-            return fp_fail_outside(selection, "region",
-                                   fp_region_text(selection,
-                                                  (ffs_box){selection->ndims, origin, asked->count},
-                                                  region));
+            return fp_fail_outside(
+                selection, "region",
+                fp_region_text(selection, (ffs_box){selection->ndims, ffs_origin, asked->count},
+                               region));
     }
     return CAIRN_OK;
 }

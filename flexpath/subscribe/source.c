@@ -1,8 +1,8 @@
 /* Sources: the publisher ranks that this rank reads from, each over a bridge while that lasts and
  * from the log after that. A derivation has sources of its own, which end with their bridges. */
 #include "flexpath/subscribe/finder.h"
+#include "flexpath/subscribe/habits.h"
 #include "flexpath/subscribe/subscriber.h"
-#include "flexpath/subscribe/wants.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,7 +18,7 @@ struct fp_source {
     cairn_event *answer, *logged; /* for the current step: the last parcel asked for; the part */
     fp_finder in_pushed, in_answer;
     spool_cursor cursor;
-    fp_wants wants;
+    fp_habits habits;
     fp_words asking;
 
     bool derives, refused;
@@ -304,7 +304,7 @@ static cairn_status pursue(fp_source *source, fp_need *need)
         return cm_fail(CAIRN_CORRUPT,
                        "publisher rank %d sent a step without a block that it announced",
                        source->rank);
-    if (need->asked || source->streaming || (!pushed && source->wants.standing.count))
+    if (need->asked || source->streaming || (!pushed && source->habits.standing.count))
         return CAIRN_OK;
     need->asked = true;
     return fp_append_words(&source->asking, need->key, fp_key_size(need->key));
@@ -386,7 +386,7 @@ cairn_status fp_sources_gather_from(cairn_subscriber *subscriber, fp_source **ta
             CM_TRY(request(source, subscriber->turn, FP_AWAITED, &(fp_words){0}));
         }
         if (!source->streaming && source->bridge)
-            CM_TRY(fp_wants_note(&source->wants, needs[i].key));
+            CM_TRY(fp_habits_note(&source->habits, needs[i].key));
     }
     CM_TRY(fp_member_wait(&subscriber->member, gathered, describe, &all, CAIRN_WAIT));
     CM_TRY(cm_fault_raise(&subscriber->member.fault));
@@ -421,9 +421,9 @@ cairn_status fp_sources_finish_step(cairn_subscriber *subscriber)
 
         drop_parcels(source, subscriber->finished);
         if (!source->streaming && source->bridge)
-            CM_TRY(fp_wants_turn(&source->wants, &changed));
+            CM_TRY(fp_habits_turn(&source->habits, &changed));
         if (changed)
-            CM_TRY(request(source, subscriber->finished, true, &source->wants.standing));
+            CM_TRY(request(source, subscriber->finished, true, &source->habits.standing));
     }
     return CAIRN_OK;
 }
@@ -478,7 +478,7 @@ void fp_source_close(fp_source *source)
     spool_cursor_close(&source->cursor);
     cm_queue_free(&source->pushed);
     cm_fault_clear(&source->lost);
-    fp_wants_free(&source->wants);
+    fp_habits_free(&source->habits);
     free(source->asking.at);
     free(source);
 }

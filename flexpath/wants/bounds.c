@@ -8,8 +8,6 @@ enum {
     FEW_BOXES = 16
 };
 
-static const size_t origin[FFS_MAX_DIMS];
-
 cairn_status fp_check_declared(const cairn_subscriber *subscriber, const char *name)
 {
     if (fp_interest_names(&subscriber->interest, name))
@@ -49,7 +47,7 @@ static cairn_status check_points(const fp_interest *own, const fp_selection *sel
     const cairn_selection *asked = selection->asked;
     const ffs_box_tree *tree = &selection->array->wanted;
     const char *name = fp_selection_name(selection);
-    ffs_box array = {selection->ndims, origin, selection->bounds};
+    ffs_box array = {selection->ndims, ffs_origin, selection->bounds};
 
     for (size_t i = 0; i < asked->point_count; i++) {
         ffs_box point = {array.ndims, asked->points + i * array.ndims, fp_adjacent};
@@ -98,7 +96,7 @@ cairn_status fp_check_declared_selection(cairn_subscriber *subscriber,
 {
     fp_desk *desk = &subscriber->catalog.desk;
     fp_match match = {.interest = &subscriber->interest, .name = fp_selection_name(selection)};
-    ffs_box gap, all = {selection->ndims, origin, selection->count};
+    ffs_box gap, all = {selection->ndims, ffs_origin, selection->count};
     ffs_box_space space;
     char region[192];
 

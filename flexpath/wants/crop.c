@@ -4,11 +4,9 @@
 #include "flexpath/wants/audience.h"
 #include "flexpath/wants/merge.h"
 
-static const size_t origin[FFS_MAX_DIMS];
-
 static ffs_box box_of(const fp_description *block)
 {
-    return (ffs_box){block->ndims, block->start ? block->start : origin, block->count};
+    return (ffs_box){block->ndims, block->start ? block->start : ffs_origin, block->count};
 }
 
 /* A rank does not know where its block of a joined array will lie, so no box can limit that. */

@@ -1,6 +1,6 @@
 /* Making few wants of many: the boxes of ranks that share out an array become one again. */
-#ifndef FLEXPATH_MERGE_H
-#define FLEXPATH_MERGE_H
+#ifndef FLEXPATH_WANTS_MERGE_H
+#define FLEXPATH_WANTS_MERGE_H
 
 #include "flexpath/layout.h"
 
