@@ -17,11 +17,12 @@ size_t chance(uint64_t seed, uint64_t a, uint64_t b, size_t limit)
 
 void table_make(table *made, uint64_t seed, table_kind kind, uint64_t step)
 {
-    static const char *const names[] = {"grid", "weights", "atoms", "spares", "mesh%" PRIu64};
+    static const char *const names[] = {"grid", "weights", "atoms", "spares"};
     uint64_t era = step / (1 + chance(seed, 0, 0, 6));
 
     made->kind = kind;
-    snprintf(made->name, sizeof made->name, names[kind], step);
+    snprintf(made->name, sizeof made->name, "%s",
+             kind == MESH ? numbered("mesh", step) : names[kind]);
     made->is_put = kind == MESH ? step % ONCE_EVERY == 0
                                 : kind == WEIGHTS || step < 2 || chance(seed, kind, era, 6);
     made->has_records = kind == ATOMS || kind == MESH;

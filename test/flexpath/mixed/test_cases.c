@@ -11,10 +11,12 @@ static const cairn_derivation odd = {"v", .where = "row % 2"};
 /* Its first step has the ramps "v" and "w", and the value "n". */
 static pair open_wanting(const way *how, const cairn_want *wants, size_t count)
 {
+    char settings[128];
     pair ends;
 
+    snprintf(settings, sizeof settings, "spin=0 %s", how->settings);
     assert_ok(cairn_publish("ramps", NULL, how->settings, &ends.out));
-    assert_ok(cairn_subscribe_to("ramps", NULL, wants, count, "spin=0", &ends.in));
+    assert_ok(cairn_subscribe_to("ramps", NULL, wants, count, settings, &ends.in));
     assert_ok(cairn_begin_step(ends.out, DEADLINE));
     put_ramp(ends.out, "v", 4, 0, 1, 10);
     put_ramp(ends.out, "v", 4, 1, 3, 10);
@@ -173,10 +175,11 @@ SOLO(what_was_deployed_for_one_that_has_left_makes_room)
     pair ends = open_wanting(how, &(cairn_want){.name = "*"}, 1);
 
     for (size_t i = 0; i < 256; i++)
-        assert_ok(cairn_channel_deploy("ramps", "1", numbered("d", i), &odd, NULL));
-    assert_status(cairn_channel_deploy("ramps", NULL, "v", &odd, NULL), CAIRN_LIMIT);
+        assert_ok(cairn_channel_deploy("ramps", "1", numbered("d", i), &odd, how->settings));
+    assert_status(cairn_channel_deploy("ramps", NULL, "v", &odd, how->settings), CAIRN_LIMIT);
+    assert_ok(cairn_finish_step(ends.in));
     assert_ok(cairn_subscriber_close(ends.in));
-    AWAIT(cairn_channel_deploy("ramps", NULL, "v", &odd, NULL) == CAIRN_OK);
+    AWAIT(cairn_channel_deploy("ramps", NULL, "v", &odd, how->settings) == CAIRN_OK);
     assert_ok(cairn_publisher_close(ends.out));
 }
 
@@ -284,7 +287,7 @@ int main(int argc, char **argv)
         OVER(shm, a_listing_has_just_what_can_be_named),
         OVER_BOTH(an_empty_block_lies_within_a_filter_s_result),
         OVER(shm, what_is_deployed_for_one_subscriber_outlasts_its_seeks),
-        OVER(shm, what_was_deployed_for_one_that_has_left_makes_room),
+        OVER(plain_tcp, what_was_deployed_for_one_that_has_left_makes_room),
         OVER(shm, each_of_many_derivations_is_listed_and_read),
         OVER(tcp, many_small_blocks_cost_in_proportion),
         OVER(shm, each_of_many_boxes_is_read),

@@ -125,7 +125,9 @@ static void every_answer_is_right(void **state)
 
 static uint64_t number_in(const char *variable, uint64_t otherwise)
 {
-    return getenv(variable) ? strtoull(getenv(variable), NULL, 10) : otherwise;
+    const char *text = getenv(variable);
+
+    return text ? strtoull(text, NULL, 10) : otherwise;
 }
 
 int main(void)
