@@ -15,6 +15,7 @@
 /* In the user's text, `name` stands for `text`. */
 typedef struct cod_alias {
     const char *name, *text;
+    const cairn_type *record; /* if it is one, for hints at its fields; or NULL */
 } cod_alias;
 
 typedef struct cod_frame {

@@ -1,5 +1,6 @@
 /* Gives each expression its type. */
 #include "cod/check/checker.h"
+#include "cod/frame.h"
 
 static bool orders(const cod_node *syntax)
 {
@@ -15,6 +16,22 @@ cod_node *cod_use(cod_checker *k, size_t at, cod_variable *variable)
     return node;
 }
 
+static void refuse_bare_field(cod_checker *k, const cod_node *syntax)
+{
+    const cod_frame *frame = k->unit->frame;
+    const char *name = syntax->token->text;
+
+    for (size_t i = 0; frame && i < frame->alias_count; i++) {
+        const cod_alias *alias = &frame->aliases[i];
+
+        if (alias->record && cairn_type_field(alias->record, name))
+            refuse(k, syntax, "'%s' is not declared; did you mean '%s.%s'?", name, alias->name,
+                   name);
+    }
+    if (k->unit->input && cod_find_member(k->unit->input, name))
+        refuse(k, syntax, "'%s' is not declared; did you mean 'input.%s'?", name, name);
+}
+
 static cod_node *check_name(cod_checker *k, const cod_node *syntax)
 {
     const char *name = syntax->token->text;
@@ -26,9 +43,8 @@ static cod_node *check_name(cod_checker *k, const cod_node *syntax)
         return node;
     if (!symbol && (strcmp(name, "input") == 0 || strcmp(name, "output") == 0))
         refuse(k, syntax, "this snippet has been given no type for its %s", name);
-    if (!symbol && k->unit->input && cod_find_member(k->unit->input, name))
-        refuse(k, syntax, "'%s' is not declared; did you mean 'input.%s'?", name, name);
     if (!symbol) {
+        refuse_bare_field(k, syntax);
         cod_guess_symbols(k, &guess);
         refuse(k, syntax, "'%s' is not declared%s", name, cm_guess_source_hint(&guess));
     }

@@ -41,6 +41,8 @@ static void need_expression(cod_unit *unit)
         if (cod_is_among(token, " ; { } ") || (cod_is_among(token, " ) ] ") && depth-- == 0))
             cod_mistake(unit, token->at, "'%s' was not expected here; this is one expression",
                         token->text);
+        if (ffs_spells(token, "="))
+            cod_mistake(unit, token->at, "'=' assigns; to compare, write '=='");
         depth += cod_is_among(token, " ( [ ");
     }
     if (depth > 0)

@@ -3,6 +3,12 @@
 
 #define refuse(...) cm_fail(CAIRN_WRONG_TYPE, __VA_ARGS__)
 
+#include <stdio.h>
+
+enum {
+    FIELD_LIST = 160 /* bytes of a message */
+};
+
 static bool lies_within(const ffs_member *member)
 {
     return member->cell->form != FFS_ARRAY;
@@ -109,6 +115,32 @@ static int compare_steps(const void *first, const void *second)
     return (a->to->offset > b->to->offset) - (a->to->offset < b->to->offset);
 }
 
+/* As many names as fit. */
+static const char *list_fields(const cairn_type *type, char text[FIELD_LIST])
+{
+    size_t used = (size_t)snprintf(text, FIELD_LIST, "%s", type->field_count ? "" : "none");
+
+    for (size_t i = 0; i < type->field_count; i++) {
+        const char *name = type->fields[i].name;
+        bool fits = used + strlen(name) + sizeof ", '', ..." <= FIELD_LIST;
+
+        used += (size_t)snprintf(text + used, FIELD_LIST - used, fits ? "%s'%s'" : "%s%s",
+                                 i ? ", " : "", fits ? name : "...");
+        if (!fits)
+            break;
+    }
+    return text;
+}
+
+static cairn_status refuse_strangers(const cairn_type *from, const cairn_type *to)
+{
+    char given[FIELD_LIST], asked[FIELD_LIST];
+
+    return cm_fail(CAIRN_WRONG_TYPE,
+                   "the two have no field in common; '%s' has %s, and '%s' has %s", from->name,
+                   list_fields(from, given), to->name, list_fields(to, asked));
+}
+
 cairn_status ffs_match_fields(ffs_rules *rules, ffs_rule *rule)
 {
     const cairn_type *from = rule->from ? rule->from->type : NULL, *to = rule->to->type;
@@ -130,7 +162,7 @@ cairn_status ffs_match_fields(ffs_rules *rules, ffs_rule *rule)
             return cm_fail(status, "field '%s' %s", to->fields[i].name, cairn_last_error());
     }
     if (from && common == 0 && from->field_count + count > 0)
-        return refuse("the two have no field in common");
+        return refuse_strangers(from, to);
     for (size_t i = 0; i < count; i++) {
         if (steps[i].action == FFS_STEP_ARRAY && steps[i].from)
             derive_lengths(to, steps, &steps[i]);

@@ -3,6 +3,10 @@
 #include "flexpath/card.h"
 #include "flexpath/derive/derived.h"
 
+#define WHY_MISSING                                                                                \
+    "; a value cannot be a source, and an array that is put only once, in some steps or by other " \
+    "ranks needs `unchecked` (--unchecked)"
+
 cairn_status fp_deployer_init(fp_deployer *deployer, const char *channel, const char *audience,
                               const char *settings)
 {
@@ -56,10 +60,11 @@ static cairn_status check_against(fp_recipe *recipe, fp_catalog *catalog)
     char hint[96];
 
     if (missing && catalog->arrays.count && !recipe->does.unchecked)
-        return cm_fail(CAIRN_NOT_FOUND,
-                       "it is not `unchecked`, and the last step of publisher rank 0 has no array "
-                       "\"%s\"%s",
-                       missing, fp_catalog_hint(catalog, missing, hint));
+        return cm_fail(
+            CAIRN_NOT_FOUND, "the last step of publisher rank 0 has no array \"%s\"%s", missing,
+            *fp_catalog_hint(catalog, missing, hint) && !fp_catalog_value(catalog, missing)
+                ? hint
+                : WHY_MISSING);
     for (size_t i = 0; is_whole && i < recipe->input_count; i++)
         is_whole = !fp_catalog_array(catalog, recipe->inputs[i])->discarded;
     if (!is_whole)

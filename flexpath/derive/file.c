@@ -1,6 +1,7 @@
 /* Files of derivations: YAML with `types` and `derivations`, as doc/derivations.md describes. */
 #include "cm/base/spelling.h"
 #include "flexpath/derive/deployer.h"
+#include "flexpath/derive/text.h"
 #include "stones/overlay/plan/parts.h"
 
 #include <cairn/schema.h>
@@ -9,12 +10,14 @@
 
 #define KINDS                                                                                      \
     "int8|int16|int32|int64|uint8|uint16|uint32|uint64|float32|float64|long double|complex64|"     \
-    "complex128"
+    "complex128|float|double"
 #define KEYS                                                                                       \
     "from|with|where|snippet|function|kind|type|output|transpose|whole|by_block|place|unchecked"
 
 typedef struct reader {
     const char *path;
+    char *text;
+    bool has_derivations; /* it is YAML with that key */
     cm_arena arena;
     cairn_schema *types;
     const outline *listed;
@@ -25,8 +28,8 @@ typedef struct reader {
 static cairn_status blame(const outline *item, cairn_status status)
 {
     if (status != CAIRN_OK)
-        cm_set_error("%s:%u:%u: %s", item->key_at.file, item->key_at.line, item->key_at.column,
-                     cairn_last_error());
+        cm_set_error("%s:%u:%u: error: %s", item->key_at.file, item->key_at.line,
+                     item->key_at.column, cairn_last_error());
     return status;
 }
 
@@ -85,6 +88,15 @@ static cairn_status read_type(const reader *self, const outline *item, const cai
     return name ? blame(item, cairn_schema_find(self->types, name, type)) : CAIRN_OK;
 }
 
+/* The last two of KINDS are C's names. */
+static cairn_kind kind_at(size_t index)
+{
+    size_t kind = CAIRN_INT8 + index;
+
+    return (cairn_kind)(kind <= CAIRN_COMPLEX128 ? kind
+                                                 : CAIRN_FLOAT32 + kind - CAIRN_COMPLEX128 - 1);
+}
+
 static cairn_status read_derivation(reader *self, const outline *item, cairn_derivation *does)
 {
     size_t kind = 0, place = CAIRN_CHEAPEST;
@@ -103,17 +115,20 @@ static cairn_status read_derivation(reader *self, const outline *item, cairn_der
     CM_TRY(outline_flag(outline_get(item, "by_block"), &does->by_block));
     CM_TRY(outline_flag(outline_get(item, "unchecked"), &does->unchecked));
     CM_TRY(outline_choice(outline_get(item, "place"), "cheapest|publisher|subscriber", &place));
-    does->kind = outline_get(item, "kind") ? (cairn_kind)(CAIRN_INT8 + kind) : 0;
+    does->kind = outline_get(item, "kind") ? kind_at(kind) : 0;
     does->place = (cairn_place)place;
     return CAIRN_OK;
 }
 
-static cairn_status read_text(reader *self, const char *text, size_t size)
+static cairn_status read_file(reader *self)
 {
     const char *declarations = NULL;
     outline root;
+    size_t size;
 
-    CM_TRY(outline_parse(text, size, self->path, &self->arena, &root));
+    CM_TRY(plan_read_file(self->path, OUTLINE_MAX_SIZE, &self->text, &size));
+    CM_TRY(outline_parse(self->text, size, self->path, &self->arena, &root));
+    self->has_derivations = root.form == OUTLINE_MAP && outline_get(&root, "derivations");
     CM_TRY(check_keys(&root, "a file of derivations", "types|derivations"));
 
     const outline *types = outline_get(&root, "types");
@@ -135,6 +150,31 @@ static cairn_status read_text(reader *self, const char *text, size_t size)
         self->recipes.count++;
     }
     return CAIRN_OK;
+}
+
+static void reader_free(reader *self)
+{
+    for (size_t i = 0; i < self->recipes.count; i++)
+        fp_recipe_free(self->recipes.at[i]);
+    free((void *)self->recipes.at);
+    cairn_schema_free(self->types);
+    cm_arena_free(&self->arena);
+    free(self->text);
+}
+
+cairn_status cairn_check_derivations(const char *path, size_t *count)
+{
+    reader self = {.path = path};
+
+    CM_NEED(path && count);
+
+    cairn_status status = read_file(&self);
+
+    for (size_t i = 0; status == CAIRN_OK && i < self.recipes.count; i++)
+        status = blame(&self.listed->items[i], fp_texts_check(self.recipes.at[i], NULL));
+    *count = self.recipes.count;
+    reader_free(&self);
+    return self.has_derivations ? status : CAIRN_WRONG_TYPE;
 }
 
 static cairn_status deploy_all(const reader *self, const fp_deployer *deployer,
@@ -159,22 +199,14 @@ cairn_status cairn_channel_deploy_file(const char *channel, const char *subscrib
 {
     reader self = {.path = path};
     fp_deployer deployer;
-    char *text;
-    size_t size;
 
     CM_NEED(channel && path);
     CM_TRY(fp_deployer_init(&deployer, channel, subscriber, settings));
-    CM_TRY(plan_read_file(path, OUTLINE_MAX_SIZE, &text, &size));
 
-    cairn_status status = read_text(&self, text, size);
+    cairn_status status = read_file(&self);
 
     if (status == CAIRN_OK)
         status = deploy_all(&self, &deployer, on_deployed, arg);
-    for (size_t i = 0; i < self.recipes.count; i++)
-        fp_recipe_free(self.recipes.at[i]);
-    free((void *)self.recipes.at);
-    cairn_schema_free(self.types);
-    cm_arena_free(&self.arena);
-    free(text);
+    reader_free(&self);
     return status;
 }

@@ -74,17 +74,19 @@ static bool is_identifier(const char *text)
     return strspn(text, LETTERS) > 0 && !text[strspn(text, LETTERS "0123456789")];
 }
 
-static bool is_reserved(const char *alias)
+/* A further array is also a member of `input`, so it cannot have the name of another. */
+static bool is_reserved(const char *alias, bool is_further)
 {
-    static const char *const words[] = {"row",    "input", "output", "data",  "count",
-                                        "rows",   "step",  "rank",   "ndims", "columns",
-                                        "extent", "shape", "start"};
+    static const char *const words[] = {"row", "input", "output"};
+    static const char *const members[] = {"data",  "count",   "rows",   "step",  "rank",
+                                          "ndims", "columns", "extent", "shape", "start"};
+    bool reserved = strncmp(alias, "cairn_", 6) == 0;
 
-    for (size_t i = 0; i < CM_COUNT(words); i++) {
-        if (strcmp(alias, words[i]) == 0)
-            return true;
-    }
-    return strncmp(alias, "cairn_", 6) == 0;
+    for (size_t i = 0; i < CM_COUNT(words); i++)
+        reserved |= strcmp(alias, words[i]) == 0;
+    for (size_t i = 0; is_further && i < CM_COUNT(members); i++)
+        reserved |= strcmp(alias, members[i]) == 0;
+    return reserved;
 }
 
 static bool has_alias(const fp_recipe *recipe, const char *alias)
@@ -106,7 +108,7 @@ static cairn_status add_input(fp_recipe *recipe, char *item)
     if (recipe->input_count == FP_MAX_INPUTS)
         return cm_fail(CAIRN_LIMIT, "it has over %d further arrays", CAIRN_MAX_WITH);
     if (fp_recipe_has_text(recipe) &&
-        (!is_identifier(alias) || is_reserved(alias) || has_alias(recipe, alias)))
+        (!is_identifier(alias) || is_reserved(alias, true) || has_alias(recipe, alias)))
         return cm_fail(CAIRN_INVALID,
                        "\"%s\" is no name that its text could use; give it one, as in \"other=%s\"",
                        alias, name);
@@ -125,7 +127,7 @@ static cairn_status list_inputs(fp_recipe *recipe)
     recipe->inputs[recipe->input_count++] = from;
     while (rest)
         CM_TRY(add_input(recipe, strsep(&rest, ",")));
-    if (is_identifier(from) && !is_reserved(from) && !has_alias(recipe, from))
+    if (is_identifier(from) && !is_reserved(from, false) && !has_alias(recipe, from))
         recipe->aliases[0] = from;
     return CAIRN_OK;
 }

@@ -89,6 +89,7 @@ static void show_rows(setting_up *self, size_t index, const fp_operand *operand)
     const char *columns = index ? spell(self, "cairn_columns_%zu", index) : "columns";
     const char *row = spell(self, "input.%s[cairn_row]", name);
     size_t fixed = compiled_columns(operand);
+    const cairn_type *record = fixed == 0 ? operand->element.type : NULL;
 
     add_long(self, columns, array_offset(index) + offsetof(shown_array, columns), NULL);
     add_array(self, index, name, operand->element,
@@ -96,9 +97,9 @@ static void show_rows(setting_up *self, size_t index, const fp_operand *operand)
               : fixed == SIZE_MAX ? spell(self, "[rows][%s]", columns)
                                   : spell(self, "[rows][%zu]", fixed));
     if (index == 0)
-        self->aliases[self->frame.alias_count++] = (cod_alias){"row", row};
+        self->aliases[self->frame.alias_count++] = (cod_alias){"row", row, record};
     if (alias)
-        self->aliases[self->frame.alias_count++] = (cod_alias){alias, row};
+        self->aliases[self->frame.alias_count++] = (cod_alias){alias, row, record};
 }
 
 static void show_flat(setting_up *self, size_t index, const fp_operand *operand)

@@ -323,7 +323,9 @@ static void senseless_pairs_are_refused(void **state UNUSED)
     const cairn_type *a = make_type("a", 4, FIELDS({"x", .kind = CAIRN_INT32})),
                      *b = make_type("b", 4, FIELDS({"y", .kind = CAIRN_INT32}));
 
-    assert_senseless("type 'a' cannot be converted to 'b': the two have no field in common", a, b);
+    assert_senseless("type 'a' cannot be converted to 'b': the two have no field in common; 'a' "
+                     "has 'x', and 'b' has 'y'",
+                     a, b);
     assert_senseless("in field 'v', of type 'b', the two have no", V(CAIRN_RECORD, .type = a),
                      V(CAIRN_RECORD, .type = b));
     assert_senseless("field 'v' holds string, which cannot become int64", V(CAIRN_STRING),

@@ -1,7 +1,8 @@
 /* `cairn deploy` on a channel. */
 #include "test/tools/support.h"
 
-#include <cairn/channel.h>
+#include <cairn/arrays.h>
+#include <cairn/schema.h>
 
 static void expect_next(cairn_subscriber *in, const char *name, const float *numbers, size_t count)
 {
@@ -23,11 +24,11 @@ static void a_later_subscriber_gets_what_is_deployed(void **state UNUSED)
 
     WRITE("half.cod", "for (int i = 0; i < input.count; i++)\r\n"
                       "    output.data[i] = input.data[i] / 2.0 + input.b[i];\r\n");
-    WRITE("more.yaml", "derivations:\n  real: {from: a, kind: float32}\n  gone: {from: a}\n");
+    WRITE("more.yaml", "derivations:\n  real: {from: a, kind: float}\n  gone: {from: a}\n");
     CAIRN(0, "deploy", "heat.cairn", "--derive=a", "--where", "a % 2 == 0", "--kind", "float32");
     assert_string_equal(out, "deployed \"a\" for all subscribers\n");
     CAIRN(0, "deploy", "heat", "--snippet", "half.cod", "--derive", "half", "--from", "a", "--with",
-          "b=a", "--kind", "float32", "--place", "subscriber", "--timeout", "1min");
+          "b=a", "--kind", "float", "--place", "subscriber", "--timeout", "1min");
     CAIRN(0, "deploy", "heat", "--derivations", "more.yaml", "--json");
     assert_json("changes/0", "'deployed \\'real\\' for all subscribers'");
     CAIRN(0, "deploy", "heat", "--remove", "gone");
@@ -52,7 +53,14 @@ static void what_is_wrong_is_refused_and_says_why(void **state UNUSED)
     CAIRN(2, "deploy", "heat", "--where", "row > 0");
     assert_contains(err, "one of --derive, --derivations and --remove");
     CAIRN(2, "deploy", "heat", "--remove", "a", "--transpose");
-    CAIRN(2, "deploy", "heat", "--derive", "a", "--kind", "float");
+    CAIRN(2, "deploy", "heat", "--derive", "a", "--kind", "real");
+    CAIRN(2, "deploy", "heat");
+    assert_contains(err, "a channel takes one of --derive");
+    CAIRN(2, "deploy", "heat.cairn", "d.yaml");
+    assert_contains(err, "a channel takes one of --derive");
+    CAIRN(1, "deploy", "heat", "--derive", "z", "--from", "n");
+    assert_contains(err, "a value cannot be a source");
+    assert_contains(err, "--unchecked");
     CAIRN(2, "deploy", "heat", "--derive", "a", "--place", "here");
     CAIRN(2, "deploy", "--derive", "a");
 
@@ -80,13 +88,53 @@ static void one_that_fails_does_not_keep_others_from_being_dumped(void **state U
     assert_contains(out, "[0, 1, 2]");
     CAIRN(1, "dump", "heat", "--step", "0");
     assert_contains(err, "cannot derive \"bad\" in step 0");
+    assert_contains(err, "\n    1 | 1 / input.step\n");
     assert_ok(cairn_publisher_close(publisher));
+}
+
+static void mistakes_in_a_filter_come_with_hints(void **state UNUSED)
+{
+    const double numbers[] = {1, 2};
+    cairn_array ions = {.ndims = 1, .count = (size_t[]){2}};
+    cairn_publisher *publisher;
+    cairn_type *ion;
+
+    assert_ok(cairn_type_parse("struct ion { double q; };", &ion));
+    ions.type = ion;
+    assert_ok(cairn_publish("heat", NULL, NULL, &publisher));
+    assert_ok(cairn_begin_step(publisher, 0));
+    assert_ok(cairn_put_array(publisher, "ions", &ions, numbers));
+    assert_ok(cairn_put(publisher, "count", CAIRN_FLOAT64, 1, ions.count, NULL, NULL, numbers));
+    assert_ok(cairn_end_step(publisher));
+
+    CAIRN(1, "deploy", "heat", "--derive", "ions", "--where", "row.q = 1");
+    assert_contains(err, "where:1:7: error: '=' assigns; to compare, write '=='");
+    CAIRN(1, "deploy", "heat", "--derive", "ions", "--where", "q > 1");
+    assert_contains(err, "did you mean 'row.q'?");
+    CAIRN(0, "deploy", "heat", "--derive", "count", "--where", "count > 1", "--kind", "double");
+    CAIRN(0, "dump", "heat", "--var", "count");
+    assert_contains(out, "count: float64 global array [1], blocks 1 = [2]");
+    assert_ok(cairn_publisher_close(publisher));
+    cairn_type_release(ion);
+}
+
+static void a_file_of_derivations_is_checked_with_no_channel(void **state UNUSED)
+{
+    WRITE("good.yaml", "derivations:\n  b: {from: a, kind: double}\n  c: {where: row > 1}\n");
+    WRITE("bad.yaml", "derivations:\n  b: {from: a}\n  c: {where: row >}\n");
+    CAIRN(0, "check", "good.yaml", "--json");
+    assert_json("0", "{'file': 'good.yaml', 'ok': true, 'derivations': 2}");
+    CAIRN(1, "check", "good.yaml", "bad.yaml");
+    assert_contains(out, "good.yaml: ok (2 derivations");
+    assert_contains(err, "bad.yaml:3:3: error: where:1:6: error: ");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {TEST(a_later_subscriber_gets_what_is_deployed),
                                        TEST(one_that_fails_does_not_keep_others_from_being_dumped),
+                                       TEST(mistakes_in_a_filter_come_with_hints),
+                                       TEST(a_file_of_derivations_is_checked_with_no_channel),
                                        TEST(what_is_wrong_is_refused_and_says_why)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include "command.h"
 #include "text.h"
 
+#include <cairn/derive.h>
 #include <cairn/overlay.h>
 #include <cairn/records.h>
 #include <cairn/snippets.h>
@@ -14,9 +15,9 @@
 static const char help[] =
     "usage: cairn check [OPTION]... [FILE]...\n"
     "\n"
-    "Reports the mistakes in overlay files (*.yaml, *.yml) and snippets as a compiler would, and\n"
-    "runs nothing. With no file, it checks the types and declarations. A file named - is standard\n"
-    "input.\n"
+    "Reports the mistakes in files of overlays or derivations (*.yaml, *.yml) and in snippets, as\n"
+    "a compiler would, and runs nothing. With no file, it checks the types and declarations. A\n"
+    "file named - is standard input.\n"
     "\n"
     "  --types FILE    C declarations of types, or a record file that has them\n"
     "  --input TYPE    the type of the snippets' input\n"
@@ -203,7 +204,7 @@ static bool check_snippet(check *c, const char *path)
     return ok;
 }
 
-static bool is_overlay(const char *path)
+static bool is_yaml(const char *path)
 {
     const char *extension = strrchr(path, '.');
 
@@ -249,8 +250,6 @@ static bool check_overlay(check *c, const char *path)
     cairn_plan *plan;
     cairn_report *graph = NULL;
 
-    c->overlay = path;
-    c->mistakes = 0;
     if (cairn_plan_read(path, &plan) == CAIRN_OK &&
         cairn_report_plan(plan, c->host, &graph) != CAIRN_OK)
         cairn_plan_check(plan, c->host, report_overlay_mistake, c);
@@ -261,6 +260,26 @@ static bool check_overlay(check *c, const char *path)
     cairn_report_free(graph);
     cairn_plan_free(plan);
     return c->mistakes == 0;
+}
+
+static bool check_yaml(check *c, const char *path)
+{
+    size_t count;
+    cairn_status status = cairn_check_derivations(path, &count);
+
+    c->overlay = path;
+    c->mistakes = 0;
+    if (status == CAIRN_WRONG_TYPE)
+        return check_overlay(c, path);
+    if (status != CAIRN_OK)
+        report_overlay_mistake(cairn_last_error(), c);
+    else if (c->report)
+        json_object_set_new(add_entry(c, path, NULL), "derivations", count_of(count));
+    else
+        print_line(
+            "%s: ok (%zu derivation%s; names and types in snippets are checked on deploying)", path,
+            count, plural(count));
+    return status == CAIRN_OK;
 }
 
 static void parse_options(check *c, int argc, char **argv)
@@ -310,7 +329,7 @@ static bool check_all(check *c, char **files)
     c->spec.host = c->host;
     c->spec.queues = c->spec.queue_count > 0 ? c->queues : NULL;
     for (; *files; files++)
-        ok &= is_overlay(*files) ? check_overlay(c, *files) : check_snippet(c, *files);
+        ok &= is_yaml(*files) ? check_yaml(c, *files) : check_snippet(c, *files);
     return ok;
 }
 

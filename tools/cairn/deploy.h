@@ -17,7 +17,7 @@ typedef struct deploy_report {
 void note_change(deploy_report *report, char *text);
 cairn_status note_failure(deploy_report *report, cairn_status status, char *text);
 
-/* Whether the call has an option that only a channel takes. */
+/* Whether the call has an option that only a channel takes, or has none and names one. */
 bool is_for_channel(int argc, char **argv);
 cairn_status deploy_to_channel(int argc, char **argv, deploy_report *report);
 

@@ -9,6 +9,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Each is also its option's place in the table. */
 enum {
@@ -58,6 +59,30 @@ typedef struct call {
     deploy_report *report;
 } call;
 
+/* Whether a call with no option that says what to deploy names a channel. */
+static bool names_a_channel(int argc, char **argv)
+{
+    const char *operand = NULL;
+    char *name;
+
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--timeout") == 0)
+            i++;
+        else if (argv[i][0] != '-')
+            operand = operand ? operand : argv[i];
+        else if (strcmp(argv[i], "--json") != 0)
+            return false;
+    }
+    if (!operand)
+        return false;
+
+    bool found = find_channel(operand, &name, &(cairn_channel_info){0}) == CAIRN_OK &&
+                 (strcmp(name, operand) != 0 || access(operand, F_OK) < 0);
+
+    free(name);
+    return found;
+}
+
 bool is_for_channel(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
@@ -69,11 +94,15 @@ bool is_for_channel(int argc, char **argv)
                 return true;
         }
     }
-    return false;
+    return names_a_channel(argc, argv);
 }
 
 static cairn_kind kind_named(const char *name)
 {
+    if (name && strcmp(name, "float") == 0)
+        return CAIRN_FLOAT32;
+    if (name && strcmp(name, "double") == 0)
+        return CAIRN_FLOAT64;
     for (cairn_kind kind = CAIRN_INT8; name && cairn_kind_size(kind); kind++) {
         if (strcmp(name, cairn_kind_name(kind)) == 0)
             return kind;

@@ -2,6 +2,7 @@
 
 #include "channels.h"
 #include "command.h"
+#include "overlays.h"
 #include "text.h"
 
 #include <ctype.h>
@@ -146,7 +147,7 @@ int dump_conclude(const dump *job, cairn_status status, const char *source, cons
     if (is_json_list(job))
         puts(job->printed ? "]" : "[]");
     if (status != CAIRN_OK)
-        return complain("%s", cairn_last_error());
+        return complain_of_library(NULL);
     if (job->read == 0 && job->range)
         return complain("%s holds no %s %s", source, item, job->range);
     if (job->read == 0 && (job->name_count > 0 || job->type))

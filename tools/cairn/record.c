@@ -77,7 +77,8 @@ int record_command(int argc, char **argv)
 {
     static const struct option options[] = {{"steps", required_argument, NULL, 's'}, LAST_OPTIONS};
 
-    return run(argc, argv, options, record_help, (relay){.to_settings = "keep=on"});
+    return run(argc, argv, options, record_help,
+               (relay){.from_settings = "control=off", .to_settings = "keep=on"});
 }
 
 int replay_command(int argc, char **argv)
@@ -87,5 +88,5 @@ int replay_command(int argc, char **argv)
                                             LAST_OPTIONS};
 
     return run(argc, argv, options, replay_help,
-               (relay){.from_settings = "look=on", .to_settings = ""});
+               (relay){.from_settings = "look=on control=off", .to_settings = ""});
 }

@@ -1,5 +1,6 @@
 #include "relay.h"
 
+#include "overlays.h"
 #include "text.h"
 
 #include <cairn/arrays.h>
@@ -10,6 +11,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <time.h>
 
 #define SIGNAL_DELAY 0.1 /* seconds for which a wait may leave a signal unnoticed */
@@ -128,14 +130,6 @@ static cairn_status copy_step(progress *self)
     return cairn_finish_step(self->in);
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 /* A late step is made up for by the next, but a stall is not followed by a burst. */
 static void keep_to_rate(progress *self)
 {
@@ -192,7 +186,7 @@ static int open_target(progress *self, const cairn_step_info *step)
 
     free(settings);
     if (status != CAIRN_OK)
-        return complain("%s", cairn_last_error());
+        return complain_of_library(NULL);
     if (step->run && cairn_publisher_step(self->out) != step->number) {
         (void)cairn_publisher_close(self->out);
         return complain("%s starts at step %" PRIu64 ", which does not follow the steps of %s",
@@ -215,18 +209,18 @@ static int relay_run(progress *self)
     if (status == CAIRN_OK)
         status = cairn_inquire_step(self->in, &step);
     if (status != CAIRN_OK && status != CAIRN_END)
-        return complain("%s", cairn_last_error());
+        return complain_of_library(NULL);
     if (open_target(self, &step) != EXIT_SUCCESS)
         return EXIT_FAILURE;
     if (status == CAIRN_OK)
         status = copy_steps(self);
 
-    int result = status == CAIRN_END ? EXIT_SUCCESS : complain("%s", cairn_last_error());
+    int result = status == CAIRN_END ? EXIT_SUCCESS : complain_of_library(NULL);
 
     /* CAIRN_INVALID only says again that a step could not be copied. */
     status = cairn_publisher_close(self->out);
     if (status != CAIRN_OK && (status != CAIRN_INVALID || result == EXIT_SUCCESS))
-        return complain("%s", cairn_last_error());
+        return complain_of_library(NULL);
     if (self->count == 0)
         print_line("%s: no steps", self->job->to);
     else
@@ -235,18 +229,37 @@ static int relay_run(progress *self)
     return result;
 }
 
+/* A publisher's steps have no gaps, so those of a copy that skipped some would be renumbered. */
+static int refuse_skipping(const relay *job)
+{
+    cairn_setting_info setting;
+
+    for (size_t i = 0; cairn_setting_at(i, &setting); i++) {
+        bool skips = strcmp(setting.name, "flow") == 0 || strcmp(setting.name, "every") == 0 ||
+                     strcmp(setting.name, "share") == 0;
+
+        if (skips && strcasecmp(setting.value, setting.fallback) != 0)
+            return complain("every step of %s is copied, under its own number, so the environment "
+                            "cannot set %s=%s",
+                            job->from, setting.name, setting.value);
+    }
+    return EXIT_SUCCESS;
+}
+
 int relay_steps(const relay *job)
 {
     progress self = {.job = job};
 
+    if (refuse_skipping(job) != EXIT_SUCCESS)
+        return EXIT_FAILURE;
     if (cairn_subscribe(job->from, NULL, job->from_settings, &self.in) != CAIRN_OK)
-        return complain("%s", cairn_last_error());
+        return complain_of_library(NULL);
     self.attributes = json_object();
 
     int result = relay_run(&self);
 
     json_decref(self.attributes);
     if (cairn_subscriber_close(self.in) != CAIRN_OK)
-        result = complain("%s", cairn_last_error());
+        result = complain_of_library(NULL);
     return result;
 }

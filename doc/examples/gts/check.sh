@@ -4,6 +4,7 @@
 source "$(dirname "$0")/../job/here.sh"
 
 "$examples/gts/count.sh" | diff -u "$examples/gts/count.txt" -
+[[ -z $(find . -name '*.cairnlog') ]] || fail "counting left a log"
 recount 5000 160 10 9 density flow | diff -u - grid.txt
 recount 5000 160 40 9 ions.weight | diff -u - ions.txt
 

@@ -64,6 +64,10 @@ CAIRN_API cairn_status cairn_channel_deploy_file(const char *channel, const char
                                                  void (*on_deployed)(const char *name, void *arg),
                                                  void *arg, const char *settings);
 
+/* Finds the first mistake in such a file that needs no channel to show it, or else counts its
+ * derivations. CAIRN_WRONG_TYPE if it cannot be read as YAML that has the key `derivations`. */
+CAIRN_API cairn_status cairn_check_derivations(const char *path, size_t *count);
+
 /* How many steps this rank has derived, counting each distinct derivation once for each step; and
  * for a subscriber, once for each publisher rank. */
 CAIRN_API uint64_t cairn_publisher_derivations(cairn_publisher *publisher);

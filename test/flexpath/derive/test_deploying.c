@@ -170,11 +170,11 @@ SOLO(a_file_is_checked_whole_before_any_of_it_is_deployed)
         {"derivation: {}", "did you mean \"derivations\""},
         {"derivations: [v]", "must be a map"},
         {GOOD "  b: {from: v, wher: row}", "d.yaml:3:16: error: a derivation has no key \"wher\""},
-        {GOOD "  b: {from: v, kind: float}", "float32"},
+        {GOOD "  b: {from: v, kind: real}", "float32"},
         {GOOD "  b: {from: v, output: sum, snippet: ;}", "must be declared under \"types\""},
         {GOOD "  b:\n    from: v\n    snippet: int a;\n      int b;", "YAML joins these lines"},
-        {GOOD "  b: {from: v, where: row > high}", "d.yaml:3:3: cannot deploy \"b\""},
-        {"types: struct {\n" GOOD, "d.yaml:1:1: types:1:"},
+        {GOOD "  b: {from: v, where: row > high}", "d.yaml:3:3: error: cannot deploy \"b\""},
+        {"types: struct {\n" GOOD, "d.yaml:1:1: error: types:1:"},
     };
     pair ends = pair_open(how, "live", NULL);
     const void *record;
