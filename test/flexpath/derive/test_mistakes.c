@@ -38,7 +38,7 @@ static const mistake at_once[] = {
 
 static const mistake once_the_types_are_known[] = {
     {{"grid", .where = "row[0] > limit"}, "where:1:10: error: "},
-    {{"grid", .where = "row[0] = 1"}, "where:1:"},
+    {{"grid", .where = "row[0] += 1"}, "where:1:"},
     {{"v", .where = "row.x > 0"}, "where:1:"},
     {{"v", .snippet = "long i = 0;\n  output.data[i] = input.dta[i];"}, "did you mean 'data'"},
     {{"v", "short", .where = "1"}, "does not match"},
