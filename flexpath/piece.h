@@ -16,8 +16,8 @@ enum {
     FP_KEY_LEAD,
 };
 
-#define FP_NO_BLOCK UINT64_MAX /* in a key that asks only for the sizes of a derivation's blocks   \
-                                */
+/* In a key that asks only for the sizes of a derivation's blocks. */
+#define FP_NO_BLOCK UINT64_MAX
 
 /* The words in a key that we made or have checked. */
 static inline size_t fp_key_size(const uint64_t *key)

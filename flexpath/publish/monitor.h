@@ -38,7 +38,7 @@ cairn_status fp_check_subscriber(cairn_publisher *publisher, uint64_t id);
 
 /* watch.c */
 
-void fp_watch_note(struct fp_feed *feed, cairn_subscriber_change change);
+void fp_watch_note(struct fp_feed *feed, cairn_subscriber_change kind);
 /* The store's hook; `arg` is the publisher. */
 void fp_watch_waiting(void *arg, cairn_store_reader *place);
 /* The feed has finished some steps. */
