@@ -97,6 +97,7 @@ static bool is_log_file(const char *name)
 
     return (digits > 0 && name[digits] == '.') || strcmp(name, "run.new") == 0 ||
            strcmp(name, "position") == 0 ||
+           strncmp(name, FP_DEPLOYMENTS_FILE, strlen(FP_DEPLOYMENTS_FILE)) == 0 ||
            strncmp(name, FP_PLACE_PREFIX, strlen(FP_PLACE_PREFIX)) == 0;
 }
 

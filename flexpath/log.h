@@ -3,10 +3,11 @@
  *     run          the run's card
  *     RANK.STEP    a rank's parts from that step on, as its store wrote them
  *     RANK.once    what that rank wrote only once
+ *     deployments  the derivations that are deployed, if any ever were
  *     position     where the next reader starts
  *     read.N       one for each time that it was read to its end
  *     place.NAME   how far a named subscription has got
- *     N.cairnlog   the log of the Nth run that was appended, with the first three of these
+ *     N.cairnlog   the log of the Nth run that was appended, with the first four of these
  *
  * A step is that of the last run that started at it or before it. So appending changes no file of
  * an earlier run, even where it supersedes that run's steps.
@@ -20,6 +21,7 @@
 #include "stones/store/spool.h"
 
 #define FP_LOG_SUFFIX ".cairnlog"
+#define FP_DEPLOYMENTS_FILE "deployments"
 
 /* log.c: writing and removing. `channel` is an absolute path. */
 

@@ -1,6 +1,7 @@
 /* The calls by which a subscriber opens, moves from step to step, and closes. */
 #include "flexpath/subscribe/subscriber.h"
 #include "flexpath/derive/derived.h"
+#include "flexpath/derive/orders.h"
 
 #include "flexpath/wants/declare.h"
 
@@ -117,6 +118,8 @@ static bool has_news(void *arg)
 
     if (subscriber->member.fault.status != CAIRN_OK)
         return true;
+    if (!fp_orders_are_agreed(subscriber))
+        return false;
     if (subscriber->loss.cause.status != CAIRN_OK || subscriber->loss.stuck_at != FP_NO_END)
         return subscriber->loss.judged;
     return subscriber->notices.count > 0;
@@ -133,6 +136,11 @@ static void describe_wait(void *arg, char *out, size_t size)
         snprintf(out, size,
                  "the other subscriber ranks of channel \"%s\" to agree on its last step",
                  member->name);
+    else if (!fp_orders_are_agreed(subscriber))
+        snprintf(
+            out, size,
+            "the other subscriber ranks of channel \"%s\" to agree on when a deployment counts",
+            member->name);
     else if (fp_is_shared(&subscriber->terms))
         snprintf(out, size, "a step of channel \"%s\", or for the other workers to finish theirs",
                  member->name);

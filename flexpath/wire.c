@@ -36,6 +36,8 @@ static const cairn_field join_fields[] = {
     FIELD(fp_join, ranks, CAIRN_UINT32),
     FIELD(fp_join, flow, CAIRN_UINT32),
     FIELD(fp_join, share, CAIRN_UINT32),
+    FIELD(fp_join, look_next, CAIRN_UINT32),
+    FIELD(fp_join, uncontrolled, CAIRN_UINT32),
     WORD(fp_join, every),
     FIELD(fp_join, subscription, CAIRN_STRING),
     WORD(fp_join, wants_size),

@@ -46,6 +46,8 @@ typedef enum fp_signal_kind {
     FP_VERDICT, /* down: the turns before `step` are whole, and end before the step `count` */
     FP_SEEK,    /* up: this subtree's ranks seek steps from `step` to `count` */
     FP_SOUGHT,  /* down: start afresh, with a new welcome; or not, for `status` and `text` */
+    FP_BEGUN,   /* up: this subtree had begun the turns before `step` when order `count` came */
+    FP_CHANGE,  /* down: order `count` holds from the turn `step` */
 } fp_signal_kind;
 
 #define FP_NO_END UINT64_MAX
@@ -66,6 +68,8 @@ typedef struct fp_join {
     uint64_t former; /* and then the number that it had */
     uint32_t look, ranks;
     uint32_t flow, share; /* as in the settings */
+    uint32_t look_next;
+    uint32_t uncontrolled; /* it has control=off, and takes no deployment */
     uint64_t every;
     const char *subscription; /* NULL if it has no name */
     uint64_t wants_size;
@@ -154,6 +158,8 @@ typedef enum fp_order_kind {
     FP_ORDER_TAP = 1, /* first on a bridge from `subscriber`: its requests are for this */
     FP_ORDER_TRY,     /* to the publisher's root: asks whether it would be deployed */
     FP_ORDER_DEPLOY,  /* to that root, and from there to each subscriber and down its tree */
+    FP_ORDER_HEIR,    /* in a log, first: the subscription `audience` was in the run */
+    FP_ORDER_LAST,    /* in a log: the file is whole */
 } fp_order_kind;
 
 enum {
@@ -163,7 +169,8 @@ enum {
     FP_ORDER_BY_BLOCK = 1 << 3,
 };
 
-/* A derivation on its way. With no `from`, it is the removal of `name`. */
+/* A derivation on its way. With no `from`, it is the removal of `name`. Logs store these, so they
+ * never change. */
 typedef struct fp_order {
     uint32_t kind, flags;
     uint32_t element, place;

@@ -45,7 +45,9 @@
       "Which log a subscriber reads: an unread one, none that is there already, or any.")          \
     X(look, flag, NULL, "off",                                                                     \
       "The subscriber consumes nothing, slows nobody, and ends after the steps now held.")         \
-    X(control, flag, NULL, "on", "Whether peers that hold a node's key may change its stones.")    \
+    X(look_next, flag, NULL, "off", "With look=on, it waits for one step if none is held.")        \
+    X(control, flag, NULL, "on",                                                                   \
+      "Whether peers that hold a node's key may change its stones, or deploy derivations.")        \
     X(snippet_time, time, NULL, "5s", "The processor time that one call of a snippet may take.")   \
     X(snippet_memory, size, NULL, "1GiB",                                                          \
       "Memory for one call of a snippet, and again for its static variables.")                     \

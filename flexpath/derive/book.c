@@ -141,19 +141,6 @@ uint64_t cairn_subscriber_derivations(cairn_subscriber *subscriber)
     return subscriber ? subscriber->book.runs : 0;
 }
 
-cairn_status fp_book_take_order(cairn_subscriber *subscriber, cairn_event *event)
-{
-    fp_book *book = &subscriber->book;
-    fp_pending next = {.turn = subscriber->announced};
-
-    if (!subscriber->welcome)
-        return cm_fail(CAIRN_CORRUPT, "a derivation was deployed before its welcome");
-    CM_TRY(CM_RESERVE(&book->pending, 1));
-    CM_TRY(event_retain(event, &next.order));
-    book->pending.at[book->pending.count++] = next;
-    return fp_send_down(&subscriber->member, fp_types.order, event->record);
-}
-
 static cairn_status obey(cairn_subscriber *subscriber, const fp_order *order)
 {
     fp_author author = order->audience ? FP_DEPLOYED_FOR_IT : FP_DEPLOYED_FOR_ALL;

@@ -1,7 +1,8 @@
-/* An order goes to each subscriber's root between two notices, and on down its tree in the same
- * place, so all its ranks obey it at the same step. */
+/* The publisher's root checks each deployment, keeps it, and tells the subscribers that it is for.
+ */
 #include "flexpath/derive/deploy.h"
 
+#include "ffs/file.h"
 #include "flexpath/derive/recipe.h"
 
 #include <inttypes.h>
@@ -46,18 +47,79 @@ static bool is_for(const char *audience, const fp_feed *feed)
            strcmp(audience, feed->mark->terms.name) == 0;
 }
 
-static cairn_status tell(const fp_feed *feed, const char *audience, const char *name,
-                         const fp_recipe *recipe)
+static fp_order order_for(const char *audience, const char *name, const fp_recipe *recipe)
 {
     fp_order order = fp_order_of(FP_ORDER_DEPLOY, name, recipe);
 
     order.audience = *audience ? audience : NULL;
-    return is_for(audience, feed) ? fp_send(feed->subscriber, fp_types.order, &order, NULL, 0)
-                                  : CAIRN_OK;
+    return order;
+}
+
+static cairn_status tell(const fp_feed *feed, const char *audience, const char *name,
+                         const fp_recipe *recipe)
+{
+    fp_order order = order_for(audience, name, recipe);
+
+    if (!is_for(audience, feed) || feed->uncontrolled)
+        return CAIRN_OK;
+    return fp_send(feed->subscriber, fp_types.order, &order, NULL, 0);
+}
+
+static cairn_status write_all(cairn_publisher *publisher, cairn_record_writer *writer)
+{
+    cm_list_each (at, &publisher->marks) {
+        fp_order heir = {.kind = FP_ORDER_HEIR, .audience = fp_mark_at(at)->terms.name};
+
+        if (*heir.audience)
+            CM_TRY(cairn_record_write(writer, fp_types.order, &heir));
+    }
+    cm_list_each (at, &publisher->deployments) {
+        const deployment *next = deployment_at(at);
+        fp_order order = order_for(next->audience, next->recipe->name, next->recipe);
+
+        CM_TRY(cairn_record_write(writer, fp_types.order, &order));
+    }
+    return cairn_record_write(writer, fp_types.order, &(fp_order){.kind = FP_ORDER_LAST});
+}
+
+/* The file is never seen half written. */
+static cairn_status save(cairn_publisher *publisher, bool sync)
+{
+    char path[PATH_MAX], draft[PATH_MAX];
+    cairn_record_writer *writer;
+
+    if (!publisher->has_deployed)
+        return CAIRN_OK;
+    CM_TRY(cm_path(path, "%s" FP_LOG_SUFFIX "/" FP_DEPLOYMENTS_FILE, publisher->log_name));
+    CM_TRY(cm_path(draft, "%s.new", path));
+    CM_TRY(cairn_record_writer_open(draft, &writer));
+
+    cairn_status status = write_all(publisher, writer);
+
+    if (status == CAIRN_OK && sync)
+        status = cairn_record_writer_close(writer);
+    else
+        ffs_file_abandon(writer);
+    if (status == CAIRN_OK && rename(draft, path) < 0)
+        status = cm_fail_errno("cannot rename %s", draft);
+    return status;
+}
+
+cairn_status fp_deployments_save(cairn_publisher *publisher)
+{
+    return save(publisher, true);
+}
+
+void fp_deployments_follow_log(cairn_publisher *publisher)
+{
+    if (publisher->logging && !publisher->claiming)
+        (void)save(publisher, false);
 }
 
 cairn_status fp_deployments_tell(const fp_feed *feed)
 {
+    if (feed->mark->terms.name[0])
+        fp_deployments_follow_log(feed->publisher);
     cm_list_each (at, &feed->publisher->deployments) {
         const deployment *next = deployment_at(at);
 
@@ -96,6 +158,71 @@ static cairn_status check_audience(cairn_publisher *publisher, const char *audie
     if (!*audience || fp_mark_named(publisher, audience))
         return CAIRN_OK;
     return cm_fail(CAIRN_NOT_FOUND, "it has no subscriber or subscription \"%s\"", audience);
+}
+
+static bool wants_all_of(const fp_interest *wants, const char *name)
+{
+    fp_match match = {.interest = wants, .name = name};
+
+    for (const fp_entry *want; wants->limited && (want = fp_next_match(&match));) {
+        if (want->ndims == 0)
+            return true;
+    }
+    return !wants->limited;
+}
+
+/* One for all is nothing to a subscriber that takes none, or does not want a variable of its name.
+ */
+static cairn_status check_subscriber(const char *who, bool uncontrolled, const fp_interest *wants,
+                                     const char *audience, const fp_recipe *recipe)
+{
+    if (!*audience && (uncontrolled || !fp_interest_names(wants, recipe->name)))
+        return CAIRN_OK;
+    if (uncontrolled)
+        return cm_fail(CAIRN_DENIED, "%s has control=off", who);
+    for (size_t i = 0; i < recipe->input_count; i++) {
+        if (!wants_all_of(wants, recipe->inputs[i]))
+            return cm_fail(
+                CAIRN_INVALID,
+                "%s could not read it, since its declared wants do not have all of the source "
+                "\"%s\"%s",
+                who, recipe->inputs[i],
+                *audience ? ""
+                          : "; use another name, or deploy it for other subscribers one by one");
+    }
+    return CAIRN_OK;
+}
+
+static cairn_status check_away(const fp_mark *mark, const char *audience, const fp_recipe *recipe)
+{
+    fp_interest wants = {0};
+
+    CM_TRY(fp_interest_read(&wants, mark->wants.at, mark->wants.count));
+
+    cairn_status status =
+        check_subscriber(mark->place->label, mark->uncontrolled, &wants, audience, recipe);
+
+    fp_interest_free(&wants);
+    return status;
+}
+
+static cairn_status check_subscribers(cairn_publisher *publisher, const char *audience,
+                                      const fp_recipe *recipe)
+{
+    cm_list_each (at, &publisher->feeds) {
+        const fp_feed *feed = fp_feed_at(at);
+
+        if (is_for(audience, feed))
+            CM_TRY(check_subscriber(fp_feed_place(feed)->label, feed->uncontrolled,
+                                    &feed->joiner.interest, audience, recipe));
+    }
+    cm_list_each (at, &publisher->marks) {
+        const fp_mark *mark = fp_mark_at(at);
+
+        if (mark->feeds == 0 && (!*audience || strcmp(audience, mark->terms.name) == 0))
+            CM_TRY(check_away(mark, audience, recipe));
+    }
+    return CAIRN_OK;
 }
 
 static cairn_status check_function(const cairn_derivation *does)
@@ -144,6 +271,7 @@ static cairn_status check(cairn_publisher *publisher, const char *audience, cons
         return cm_fail(CAIRN_LIMIT, "it has %d derivations deployed, which is the limit",
                        MAX_DEPLOYMENTS);
     CM_TRY(check_audience(publisher, audience));
+    CM_TRY(check_subscribers(publisher, audience, recipe));
     return check_function(&recipe->does);
 }
 
@@ -166,6 +294,8 @@ static cairn_status deploy(cairn_publisher *publisher, const char *audience, con
     }
     if (old)
         destroy(old);
+    publisher->has_deployed = true;
+    fp_deployments_follow_log(publisher);
     cm_list_each (at, &publisher->feeds) {
         if (fp_feed_at(at)->started)
             fp_member_break(&publisher->member, tell(fp_feed_at(at), audience, name, recipe));
@@ -180,6 +310,8 @@ static cairn_status obey(cairn_publisher *publisher, const fp_order *order)
 
     if (!publisher->member.settings.control)
         return cm_fail(CAIRN_DENIED, "its publisher has control=off");
+    if (publisher->phase >= FP_SAVING)
+        return cm_fail(CAIRN_NOT_FOUND, "its publisher has closed");
     CM_TRY(fp_order_recipe(order, &recipe));
 
     cairn_status status = check(publisher, audience, order->name, recipe);

@@ -12,6 +12,10 @@ cairn_status fp_deployments_obey(cairn_publisher *publisher, const fp_order *ord
 cairn_status fp_deployments_tell(const fp_feed *feed);
 /* A subscriber that seeks joins again, under another number. */
 void fp_deployments_renumber(cairn_publisher *publisher, uint64_t former, uint64_t number);
+/* Leaves them in the log, as the run closes or gives up. */
+cairn_status fp_deployments_save(cairn_publisher *publisher);
+/* The same against a crash, while the log has steps. A failure is left for closing to report. */
+void fp_deployments_follow_log(cairn_publisher *publisher);
 void fp_deployments_free(cairn_publisher *publisher);
 
 #endif

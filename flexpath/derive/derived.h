@@ -50,10 +50,8 @@ static inline fp_derived *fp_derived_at(cm_list *link)
     return CM_OWNER(link, fp_derived, link);
 }
 
-/* book.c: which derivations a subscriber has. The first five are called with the lock held. */
+/* book.c: which derivations a subscriber has. The first four are called with the lock held. */
 
-/* Takes an order from the publisher, which counts from the next turn to be announced. */
-cairn_status fp_book_take_order(cairn_subscriber *subscriber, cairn_event *event);
 cairn_status fp_book_enter_turn(cairn_subscriber *subscriber, const fp_notice *notice);
 void fp_book_finish_step(cairn_subscriber *subscriber);
 void fp_book_forget_run(cairn_subscriber *subscriber);
@@ -82,6 +80,10 @@ cairn_status fp_listing_name(cairn_subscriber *subscriber, size_t index, const c
 /* Whether the publisher did not put a variable, or its inputs. It fails if this rank cannot tell,
  * since it has not declared them. */
 cairn_status fp_listing_lacks(const cairn_subscriber *subscriber, const char *name, bool *lacks);
+
+/* Fails, saying what to declare, if a derivation is deployed and this rank's wants leave out an
+ * input. */
+cairn_status fp_check_deployed_inputs(const fp_derived *derived);
 
 /* lay_out.c */
 

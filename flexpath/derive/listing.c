@@ -72,12 +72,34 @@ cairn_status fp_listing_name(cairn_subscriber *subscriber, size_t index, const c
     return CAIRN_OK;
 }
 
+cairn_status fp_check_deployed_inputs(const fp_derived *derived)
+{
+    const cairn_subscriber *subscriber = derived->subscriber;
+
+    for (size_t i = 0; derived->author != FP_OWN && i < derived->recipe->input_count; i++) {
+        const char *name = derived->recipe->inputs[i];
+        const fp_array *input = fp_catalog_array(&subscriber->catalog, name);
+
+        if (input ? input->limited : !fp_interest_names(&subscriber->interest, name))
+            return fp_fail_deriving(
+                derived, NULL,
+                cm_fail(CAIRN_NOT_FOUND,
+                        "a deployment in channel \"%s\" needs all of the source \"%s\"; declare "
+                        "\"%s\" among this rank's wants, with no box, or take no deployments, with "
+                        "control=off",
+                        subscriber->member.name, name, name));
+    }
+    return CAIRN_OK;
+}
+
 cairn_status fp_listing_lacks(const cairn_subscriber *subscriber, const char *name, bool *lacks)
 {
     const fp_derived *derived = fp_book_find(subscriber, name);
 
     *lacks = derived ? fp_missing_input(&subscriber->catalog, derived->recipe) != NULL
                      : !is_in(&subscriber->catalog, name);
+    if (derived)
+        CM_TRY(fp_check_deployed_inputs(derived));
     for (size_t i = 0; derived && i < derived->recipe->input_count; i++) {
         if (fp_check_declared(subscriber, derived->recipe->inputs[i]) != CAIRN_OK)
             return fp_fail_deriving(derived, NULL, CAIRN_NOT_FOUND);

@@ -140,6 +140,8 @@ cairn_status fp_derived_array(fp_derived *derived, fp_array **array)
 
     *array = &derived->array;
     if (!derived->laid_out) {
+        CM_TRY(fp_check_deployed_inputs(derived));
+
         const char *missing = fp_missing_input(&subscriber->catalog, derived->recipe);
         cairn_status status = missing ? fp_fail_not_found(subscriber, missing, "an array")
                                       : fp_derived_lay_out(derived, &subscriber->catalog);

@@ -7,6 +7,7 @@
  *
  * If the publisher breaks on the way, each rank saves what it has, and the log stays unsealed. */
 #include "cm/base/log.h"
+#include "flexpath/derive/deploy.h"
 #include "flexpath/log.h"
 #include "flexpath/publish/publisher.h"
 
@@ -151,7 +152,8 @@ static cairn_status save_parts(cairn_publisher *publisher)
     if (publisher->store->spool.files.count == 0)
         return CAIRN_OK;
     CM_TRY(fp_publisher_save_heritage(publisher));
-    return store_sync(publisher->store);
+    CM_TRY(store_sync(publisher->store));
+    return publisher->phase < FP_SAVING ? fp_deployments_save(publisher) : CAIRN_OK;
 }
 
 static cairn_status save(cairn_publisher *publisher)
@@ -191,6 +193,7 @@ static cairn_status seal(cairn_publisher *publisher)
     card.end = closing->end;
     card.readers = publisher->store->keeping ? FP_KEPT : closing->readers;
     CM_TRY(fp_ledgers_seal(publisher));
+    CM_TRY(fp_deployments_save(publisher));
     CM_TRY(fp_log_seal(publisher->log_name, &card));
     if (card.readers != FP_KEPT && card.readers > 0)
         cm_say("channel \"%s\" has closed with steps %" PRIu64 " to %" PRIu64

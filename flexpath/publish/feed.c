@@ -324,7 +324,9 @@ cairn_status fp_feed_create(cairn_publisher *publisher, const fp_join *join, fp_
     *made = (fp_feed){.publisher = publisher,
                       .id = join->subscriber,
                       .ranks = join->ranks,
+                      .uncontrolled = join->uncontrolled,
                       .sought = join->sought,
+                      .look_next = join->look && join->look_next,
                       .relay.run = relay_progress};
     cm_list_init(&made->taps);
     cm_list_append(&publisher->feeds, &made->in_publisher);

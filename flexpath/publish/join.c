@@ -61,7 +61,7 @@ static cairn_status welcome(fp_feed *feed)
     answer.first = CM_MAX(feed->first, place);
     if (feed->sought && publisher->store->keeping)
         answer.first = CM_MAX(publisher->store->consumed, CM_MIN(feed->sought - 1, answer.end));
-    answer.end = CM_MAX(answer.end, answer.first);
+    answer.end = CM_MAX(answer.end, answer.first + feed->look_next);
     answer.subscriber = feed->id;
     answer.resumed = feed->mark->started || place > 0;
     answer.contacts = publisher->member.contacts.at;

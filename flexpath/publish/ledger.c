@@ -1,5 +1,6 @@
 /* The root's record of named subscriptions' places. It is kept up while the log has steps, so that
  * a crash repeats no finished step. A failure to write it is left for closing to report. */
+#include "flexpath/derive/deploy.h"
 #include "flexpath/log.h"
 #include "flexpath/publish/publisher.h"
 
@@ -44,6 +45,7 @@ void fp_ledgers_follow_log(cairn_publisher *publisher)
     if (publisher->logging == logging)
         return;
     publisher->logging = logging;
+    fp_deployments_follow_log(publisher);
     cm_list_each (at, &publisher->marks)
         fp_ledger_open(fp_mark_at(at));
 }

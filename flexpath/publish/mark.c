@@ -85,6 +85,7 @@ cairn_status fp_mark_enter(cairn_publisher *publisher, const fp_join *join, fp_m
     if (mark->feeds++ == 0)
         store_set_away(mark->place, mark->terms.look);
     mark->place->slack = FP_WORKER_HAND * mark->feeds;
+    mark->uncontrolled = join->uncontrolled;
     publisher->marks_version++;
     *entered = mark;
     return take_wants(mark, join);

@@ -74,7 +74,8 @@ struct cairn_publisher {
     bool claiming; /* it can be found, but its kept log cannot yet */
     uint64_t last_subscriber;
     cm_list deployments;
-    cm_map topics; /* of the remarks that it has made */
+    bool has_deployed; /* ever */
+    cm_map topics;     /* of the remarks that it has made */
 };
 
 /* On the root: the steps of a subscription that workers share. */
@@ -97,7 +98,8 @@ typedef struct fp_mark {
     fp_bytes wants;
     cairn_store_reader *place; /* NULL while its feed's reader holds its place */
     size_t feeds;
-    bool started; /* its ranks have agreed on its place */
+    bool started;      /* its ranks have agreed on its place */
+    bool uncontrolled; /* as its last subscriber was */
     fp_deck deck;
     cm_task deal;
     fp_place ledger; /* on the root: its place in the log */
@@ -130,11 +132,13 @@ typedef struct fp_feed {
     fp_mark *mark;
     char peer[112]; /* its root's process and host */
     uint32_t ranks;
+    bool uncontrolled;       /* it takes no deployment */
     cairn_stone *subscriber; /* on the root: the bridge from the subscriber's root */
 
     /* Until it starts. */
     unsigned held; /* a bit for each child that has said where it can start */
     uint64_t sought;
+    bool look_next;
     bool started;
 
     cairn_store_reader *reader;

@@ -1,5 +1,6 @@
 /* What a subscriber rank does when it hears from its tree or from the publisher. */
 #include "flexpath/derive/derived.h"
+#include "flexpath/derive/orders.h"
 
 #include <inttypes.h>
 
@@ -123,6 +124,7 @@ cairn_status fp_subscriber_take(cairn_subscriber *subscriber, const cairn_type *
 {
     cairn_event event = {.node = subscriber->member.node, .type = type, .record = record};
     cairn_status status = type == fp_types.welcome ? take_welcome(subscriber, &event)
+                          : type == fp_types.order ? fp_orders_take(subscriber, &event)
                                                    : take_notice(subscriber, &event);
 
     event_return(&event);
@@ -159,6 +161,7 @@ static cairn_status from_child(cairn_subscriber *subscriber, const fp_signal *si
         fp_subscriber_note_closing(subscriber);
         fp_seek_advance(subscriber);
         CM_TRY(fp_loss_advance(subscriber));
+        CM_TRY(fp_orders_advance(subscriber));
     }
     return fp_subscriber_report(subscriber);
 }
@@ -192,6 +195,9 @@ static cairn_status on_signal(fp_member *member, const fp_signal *signal, cairn_
     if ((signal->kind == FP_SEEK || signal->kind == FP_SOUGHT) &&
         (child != FP_NO_CHILD || from == member->parent))
         return fp_seek_signal(subscriber, signal, child);
+    if ((signal->kind == FP_BEGUN && child != FP_NO_CHILD) ||
+        (signal->kind == FP_CHANGE && from == member->parent))
+        return fp_orders_signal(subscriber, signal, child);
     if (child != FP_NO_CHILD)
         return from_child(subscriber, signal, child);
     if (from == member->parent)
@@ -211,7 +217,7 @@ static cairn_status on_event(fp_member *member, cairn_event *event)
     if (type == fp_types.notice->id)
         return take_notice(subscriber, event);
     if (type == fp_types.order->id)
-        return fp_book_take_order(subscriber, event);
+        return fp_orders_take(subscriber, event);
     if (type != fp_types.welcome->id)
         return cm_fail(CAIRN_UNSUPPORTED, "its publisher has another version of Cairn's protocol");
     if (member->rank > 0)

@@ -3,7 +3,7 @@
  * It polls, because no notice of a new file crosses hosts; ever less often, so that a quick start
  * is seen at once and a long wait costs nothing to speak of. */
 #include "cm/base/log.h"
-#include "flexpath/subscribe/subscriber.h"
+#include "flexpath/derive/orders.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,6 +24,8 @@ static cairn_status call(cairn_subscriber *subscriber)
                     .ranks = (uint32_t)member->size,
                     .flow = terms->flow,
                     .share = terms->share,
+                    .look_next = member->settings.look_next,
+                    .uncontrolled = !member->settings.control,
                     .every = terms->every,
                     .subscription = terms->name,
                     .wants_size = subscriber->declared.count,
@@ -69,6 +71,7 @@ static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
                "%" PRIu64 "; the setting run=next would wait for a new one",
                member->name, card->run, welcome.first);
     CM_TRY(fp_subscriber_take(subscriber, fp_types.welcome, &welcome));
+    CM_TRY(fp_orders_read_log(subscriber));
     fp_replay_start(subscriber,
                     cm_fail(CAIRN_PEER_LOST, "the publisher of run %s of channel \"%s\" died",
                             card->run, member->name),

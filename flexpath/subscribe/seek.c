@@ -104,6 +104,7 @@ static cairn_status decide(cairn_subscriber *subscriber)
         return answer(subscriber, status);
     snprintf(search->only, sizeof search->only, "%s", subscriber->welcome->run);
     search->former = subscriber->welcome->subscriber;
+    search->was_live |= subscriber->welcome->contacts != NULL;
     search->from = subscriber->seek.least;
     CM_TRY(answer(subscriber, CAIRN_OK));
     fp_search_resume(subscriber);

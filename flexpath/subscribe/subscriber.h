@@ -25,6 +25,7 @@ typedef struct fp_search {
     char only[32];        /* after a seek: the one run that will do, */
     uint64_t from;        /* the step to start at, */
     uint64_t former;      /* and the number that the publisher knew it by */
+    bool was_live;        /* it has read that run from its publisher */
     char hint[256];       /* what there is in place of a run to read */
 } fp_search;
 
@@ -109,8 +110,11 @@ typedef CM_ARRAY(fp_need) fp_needs;
 
 /* An order from the publisher, and the turn from which it counts. */
 typedef struct fp_pending {
-    uint64_t turn;
+    uint64_t number; /* among all that the subscriber has had */
+    uint64_t turn;   /* until it is agreed, the first that this subtree has not begun */
     cairn_event *order;
+    unsigned answered; /* a bit for each child */
+    bool passed_up, agreed;
 } fp_pending;
 
 /* Whose a derivation is. Of those with one name, the last of these counts. */
@@ -121,9 +125,10 @@ typedef enum fp_author {
     FP_AUTHORS,
 } fp_author;
 
-/* This rank's derivations. All but `pending` are the caller's. */
+/* This rank's derivations. All but the orders are the caller's. */
 typedef struct fp_book {
     CM_ARRAY(fp_pending) pending;
+    uint64_t orders;
     cm_list all, retired;
     cm_map names[FP_AUTHORS];
     CM_ARRAY(const char *) listing; /* of the step's variables; empty until it is asked for */
@@ -178,7 +183,7 @@ struct cairn_subscriber {
 /* coordinator.c */
 
 extern const fp_role fp_subscriber_role;
-/* Takes a welcome or a notice, and passes it on down the tree. */
+/* Takes a welcome, an order or a notice, and passes it on down the tree. */
 cairn_status fp_subscriber_take(cairn_subscriber *subscriber, const cairn_type *type,
                                 const void *record);
 

@@ -1,5 +1,5 @@
 /* `cairn deploy` on a channel. */
-#include "test/tools/support.h"
+#include "test/tools/jobs.h"
 
 #include <cairn/arrays.h>
 #include <cairn/schema.h>
@@ -86,9 +86,57 @@ static void one_that_fails_does_not_keep_others_from_being_dumped(void **state U
     CAIRN(0, "deploy", "heat", "--derive", "bad", "--from", "a", "--where", "1 / input.step");
     CAIRN(0, "dump", "heat", "--var", "a", "--step", "0");
     assert_contains(out, "[0, 1, 2]");
+    CAIRN(1, "dump", "heat", "--list");
+    assert_contains(out, "  a: int");
+    assert_contains(out, "  n: int");
     CAIRN(1, "dump", "heat", "--step", "0");
+    assert_contains(out, "[0, 1, 2]");
     assert_contains(err, "cannot derive \"bad\" in step 0");
     assert_contains(err, "\n    1 | 1 / input.step\n");
+    assert_ok(cairn_publisher_close(publisher));
+}
+
+static void a_recording_has_what_was_put(void **state UNUSED)
+{
+    static const char *const skips[][2] = {
+        {"CAIRN_EVERY", "2"}, {"CAIRN_FLOW", "latest"}, {"CAIRN_SHARE", "on-demand"}};
+    cairn_publisher *publisher = publish_steps("heat", NULL, 3);
+
+    CAIRN(0, "deploy", "heat", "--derive", "a", "--where", "a > 3");
+    CAIRN(0, "deploy", "heat", "--derive", "bad", "--from", "a", "--where", "1 / input.step");
+    for (size_t i = 0; i < sizeof skips / sizeof *skips; i++) {
+        setenv(skips[i][0], skips[i][1], true);
+        CAIRN(1, "record", "heat", "copy");
+        unsetenv(skips[i][0]);
+        assert_contains(err, "every step of heat is copied");
+    }
+    CAIRN(0, "replay", "heat", "again");
+    CAIRN(0, "record", "--steps", "3", "heat", "copy");
+    assert_ok(cairn_publisher_close(publisher));
+    CAIRN(0, "dump", "copy", "--step", "2");
+    assert_contains(out, "[2, 3, 4]");
+    assert_null(strstr(out, "bad"));
+    CAIRN(0, "dump", "again", "--step", "2");
+    assert_contains(out, "[2, 3, 4]");
+}
+
+static void dump_waits_for_a_step_if_none_is_held(void **state UNUSED)
+{
+    cairn_publisher *publisher = publish_steps("heat", "unwatched=discard", 1);
+
+    CAIRN(0, "dump", "heat", "--wait", "10ms");
+    assert_string_equal(out, "heat holds no step\n");
+    assert_contains(err, "published no step in 0.01 s");
+
+    job *dump = START("dump", "heat", "--wait", "1min");
+
+    for (time_t start = time(NULL); !has_text(dump->out, "step "); await_pause(start, "a dump")) {
+        assert_ok(cairn_begin_step(publisher, 0));
+        assert_ok(cairn_put_value(publisher, "n", CAIRN_INT32, &(int32_t){7}));
+        assert_ok(cairn_end_step(publisher));
+    }
+    finish(dump, 0);
+    assert_true(has_text(dump->out, "n: int32 value = 7"));
     assert_ok(cairn_publisher_close(publisher));
 }
 
@@ -133,6 +181,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {TEST(a_later_subscriber_gets_what_is_deployed),
                                        TEST(one_that_fails_does_not_keep_others_from_being_dumped),
+                                       TEST(a_recording_has_what_was_put),
+                                       JOB_TEST(dump_waits_for_a_step_if_none_is_held),
                                        TEST(mistakes_in_a_filter_come_with_hints),
                                        TEST(a_file_of_derivations_is_checked_with_no_channel),
                                        TEST(what_is_wrong_is_refused_and_says_why)};

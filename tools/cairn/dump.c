@@ -20,11 +20,14 @@ static const char help[] =
     "usage: cairn dump [OPTION]... CHANNEL | FILE\n"
     "\n"
     "Prints the steps that a live channel holds now, the steps in a channel's log, or the records\n"
-    "in a record file. It consumes nothing. It shows the first 8 elements of each array.\n"
+    "in a record file. It consumes nothing. It shows the first 8 elements of each array. Of a "
+    "live\n"
+    "channel that holds no step, it prints the next.\n"
     "\n"
     "  --step RANGE  only these steps or records: N, FIRST-LAST or FIRST-\n"
     "  --var NAME    only this variable or field, or a path such as p[0].x; may be repeated\n"
     "  --type NAME   only the records whose type has this name or id\n"
+    "  --wait TIME   how long to wait for that next step (default: 3s)\n"
     "  --all         show every element\n"
     "  --list        show names, types and shapes, and no values\n"
     "  --types       show the records' types as C declarations, and no values\n"
@@ -99,12 +102,17 @@ static void add_name(dump *job, const char *name)
 
 static void parse_options(dump *job, int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"step", required_argument, NULL, 's'}, {"var", required_argument, NULL, 'v'},
-        {"all", no_argument, NULL, 'a'},        {"list", no_argument, NULL, 'l'},
-        {"json", no_argument, NULL, 'j'},       {"csv", no_argument, NULL, 'c'},
-        {"type", required_argument, NULL, 't'}, {"types", no_argument, NULL, 'T'},
-        {"rows", required_argument, NULL, 'r'}, LAST_OPTIONS};
+    static const struct option options[] = {{"step", required_argument, NULL, 's'},
+                                            {"var", required_argument, NULL, 'v'},
+                                            {"all", no_argument, NULL, 'a'},
+                                            {"list", no_argument, NULL, 'l'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"csv", no_argument, NULL, 'c'},
+                                            {"type", required_argument, NULL, 't'},
+                                            {"types", no_argument, NULL, 'T'},
+                                            {"rows", required_argument, NULL, 'r'},
+                                            {"wait", required_argument, NULL, 'w'},
+                                            LAST_OPTIONS};
 
     for (int option; (option = next_option(argc, argv, options, help)) != -1;) {
         if (option == 's')
@@ -113,6 +121,8 @@ static void parse_options(dump *job, int argc, char **argv)
             add_name(job, optarg);
         else if (option == 'r')
             take_once(&job->rows.name, "dump", "rows");
+        else if (option == 'w')
+            job->wait = take_seconds("dump", "wait");
         else if (option == 'a')
             job->how.limit = SIZE_MAX;
         else if (option == 'l')
@@ -155,7 +165,7 @@ int dump_conclude(const dump *job, cairn_status status, const char *source, cons
     if (job->read == 0 && !job->how.json)
         print_line("%s%s holds no %s", job->types_only ? "// " : "", source, item);
 
-    int result = EXIT_SUCCESS;
+    int result = job->left_out ? EXIT_FAILURE : EXIT_SUCCESS;
 
     for (size_t i = 0; i < job->name_count; i++)
         if (!job->names[i].seen)
@@ -202,7 +212,7 @@ static int dump_source(dump *job, const char *source)
 
 int dump_command(int argc, char **argv)
 {
-    dump job = {.how.limit = ABBREVIATED, .last = UINT64_MAX};
+    dump job = {.how.limit = ABBREVIATED, .last = UINT64_MAX, .wait = 3};
 
     job.names = allocate((size_t)argc * sizeof *job.names);
     parse_options(&job, argc, argv);

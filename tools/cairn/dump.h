@@ -21,7 +21,9 @@ typedef struct dump {
     wanted_name *names; /* of variables or fields; with none, all are wanted */
     size_t name_count;
     wanted_name rows; /* the array whose elements are a table's rows, if it has a name */
+    double wait;      /* seconds, for a step of a live channel that holds none */
     uint64_t read, printed;
+    bool met_step, left_out; /* any at all; and a variable that could not be had */
 } dump;
 
 bool dump_wants(dump *job, const char *name);

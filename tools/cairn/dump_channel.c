@@ -1,9 +1,11 @@
 #include "dump.h"
 
+#include "overlays.h"
 #include "show.h"
 #include "text.h"
 
 #include <cairn/arrays.h>
+#include <cairn/manage.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -305,9 +307,18 @@ static cairn_status dump_step(dump *job, cairn_subscriber *in, const cairn_step_
 
         if (variable.name && !dump_wants(job, variable.name))
             continue;
+
+        /* A derivation that cannot be had says nothing about the step's other variables. */
+        bool is_alone = status != CAIRN_OK && variable.name;
+        size_t before = json_array_size(variables);
+
         if (status == CAIRN_OK)
             status = add_variable(job, in, &variable, variables);
-        if (status != CAIRN_OK) {
+        if (is_alone || status == CAIRN_FAULT) {
+            complain_of_library(NULL);
+            json_array_remove(variables, before);
+            job->left_out = true;
+        } else if (status != CAIRN_OK) {
             json_decref(variables);
             return status;
         }
@@ -335,13 +346,14 @@ static void note_earlier(dump *job, cairn_subscriber *in, uint64_t step)
     }
 }
 
-static cairn_status dump_steps(dump *job, cairn_subscriber *in)
+static cairn_status dump_steps(dump *job, cairn_subscriber *in, double timeout)
 {
     cairn_step_info step;
     cairn_status status;
 
     do {
-        status = cairn_next_step(in, CAIRN_WAIT);
+        status = cairn_next_step(in, job->met_step ? CAIRN_WAIT : timeout);
+        job->met_step |= status == CAIRN_OK;
         if (status == CAIRN_OK)
             status = cairn_inquire_step(in, &step);
         if (status == CAIRN_OK && step.number < job->first)
@@ -352,16 +364,48 @@ static cairn_status dump_steps(dump *job, cairn_subscriber *in)
     return status == CAIRN_END ? CAIRN_OK : status;
 }
 
+/* It replaces `*in`, which the caller closes once it has no more use for the last error. */
+static cairn_status look(dump *job, const char *name, const char *settings, double timeout,
+                         cairn_subscriber **in)
+{
+    cairn_subscriber_close(*in);
+
+    cairn_status status = cairn_subscribe(name, NULL, settings, in);
+
+    return status == CAIRN_OK ? dump_steps(job, *in, timeout) : status;
+}
+
+/* A publisher holds no step if its subscribers keep up, or if it discards. It may close meanwhile.
+ */
+static cairn_status look_at_next(dump *job, const char *name, cairn_subscriber **in)
+{
+    cairn_channel_info info;
+
+    if (cairn_channel_inspect(name, &info) != CAIRN_OK || info.state != CAIRN_CHANNEL_LIVE)
+        return CAIRN_OK;
+
+    cairn_status status = look(job, name, "look=on look_next=on", job->wait, in);
+
+    if (job->met_step || (status != CAIRN_TIMED_OUT && status != CAIRN_NOT_FOUND))
+        return status;
+    if (status == CAIRN_TIMED_OUT)
+        complain("%s published no step in %g s; --wait sets that time", name, job->wait);
+    return CAIRN_OK;
+}
+
 int dump_channel(dump *job, const char *name)
 {
-    cairn_subscriber *in;
-
     if (job->type || job->types_only)
         return complain("%s is a channel, and only a record file has types to choose; try --list",
                         name);
-    if (cairn_subscribe(name, NULL, "look=on", &in) != CAIRN_OK)
-        return complain("%s", cairn_last_error());
-    int result = dump_conclude(job, dump_steps(job, in), name, "step");
+
+    cairn_subscriber *in = NULL;
+    cairn_status status = look(job, name, "look=on", CAIRN_WAIT, &in);
+
+    if (status == CAIRN_OK && !job->met_step)
+        status = look_at_next(job, name, &in);
+
+    int result = dump_conclude(job, status, name, "step");
 
     /* One who only looks has nothing to lose in closing. */
     cairn_subscriber_close(in);

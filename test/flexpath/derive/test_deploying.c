@@ -1,8 +1,16 @@
 /* Derivations that are installed in a running channel from outside. */
+#include "flexpath/subscribe/subscriber.h"
 #include "test/flexpath/data/story.h"
+#include "test/support/disk.h"
+#include "test/support/samples.h"
 
 #include <cairn/derive.h>
+#include <cairn/manage.h>
 #include <cairn/wants.h>
+
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     SHARE = 100, /* of the array, on each publisher rank */
@@ -153,6 +161,198 @@ SOLO(a_bad_one_changes_nothing)
     pair_close(ends);
 }
 
+enum {
+    BACKLOG = 6,
+    FURTHEST = 3, /* the step that a leaf has begun, while the other ranks are in step 1 */
+};
+
+/* Nothing public tells a rank that an order has come, before it begins another step. */
+static bool has_order(cairn_subscriber *in)
+{
+    cm_loop_lock(fp_loop(&in->member));
+
+    bool has = in->book.orders > 0;
+
+    cm_loop_unlock(fp_loop(&in->member));
+    return has;
+}
+
+static void write_ahead(cairn_publisher *out, turn now)
+{
+    if (now.step == BACKLOG) {
+        await_cues("waiting", READERS);
+        assert_ok(deploy("story", NULL, plus(1)));
+    }
+    put_ramp(out, "v", SHARE, 0, SHARE, 0);
+}
+
+static void read_behind(cairn_subscriber *in, turn now)
+{
+    if (now.step == (now.rank == READERS - 2 ? FURTHEST : 1)) {
+        cue("waiting");
+        AWAIT(has_order(in));
+    }
+    assert_int_equal(offset_in(in, SHARE), now.step > FURTHEST);
+}
+
+static void it_counts_from_the_earliest_step_that_no_rank_has_begun(void **state)
+{
+    play(*state, (story){1, READERS, BACKLOG + 1, write_ahead, .read = read_behind});
+}
+
+static cairn_subscriber *join(const char *settings, const char *want)
+{
+    cairn_subscriber *in;
+
+    assert_ok(cairn_subscribe_to("live", NULL, &(cairn_want){.name = want}, 1, settings, &in));
+    return in;
+}
+
+/* Reads one step, and leaves. */
+static int64_t visit(const char *settings)
+{
+    cairn_subscriber *in = join(settings, "*");
+    int64_t offset = next_offset(in);
+
+    assert_ok(cairn_finish_step(in));
+    assert_ok(cairn_subscriber_close(in));
+    return offset;
+}
+
+/* "v" is deployed for all, and for the subscription "own". That and "plain" are away at step 1. */
+static void leave_log(const char *settings)
+{
+    cairn_publisher *out;
+
+    assert_ok(cairn_publish("live", NULL, settings, &out));
+    for (int step = 0; step < 5; step++)
+        publish(out);
+    assert_int_equal(visit("subscription=own"), 0);
+    assert_int_equal(visit("subscription=plain"), 0);
+    assert_ok(deploy("live", NULL, plus(1)));
+    assert_ok(deploy("live", "own", plus(2)));
+    assert_int_equal(visit("look=on control=off"), 0);
+    assert_ok(cairn_publisher_close(out));
+}
+
+static void expect_unread_log(void)
+{
+    assert_int_equal(visit("subscription=own"), 2);
+    assert_int_equal(visit("subscription=plain"), 1);
+    assert_int_equal(visit("look=on"), 1);
+    assert_int_equal(visit("look=on control=off"), 0);
+}
+
+SOLO(an_unread_log_is_the_rest_of_the_live_stream)
+{
+    (void)how;
+    leave_log("subscribers=2");
+    expect_unread_log();
+    assert_int_equal(truncate("live.cairnlog/deployments", 600), 0);
+
+    cairn_subscriber *in = join("subscription=own", "*");
+
+    assert_fails(cairn_next_step(in, DEADLINE), CAIRN_CORRUPT, "live.cairnlog/deployments");
+    (void)cairn_subscriber_close(in);
+    assert_int_equal(visit("subscription=own control=off"), 0);
+    assert_ok(cairn_channel_clean("live", true));
+    assert_int_equal(access("live.cairnlog", F_OK), -1);
+}
+
+SOLO(a_run_that_aborts_leaves_them_too)
+{
+    cairn_publisher *out;
+
+    assert_ok(cairn_publish("live", NULL, how->settings, &out));
+    publish(out);
+    assert_ok(deploy("live", NULL, plus(1)));
+    assert_ok(cairn_publisher_abort(out, "it is a test"));
+    assert_int_equal(visit("run=last"), 1);
+}
+
+static char samples[PATH_MAX];
+
+/* The sample is what leave_log("subscribers=2") wrote. Never rewrite it. */
+SOLO(a_stored_log_keeps_its_deployments)
+{
+    static const char *const files[] = {"run", "0.1", "deployments", "place.own", "place.plain"};
+    char from[PATH_MAX + 32], to[32];
+
+    (void)how;
+    assert_int_equal(mkdir("live.cairnlog", S_IRWXU), 0);
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        snprintf(from, sizeof from, "%s/deployed/%s", samples, files[i]);
+        snprintf(to, sizeof to, "live.cairnlog/%s", files[i]);
+        copy_file(from, to);
+    }
+    expect_unread_log();
+}
+
+SOLO(a_kept_log_has_them_only_for_those_that_go_on)
+{
+    (void)how;
+    leave_log("keep=on");
+    assert_int_equal(visit("subscription=own"), 2);
+    assert_int_equal(visit("subscription=plain"), 1);
+    assert_int_equal(visit(NULL), 0);
+    assert_int_equal(visit("subscription=new"), 0);
+    assert_int_equal(visit("subscription=new"), 0);
+}
+
+SOLO(a_seek_after_the_run_has_closed_keeps_them)
+{
+    pair ends = pair_open(how, "live", "keep=on");
+
+    assert_ok(deploy("live", NULL, plus(1)));
+    publish(ends.out);
+    assert_int_equal(next_offset(ends.in), 1);
+    assert_ok(cairn_finish_step(ends.in));
+    assert_ok(cairn_publisher_close(ends.out));
+    for (int i = 0; i < 2; i++) {
+        assert_ok(cairn_seek_step(ends.in, 0, DEADLINE));
+        assert_int_equal(offset_in(ends.in, SHARE), 1);
+    }
+    assert_ok(cairn_subscriber_close(ends.in));
+}
+
+static void expect_told_to_declare(const char *want, const char *words)
+{
+    cairn_subscriber *in = join("look=on", want);
+
+    assert_ok(cairn_next_step(in, DEADLINE));
+    assert_fails(cairn_inquire(in, want, &(cairn_variable){0}), CAIRN_NOT_FOUND, words);
+    assert_error_holds("a deployment in channel \"live\" needs");
+    assert_ok(cairn_subscriber_close(in));
+}
+
+SOLO(one_that_would_break_a_subscriber_is_refused)
+{
+    const cairn_derivation filter = {"v", .with = "x", .where = "x < 3", .unchecked = true};
+    cairn_publisher *out;
+
+    assert_ok(cairn_publish("live", NULL, how->settings, &out));
+
+    cairn_subscriber *in = join("subscription=narrow", "v"), *raw = join("control=off", "v");
+
+    assert_ok(cairn_await_subscribers(out, 2, DEADLINE));
+    assert_fails(deploy("live", NULL, &filter), CAIRN_INVALID, "(narrow, ");
+    assert_error_holds("all of the source \"x\"");
+    assert_ok(cairn_channel_deploy("live", NULL, "z", &filter, NULL));
+    assert_fails(cairn_channel_deploy("live", "narrow", "z", &filter, NULL), CAIRN_INVALID,
+                 "(narrow, ");
+    assert_ok(deploy("live", NULL, plus(1)));
+    publish(out);
+    assert_int_equal(next_offset(in), 1);
+    assert_int_equal(next_offset(raw), 0);
+    assert_ok(cairn_subscriber_close(in));
+    AWAIT(deploy("live", NULL, &filter) != CAIRN_INVALID ||
+          !strstr(cairn_last_error(), "(narrow, "));
+    assert_error_holds("the subscription \"narrow\", which is away,");
+    expect_told_to_declare("z", "declare \"v\"");
+    assert_ok(cairn_subscriber_close(raw));
+    assert_ok(cairn_publisher_close(out));
+}
+
 static cairn_status deploy_text(const char *text)
 {
     FILE *file = fopen("d.yaml", "w");
@@ -204,9 +404,18 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         OVER_BOTH(all_ranks_change_at_the_same_step),
         OVER_BOTH(one_for_a_subscriber_comes_before_its_own_and_that_before_one_for_all),
+        OVER_BOTH(it_counts_from_the_earliest_step_that_no_rank_has_begun),
+        OVER(shm, an_unread_log_is_the_rest_of_the_live_stream),
+        OVER(shm, a_run_that_aborts_leaves_them_too),
+        OVER(shm, a_stored_log_keeps_its_deployments),
+        OVER(shm, a_kept_log_has_them_only_for_those_that_go_on),
+        OVER_BOTH(a_seek_after_the_run_has_closed_keeps_them),
+        OVER_BOTH(one_that_would_break_a_subscriber_is_refused),
         OVER_BOTH(a_bad_one_changes_nothing),
         OVER(shm, a_file_is_checked_whole_before_any_of_it_is_deployed),
     };
 
+    if (!find_log_samples(samples))
+        return 1;
     return RUN_SCENES(tests, argc, argv);
 }
