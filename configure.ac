@@ -45,6 +45,7 @@ for name in mpi-c ompi mpich; do
 done
 : "${MPI_PC:=mpi-c}"
 
+CAIRN_OPTIONAL([OFI], [ofi], [libfabric >= 1.11], [the ofi transport])
 CAIRN_OPTIONAL([MPI], [mpi], [$MPI_PC], [libcairn-mpi])
 CAIRN_OPTIONAL([LAMMPS], [lammps], [liblammps libpng $MPI_PC], [the LAMMPS demo])
 CAIRN_OPTIONAL([CMOCKA], [cmocka], [cmocka], [the tests])

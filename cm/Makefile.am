@@ -20,3 +20,10 @@ libcore_la_SOURCES += \
 	cm/transport.c cm/transport.h \
 	cm/shm/notes.c cm/shm/ring.h cm/shm/shm.c cm/shm/shm.h \
 	cm/tcp/input.c cm/tcp/output.c cm/tcp/tcp.c cm/tcp/tcp.h
+
+libcore_la_SOURCES += cm/fabric/device.h
+
+# Fabric modules. They are built beside libcairn, and installed in a folder beside it.
+fabricdir = $(libdir)/cairn
+fabric_LTLIBRARIES =
+MODULE_LDFLAGS = -module -avoid-version -shared -no-undefined -pthread -Wl,-z,nodelete
