@@ -1,4 +1,4 @@
-EXTRA_DIST += test/fuzz
+EXTRA_DIST += test/fuzz test/rxe-run
 
 include test/flexpath/sim/Makefile.am
 
