@@ -4,6 +4,8 @@ libcore_la_SOURCES += \
 	cm/base/arena.c cm/base/arena.h \
 	cm/base/array.c cm/base/array.h \
 	cm/base/clock.h cm/base/copy.h cm/base/counters.h cm/base/list.h cm/base/sigpipe.h \
+	cm/base/cpus.c cm/base/cpus.h \
+	cm/base/environment.c cm/base/environment.h \
 	cm/base/fd.c cm/base/fd.h \
 	cm/base/lock.c cm/base/lock.h \
 	cm/base/log.c cm/base/log.h \
@@ -14,6 +16,7 @@ libcore_la_SOURCES += \
 	cm/base/status.c cm/base/status.h cm/base/thread.h \
 	cm/loop.c cm/loop.h cm/turn.h cm/kernel.c cm/wait.c cm/progress.c \
 	cm/buffer.h cm/heap.h cm/pool.c cm/segment.c cm/segment.h \
+	cm/placement.c cm/placement.h cm/topology.c cm/topology.h \
 	cm/contact.c cm/contact.h cm/socket.c cm/socket.h cm/handshake.c cm/handshake.h \
 	cm/manager.c cm/manager.h cm/listen.c cm/dial.c \
 	cm/conn.c cm/conn.h cm/stream.c cm/stream.h cm/message.c cm/loan.c \
@@ -27,3 +30,10 @@ libcore_la_SOURCES += cm/fabric/device.h
 fabricdir = $(libdir)/cairn
 fabric_LTLIBRARIES =
 MODULE_LDFLAGS = -module -avoid-version -shared -no-undefined -pthread -Wl,-z,nodelete
+
+# Only its header is used here: the library is loaded when there is a choice to make.
+if HAVE_HWLOC
+libcore_la_CFLAGS += $(HWLOC_CFLAGS)
+else
+libcore_la_CFLAGS += -DWITHOUT_HWLOC
+endif

@@ -2,6 +2,7 @@
 
 #include "cm/base/array.h"
 #include "cm/base/fd.h"
+#include "cm/placement.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -52,7 +53,9 @@ cairn_status cm_segment_init(cm_segment *segment, size_t size)
         status = cm_fail_errno("cannot make %zu bytes of shared memory", size);
     else
         status = map_aligned(segment->fd, size, PROT_READ | PROT_WRITE, &segment->base);
-    if (status != CAIRN_OK)
+    if (status == CAIRN_OK)
+        cm_place_memory(segment->base, size);
+    else
         cm_fd_close(segment->fd);
     return status;
 }

@@ -15,3 +15,9 @@ test_cm_test_transports_LDADD = $(SOLO_LIBS)
 test_cm_test_transports_SOURCES = test/cm/conformance/loans.c test/cm/conformance/main.c \
 	test/cm/conformance/malformed.c test/cm/conformance/messages.c \
 	test/cm/conformance/streams.c test/cm/conformance/suite.h
+
+if HAVE_HWLOC
+check_PROGRAMS += test/cm/test_placement
+TESTS += test/cm/test_placement
+test_cm_test_placement_LDADD = $(SOLO_LIBS)
+endif

@@ -71,6 +71,7 @@ static void output_that_cannot_be_written_is_a_failure(void **state UNUSED)
 static void info_reports_what_the_library_says(void **state UNUSED)
 {
     cairn_transport_info transport;
+    cairn_placement_info placement;
     cairn_setting_info setting;
     size_t i;
 
@@ -86,6 +87,9 @@ static void info_reports_what_the_library_says(void **state UNUSED)
     }
     assert_int_equal(json_array_size(out_at("transports")), i);
     assert_json("transports/0/name", "'shm'");
+    cairn_placement(&placement);
+    assert_string_equal(json_string_value(out_at("placement/threads")), placement.threads);
+    assert_string_equal(json_string_value(out_at("placement/memory")), placement.memory);
     for (i = 0; cairn_setting_at(i, &setting); i++) {
         json_t *row = json_array_get(out_at("settings"), i);
 

@@ -10,8 +10,8 @@
 static const char help[] =
     "usage: cairn info [--json | --markdown]\n"
     "\n"
-    "Shows the version, which transports work here and why others do not, and the value of each\n"
-    "setting. It fails if a CAIRN_* variable in the environment is wrong.\n"
+    "Shows the version, which transports work here and why others do not, where threads and\n"
+    "buffers go, and the value of each setting. It fails if a CAIRN_* variable is wrong.\n"
     "\n"
     "  --json      report in JSON\n"
     "  --markdown  print only the settings, with their defaults, as a Markdown table\n";
@@ -20,6 +20,7 @@ static void report_json(void)
 {
     json_t *transports = json_array(), *settings = json_array();
     cairn_transport_info transport;
+    cairn_placement_info placement;
     cairn_setting_info setting;
 
     for (size_t i = 0; cairn_transport_at(i, &transport); i++)
@@ -31,8 +32,10 @@ static void report_json(void)
                               json_pack("{ss so ss ss ss}", "name", setting.name, "value",
                                         string_of("%s", setting.value), "default", setting.fallback,
                                         "takes", setting.values, "help", setting.help));
-    print_json(json_pack("{ss so so}", "version", cairn_version(), "transports", transports,
-                         "settings", settings),
+    cairn_placement(&placement);
+    print_json(json_pack("{ss so s{ss ss} so}", "version", cairn_version(), "transports",
+                         transports, "placement", "threads", placement.threads, "memory",
+                         placement.memory, "settings", settings),
                JSON_INDENT(2));
 }
 
@@ -40,6 +43,7 @@ static void report_text(void)
 {
     json_t *transports = json_array(), *settings = json_array();
     cairn_transport_info transport;
+    cairn_placement_info placement;
     cairn_setting_info setting;
 
     for (size_t i = 0; cairn_transport_at(i, &transport); i++)
@@ -56,6 +60,8 @@ static void report_text(void)
     }
     printf("Cairn %s\n\nTransports, the most preferred first\n", cairn_version());
     print_table("  ", transports);
+    cairn_placement(&placement);
+    printf("\nPlacement\n  threads  %s\n  memory   %s\n", placement.threads, placement.memory);
     puts("\nSettings (* is from the environment)");
     print_table("  ", settings);
 }

@@ -87,6 +87,14 @@ typedef struct cairn_transport_info {
 /* Tries transport `index` on this machine; the most preferred is 0. Returns false past the last. */
 CAIRN_API bool cairn_transport_at(size_t index, cairn_transport_info *info);
 
+typedef struct cairn_placement_info {
+    char threads[256]; /* such as "on CPUs 0-15" */
+    char memory[256];  /* such as "prefers NUMA node 0", or why there is no choice to make */
+} cairn_placement_info;
+
+/* Says where this process's threads and buffers of Cairn's would go. */
+CAIRN_API void cairn_placement(cairn_placement_info *info);
+
 #ifdef __cplusplus
 }
 #endif
