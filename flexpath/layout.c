@@ -51,14 +51,15 @@ cairn_status fp_entry_compose(fp_bytes *entries, const fp_description *variable,
 
     char *start = entries->at + entries->count;
     fp_entry *made = *entry = (fp_entry *)(void *)start;
+    bool bools = variable->kind == CAIRN_BOOL;
 
     memset(start + lead - FP_ALIGNMENT, 0, FP_ALIGNMENT);
     memset(start + size - FP_ALIGNMENT, 0, FP_ALIGNMENT);
     *made = (fp_entry){.size = (uint32_t)size,
                        .form = (uint8_t)variable->form,
-                       .kind = (uint8_t)variable->kind,
+                       .kind = (uint8_t)(bools ? CAIRN_UINT8 : variable->kind),
                        .ndims = (uint8_t)ndims,
-                       .flags = variable->flags};
+                       .flags = variable->flags | (bools ? FP_BOOLS : 0)};
     for (size_t d = 0; d < ndims; d++) {
         made->numbers[d] = variable->shape ? variable->shape[d] : 0;
         made->numbers[ndims + d] = variable->start ? variable->start[d] : 0;
@@ -122,7 +123,7 @@ static bool is_sound(const fp_entry *entry, size_t left, bool with_values)
     if ((entry->flags & FP_JOINED) && (entry->form != CAIRN_GLOBAL_ARRAY || entry->ndims == 0))
         return false;
     if (with_values)
-        return !fp_entry_is_array(entry) && !entry->flags && value_is_sound(entry);
+        return !fp_entry_is_array(entry) && !(entry->flags & ~FP_BOOLS) && value_is_sound(entry);
     return !fp_entry_is_array(entry) || (box_is_sound(entry) && entry->offset % FP_ALIGNMENT == 0);
 }
 
@@ -147,8 +148,8 @@ bool fp_entries_agree(const fp_entry *a, const fp_entry *b)
 {
     size_t first = is_joined(a);
 
-    if (a->form != b->form || a->kind != b->kind || a->ndims != b->ndims ||
-        is_joined(a) != is_joined(b))
+    if (a->form != b->form || fp_entry_kind_as_put(a) != fp_entry_kind_as_put(b) ||
+        a->ndims != b->ndims || is_joined(a) != is_joined(b))
         return false;
     if (a->kind == CAIRN_RECORD && (fp_entry_typing(a)->id != fp_entry_typing(b)->id ||
                                     ((a->ndims > 0 || a->form != CAIRN_RANK_ARRAY) &&
@@ -173,7 +174,7 @@ bool fp_entry_is_stored_as(const fp_entry *entry, const fp_entry *stored)
 const char *fp_entry_text(const fp_entry *entry, char out[192])
 {
     static const char *const forms[] = {"array", "per-rank array", "value", "attribute"};
-    const char *kind = cairn_kind_name(entry->kind);
+    const char *kind = cairn_kind_name(fp_entry_kind_as_put(entry));
     int used =
         snprintf(out, 192, "%s %s %s", kind && kind[0] == 'i' ? "an" : "a", kind ? kind : "unknown",
                  entry->form == FP_TYPE ? "type" : forms[entry->form]);

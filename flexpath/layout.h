@@ -37,6 +37,8 @@ enum {
     FP_JOINED = 1 << 0,
     /* A flag. The entry says what block was put, and has none of its data. */
     FP_DISCARDED = 1 << 1,
+    /* A flag. It was put as CAIRN_BOOL, and its kind is CAIRN_UINT8. */
+    FP_BOOLS = 1 << 2,
     /* A form. It travels and is stored as an attribute is, and holds a type's description. */
     FP_TYPE = 0x80,
     /* A form, in notices only. It stands for entries that are left out: `bytes` and `offset` are
@@ -83,6 +85,11 @@ static inline bool fp_entry_is_array(const fp_entry *entry)
 static inline bool fp_entry_is_block(const fp_entry *entry)
 {
     return fp_entry_is_array(entry) && !(entry->flags & FP_DISCARDED);
+}
+
+static inline cairn_kind fp_entry_kind_as_put(const fp_entry *entry)
+{
+    return entry->kind == CAIRN_UINT8 && (entry->flags & FP_BOOLS) ? CAIRN_BOOL : entry->kind;
 }
 
 static inline const fp_typing *fp_entry_typing(const fp_entry *entry)

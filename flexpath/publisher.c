@@ -277,6 +277,17 @@ cairn_status cairn_end_step(cairn_publisher *publisher)
     return cm_loop_return(fp_loop(&publisher->member), end_step(publisher));
 }
 
+cairn_status cairn_cancel_step(cairn_publisher *publisher)
+{
+    CM_NEED(publisher);
+    CM_TRY(fp_publisher_check_in_step(publisher));
+    fp_crop_end_step(&publisher->audience);
+    cm_loop_lock(fp_loop(&publisher->member));
+    fp_draft_discard(&publisher->draft);
+    publisher->in_step = false;
+    return cm_loop_return(fp_loop(&publisher->member), CAIRN_OK);
+}
+
 cairn_status cairn_publisher_close(cairn_publisher *publisher)
 {
     cm_fault outcome = {0};

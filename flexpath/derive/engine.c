@@ -143,8 +143,9 @@ static void show(passage *self)
     for (size_t i = 0; i < input->with_count; i++) {
         const fp_operand *other = &self->operands[1 + i];
 
-        self->with[i] = (cairn_elements){other->data, input->rows * fp_box_columns(other->box),
-                                         other->element.kind, other->element.type};
+        self->with[i] =
+            (cairn_elements){other->data, input->rows * fp_box_columns(other->box),
+                             other->element.kind, other->element.bools, other->element.type};
     }
 }
 

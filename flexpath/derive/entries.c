@@ -16,9 +16,10 @@ cairn_status fp_operand_of(const fp_entry *entry, const cm_map *types, fp_operan
         if (!type || type->foreign || type->size != fp_entry_element(entry))
             return cm_fail(CAIRN_CORRUPT, "\"%s\" has come without a type that fits it", name);
     }
-    *operand = (fp_operand){.element = {entry->kind, type},
-                            .shape = is_placed ? fp_entry_shape(entry) : NULL,
-                            .box = fp_entry_box(entry)};
+    *operand =
+        (fp_operand){.element = {entry->kind, type, fp_entry_kind_as_put(entry) == CAIRN_BOOL},
+                     .shape = is_placed ? fp_entry_shape(entry) : NULL,
+                     .box = fp_entry_box(entry)};
     return CAIRN_OK;
 }
 
@@ -37,6 +38,7 @@ cairn_status fp_result_compose(fp_bytes *entries, const fp_recipe *recipe, const
                                const size_t *shape, fp_entry **entry)
 {
     fp_element element = fp_recipe_result(recipe, source->element);
+    bool bools = element.bools && !recipe->does.snippet && !recipe->does.function;
     size_t ndims = recipe->does.output ? 0 : source->box.ndims, bytes;
     size_t whole[FFS_MAX_DIMS], start[FFS_MAX_DIMS], count[FFS_MAX_DIMS];
 
@@ -52,7 +54,7 @@ cairn_status fp_result_compose(fp_bytes *entries, const fp_recipe *recipe, const
     CM_TRY(fp_entry_compose(entries,
                             &(fp_description){.name = recipe->name,
                                               .form = shape ? CAIRN_GLOBAL_ARRAY : CAIRN_RANK_ARRAY,
-                                              .kind = element.kind,
+                                              .kind = bools ? CAIRN_BOOL : element.kind,
                                               .ndims = ndims,
                                               .shape = whole,
                                               .start = start,

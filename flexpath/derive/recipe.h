@@ -16,11 +16,12 @@ enum {
 typedef struct fp_element {
     cairn_kind kind;
     const cairn_type *type; /* for CAIRN_RECORD */
+    bool bools;             /* for CAIRN_UINT8: they were put as CAIRN_BOOL */
 } fp_element;
 
 static inline fp_element fp_element_of(cairn_kind kind, const cairn_type *type)
 {
-    return (fp_element){type ? CAIRN_RECORD : kind, type};
+    return (fp_element){type ? CAIRN_RECORD : kind, type, false};
 }
 
 static inline size_t fp_element_size(fp_element element)

@@ -52,7 +52,7 @@ static cairn_status adopt_attributes(fp_draft *draft, const cairn_event *part)
     for (const fp_entry *entry; (entry = fp_next_entry(all.data, all.size, &at));) {
         fp_description attribute = {.name = fp_entry_name(entry),
                                     .form = entry->form,
-                                    .kind = entry->kind,
+                                    .kind = fp_entry_kind_as_put(entry),
                                     .ndims = entry->ndims,
                                     .shape = fp_entry_shape(entry),
                                     .count = fp_entry_box(entry).count};

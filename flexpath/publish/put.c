@@ -15,9 +15,14 @@ cairn_status fp_publisher_check_in_step(const cairn_publisher *publisher)
     return cm_loop_check_owner(fp_loop(&publisher->member));
 }
 
+static size_t size_of(cairn_kind kind)
+{
+    return kind == CAIRN_BOOL ? sizeof(bool) : cairn_kind_size(kind);
+}
+
 static cairn_status check_numeric(const char *name, cairn_kind kind)
 {
-    if (cairn_kind_size(kind) == 0)
+    if (size_of(kind) == 0)
         return cm_fail(CAIRN_WRONG_TYPE, "\"%s\" needs a kind of number, such as CAIRN_FLOAT64",
                        name);
     return CAIRN_OK;
@@ -26,7 +31,7 @@ static cairn_status check_numeric(const char *name, cairn_kind kind)
 static cairn_status describe_elements(const cairn_array *array, fp_description *block)
 {
     if (!array->type) {
-        block->element = cairn_kind_size(array->kind);
+        block->element = size_of(array->kind);
         return check_numeric(block->name, array->kind);
     }
     if (array->kind && array->kind != CAIRN_RECORD)
@@ -178,7 +183,7 @@ cairn_status cairn_put_value(cairn_publisher *publisher, const char *name, cairn
     CM_TRY(check_numeric(name, kind));
     return fp_draft_add_value(&publisher->draft,
                               &(fp_description){.name = name, .form = CAIRN_VALUE, .kind = kind},
-                              value, cairn_kind_size(kind));
+                              value, size_of(kind));
 }
 
 cairn_status cairn_put_string(cairn_publisher *publisher, const char *name, const char *text)
@@ -209,7 +214,7 @@ cairn_status cairn_put_attribute(cairn_publisher *publisher, const char *name, c
         bytes = strlen(data) + 1;
     } else {
         CM_TRY(check_numeric(name, kind));
-        bytes = CM_MIN(count, 2 * FP_MAX_VALUE) * cairn_kind_size(kind);
+        bytes = CM_MIN(count, 2 * FP_MAX_VALUE) * size_of(kind);
     }
     return fp_draft_set_attribute(&publisher->draft, &attribute, data, bytes, publisher->step);
 }

@@ -119,21 +119,39 @@ static cairn_status describe(const cairn_subscriber *subscriber, const fp_entry 
     return array ? fp_check_agreed(array) : CAIRN_OK;
 }
 
+/* Gives NULL for the entry if there is none, and for the array if it is not one. */
+static cairn_status find_entry(cairn_subscriber *subscriber, const char *name,
+                               const fp_entry **entry, fp_array **array)
+{
+    fp_derived *derived = fp_book_find(subscriber, name);
+
+    *array = fp_catalog_array(&subscriber->catalog, name);
+    if (derived)
+        CM_TRY(fp_derived_array(derived, array));
+    *entry = *array ? (*array)->first.entry : fp_catalog_value(&subscriber->catalog, name);
+    return CAIRN_OK;
+}
+
 /* What has been put is described even if its ranks disagree. */
 static cairn_status inquire(cairn_subscriber *subscriber, const char *name,
                             cairn_variable *variable)
 {
-    fp_derived *derived = fp_book_find(subscriber, name);
-    fp_array *array = fp_catalog_array(&subscriber->catalog, name);
+    const fp_entry *entry;
+    fp_array *array;
 
-    if (derived)
-        CM_TRY(fp_derived_array(derived, &array));
-
-    const fp_entry *entry =
-        array ? array->first.entry : fp_catalog_value(&subscriber->catalog, name);
-
+    CM_TRY(find_entry(subscriber, name, &entry, &array));
     return entry ? describe(subscriber, entry, array, variable)
                  : fp_fail_not_found(subscriber, name, "");
+}
+
+bool cairn_holds_bools(cairn_subscriber *subscriber, const char *name)
+{
+    const fp_entry *entry;
+    fp_array *array;
+
+    return subscriber && name && fp_check_in_step(subscriber) == CAIRN_OK &&
+           find_entry(subscriber, name, &entry, &array) == CAIRN_OK && entry &&
+           fp_entry_kind_as_put(entry) == CAIRN_BOOL;
 }
 
 cairn_status cairn_inquire(cairn_subscriber *subscriber, const char *name, cairn_variable *variable)

@@ -91,7 +91,6 @@ static cairn_status put_field(void *arg, const char *name, const ffs_member *mem
         return cairn_put_string(publisher, name, at ? at : "");
     if (kind == CAIRN_CHAR)
         return put_chars(publisher, name, at, shape[0]);
-    kind = kind == CAIRN_BOOL ? CAIRN_UINT8 : kind;
     if (member->shape.rank == 0)
         return cairn_put_value(publisher, name, kind, at);
     return cairn_put(publisher, name, kind, member->shape.rank, shape, NULL, NULL, at);

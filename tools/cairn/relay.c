@@ -41,19 +41,24 @@ static void heed_signals(void)
     sigaction(SIGTERM, &once, NULL);
 }
 
+static cairn_kind kind_as_put(const progress *self, const cairn_variable *variable)
+{
+    return cairn_holds_bools(self->in, variable->name) ? CAIRN_BOOL : variable->kind;
+}
+
 /* An attribute is in every step, but putting one costs a copy of them all. */
 static cairn_status copy_attribute(progress *self, const cairn_variable *attribute)
 {
     bool is_text = attribute->kind == CAIRN_STRING;
+    cairn_kind kind = kind_as_put(self, attribute);
     size_t count = is_text ? 1 : attribute->shape[0];
     size_t size = is_text ? strlen(attribute->value) : count * cairn_kind_size(attribute->kind);
-    json_t *now = json_pack("[io]", attribute->kind, json_stringn_nocheck(attribute->value, size));
+    json_t *now = json_pack("[io]", kind, json_stringn_nocheck(attribute->value, size));
     bool same = json_equal(now, json_object_get(self->attributes, attribute->name));
 
     json_object_set_new_nocheck(self->attributes, attribute->name, now);
     return same ? CAIRN_OK
-                : cairn_put_attribute(self->out, attribute->name, attribute->kind, count,
-                                      attribute->value);
+                : cairn_put_attribute(self->out, attribute->name, kind, count, attribute->value);
 }
 
 static cairn_status copy_record(progress *self, const char *name, const cairn_type *type,
@@ -81,7 +86,7 @@ static cairn_status copy_block(progress *self, const cairn_variable *variable,
     if (status != CAIRN_OK)
         return status;
 
-    cairn_array array = {.kind = variable->kind,
+    cairn_array array = {.kind = kind_as_put(self, variable),
                          .type = type,
                          .ndims = variable->ndims,
                          .shape = variable->shape,
@@ -105,7 +110,8 @@ static cairn_status copy_variable(progress *self, size_t index)
     if (variable.form == CAIRN_VALUE && variable.kind == CAIRN_STRING)
         return cairn_put_string(self->out, variable.name, variable.value);
     if (variable.form == CAIRN_VALUE)
-        return cairn_put_value(self->out, variable.name, variable.kind, variable.value);
+        return cairn_put_value(self->out, variable.name, kind_as_put(self, &variable),
+                               variable.value);
     if (variable.kind == CAIRN_RECORD)
         status = cairn_inquire_type(self->in, variable.name, &type);
     for (size_t i = 0; status == CAIRN_OK && i < variable.block_count; i++)

@@ -74,6 +74,10 @@ CAIRN_API cairn_status cairn_put_attribute(cairn_publisher *publisher, const cha
  * cairn_begin_step, or closing, tries again. */
 CAIRN_API cairn_status cairn_end_step(cairn_publisher *publisher);
 
+/* In place of ending it: forgets what this rank has put in the open step, apart from attributes.
+ * The next cairn_begin_step starts the step of that number afresh. */
+CAIRN_API cairn_status cairn_cancel_step(cairn_publisher *publisher);
+
 /* Ends the stream, on every rank: lets attached subscribers finish, saves unread steps in the log,
  * and frees the publisher, whatever the status. A step that was not ended is not published, and
  * that is an error. NULL is ignored. */
@@ -156,6 +160,8 @@ CAIRN_API cairn_status cairn_inquire(cairn_subscriber *subscriber, const char *n
 /* It gives the `name` even of a variable that it then fails to describe. */
 CAIRN_API cairn_status cairn_inquire_at(cairn_subscriber *subscriber, size_t index,
                                         cairn_variable *variable);
+/* Whether a variable was put as CAIRN_BOOL. It is described and read as CAIRN_UINT8. */
+CAIRN_API bool cairn_holds_bools(cairn_subscriber *subscriber, const char *name);
 /* Blocks are numbered from 0, by rank, and within a rank in the order that they were put. */
 CAIRN_API cairn_status cairn_inquire_block(cairn_subscriber *subscriber, const char *name,
                                            size_t index, cairn_block *block);

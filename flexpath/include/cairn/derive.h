@@ -79,6 +79,7 @@ typedef struct cairn_elements {
     const void *data;
     size_t count;
     cairn_kind kind;
+    bool bools;             /* for CAIRN_UINT8: they were put as CAIRN_BOOL */
     const cairn_type *type; /* for CAIRN_RECORD */
 } cairn_elements;
 

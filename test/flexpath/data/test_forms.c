@@ -360,6 +360,50 @@ static void complex_numbers_keep_both_parts(void **state)
     play(*state, (story){2, 1, 1, write_complex, .read = read_complex});
 }
 
+static void write_bools(cairn_publisher *out, turn now)
+{
+    const bool mask[] = {true, false, true};
+
+    (void)now;
+    assert_ok(cairn_put(out, "mask", CAIRN_BOOL, 1, SIZES(3), NULL, NULL, mask));
+    assert_fails(cairn_put(out, "mask", CAIRN_UINT8, 1, SIZES(3), NULL, NULL, mask), CAIRN_INVALID,
+                 "a bool array");
+    assert_ok(cairn_put_value(out, "on", CAIRN_BOOL, mask));
+    assert_ok(cairn_put_value(out, "byte", CAIRN_UINT8, mask));
+}
+
+static void read_bools(cairn_subscriber *in, turn now)
+{
+    uint8_t mask[3];
+
+    (void)now;
+    assert_ok(cairn_get(in, "mask", CAIRN_UINT8, 1, NULL, NULL, mask));
+    assert_memory_equal(mask, "\1\0\1", 3);
+    assert_true(cairn_holds_bools(in, "mask") && cairn_holds_bools(in, "on"));
+    assert_false(cairn_holds_bools(in, "byte") || cairn_holds_bools(in, "draft"));
+}
+
+static void bools_are_read_as_bytes(void **state)
+{
+    play(*state, (story){2, 1, 2, write_bools, .read = read_bools});
+}
+
+static void write_twice(cairn_publisher *out, turn now)
+{
+    assert_ok(cairn_put_value(out, "draft", CAIRN_BOOL, &(bool){true}));
+    assert_ok(cairn_put(out, "mask", CAIRN_INT64, 1, SIZES(2), NULL, NULL, SIZES(7, 8)));
+    assert_ok(cairn_cancel_step(out));
+    assert_fails(cairn_cancel_step(out), CAIRN_INVALID, "no step open");
+    assert_ok(cairn_begin_step(out, CAIRN_WAIT));
+    assert_int_equal(cairn_publisher_step(out), now.step);
+    write_bools(out, now);
+}
+
+static void a_cancelled_step_is_begun_afresh(void **state)
+{
+    play(*state, (story){2, 1, 3, write_twice, .read = read_bools});
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -373,6 +417,8 @@ int main(int argc, char **argv)
         OVER_BOTH(an_attribute_put_between_steps_is_in_the_next),
         EVERY_WAY(thousands_of_attributes_change_apart),
         EVERY_WAY(complex_numbers_keep_both_parts),
+        EVERY_WAY(bools_are_read_as_bytes),
+        EVERY_WAY(a_cancelled_step_is_begun_afresh),
     };
 
     return RUN_SCENES(tests, argc, argv);
