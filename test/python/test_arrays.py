@@ -4,6 +4,7 @@ import mmap
 import os
 import tracemalloc
 from collections.abc import Callable
+from typing import Any
 
 import cairn
 import numpy as np
@@ -41,7 +42,16 @@ def test_records_are_joined_and_read_by_field(route: Route) -> None:
     assert variable[["spin", "id"]].tolist() == whole[["spin", "id"]].tolist()
     assert variable.fields("id")[::-4].tolist() == [(8,), (4,), (0,)]
     assert variable.blocks[2]["id"].tolist() == [4, 5, 6, 7, 8]
-    assert variable.astype([("id", "f4"), ("new", "i8")])[3].tolist() == (3.0, 0)
+    newer = cairn.Type("struct atom { float id; long charge = 7; };")
+    assert variable.astype(newer)[3].tolist() == (3.0, 7)
+    misspelt: list[Any] = [
+        [("id", "f4"), ("idd", "i8")],
+        [("spin", [("idd", "i8")])],
+        cairn.Type("struct atom { int idd; };"),
+    ]
+    for dtype in misspelt:
+        with pytest.raises(cairn.NotFound, match='no field "idd"'):
+            variable.astype(dtype)
     with pytest.raises(cairn.NotFound, match="id, x, name, spin"):
         variable["y"]
     with pytest.raises(cairn.WrongType, match="id"):

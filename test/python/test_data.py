@@ -1,12 +1,13 @@
 """What is put is what is read."""
 
 import random
+import tracemalloc
 from typing import Any
 
 import cairn
 import numpy as np
 import pytest
-from support import Ends
+from support import Ends, Route
 
 
 def carry(ends: Ends, **variables: Any) -> cairn.Step:  # noqa: ANN401
@@ -36,11 +37,14 @@ def test_every_dtype_and_layout_gives_the_same_elements(ends: Ends) -> None:
         step = carry(ends, **layouts)
         assert sorted(step) == sorted(layouts)
         for name, array in layouts.items():
-            expected = array.astype({"e": "f", "?": "B"}.get(code, code))
+            expected = array.astype({"e": "f"}.get(code, code))
             np.testing.assert_array_equal(step[name][...], expected, strict=True)
 
 
-def test_indexes_agree_with_numpy(ends: Ends) -> None:
+@pytest.mark.parametrize("way", ["points", "planes", "hull"])
+def test_indexes_agree_with_numpy(ends: Ends, way: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr("cairn._variables._POINTS_PER_FETCH", 0 if way == "planes" else 999)
+    monkeypatch.setattr("cairn._variables._BYTES_PER_POINT", 9999 if way == "hull" else -999)
     whole, chance = np.arange(7 * 5 * 6).reshape(7, 5, 6), random.Random(1)
     with ends[0].step() as draft:
         draft.put("a", whole[:3], shape=whole.shape, start=(0, 0, 0))
@@ -80,6 +84,62 @@ def test_indexes_agree_with_numpy(ends: Ends) -> None:
     for wrong in [1.5], True, 1.5, b"x", [[1], [1, 2]]:
         with pytest.raises(cairn.WrongType):
             variable[wrong]  # type: ignore[index]
+
+
+def test_planes_and_dense_masks_are_not_fetched_point_by_point(route: Route) -> None:
+    whole = np.arange(40 * 128 * 128.0).reshape(40, 128, 128)
+    with route.pub.step() as draft:
+        draft.put("a", whole)
+        for start in 0, 6:
+            draft.put("gappy", np.arange(start, start + 4), shape=10, start=start)
+    step = route.first()
+    indexes: list[Any] = [[1, 5, 39], np.arange(40) % 3 == 0, np.s_[:, [90, 2]], np.s_[..., [3, 4]]]
+    tracemalloc.start()
+    try:
+        for index in indexes:
+            tracemalloc.reset_peak()
+            got = step["a"][index]
+            assert tracemalloc.get_traced_memory()[1] < 2 * got.nbytes
+            assert np.array_equal(got, whole[index]) and got.flags.writeable
+            del got
+    finally:
+        tracemalloc.stop()
+    assert step["gappy"][[3, 6]].tolist() == [3, 6]
+
+
+def test_bools_come_back_as_bools(route: Route) -> None:
+    mask = np.array([False, False, True, True])
+    with route.pub.step() as draft:
+        draft.put("mask", mask)
+        draft.put("joined", mask.tolist(), joined=True)
+        draft.borrow("lent", 4, bool)[:] = mask
+        draft.put_attribute("fixed", mask)
+        draft.put("on", True)
+    step = route.first()
+    for name in "mask", "joined", "lent", "fixed":
+        it = step[name]
+        for got in it[...], it.view(), it[[0, 1, 2, 3]], it.read(out=np.ones(4, bool)):
+            assert np.arange(4)[got].tolist() == [2, 3]
+    assert step["mask"].blocks[0].read().dtype == bool and step["on"].value is np.True_
+
+
+def test_a_variable_is_measured_and_converted_as_an_array_is(ends: Ends) -> None:
+    whole = np.arange(6).reshape(2, 3) * 0.75
+    step = carry(ends, a=whole, time=2.5, note="x")
+    for it in step["a"], step["a"].blocks[0]:
+        assert (len(it), it.ndim, it.size) == (2, 2, 6)
+        for code in "f2", "i4", "?", "c16":
+            other, expected = it.astype(code), whole.astype(code)
+            for got in other[:], other.view(), other[[0, 1]], other.read(out=expected * False):
+                np.testing.assert_array_equal(got, expected, strict=True)
+    assert step["a"].astype(int).astype(float).blocks[0][0].tolist() == [0, 0, 1]
+    assert (step["time"].ndim, step["time"].size, step["time"].astype(int).value) == (0, 1, 2)
+    with pytest.raises(cairn.WrongType, match="no length"):
+        len(step["time"])
+    with pytest.raises(cairn.WrongType, match="note"):
+        step["note"].astype(float)
+    assert (step.get("b"), step.get("b", 4)) == (None, 4)
+    assert isinstance(step.get("a"), cairn.Variable)
 
 
 def test_only_the_box_is_fetched(ends: Ends) -> None:

@@ -93,5 +93,41 @@ def test_mistakes_are_named(ends: Ends) -> None:
         ends[1].derive("x", were="row > 1")  # type: ignore[call-arg]
     with pytest.raises(cairn.Invalid, match=":1:"):
         ends[1].derive("x", source="T", snippet="return ;; (")
-    with pytest.raises(cairn.InUse):
+    with pytest.raises(cairn.InUse, match="other types"):
         cairn.register_derivation("weigh", adjacency, "f8")
+    for dtype in "bool", "float16":
+        with pytest.raises(cairn.WrongType, match=f"derived as {dtype}"):
+            ends[1].derive("x", source="T", dtype=dtype)
+        with pytest.raises(cairn.WrongType, match=f"derived as {dtype}"):
+            cairn.register_derivation("narrow", adjacency, dtype)
+
+
+@everywhere
+def test_a_function_may_be_registered_again(ends: Ends, place: Place) -> None:
+    pub, sub = ends
+    for function in (lambda block: block.data + 1), (lambda block: block.data + 2):
+        cairn.register_derivation("cell", function, "f8")
+    sub.derive("more", source="T", function="cell", place=place)
+    write(pub)
+    assert np.array_equal(next(sub)["more"][:], FIELD + 2)
+    cairn.register_derivation("cell", lambda block: -block.data, "f8")
+    write(pub)
+    assert np.array_equal(next(sub)["more"][:], -FIELD)
+
+
+@everywhere
+def test_bools_stay_bools_in_derivations(route: Route, place: Place) -> None:
+    mask = FIELD % 5 == 0
+    with route.pub.step() as draft:
+        draft.put("T", FIELD)
+        draft.put("mask", mask)
+    cairn.register_derivation("masked", lambda it: it.data * it.data[it.others[0]].sum(), "f8")
+    sub = route.subscribe()
+    sub.derive("turned", source="mask", transpose=True, place=place)
+    sub.derive("some", source="mask", others="T", where="T[0] > 2", place=place)
+    sub.derive("bytes", source="mask", dtype="u1", place=place)
+    sub.derive("scaled", source="T", others="mask", function="masked", place=place)
+    step = next(sub)
+    expected = {"turned": mask.T, "some": mask[1:], "bytes": mask.view("u1"), "scaled": FIELD * 15}
+    for name, array in expected.items():
+        np.testing.assert_array_equal(step[name][:], array, strict=True)

@@ -7,11 +7,12 @@ from typing import Any, Literal, TypedDict, Unpack
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._errors import Invalid, WrongType, note
+from ._errors import InUse, Invalid, WrongType, note
 from ._numbers import Array, Shape, fit
+from ._once import once
 from ._opening import Name, path, spell
 from ._reading import array_at
-from ._types import ELEMENTS, Element, Type, core_of, element_of, layout, layout_of
+from ._types import ELEMENTS, Element, Type, core_of, dtype_of, element_of, layout, layout_of
 from ._writing import Writer, copy_to
 
 _PLACES = ("cheapest", "publisher", "subscriber")
@@ -36,6 +37,16 @@ def _for_library(element: Element | None) -> tuple[int, _core.Type | None]:
     return (0, None) if element is None else (0 if element[2] else element[1], element[2])
 
 
+def _result(name: str, dtype: DTypeLike | Type) -> Element:
+    if not isinstance(dtype, Type) and (given := dtype_of(dtype)).char in "?e":
+        near = "uint8" if given.kind == "b" else "float32"
+        raise WrongType(
+            f'"{name}" cannot be derived as {given.name}; use dtype="{near}", and read it with '
+            f'astype("{given.name}")'
+        )
+    return element_of(name, dtype)
+
+
 def describe(name: str, how: Derivation) -> tuple[object, ...] | None:
     if not how:
         return None
@@ -51,7 +62,7 @@ def describe(name: str, how: Derivation) -> tuple[object, ...] | None:
         how.get("where"),
         how.get("snippet"),
         how.get("function"),
-        *_for_library(None if dtype is None else element_of(name, dtype)),
+        *_for_library(None if dtype is None else _result(name, dtype)),
         core_of(how.get("output")),
         how.get("transpose"),
         how.get("whole"),
@@ -107,6 +118,10 @@ def _other(rows: int, address: int, count: int, kind: int, core: _core.Type | No
     return array_at(address, (rows,) if count == rows else (rows, count // rows), dtype)
 
 
+# By name: the types that the library was told, which it keeps, and the latest function.
+_registered: dict[str, tuple[object, Callable[[Input], Any]]] = {}
+
+
 def register_derivation(
     name: str,
     function: Callable[[Input], Any],
@@ -117,17 +132,29 @@ def register_derivation(
     """Offers a function to every channel of this process, for arrays whose elements it `takes`.
 
     It returns a record of `output`, or else an array of its input's shape that fits in `dtype`.
+    It replaces any function of that name, which must have the same types.
     """
     source = element_of(name, takes)
-    result = source if dtype is None else element_of(name, dtype)
     wanted = None if output is None else layout(output)
+    result = (
+        source if wanted and dtype is None else _result(name, takes if dtype is None else dtype)
+    )
+    types = source[0], result[0], output
+    if name in _registered:
+        if _registered[name][0] != types:
+            raise InUse(
+                f'the function "{name}" is registered with other types; give this a new name'
+            )
+        _registered[name] = types, function
+        return
 
     def run(facts: "_core._Input", address: int) -> bytes | None:
         call, data, rows, shape, start, extent, step, rank, others = facts
         try:
             own = (rows, *extent[1:]) if extent else ()
             arrays = [_other(rows, *other) for other in others]
-            made = function(Input(array_at(data, own, source[0]), arrays, shape, start, step, rank))
+            block = Input(array_at(data, own, source[0]), arrays, shape, start, step, rank)
+            made = _registered[name][1](block)
             if wanted:
                 _OutputWriter(call).write(wanted, made, address)
             elif (array := fit(made, result[0])).shape != own:
@@ -139,4 +166,5 @@ def register_derivation(
         return None
 
     gives = _for_library(None if wanted else result)
-    _core.register_derivation(name, run, *_for_library(source), *gives, core_of(output))
+    once(_core.register_derivation, name, run, *_for_library(source), *gives, core_of(output))
+    _registered[name] = types, function

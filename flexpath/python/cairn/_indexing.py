@@ -1,15 +1,17 @@
 """The NumPy indexes that are more than integers and forward slices, as what the library takes."""
 
+import math
 import operator
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import EllipsisType
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
+from . import _core
 from ._errors import Invalid, OutOfRange, WrongType
-from ._numbers import Array, Shape
+from ._numbers import Array, DType, Shape
 
 _Item: TypeAlias = SupportsIndex | slice | EllipsisType | Array | Sequence[Any] | None
 Index: TypeAlias = _Item | tuple[_Item, ...]
@@ -92,44 +94,97 @@ def _lists(name: str, axis: int, item: int | Array, shape: Shape) -> tuple[Array
     return (np.where(array < 0, array + length, array),)
 
 
-def points(name: str, items: _Items, shape: Shape) -> Array:
-    """The indexes of the selected elements: the result's shape, and then one for each dimension.
+class Picked:
+    """An index with lists or masks, and three ways to fetch it: by points, planes or its hull.
 
-    NumPy knows where each belongs, so it is made to index arrays that hold them.
+    A plane is what the rest of the index selects for one entry of the lists.
     """
-    ranges = {axis: range(length) for axis, length in enumerate(shape)}
-    lists: dict[int, Array] = {}
-    picks: list[Any] = []
-    for axis, item in items:
-        if isinstance(item, int | np.ndarray):
-            for own, chosen in enumerate(_lists(name, axis, item, shape), axis):
-                lists[own] = chosen
-                picks.append(own)
-        elif isinstance(item, slice):
-            ranges[axis] = _range(item, shape[axis])
-            picks.append(slice(None))
-        else:
-            picks.append(item)
-    try:
-        common = np.broadcast_shapes(*(chosen.shape for chosen in lists.values()))
-    except ValueError as error:
-        raise OutOfRange(f'the lists that index "{name}" differ in shape: {error}') from error
-    zeros = np.zeros(common, np.intp)
-    order = np.arange(zeros.size).reshape(common)
 
-    def along(axis: int) -> Array:
-        whole = ranges[axis]
-        if axis in lists:
-            line = np.broadcast_to(lists[axis], common).ravel()
-        else:
-            line = np.arange(whole.start, whole.stop, whole.step)
-        thin = [len(line) if other == axis else 1 for other in ranges]
-        full = [thin[other] if other in lists else len(ranges[other]) for other in ranges]
-        index = [order if at == axis else zeros if isinstance(at, int) else at for at in picks]
-        found: Array = np.broadcast_to(line.reshape(thin), full)[tuple(index)]
-        return found
+    def __init__(self, name: str, items: _Items, shape: Shape) -> None:
+        self._ranges = {axis: range(length) for axis, length in enumerate(shape)}
+        self._lists: dict[int, Array] = {}
+        # The index with one item for each list, which is the number of its dimension.
+        self._items: list[int | slice | EllipsisType | None] = []
+        for axis, item in items:
+            if isinstance(item, int | np.ndarray):
+                for own, chosen in enumerate(_lists(name, axis, item, shape), axis):
+                    self._lists[own] = chosen
+                    self._items.append(own)
+            else:
+                self._items.append(item)
+                if isinstance(item, slice):
+                    self._ranges[axis] = _range(item, shape[axis])
+        try:
+            self._common = np.broadcast_shapes(*(chosen.shape for chosen in self._lists.values()))
+        except ValueError as error:
+            raise OutOfRange(f'the lists that index "{name}" differ in shape: {error}') from error
+        self.planes = math.prod(self._common)
+        self.plane_size = math.prod(
+            len(part) for axis, part in self._ranges.items() if axis not in self._lists
+        )
 
-    return np.stack([along(axis) for axis in ranges], -1)
+    def _line(self, axis: int) -> Array:
+        return np.broadcast_to(self._lists[axis], self._common).ravel()
+
+    def _with(self, lists: Mapping[int, Any], whole_slices: bool = False) -> tuple[Any, ...]:
+        return tuple(
+            lists[item]
+            if isinstance(item, int)
+            else slice(None)
+            if whole_slices and isinstance(item, slice)
+            else item
+            for item in self._items
+        )
+
+    def points(self) -> Array:
+        """The indexes of the elements: the result's shape, and then one for each dimension.
+
+        NumPy knows where each belongs, so it is made to index arrays that hold them.
+        """
+        ranges, lists = self._ranges, self._lists
+        zeros = np.zeros(self._common, np.intp)
+        order = np.arange(zeros.size).reshape(self._common)
+
+        def along(axis: int) -> Array:
+            whole = ranges[axis]
+            line = (
+                self._line(axis)
+                if axis in lists
+                else np.arange(whole.start, whole.stop, whole.step)
+            )
+            thin = [len(line) if other == axis else 1 for other in ranges]
+            full = [thin[other] if other in lists else len(ranges[other]) for other in ranges]
+            index = self._with({own: order if own == axis else zeros for own in lists}, True)
+            found: Array = np.broadcast_to(line.reshape(thin), full)[index]
+            return found
+
+        return np.stack([along(axis) for axis in ranges], -1)
+
+    def hull(self) -> tuple[int, Index, Index]:
+        """The box round all the planes: how many it holds, its index, and theirs within it."""
+        spans = {axis: slice(int(at.min()), int(at.max()) + 1) for axis, at in self._lists.items()}
+        box = tuple(item for item in self._with(spans) if item is not None)
+        within = {axis: at - spans[axis].start for axis, at in self._lists.items()}
+        return math.prod(s.stop - s.start for s in spans.values()), box, self._with(within, True)
+
+    def by_planes(self, dtype: DType, fetch: Callable[[Index, Array], Array]) -> Array:
+        """`fetch` fills the array that it is given, or else gives another."""
+        lengths = [1 if axis in self._lists else len(part) for axis, part in self._ranges.items()]
+        plane = np.broadcast_to(0, lengths)[self._with(dict.fromkeys(self._lists, 0), True)].shape
+        memory = _core.allocate(self.planes * self.plane_size * dtype.itemsize)
+        planes: Array = np.ndarray((self.planes, *plane), dtype, memory)
+        lines = [self._line(axis).tolist() for axis in self._lists]
+        for number, at in enumerate(zip(*lines, strict=True)):
+            place = planes[number, ...]
+            found = fetch(self._with(dict(zip(self._lists, at, strict=True))), place)
+            if found is not place:
+                place[...] = found
+        # As in NumPy, lists that are side by side keep their place, and others come first.
+        places = [place for place, item in enumerate(self._items) if isinstance(item, int)]
+        before = min(self._lists) + self._items[: places[0]].count(None)
+        first = before if places[-1] - places[0] < len(places) else 0
+        axes = range(len(self._common))
+        return np.moveaxis(planes.reshape(self._common + plane), axes, [first + n for n in axes])
 
 
 def box_of(name: str, box: Box | None) -> tuple[Shape, Shape] | None:

@@ -15,6 +15,7 @@ from ._group import Communicator
 from ._indexing import Box, box_of
 from ._monitor import CHANGES, Change, Report, SubscriberStatus, report_of, status_of
 from ._numbers import Array, Sizes, fit
+from ._once import exit_once, once
 from ._opening import Channel, Name, Setting
 from ._types import Element, Type, element_of, layout
 from ._writing import Writer
@@ -35,33 +36,39 @@ def _array(name: str, data: ArrayLike) -> tuple[Array, Element]:
 class Draft:
     """A step that is being written. It is published when its `with` ends without an exception."""
 
-    __slots__ = ("_handle", "_publisher", "_timeout")
+    __slots__ = ("_publisher", "_timeout", "_token")
 
     def __init__(self, publisher: "Publisher", timeout: float | None) -> None:
         self._publisher = publisher
         self._timeout = timeout
-        self._handle: _core.Publisher | None = None
+        self._token = object()  # The publisher must not hold the step, which holds the publisher.
 
     def __enter__(self) -> Self:
-        handle = self._publisher._handle
-        handle.begin(self._timeout)
-        self._handle = handle
+        once(self._publisher._handle.begin, self._token, self._timeout)
+        self._publisher._open_step = self._token
         return self
 
+    @exit_once
     def __exit__(
         self,
         kind: type[BaseException] | None,
         raised: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        handle, self._handle = self._handle, None
-        if handle and raised is None:
-            handle.end()
+        handle, self._publisher._open_step = self._publisher._handle, None
+        if raised is not None:
+            handle.abandon(self._token, isinstance(raised, KeyboardInterrupt))
+            return
+        try:
+            once(handle.end, self._token)
+        except KeyboardInterrupt:
+            handle.abandon(self._token, True)
+            raise
 
     def _open(self) -> _core.Publisher:
-        if self._handle is None:
+        if self._publisher._open_step is not self._token:
             raise Invalid(_NOT_OPEN)
-        return self._handle
+        return self._publisher._handle
 
     def put(
         self,
@@ -78,19 +85,21 @@ class Draft:
         of it. With `per_rank`, it is a block of an array that has no global shape. With `joined`,
         the global array has every rank's blocks end to end.
         """
-        handle = self._handle or self._open()
-        if type(data) is ndarray and handle.put(name, data, None, shape, start, per_rank, joined):
+        handle = self._open()
+        if type(data) is ndarray and once(
+            handle.put, name, data, None, shape, start, per_rank, joined
+        ):
             return
         if isinstance(data, str):
             if shape is not None or start is not None or per_rank or joined:
                 raise Invalid(f'"{name}" is a text, so it has no place in an array')
-            handle.put_text(name, data, False)
+            once(handle.put_text, name, data, False)
             return
         array, (dtype, _, core) = _array(name, data)
-        place = shape, start, per_rank, joined
-        if array.dtype == dtype and array.flags.aligned and handle.put(name, array, core, *place):
+        suits = array.dtype == dtype and array.flags.aligned
+        if suits and once(handle.put, name, array, core, shape, start, per_rank, joined):
             return
-        if not handle.put(name, fit(array, dtype), core, *place):
+        if not once(handle.put, name, fit(array, dtype), core, shape, start, per_rank, joined):
             raise WrongType(f'"{name}" cannot be read as an array')
 
     def borrow(
@@ -115,13 +124,13 @@ class Draft:
             raise Invalid(f'"{name}" cannot be {count!r} of {dtype!r}: {error}') from error
         memory = _core.allocate(math.prod(lengths) * element.itemsize)
         array: Array = ndarray(lengths, element, memory)
-        handle.put_later(name, array, core, shape, start, per_rank, joined)
+        once(handle.put_later, name, array, core, shape, start, per_rank, joined)
         return array
 
     def put_record(self, name: str, type: Type, record: object) -> None:  # noqa: A002
         """Copies one record of any type, and all that it leads to, into the step."""
         writer, wanted = Writer(), layout(type)
-        self._open().put_record(name, wanted.core, writer.write(wanted, record))
+        once(self._open().put_record, name, wanted.core, writer.write(wanted, record))
 
     def put_attribute(self, name: str, data: ArrayLike) -> None:
         """Puts numbers or a text in this step and every later one."""
@@ -131,6 +140,8 @@ class Draft:
 
 class Publisher(Channel[_core.Publisher]):
     """This rank's part in publishing a channel. It is for one thread at a time."""
+
+    _open_step: object = None
 
     def step(self, timeout: float | None = None) -> Draft:
         """The next step, for `with`. Entering it waits only if the store has no room."""
@@ -187,4 +198,4 @@ class Publisher(Channel[_core.Publisher]):
 
 def publish(name: Name, comm: Communicator | None = None, **settings: Setting) -> Publisher:
     """Claims a channel's name, on every rank of `comm`, or alone. It needs no subscriber."""
-    return Publisher(_core.Publisher, name, comm, settings)
+    return Publisher()._open(_core.Publisher, name, comm, settings)

@@ -3,10 +3,12 @@
 import operator
 from collections.abc import Callable, Iterable, Mapping
 from enum import IntEnum
+from functools import partial
 from typing import Any, TypeAlias
 
 from . import _core
 from ._errors import Invalid, WrongType, note, noting
+from ._once import Arguments, once
 from ._opening import Name, Serving, Setting, path, spell
 from ._reading import read
 from ._types import Layout, Type, core_of, layout, layout_of
@@ -79,14 +81,16 @@ class Source:
         """Copies a record in. It waits while the stones after it are congested."""
         writer, given = Writer(), self._layout
         address = writer.write(given, record)
-        self._handle.submit(self._stone, given.core, address, dict(attributes or ()), timeout)
+        once(self._handle.submit, self._stone, given.core, address, dict(attributes or ()), timeout)
 
 
 class Stone:
     """It lasts as long as its node."""
 
-    def __init__(self, handle: _core.Node, address: int) -> None:
-        self._handle, self._address = handle, address
+    _address: int
+
+    def __init__(self, handle: _core.Node) -> None:
+        self._handle = handle
 
     def source(self, type: Type) -> Source:  # noqa: A002
         """A way to submit records of `type` to this stone."""
@@ -103,7 +107,7 @@ class Stone:
     def _link(self, to: "Stone", errors: bool) -> "Stone":
         if not isinstance(to, Stone) or to._handle is not self._handle:
             raise Invalid("a stone is linked only to a stone of its own node; use a bridge")
-        self._handle.link(self._address, to._address, errors)
+        once(self._handle.link, self._address, to._address, errors)
         return to
 
     def set(self, name: str, value: float | str) -> None:
@@ -135,6 +139,11 @@ class Node(Serving[_core.Node]):
         """The text by which other nodes reach this one. It holds the node's key."""
         return self._handle.contact()
 
+    def _stone(self, create: Callable[[*Arguments], int], *arguments: *Arguments) -> Stone:
+        stone = Stone(self._handle)
+        stone._address = once(partial(create, *arguments))
+        return stone
+
     def _create(
         self,
         kind: _Action,
@@ -146,8 +155,9 @@ class Node(Serving[_core.Node]):
     ) -> Stone:
         action = code if isinstance(code, str) else _adapt(code, kind, gives)
         output = gives.core if gives else None
-        address = self._handle.create(name, kind, core_of(takes), output, action, spell(settings))
-        return Stone(self._handle, address)
+        return self._stone(
+            self._handle.create, name, kind, core_of(takes), output, action, spell(settings)
+        )
 
     def handler(
         self, function: Function, takes: Type | None = None, name: str | None = None
@@ -188,16 +198,16 @@ class Node(Serving[_core.Node]):
 
     def split(self, name: str | None = None) -> Stone:
         """A stone that passes each event to all its outputs."""
-        return Stone(self._handle, self._handle.split(name))
+        return self._stone(self._handle.split, name)
 
     def bridge(self, contact: str, target: str) -> Stone:
         """A stone that sends events to the stone named `target` on another node."""
-        return Stone(self._handle, self._handle.bridge(contact, target))
+        return self._stone(self._handle.bridge, contact, target)
 
     def define(self, definition: str, types: Iterable[Type] = (), name: str | None = None) -> Stone:
         """A stone as an overlay file describes it, such as a window or a join."""
         cores = [layout(given).core for given in types]
-        return Stone(self._handle, self._handle.define(name, definition, cores))
+        return self._stone(self._handle.define, name, definition, cores)
 
     def wait(self, until: Callable[[], object], timeout: float | None = None) -> None:
         """Waits for a condition, which is tested at once and whenever a stone's code has run."""
@@ -217,7 +227,7 @@ class Overlay(Serving[_core.Overlay]):
 
     def end(self, source: str) -> None:
         """Says that no more will be submitted to a source."""
-        self._handle.end(source)
+        once(self._handle.end, source)
 
     def wait(self, timeout: float | None = None) -> None:
         """Waits until every stone has ended, on every node."""

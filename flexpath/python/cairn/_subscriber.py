@@ -1,21 +1,25 @@
 """Subscribing."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Self, Unpack
+from typing import Self, TypeVar, Unpack, overload
 
 from . import _core
 from ._derive import Derivation, describe
 from ._errors import NotFound
 from ._group import Communicator
 from ._indexing import Box, box_of
+from ._once import once
 from ._opening import Channel, Name, Setting
 from ._variables import Variable
+
+T = TypeVar("T")
 
 
 class Step:
     """The current step: its variables by name. It can be read until the subscriber goes on."""
 
-    __slots__ = ("_handle", "_subscriber", "number")
+    __slots__ = ("_handle", "_receipt", "_subscriber", "number")
+    _receipt: object
 
     def __init__(self, subscriber: "Subscriber", number: int) -> None:
         self._subscriber = subscriber
@@ -24,6 +28,14 @@ class Step:
 
     def __getitem__(self, name: str) -> Variable:
         return Variable(self._subscriber, self.number, name)
+
+    @overload
+    def get(self, name: str) -> Variable | None: ...
+    @overload
+    def get(self, name: str, default: T) -> Variable | T: ...
+    def get(self, name: str, default: object = None) -> object:
+        """The variable, or `default` if the step has none of that name."""
+        return self[name] if name in self else default  # noqa: SIM401
 
     def __contains__(self, name: str) -> bool:
         try:
@@ -57,7 +69,7 @@ class Step:
 
     def finish(self) -> None:
         """Lets go of the step now. One that is not finished at closing stays unread."""
-        self._handle.finish(self.number)
+        once(self._handle.finish, self.number)
 
     def __repr__(self) -> str:
         return f"<cairn.Step {self.number}>"
@@ -66,10 +78,15 @@ class Step:
 class Subscriber(Channel[_core.Subscriber]):
     """This rank's part in reading a channel: an iterator of steps, for one thread at a time."""
 
+    def _give(self, number: int) -> Step:
+        step = Step(self, number)
+        step._receipt = once(self._handle.take_receipt)
+        return step
+
     def next_step(self, timeout: float | None = None) -> Step | None:
         """Finishes the current step, and waits for the next. None after the last."""
         number = self._handle.next(timeout)
-        return None if number is None else Step(self, number)
+        return None if number is None else self._give(number)
 
     def __iter__(self) -> Self:
         return self
@@ -78,14 +95,14 @@ class Subscriber(Channel[_core.Subscriber]):
         number = self._handle.next(None)
         if number is None:
             raise StopIteration
-        return Step(self, number)
+        return self._give(number)
 
     def seek(self, number: int, timeout: float | None = None) -> Step:
         """Goes to a step that the publisher keeps, on every rank. The next ones follow it."""
         found = self._handle.seek(number, timeout)
         if found is None:
             raise NotFound(f"the channel has ended before step {number}")
-        return Step(self, found)
+        return self._give(found)
 
     def kept_steps(self, timeout: float | None = None) -> range:
         """The numbers that can be sought now."""
@@ -111,4 +128,4 @@ def subscribe(
         names = [wants] if isinstance(wants, str) else wants
         boxes = wants if isinstance(wants, Mapping) else dict.fromkeys(names)
         declared = [(wanted, box_of(wanted, box)) for wanted, box in boxes.items()]
-    return Subscriber(_core.Subscriber, name, comm, settings, declared)
+    return Subscriber()._open(_core.Subscriber, name, comm, settings, declared)

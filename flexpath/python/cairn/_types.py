@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._errors import WrongType
+from ._errors import NotFound, WrongType
 from ._numbers import DTYPES, DType, Kind, kind_of
 
 POINTER = Struct("P")
@@ -17,6 +17,8 @@ POINTER = Struct("P")
 # The elements of an array: NumPy's type, and the library's kind or type.
 Element: TypeAlias = tuple[DType, int, _core.Type | None]
 ELEMENTS: dict[int, Element] = {kind: (dtype, kind, None) for kind, dtype in DTYPES.items()}
+# Bools are put as such, and read as bytes.
+ELEMENTS[Kind.BOOL] = np.dtype(bool), kind_of(np.dtype("u1")) or 0, None
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +31,7 @@ class Run:
 
 class Field:
     def __init__(self, facts: "_core._Field") -> None:
-        self.name, self.kind, self.offset, core, dimensions, self.pointer = facts
+        self.name, self.kind, self.offset, core, dimensions, self.pointer, self.has_default = facts
         self.inner = core and layout_of(core)
         self.runs: list[Run] = []
         for extent, indirect in dimensions:
@@ -156,7 +158,7 @@ def _structure(given: DType, name: str) -> Layout:
     return layout_of(_core.create_type(name, aligned.itemsize, fields))
 
 
-def _dtype(given: DTypeLike) -> DType:
+def dtype_of(given: DTypeLike) -> DType:
     try:
         return np.dtype(given)
     except (TypeError, ValueError) as error:
@@ -175,7 +177,7 @@ class Type:
     def __init__(self, description: str | DTypeLike, name: str | None = None) -> None:
         if isinstance(description, str):
             self._layout = layout_of(_core.parse_type(description, name))
-        elif (dtype := _dtype(description)).names is not None:
+        elif (dtype := dtype_of(description)).names is not None:
             self._layout = _structure(dtype, name or "record")
         else:
             raise WrongType(f"a type needs fields, and {dtype} has none")
@@ -218,19 +220,29 @@ def layout(given: Type) -> Layout:
     return given._layout
 
 
+def check_fields(name: str, wanted: Layout, sent: Layout) -> None:
+    """The library gives zeros for a field that was not sent, which would hide a misspelling."""
+    for key, field in wanted.fields.items():
+        other = sent.fields.get(key)
+        if other is None and not field.has_default:
+            raise NotFound(f'"{name}" has no field "{key}"; it has {", ".join(sent.fields)}')
+        if other and other.inner and field.inner and field.kind == other.kind == Kind.RECORD:
+            check_fields(f"{name}.{key}", field.inner, other.inner)
+
+
 def core_of(given: Type | None) -> _core.Type | None:
     return None if given is None else layout(given).core
 
 
 def element_of(name: str, given: DTypeLike | Type) -> Element:
-    """The form in which the elements of an array travel. Arrays of booleans travel as bytes."""
+    """The form in which the elements of an array travel."""
     if isinstance(given, Type):
         if given.dtype is None:
             raise WrongType(f'"{name}" cannot be an array of "{given.name}", which has pointers')
         return given._layout.element
-    dtype = _dtype(given)
+    dtype = dtype_of(given)
     if dtype.names is not None:
         return _structure(dtype, "record").element
-    if kind := kind_of(np.dtype("u1") if dtype.kind == "b" else dtype):
+    if kind := Kind.BOOL if dtype.kind == "b" else kind_of(dtype):
         return ELEMENTS[kind]
     raise WrongType(f'"{name}" has elements of {dtype}, which a channel cannot carry')

@@ -1,18 +1,20 @@
 """A step's variables and their blocks, which fetch what they are asked for and no more."""
 
 import copy
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._errors import Invalid, NotFound, OutOfRange, WrongType
-from ._indexing import Index, forwards, items_of, points
+from ._errors import Fault, Invalid, NotFound, OutOfRange, WrongType
+from ._indexing import Index, Picked, forwards, items_of
 from ._numbers import Array, DType, Kind, Shape
 from ._reading import Record, read
-from ._types import ELEMENTS, Element, Type, element_of, layout, layout_of
+from ._types import ELEMENTS, Element, Type, check_fields, dtype_of, element_of, layout, layout_of
 
 if TYPE_CHECKING:
     from ._subscriber import Subscriber
@@ -20,6 +22,11 @@ if TYPE_CHECKING:
 Form = Literal["global array", "per-rank array", "value", "attribute"]
 _FORMS: tuple[Form, ...] = ("global array", "per-rank array", "value", "attribute")
 _ELEMENTS = ELEMENTS | {Kind.STRING: (np.dtype("U"), Kind.STRING, None)}
+
+# Each fetch costs about as much as naming this many points, or as copying this many bytes.
+_POINTS_PER_FETCH = 512
+_BYTES_PER_FETCH = 64 << 10
+_BYTES_PER_POINT = 64  # Fetching so many that are not wanted is cheaper than naming a point.
 
 
 def _names_in(index: object) -> list[str]:
@@ -36,19 +43,38 @@ def _unwrap(array: Array, index: Index) -> Any:  # noqa: ANN401
 class _Indexed:
     """A global array, or one block."""
 
-    __slots__ = ("_element", "_handle", "_step", "_subscriber", "name")
+    __slots__ = ("_casts", "_element", "_handle", "_sent", "_step", "_subscriber", "name")
+    _casts: tuple[DType, ...]  # What NumPy converts numbers to, in turn, once they are fetched.
     _element: Element
     _handle: _core.Subscriber
+    _sent: _core.Type | None
     _step: int
     _subscriber: "Subscriber"  # It closes when nothing refers to it.
     name: str
 
+    @property
+    def shape(self) -> Shape:
+        raise NotImplementedError
+
     def _fetch(self, index: Index, into: Array | Literal[True] | None) -> Array:
         raise NotImplementedError
 
-    def _get(
-        self, block: int | None, shape: Shape, index: Index, into: Array | Literal[True] | None
+    def _cast(self, array: Array) -> Array:
+        for dtype in self._casts:
+            array = array.astype(dtype)
+        return array
+
+    def _get(self, block: int | None, index: Index, into: Array | Literal[True] | None) -> Array:
+        if not self._casts:
+            return self._get_as_sent(block, index, into)
+        array = self._cast(self._get_as_sent(block, index, True))
+        array.flags.writeable = into is not True
+        return array
+
+    def _get_as_sent(
+        self, block: int | None, index: Index, into: Array | Literal[True] | None
     ) -> Array:
+        shape = self.shape
         if self._element[0].hasobject:
             raise WrongType(f'"{self.name}" holds pointers; read it with record()')
         what = self._step, self.name, block, self._element, shape
@@ -61,17 +87,43 @@ class _Indexed:
             array = self._handle.get(*what, index, into is True or None)
             assert array is not None
             return array[turns] if array.ndim else array
-        chosen = points(self.name, items, shape)
-        if chosen.size:
-            array = self._handle.get_points(*what, chosen.reshape(-1, len(shape)))
-        else:
-            array = np.empty(0, self.dtype)
+        array = self._pick(block, Picked(self.name, items, shape))
         array.flags.writeable = into is not True
+        return array
+
+    def _pick(self, block: int | None, picked: Picked) -> Array:
+        dtype, size = self._element[0], picked.planes * picked.plane_size
+        plane_bytes = picked.plane_size * dtype.itemsize
+        if size and plane_bytes < _BYTES_PER_FETCH:
+            planes, box, within = picked.hull()
+            if (planes - picked.planes) * plane_bytes <= size * _BYTES_PER_POINT:
+                # What lies between the planes may be in no block, or may fail to convert.
+                with suppress(NotFound, Invalid, WrongType, Fault):
+                    return np.asarray(self._get_as_sent(block, box, True)[within])
+        if size and (picked.plane_size >= _POINTS_PER_FETCH or plane_bytes >= _BYTES_PER_FETCH):
+            return picked.by_planes(dtype, lambda at, into: self._get_as_sent(block, at, into))
+        chosen, what = picked.points(), (self._step, self.name, block, self._element, self.shape)
+        if not size:
+            return np.empty(chosen.shape[:-1], dtype)
+        array = self._handle.get_points(*what, chosen.reshape(size, -1))
         return array.reshape(chosen.shape[:-1])
 
     @property
     def dtype(self) -> DType:
-        return self._element[0]
+        return self._casts[-1] if self._casts else self._element[0]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise WrongType(f'"{self.name}" has no dimensions, and so no length')
+        return self.shape[0]
 
     @property
     def type(self) -> Type | None:
@@ -114,12 +166,17 @@ class _Indexed:
         return self.astype([(name, self.dtype[name]) for name in dict.fromkeys(names)])
 
     def astype(self, dtype: DTypeLike | Type) -> Self:
-        """The same records, converted to another type by field name when they are fetched."""
-        element = element_of(self.name, dtype)
-        if not element[2] or not self._element[2]:
-            raise WrongType(f'"{self.name}" can be converted only from records to records')
-        other = copy.copy(self)
-        other._element = element
+        """The same, converted when it is fetched: numbers as NumPy does, records by field name."""
+        element, other = element_of(self.name, dtype), copy.copy(self)
+        if element[2] and self._sent:
+            check_fields(self.name, layout_of(element[2]), layout_of(self._sent))
+            other._element = element
+        elif isinstance(dtype, Type) or element[2] or self.dtype.kind not in "biufc":
+            raise WrongType(
+                f'"{self.name}" has elements of {self.dtype}, which cannot be {dtype!r}'
+            )
+        else:
+            other._casts += (dtype_of(dtype),)
         return other
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
@@ -134,17 +191,25 @@ class _Indexed:
 class Block(_Indexed):
     """What one put added to an array. Indexes count from its start."""
 
-    __slots__ = ("_number", "rank", "shape", "start")
+    __slots__ = ("_number", "_shape", "rank", "start")
 
     def __init__(self, whole: "Variable", number: int) -> None:
         self._handle, self._step, self.name = whole._handle, whole._step, whole.name
         self._subscriber, self._element, self._number = whole._subscriber, whole._element, number
-        self.rank, self.start, self.shape = self._handle.inquire_block(
+        self._casts, self._sent = whole._casts, whole._sent
+        self.rank, self.start, self._shape = self._handle.inquire_block(
             self._step, self.name, number
         )
 
+    def __bool__(self) -> bool:
+        return True
+
+    @property
+    def shape(self) -> Shape:
+        return self._shape
+
     def _fetch(self, index: Index, into: Array | Literal[True] | None) -> Array:
-        return self._get(self._number, self.shape, index, into)
+        return self._get(self._number, index, into)
 
     def record(self, type: Type | None = None) -> Record:  # noqa: A002
         """Fetches what put_record was given, converted by field name if there is a `type`."""
@@ -169,6 +234,7 @@ class Variable(_Indexed):
         self._facts = facts = self._handle.inquire(step, name)
         self._subscriber, self._step, self.name = subscriber, step, name
         self._element = _ELEMENTS.get(facts[1]) or layout_of(facts[6]).element
+        self._casts, self._sent = (), self._element[2]
 
     def __bool__(self) -> bool:
         raise WrongType(f'"{self.name}" is a variable, and not its data; use .value')
@@ -190,6 +256,10 @@ class Variable(_Indexed):
         return shape
 
     @property
+    def ndim(self) -> int:
+        return self._facts[3]
+
+    @property
     def written(self) -> int:
         """The number of the step that put it: an earlier one, if that was before we joined."""
         return self._facts[5]
@@ -206,7 +276,7 @@ class Variable(_Indexed):
         if isinstance(stored, str):
             return stored
         if isinstance(stored, bytes):
-            numbers = np.frombuffer(stored, self.dtype)
+            numbers = self._cast(np.frombuffer(stored, self._element[0]))
             return numbers[0] if len(numbers) == 1 else numbers.copy()
         if (kind, shape, ndims, blocks) == (Kind.RECORD, None, 0, 1):
             return Block(self, 0).record()
@@ -214,7 +284,7 @@ class Variable(_Indexed):
 
     def __getitem__(self, index: Index) -> Any:  # noqa: ANN401
         facts = self._facts
-        if facts[0] == 0:  # The usual case goes straight to the library.
+        if facts[0] == 0 and not self._casts:  # The usual case goes straight to the library.
             array = self._handle.get(
                 self._step, self.name, None, self._element, facts[2], index, None
             )
@@ -224,7 +294,7 @@ class Variable(_Indexed):
 
     def _fetch(self, index: Index, into: Array | Literal[True] | None) -> Array:
         if self.form in ("global array", "per-rank array"):
-            return self._get(None, self.shape, index, into)
+            return self._get(None, index, into)
         try:
             array = np.asarray(np.reshape(self.value, self.shape)[index])
         except IndexError as error:

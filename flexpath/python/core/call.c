@@ -62,6 +62,38 @@ cairn_status call_end(cairn_status status)
     return status;
 }
 
+static int raise_now(void *error)
+{
+    PyErr_Restore(Py_NewRef(Py_TYPE(error)), error, PyException_GetTraceback(error));
+    return -1;
+}
+
+bool took_effect(cairn_status status)
+{
+    PyObject *kind, *error, *traceback;
+
+    if (status != CAIRN_OK || !PyErr_Occurred())
+        return succeeded(status);
+    PyErr_Fetch(&kind, &error, &traceback);
+    PyErr_NormalizeException(&kind, &error, &traceback);
+    if (traceback)
+        PyException_SetTraceback(error, traceback);
+    Py_XDECREF(kind);
+    Py_XDECREF(traceback);
+    return Py_AddPendingCall(raise_now, error) == 0 || raise_now(error) == 0;
+}
+
+static bool at_once(void *unused)
+{
+    (void)unused;
+    return true;
+}
+
+void call_hurry(void)
+{
+    cairn_set_interrupt_check(at_once, NULL);
+}
+
 bool callback_begin(call *frame, handle *owner)
 {
     if (!Py_IsInitialized())

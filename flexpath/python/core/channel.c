@@ -39,15 +39,6 @@ bool read_opening(PyObject *args, opening *out)
                             &out->group.rank, &out->group.size, &out->more);
 }
 
-PyObject *give_up(handle *self, PyObject *reason)
-{
-    const char *text = PyBytes_AsString(reason);
-
-    if (text && !self->closing)
-        snprintf(self->failure, sizeof self->failure, "%s", text);
-    return none_or_raise(CAIRN_OK);
-}
-
 bool read_want(PyObject *name, PyObject *box, size_t space[2][CAIRN_MAX_DIMS], cairn_want *want)
 {
     PyObject *start, *count;

@@ -67,14 +67,17 @@ typedef struct handle {
     bool closing;                               /* it takes no new users */
     bool shutting;                              /* the library is closing it */
     bool last_user_closes;
+    char failure[400]; /* why it gives up, and so closes without waiting for others */
 
     /* Of channels. */
     bool watched;
     bool in_step;
-    bool untold;       /* an exception came in place of the news that the step had begun */
-    uint64_t step;     /* a subscriber's current one */
-    PyObject *loans;   /* a publisher's: (memory, its place in the open step) */
-    char failure[400]; /* why this rank gives up, in place of closing with the others */
+    bool untold;           /* a subscriber's caller has not been given the current step */
+    PyObject *receipt;     /* borrowed: it has been given, with this, and has not used it yet */
+    PyObject *draft;       /* what stands for a publisher's open step, unless that has failed */
+    unsigned long drafter; /* the thread that began it */
+    uint64_t step;         /* a subscriber's current one */
+    PyObject *loans;       /* a publisher's: (memory, its place in the open step) */
 } handle;
 
 extern PyTypeObject handle_type, publisher_type, subscriber_type, node_type, overlay_type;
@@ -117,6 +120,17 @@ cairn_status call_end(cairn_status status);
 void call_push(call *frame);
 void call_pop(void);
 
+/* For a call that must not be made twice. If it has succeeded, an exception that came meanwhile is
+ * raised only when Python next looks for signals. */
+bool took_effect(cairn_status status);
+/* Makes the waits of the call in hand end as soon as they can. */
+void call_hurry(void);
+
+static inline PyObject *none_if_done(cairn_status status)
+{
+    return took_effect(status) ? Py_NewRef(Py_None) : NULL;
+}
+
 /* Takes the GIL on any thread. It fails once the interpreter has gone. */
 bool callback_begin(call *frame, handle *owner);
 /* An exception that is under way interrupts the call that led here, or else is shown. */
@@ -135,7 +149,6 @@ typedef struct opening {
 } opening;
 
 bool read_opening(PyObject *args, opening *out);
-PyObject *give_up(handle *self, PyObject *reason);
 
 /* Reads a name, and a box as (start, count) or None. `space` holds the box. */
 bool read_want(PyObject *name, PyObject *box, size_t space[2][CAIRN_MAX_DIMS], cairn_want *want);

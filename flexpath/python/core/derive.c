@@ -61,7 +61,7 @@ static PyObject *describe_elements(const void *all, size_t index)
     const cairn_elements *it = (const cairn_elements *)all + index;
 
     return Py_BuildValue("NniN", PyLong_FromVoidPtr((void *)it->data), (Py_ssize_t)it->count,
-                         it->kind, type_object(it->type));
+                         it->bools ? CAIRN_BOOL : it->kind, type_object(it->type));
 }
 
 static PyObject *describe_input(const cairn_input *input)

@@ -70,7 +70,7 @@ PyObject *submit(handle *self, PyObject *args)
         !handle_visit(self))
         return NULL;
     if (read_attributes(dict, &attributes))
-        result = none_or_raise(
+        result = none_if_done(
             WITHOUT_GIL(self, cairn_submit_with(stone, type, record, attributes, timeout)));
     cairn_attributes_free(attributes);
     return handle_end_visit(self, result);

@@ -35,7 +35,7 @@ PyObject *handle_opened(handle *self, cairn_status status)
 {
     if (self->object)
         memory_count_handles(1);
-    if (succeeded(status))
+    if (took_effect(status))
         return (PyObject *)self;
     if (!self->object)
         Py_CLEAR(self->kept);
@@ -51,6 +51,17 @@ PyObject *handle_keep(handle *self, PyObject *object)
     return kept ? object : NULL;
 }
 
+static cairn_status close_object(handle *self)
+{
+    if (self->failure[0] && !Py_IS_TYPE(self, &publisher_type))
+        call_hurry();
+
+    cairn_status status = self->close(self);
+
+    cairn_set_interrupt_check(NULL, NULL);
+    return status;
+}
+
 static PyObject *shut(handle *self)
 {
     if (self->generation != generation || !self->object)
@@ -58,7 +69,7 @@ static PyObject *shut(handle *self)
     self->closing = self->shutting = true;
     self->users++;
 
-    cairn_status status = WITHOUT_GIL(self, self->close(self));
+    cairn_status status = WITHOUT_GIL(self, close_object(self));
     PyObject *result = none_or_raise(status);
 
     self->object = NULL;
@@ -167,6 +178,15 @@ static PyObject *handle_close(handle *self, PyObject *unused)
     return shut(self);
 }
 
+static PyObject *give_up(handle *self, PyObject *reason)
+{
+    const char *text = PyBytes_AsString(reason);
+
+    if (text && !self->closing)
+        snprintf(self->failure, sizeof self->failure, "%s", text);
+    return none_or_raise(CAIRN_OK);
+}
+
 static PyObject *is_closed(handle *self, PyObject *unused)
 {
     (void)unused;
@@ -178,11 +198,13 @@ static void handle_dealloc(handle *self)
     shut_quietly(self);
     Py_XDECREF(self->kept);
     Py_XDECREF(self->loans);
+    Py_XDECREF(self->draft);
     Py_TYPE(self)->tp_free(self);
 }
 
 static PyMethodDef methods[] = {
     METHOD("close", handle_close, METH_NOARGS),
+    METHOD("give_up", give_up, METH_O),
     METHOD("is_closed", is_closed, METH_NOARGS),
     {0},
 };

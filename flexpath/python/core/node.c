@@ -32,7 +32,7 @@ static PyObject *contact(handle *self, PyObject *unused)
 
 static PyObject *created(handle *self, cairn_status status, cairn_stone *const *stone)
 {
-    return handle_unshare(self, succeeded(status) ? PyLong_FromVoidPtr(*stone) : NULL);
+    return handle_unshare(self, took_effect(status) ? PyLong_FromVoidPtr(*stone) : NULL);
 }
 
 /* A Python function gets a thread of its own. So neither the node's progress nor a submit waits for
@@ -134,7 +134,7 @@ static PyObject *link_stones(handle *self, PyObject *args)
 
     cairn_status status = WITHOUT_GIL(self, (errors ? cairn_link_errors : cairn_link)(from, to));
 
-    return handle_unshare(self, none_or_raise(status));
+    return handle_unshare(self, none_if_done(status));
 }
 
 static PyObject *set(handle *self, PyObject *args)
@@ -286,7 +286,7 @@ static PyObject *end(handle *self, PyObject *given)
 
     cairn_status status = WITHOUT_GIL(self, cairn_overlay_end(self->overlay, name));
 
-    return handle_unshare(self, none_or_raise(status));
+    return handle_unshare(self, none_if_done(status));
 }
 
 static PyObject *wait_for_end(handle *self, PyObject *seconds)

@@ -5,8 +5,17 @@ enum {
     LONG_COPY = 32 << 10, /* bytes; a shorter one is not worth letting go of the GIL */
 };
 
+/* Ctrl-C may come before the first line of __exit__, so a step that this thread has left open is
+ * taken to have been interrupted. */
+static bool was_interrupted(const handle *self)
+{
+    return self->draft && self->drafter == PyThread_get_thread_ident();
+}
+
 static cairn_status close_publisher(handle *self)
 {
+    if (was_interrupted(self))
+        (void)cairn_cancel_step(self->publisher);
     return self->failure[0] ? cairn_publisher_abort(self->publisher, self->failure)
                             : cairn_publisher_close(self->publisher);
 }
@@ -39,6 +48,8 @@ static cairn_kind kind_of(const Py_buffer *buffer)
         return CAIRN_INT8 + width;
     if (strchr("BHILQ", format[0]))
         return CAIRN_UINT8 + width;
+    if (format[0] == '?')
+        return CAIRN_BOOL;
     return format[0] == 'g' ? CAIRN_LONG_DOUBLE : 0;
 }
 
@@ -103,7 +114,7 @@ static bool place_block(PyObject *const *args, block *it)
 
 static PyObject *done_or_raise(cairn_status status)
 {
-    return succeeded(status) ? Py_NewRef(Py_True) : NULL;
+    return took_effect(status) ? Py_NewRef(Py_True) : NULL;
 }
 
 static PyObject *put_block(handle *self, PyObject *const *args, block *it)
@@ -233,27 +244,60 @@ static PyObject *put_record(handle *self, PyObject *args)
     return handle_leave(self, none_or_raise(status));
 }
 
-static PyObject *begin_step(handle *self, double timeout)
+static cairn_status cancel_step(handle *self)
 {
-    if (self->in_step && !self->untold)
-        return raise_error("Invalid", "the last step is still open, or raised an exception; a part "
-                                      "of a step is never published, so close the publisher");
-
-    cairn_status status =
-        self->in_step ? CAIRN_OK : WITHOUT_GIL(self, cairn_begin_step(self->publisher, timeout));
-
-    self->in_step = status == CAIRN_OK;
-    self->untold = !succeeded(status);
-    return self->untold ? NULL : Py_NewRef(Py_None);
+    self->in_step = false;
+    Py_CLEAR(self->draft);
+    Py_CLEAR(self->loans);
+    return WITHOUT_GIL(self, cairn_cancel_step(self->publisher));
 }
 
-static PyObject *begin(handle *self, PyObject *seconds)
+static PyObject *begin_step(handle *self, PyObject *draft, double timeout)
+{
+    if (self->in_step && !was_interrupted(self))
+        return raise_error("Invalid", "the last step is still open, or raised an exception; a part "
+                                      "of a step is never published, so close the publisher");
+    if ((self->in_step && !succeeded(cancel_step(self))) ||
+        !took_effect(WITHOUT_GIL(self, cairn_begin_step(self->publisher, timeout))))
+        return NULL;
+    self->in_step = true;
+    self->draft = Py_NewRef(draft);
+    self->drafter = PyThread_get_thread_ident();
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *begin(handle *self, PyObject *const *args, Py_ssize_t count)
 {
     double timeout;
 
-    if (!as_timeout(seconds, &timeout) || !handle_enter(self))
+    if (!check_count(count, 2) || !as_timeout(args[1], &timeout) || !handle_enter(self))
         return NULL;
-    return handle_leave(self, begin_step(self, timeout));
+    return handle_leave(self, begin_step(self, args[0], timeout));
+}
+
+static bool enter_draft(handle *self, PyObject *draft)
+{
+    if (!handle_enter(self))
+        return false;
+    if (self->draft == draft)
+        return true;
+    return handle_leave(self, raise_error("Invalid", "this step is not open: it was dropped when "
+                                                     "another was begun inside it"));
+}
+
+/* A step that is not to be repeated stays open, so that no other can follow it. */
+static PyObject *abandon(handle *self, PyObject *args)
+{
+    PyObject *draft;
+    int repeatable;
+
+    if (!PyArg_ParseTuple(args, "Op", &draft, &repeatable))
+        return NULL;
+    if (self->draft == draft && !repeatable)
+        Py_CLEAR(self->draft);
+    if (self->draft != draft || self->closing)
+        return Py_NewRef(Py_None);
+    return handle_enter(self) ? handle_leave(self, none_or_raise(cancel_step(self))) : NULL;
 }
 
 static void collect_loans(handle *self)
@@ -271,17 +315,17 @@ static void collect_loans(handle *self)
     Py_CLEAR(self->loans);
 }
 
-static PyObject *end(handle *self, PyObject *unused)
+static PyObject *end(handle *self, PyObject *draft)
 {
-    (void)unused;
-    if (!handle_enter(self))
+    if (!enter_draft(self, draft))
         return NULL;
     collect_loans(self);
 
     cairn_status status = WITHOUT_GIL(self, cairn_end_step(self->publisher));
 
     self->in_step = false;
-    return handle_leave(self, none_or_raise(status));
+    Py_CLEAR(self->draft);
+    return handle_leave(self, none_if_done(status));
 }
 
 static PyObject *step_number(handle *self, PyObject *unused)
@@ -318,8 +362,9 @@ static PyObject *await_subscribers(handle *self, PyObject *args)
 }
 
 static PyMethodDef methods[] = {
-    METHOD("begin", begin, METH_O),
-    METHOD("end", end, METH_NOARGS),
+    METHOD("begin", begin, METH_FASTCALL),
+    METHOD("end", end, METH_O),
+    METHOD("abandon", abandon, METH_VARARGS),
     METHOD("put", put, METH_FASTCALL),
     METHOD("put_later", put_later, METH_FASTCALL),
     METHOD("put_attribute", put_attribute, METH_FASTCALL),
@@ -331,7 +376,6 @@ static PyMethodDef methods[] = {
     METHOD("report", report, METH_NOARGS),
     METHOD("evict", evict, METH_VARARGS),
     METHOD("watch", watch, METH_O),
-    METHOD("give_up", give_up, METH_O),
     {0},
 };
 

@@ -68,19 +68,29 @@ static PyObject *pack(PyObject *const *items, size_t count)
     return tuple;
 }
 
+static cairn_status find_variable(handle *self, const char *name, cairn_variable *it, bool *bools)
+{
+    cairn_status status = cairn_inquire(self->subscriber, name, it);
+
+    *bools =
+        status == CAIRN_OK && it->kind == CAIRN_UINT8 && cairn_holds_bools(self->subscriber, name);
+    return status;
+}
+
 static PyObject *describe(handle *self, const char *name, PyObject *const *args)
 {
     cairn_variable it;
     PyObject *content;
+    bool bools;
 
     (void)args;
-    if (!succeeded(WITHOUT_GIL(self, cairn_inquire(self->subscriber, name, &it))) ||
+    if (!succeeded(WITHOUT_GIL(self, find_variable(self, name, &it, &bools))) ||
         !(content = content_of(self, name, &it)))
         return NULL;
 
     PyObject *facts[] = {
         PyLong_FromLong(it.form),
-        PyLong_FromLong(it.kind),
+        PyLong_FromLong(bools ? CAIRN_BOOL : it.kind),
         it.form == CAIRN_RANK_ARRAY ? Py_NewRef(Py_None) : tuple_of(it.shape, it.ndims),
         PyLong_FromSize_t(it.ndims),
         PyLong_FromSize_t(it.block_count),

@@ -1,21 +1,11 @@
 /* A subscriber's way from step to step. */
 #include "core.h"
 
-static bool at_once(void *unused)
-{
-    (void)unused;
-    return true;
-}
-
 /* A rank that gives up does not wait long for the others, to whom it has then died. */
 static cairn_status close_subscriber(handle *self)
 {
-    if (self->failure[0])
-        cairn_set_interrupt_check(at_once, NULL);
-
     cairn_status status = cairn_subscriber_close(self->subscriber);
 
-    cairn_set_interrupt_check(NULL, NULL);
     return self->failure[0] && status == CAIRN_TIMED_OUT ? CAIRN_OK : status;
 }
 
@@ -56,7 +46,8 @@ static PyObject *subscribe(PyTypeObject *type, PyObject *args, PyObject *keyword
                                                                  &self->subscriber)));
 }
 
-/* Gives the step's number, or None at the end of the stream. */
+/* Gives the step's number, or None at the end of the stream. Until its receipt is taken, the step
+ * is the next one still. */
 static PyObject *arrive(handle *self, cairn_status status)
 {
     cairn_step_info info;
@@ -65,10 +56,34 @@ static PyObject *arrive(handle *self, cairn_status status)
         status = cairn_inquire_step(self->subscriber, &info);
     self->in_step = status == CAIRN_OK;
     self->step = self->in_step ? info.number : 0;
-    self->untold = !succeeded(status == CAIRN_END ? CAIRN_OK : status);
-    if (self->untold)
+    self->untold = true;
+    self->receipt = NULL;
+    if (!succeeded(status == CAIRN_END ? CAIRN_OK : status))
         return NULL;
     return self->in_step ? PyLong_FromUnsignedLongLong(self->step) : Py_NewRef(Py_None);
+}
+
+/* Python looks for signals after next(subscriber) too, and drops the result if a handler raises. */
+static void drop_receipt(PyObject *receipt)
+{
+    handle *self = PyCapsule_GetPointer(receipt, NULL);
+
+    if (self->receipt == receipt) {
+        self->receipt = NULL;
+        self->untold = PyErr_Occurred() != NULL;
+    }
+    Py_DECREF(self);
+}
+
+static PyObject *take_receipt(handle *self, PyObject *unused)
+{
+    (void)unused;
+    self->receipt = PyCapsule_New(self, NULL, drop_receipt);
+    if (self->receipt) {
+        self->untold = false;
+        Py_INCREF(self);
+    }
+    return self->receipt;
 }
 
 static PyObject *next(handle *self, PyObject *seconds)
@@ -121,8 +136,10 @@ bool enter_step(handle *self, PyObject *number)
 
     if ((step == UINT64_MAX && PyErr_Occurred()) || !handle_enter(self))
         return false;
-    if (self->in_step && self->step == step)
+    if (self->in_step && self->step == step) {
+        self->receipt = NULL;
         return true;
+    }
     return handle_leave(
         self, raise_error("Invalid", "step %S has been finished; read it before going on", number));
 }
@@ -132,8 +149,7 @@ static PyObject *finish(handle *self, PyObject *number)
     if (!enter_step(self, number))
         return NULL;
     self->in_step = false;
-    return handle_leave(self,
-                        none_or_raise(WITHOUT_GIL(self, cairn_finish_step(self->subscriber))));
+    return handle_leave(self, none_if_done(WITHOUT_GIL(self, cairn_finish_step(self->subscriber))));
 }
 
 static PyObject *about(handle *self, PyObject *number)
@@ -151,6 +167,7 @@ static PyObject *about(handle *self, PyObject *number)
 
 static PyMethodDef methods[] = {
     METHOD("next", next, METH_O),
+    METHOD("take_receipt", take_receipt, METH_NOARGS),
     METHOD("seek", seek, METH_VARARGS),
     METHOD("kept_steps", kept_steps, METH_O),
     METHOD("finish", finish, METH_O),
@@ -162,7 +179,6 @@ static PyMethodDef methods[] = {
     METHOD("get_points", get_points, METH_FASTCALL),
     METHOD("get_record", get_record, METH_FASTCALL),
     METHOD("derive", derive, METH_VARARGS),
-    METHOD("give_up", give_up, METH_O),
     {0},
 };
 

@@ -126,10 +126,10 @@ static PyObject *describe_field(const void *type, size_t index)
     const cairn_field *field = cairn_type_fields(type, &(size_t){0}) + index;
     const cairn_shape *shape = cairn_field_shape(type, field);
 
-    return Py_BuildValue("NinNNN", str_of(field->name), field->kind, (Py_ssize_t)field->offset,
+    return Py_BuildValue("NinNNNN", str_of(field->name), field->kind, (Py_ssize_t)field->offset,
                          type_object(field->type),
                          list_of(shape->dimensions, shape->rank, describe_dimension),
-                         PyBool_FromLong(shape->pointer));
+                         PyBool_FromLong(shape->pointer), PyBool_FromLong(field->fallback != NULL));
 }
 
 static PyObject *describe_enumerator(const void *enumerators, size_t index)
