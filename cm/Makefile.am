@@ -18,6 +18,7 @@ libcore_la_SOURCES += \
 	cm/buffer.h cm/heap.h cm/pool.c cm/segment.c cm/segment.h \
 	cm/placement.c cm/placement.h cm/topology.c cm/topology.h \
 	cm/contact.c cm/contact.h cm/socket.c cm/socket.h cm/handshake.c cm/handshake.h \
+	cm/tls.c cm/tls.h \
 	cm/manager.c cm/manager.h cm/listen.c cm/dial.c \
 	cm/conn.c cm/conn.h cm/stream.c cm/stream.h cm/message.c cm/loan.c \
 	cm/transport.c cm/transport.h \

@@ -6,10 +6,13 @@
 
 #include <sys/uio.h>
 
+typedef struct cm_records cm_records;
+
 typedef struct cm_socket {
     int fd;
     bool local; /* it is a Unix socket, which alone proves that the peer is on this host */
     struct ssl_st *tls;
+    cm_records *records; /* once TLS is kept */
     unsigned char key[CM_KEY_SIZE];
 } cm_socket;
 
@@ -29,7 +32,7 @@ void cm_socket_shed_tls(cm_socket *socket);
 void cm_socket_keep_tls(cm_socket *socket);
 
 /* These move what they can without blocking, which may be nothing. CAIRN_PEER_LOST at the end of
- * the input. What a write did not take must start the next write. */
+ * the input. All that a write did not take must start the next write. */
 cairn_status cm_socket_read(cm_socket *socket, void *data, size_t size, size_t *moved);
 cairn_status cm_socket_write(cm_socket *socket, const struct iovec *parts, size_t count,
                              size_t *moved);
