@@ -68,10 +68,12 @@ def test_a_subscriber_loses_no_step(ends: Ends, storm: Storm, way: str) -> None:
             for step in sub:  # noqa: B007
                 break
 
+    number = -1
     while storm.interrupts < INTERRUPTS:
-        number = pub.step_number
-        with pub.step() as draft:
-            draft.put("x", number)
+        number += 1
+        while pub.step_number < number + 20:  # So a lost step gives a wrong one, and not a wait.
+            with pub.step() as draft:
+                draft.put("x", pub.step_number)
         storm.repeat(go_on)
         assert step and step["x"].value == number
         if number % 2:
