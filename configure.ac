@@ -47,6 +47,7 @@ done
 
 CAIRN_OPTIONAL([OFI], [ofi], [libfabric >= 1.11], [the ofi transport])
 CAIRN_OPTIONAL([HWLOC], [hwloc], [hwloc >= 2.1 hwloc < 3], [placement by NUMA node])
+CAIRN_OPTIONAL([VERBS], [verbs], [libibverbs >= 1.14.35 librdmacm], [the verbs transport])
 CAIRN_OPTIONAL([MPI], [mpi], [$MPI_PC], [libcairn-mpi])
 CAIRN_OPTIONAL([LAMMPS], [lammps], [liblammps libpng $MPI_PC], [the LAMMPS demo])
 CAIRN_OPTIONAL([CMOCKA], [cmocka], [cmocka], [the tests])
@@ -61,6 +62,7 @@ cat <<SUMMARY
 
 Cairn $PACKAGE_VERSION, to be installed in $prefix
   libcairn, cairn   on (transports: shm, tcp)
+  verbs transport   $have_verbs
   NUMA placement    $have_hwloc
   libcairn-mpi      $have_mpi
   LAMMPS demo       $have_lammps

@@ -38,3 +38,12 @@ libcore_la_CFLAGS += $(HWLOC_CFLAGS)
 else
 libcore_la_CFLAGS += -DWITHOUT_HWLOC
 endif
+
+if HAVE_VERBS
+VERBS_FILES = cm/verbs/cards.c cm/verbs/device.c cm/verbs/peer.c cm/verbs/verbs.h cm/verbs/work.c
+fabric_LTLIBRARIES += cairn-verbs.la
+cairn_verbs_la_SOURCES = $(VERBS_FILES)
+cairn_verbs_la_CFLAGS = $(LIBRARY_CFLAGS) $(VERBS_CFLAGS)
+cairn_verbs_la_LIBADD = $(VERBS_LIBS)
+cairn_verbs_la_LDFLAGS = $(MODULE_LDFLAGS)
+endif

@@ -8,6 +8,7 @@ AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 LDADD = libcore.la $(CMOCKA_LIBS)
 
 include test/cm/Makefile.am
+include test/verbs/Makefile.am
 include test/ffs/Makefile.am
 include test/cod/Makefile.am
 include test/stones/Makefile.am

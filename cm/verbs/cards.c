@@ -1,0 +1,195 @@
+/* Finding cards. rdma_cm calls by IP address, so a card is a network interface that has one. */
+#include "cm/verbs/verbs.h"
+
+#include <ifaddrs.h>
+#include <limits.h>
+#include <net/if.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *const kinds[] = {"InfiniBand", "RoCE", "iWARP"}; /* the best first */
+
+bool verbs_port_is_up(struct ibv_context *context, uint8_t port, char error[CM_DEVICE_ERROR_MAX])
+{
+    const char *name = ibv_get_device_name(context->device);
+    struct ibv_port_attr facts;
+
+    if ((errno = ibv_query_port(context, port, &facts)))
+        return verbs_say_errno(error, "cannot query port %u of %s", port, name);
+    if (facts.state == IBV_PORT_INIT)
+        return verbs_say(error, "no subnet manager has set up port %u of %s", port, name);
+    return facts.state == IBV_PORT_ACTIVE || verbs_say(error, "port %u of %s is down", port, name);
+}
+
+static bool can_be_called(const struct ifaddrs *entry, int family)
+{
+    const struct sockaddr *address = entry->ifa_addr;
+
+    return address && address->sa_family == family && !(entry->ifa_flags & IFF_LOOPBACK) &&
+           (family == AF_INET ||
+            !IN6_IS_ADDR_LINKLOCAL(&((const struct sockaddr_in6 *)address)->sin6_addr));
+}
+
+/* IPv4 is preferred, since peers must agree. */
+static struct sockaddr *address_of(const struct ifaddrs *entries, const char *interface)
+{
+    static const int families[] = {AF_INET, AF_INET6};
+
+    for (size_t i = 0; i < CM_COUNT(families); i++) {
+        for (const struct ifaddrs *entry = entries; entry; entry = entry->ifa_next) {
+            if (strcmp(entry->ifa_name, interface) == 0 && can_be_called(entry, families[i]))
+                return entry->ifa_addr;
+        }
+    }
+    return NULL;
+}
+
+/* NULL, with errno set, unless a card has the address. */
+static struct rdma_cm_id *bind_to(struct rdma_event_channel *events, struct sockaddr *address)
+{
+    struct rdma_cm_id *id;
+    int error = ENODEV;
+
+    if (rdma_create_id(events, &id, NULL, RDMA_PS_TCP) < 0)
+        return NULL;
+    if (address && rdma_bind_addr(id, address) < 0)
+        error = errno;
+    else if (id->verbs)
+        return id;
+    rdma_destroy_id(id);
+    errno = error;
+    return NULL;
+}
+
+struct rdma_cm_id *verbs_bind(struct rdma_event_channel *events, const cm_card *card,
+                              char error[CM_DEVICE_ERROR_MAX])
+{
+    char interface[IF_NAMESIZE];
+    struct rdma_cm_id *id = NULL;
+    struct ifaddrs *entries = NULL;
+
+    if (if_indextoname((unsigned)card->which, interface) && getifaddrs(&entries) == 0)
+        id = bind_to(events, address_of(entries, interface));
+    if (!id)
+        verbs_say_errno(error, "cannot bind to the address of %s", card->name);
+    if (entries)
+        freeifaddrs(entries);
+    return id;
+}
+
+static void describe(const struct rdma_cm_id *id, cm_card *card)
+{
+    struct ibv_device *device = id->verbs->device;
+    struct ibv_port_attr port = {0};
+    char link[IBV_SYSFS_PATH_MAX + 8], path[PATH_MAX];
+
+    ibv_query_port(id->verbs, id->port_num, &port);
+    snprintf(card->kind, sizeof card->kind, "%s",
+             kinds[device->transport_type == IBV_TRANSPORT_IWARP
+                       ? 2
+                       : port.link_layer == IBV_LINK_LAYER_ETHERNET]);
+    snprintf(card->name, sizeof card->name, "%s", ibv_get_device_name(device));
+    snprintf(link, sizeof link, "%s/device", device->ibdev_path);
+    if (realpath(link, path) && strchr(strrchr(path, '/'), ':'))
+        snprintf(card->pci, sizeof card->pci, "%.15s", strrchr(path, '/') + 1);
+}
+
+/* Cards on no bus are emulated, and come last. */
+static size_t place_of(const cm_card *card)
+{
+    size_t place = 0;
+
+    while (strcmp(kinds[place], card->kind) != 0)
+        place++;
+    return place + (card->pci[0] ? 0 : CM_COUNT(kinds));
+}
+
+static void insert(const cm_card *card, cm_card *cards, size_t count)
+{
+    for (; count > 0 && place_of(&cards[count - 1]) > place_of(card); count--)
+        cards[count] = cards[count - 1];
+    cards[count] = *card;
+}
+
+static size_t find_cards(struct rdma_event_channel *events, const struct ifaddrs *entries,
+                         const char *only, cm_card *cards, char error[CM_DEVICE_ERROR_MAX])
+{
+    size_t count = 0;
+
+    if (*only)
+        verbs_say(error, "the interface %s is not an RDMA card's, or has no IP address", only);
+    else
+        verbs_say(error, "no RDMA card has an IP address; InfiniBand needs IPoIB for that");
+    for (const struct ifaddrs *at = entries; at && count < CM_MAX_CARDS; at = at->ifa_next) {
+        if ((*only && strcmp(at->ifa_name, only) != 0) || !at->ifa_addr ||
+            at->ifa_addr != address_of(entries, at->ifa_name))
+            continue;
+        if (!(at->ifa_flags & IFF_UP) && *only)
+            verbs_say(error, "the interface %s is down", only);
+
+        struct rdma_cm_id *id = bind_to(events, at->ifa_addr);
+        cm_card card = {.which = if_nametoindex(at->ifa_name)};
+
+        if (!id)
+            continue;
+        if (verbs_port_is_up(id->verbs, id->port_num, error)) {
+            describe(id, &card);
+            insert(&card, cards, count++);
+        }
+        rdma_destroy_id(id);
+    }
+    while (count > 0 && cards[0].pci[0] && !cards[count - 1].pci[0])
+        count--;
+    return count;
+}
+
+/* Returns whether any port is up. */
+static bool check_ports(char error[CM_DEVICE_ERROR_MAX])
+{
+    struct ibv_device **devices = ibv_get_device_list(NULL);
+    bool up = false;
+
+    verbs_say(error, "libibverbs finds no RDMA card");
+    for (size_t i = 0; devices && devices[i] && !up; i++) {
+        struct ibv_context *context = ibv_open_device(devices[i]);
+        struct ibv_device_attr facts = {0};
+
+        if (!context) {
+            verbs_say_errno(error, "cannot open %s", ibv_get_device_name(devices[i]));
+            continue;
+        }
+        ibv_query_device(context, &facts);
+        for (unsigned port = 1; port <= facts.phys_port_cnt && !up; port++)
+            up = verbs_port_is_up(context, (uint8_t)port, error);
+        ibv_close_device(context);
+    }
+    if (devices)
+        ibv_free_device_list(devices);
+    return up;
+}
+
+size_t verbs_list(const cm_card_wish *wish, cm_card *cards, char error[CM_DEVICE_ERROR_MAX])
+{
+    struct ifaddrs *entries;
+    size_t count = 0;
+
+    if (!check_ports(error))
+        return 0;
+
+    struct rdma_event_channel *events = rdma_create_event_channel();
+
+    if (!events) {
+        verbs_say_errno(error, "cannot open rdma_cm, which needs the kernel module rdma_ucm");
+        return 0;
+    }
+    if (getifaddrs(&entries) == 0) {
+        count = find_cards(events, entries, wish->interface, cards, error);
+        freeifaddrs(entries);
+    } else {
+        verbs_say_errno(error, "cannot list the network interfaces");
+    }
+    rdma_destroy_event_channel(events);
+    return count;
+}
