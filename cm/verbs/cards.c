@@ -101,7 +101,7 @@ static size_t place_of(const cm_card *card)
 {
     size_t place = 0;
 
-    while (strcmp(kinds[place], card->kind) != 0)
+    while (place + 1 < CM_COUNT(kinds) && strcmp(kinds[place], card->kind) != 0)
         place++;
     return place + (card->pci[0] ? 0 : CM_COUNT(kinds));
 }

@@ -141,7 +141,9 @@ static bool complete(verbs_device *device, const struct ibv_wc *entry, cm_comple
     work *done = (work *)(uintptr_t)entry->wr_id; /* NOLINT(performance-no-int-to-ptr) */
     verbs_peer *peer = done ? done->peer : find_peer(device, entry->qp_num);
 
-    if (peer && entry->status != IBV_WC_SUCCESS) {
+    if (!peer)
+        return false;
+    if (entry->status != IBV_WC_SUCCESS) {
         char why[CM_DEVICE_ERROR_MAX];
 
         verbs_say(why, "%s (%s, vendor's code %#x)", meaning_of(entry->status),
