@@ -15,6 +15,8 @@
 #include <xxhash.h>
 
 #define SCHEME "cairn1"
+#define FAR_SCHEME SCHEME "-far/"
+#define BACK_SCHEME SCHEME "-back/"
 
 enum {
     FIELD_SCHEME,
@@ -128,13 +130,34 @@ cm_address cm_address_with_port(cm_address address, uint16_t port)
     return address;
 }
 
+uint16_t cm_address_port(const cm_address *address)
+{
+    return ntohs(address->any.sa_family == AF_INET ? address->v4.sin_port : address->v6.sin6_port);
+}
+
 const char *cm_address_text(const cm_address *address, char out[INET6_ADDRSTRLEN])
 {
     if (address->any.sa_family == AF_INET)
         return inet_ntop(AF_INET, &address->v4.sin_addr, out, INET6_ADDRSTRLEN);
+    if (address->any.sa_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&address->v6.sin6_addr))
+        return inet_ntop(AF_INET, &address->v6.sin6_addr.s6_addr[12], out, INET6_ADDRSTRLEN);
     if (address->any.sa_family == AF_INET6)
         return inet_ntop(AF_INET6, &address->v6.sin6_addr, out, INET6_ADDRSTRLEN);
     return "the Unix socket";
+}
+
+const char *cm_contact_where(const cm_contact *contact, char out[CM_WHERE_MAX])
+{
+    bool v6 = strchr(contact->name, ':') != NULL;
+
+    if (contact->reach == CM_FAR)
+        snprintf(out, CM_WHERE_MAX, "%s%.80s%s:%u", v6 ? "[" : "", contact->name, v6 ? "]" : "",
+                 contact->port);
+    else if (contact->port)
+        snprintf(out, CM_WHERE_MAX, "%s, port %u", contact->host, contact->port);
+    else
+        snprintf(out, CM_WHERE_MAX, "%s", contact->host);
+    return out;
 }
 
 void cm_contact_format(const cm_contact *contact, char out[CM_CONTACT_MAX])
@@ -142,8 +165,16 @@ void cm_contact_format(const cm_contact *contact, char out[CM_CONTACT_MAX])
     char text[INET6_ADDRSTRLEN];
     char *end = out + CM_CONTACT_MAX;
 
-    out += snprintf(out, CM_CONTACT_MAX, SCHEME "/%016" PRIx64 "/%s/%016" PRIx64 "/%d/%u/",
-                    contact->id, contact->host, contact->place, contact->local, contact->port);
+    if (contact->reach == CM_BACK) {
+        snprintf(out, CM_CONTACT_MAX, BACK_SCHEME "%016" PRIx64, contact->id);
+        return;
+    }
+    if (contact->reach == CM_FAR)
+        out += snprintf(out, CM_CONTACT_MAX, FAR_SCHEME "%016" PRIx64 "/%s/%u", contact->id,
+                        contact->name, contact->port);
+    else
+        out += snprintf(out, CM_CONTACT_MAX, SCHEME "/%016" PRIx64 "/%s/%016" PRIx64 "/%d/%u/",
+                        contact->id, contact->host, contact->place, contact->local, contact->port);
     for (size_t i = 0; i < contact->address_count; i++)
         out += snprintf(out, (size_t)(end - out), "%s%s", i ? "," : "",
                         cm_address_text(&contact->addresses[i], text));
@@ -177,36 +208,70 @@ static bool parse_addresses(char *list, cm_contact *contact)
     return true;
 }
 
-static bool parse_fields(char *fields[FIELDS], cm_contact *contact)
+static bool parse_key(const char *text, cm_contact *contact)
 {
-    uint64_t local, port;
-    size_t key_size;
+    size_t size;
 
-    if (strcmp(fields[FIELD_SCHEME], SCHEME) != 0 ||
+    return OPENSSL_hexstr2buf_ex(contact->key, CM_KEY_SIZE, &size, text, '\0') &&
+           size == CM_KEY_SIZE;
+}
+
+static bool split(char *text, char **fields, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        fields[i] = strsep(&text, "/");
+    return fields[count - 1] && !text;
+}
+
+static bool parse_far(char *text, cm_contact *contact)
+{
+    char *fields[4];
+    uint64_t port;
+
+    if (!split(text, fields, CM_COUNT(fields)) ||
+        !parse_number(fields[0], 16, UINT64_MAX, &contact->id) ||
+        strlen(fields[1]) >= sizeof contact->name ||
+        !parse_number(fields[2], 10, UINT16_MAX, &port))
+        return false;
+    snprintf(contact->name, sizeof contact->name, "%s", fields[1]);
+    contact->reach = CM_FAR;
+    contact->port = (uint16_t)port;
+    return parse_key(fields[3], contact);
+}
+
+static bool parse_any(char *text, cm_contact *contact)
+{
+    char *fields[FIELDS];
+    uint64_t local, port;
+
+    if (strncmp(text, FAR_SCHEME, strlen(FAR_SCHEME)) == 0)
+        return parse_far(text + strlen(FAR_SCHEME), contact);
+    if (strncmp(text, BACK_SCHEME, strlen(BACK_SCHEME)) == 0) {
+        contact->reach = CM_BACK;
+        return parse_number(text + strlen(BACK_SCHEME), 16, UINT64_MAX, &contact->id);
+    }
+    if (!split(text, fields, FIELDS) || strcmp(fields[FIELD_SCHEME], SCHEME) != 0 ||
         !parse_number(fields[FIELD_ID], 16, UINT64_MAX, &contact->id) ||
         !parse_number(fields[FIELD_PLACE], 16, UINT64_MAX, &contact->place) ||
         !parse_number(fields[FIELD_LOCAL], 10, 1, &local) ||
         !parse_number(fields[FIELD_PORT], 10, UINT16_MAX, &port) ||
-        !parse_addresses(fields[FIELD_ADDRESSES], contact) ||
-        !OPENSSL_hexstr2buf_ex(contact->key, CM_KEY_SIZE, &key_size, fields[FIELD_KEY], '\0'))
+        !parse_addresses(fields[FIELD_ADDRESSES], contact))
         return false;
     snprintf(contact->host, sizeof contact->host, "%s", fields[FIELD_HOST]);
     contact->local = local;
     contact->port = (uint16_t)port;
-    return key_size == CM_KEY_SIZE;
+    return parse_key(fields[FIELD_KEY], contact);
 }
 
 cairn_status cm_contact_parse(const char *text, cm_contact *contact)
 {
-    char copy[CM_CONTACT_MAX], *rest = copy, *fields[FIELDS];
+    char copy[CM_CONTACT_MAX];
 
     /* It may come straight from a line of a file, with a byte order mark and a line ending. */
     text += strspn(text, " \t\r\n\xef\xbb\xbf");
     snprintf(copy, sizeof copy, "%.*s", (int)CM_MIN(strcspn(text, " \t\r\n"), sizeof copy), text);
-    for (size_t i = 0; i < FIELDS; i++)
-        fields[i] = strsep(&rest, "/");
     *contact = (cm_contact){0};
-    if (!fields[FIELDS - 1] || rest || !parse_fields(fields, contact))
+    if (!parse_any(copy, contact))
         return cm_fail(CAIRN_INVALID, "\"%.24s...\" is not a whole contact of a Cairn node", copy);
     return CAIRN_OK;
 }

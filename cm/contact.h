@@ -1,5 +1,6 @@
 /* A contact says where a node listens, and holds the key to it. As text it is
- * cairn1/ID/HOST/PLACE/LOCAL/PORT/ADDRESS,ADDRESS/KEY. */
+ * cairn1/ID/HOST/PLACE/LOCAL/PORT/ADDRESS,ADDRESS/KEY. That of a gate at another site is
+ * cairn1-far/ID/NAME/PORT/KEY, and that of whoever has called in with a key is cairn1-back/ID. */
 #ifndef CM_CONTACT_H
 #define CM_CONTACT_H
 
@@ -10,6 +11,7 @@
 
 enum {
     CM_CONTACT_MAX = 640, /* with its NUL */
+    CM_WHERE_MAX = 96,
     CM_KEY_SIZE = 32,
     CM_MAX_ADDRESSES = 8,
 };
@@ -24,8 +26,16 @@ typedef struct cm_address {
     socklen_t size;
 } cm_address;
 
+typedef enum cm_reach {
+    CM_NEAR, /* a node */
+    CM_FAR,  /* a gate */
+    CM_BACK, /* a guest that takes streams, over the connection that it dialled */
+} cm_reach;
+
 typedef struct cm_contact {
-    uint64_t id;
+    cm_reach reach;
+    uint64_t id;    /* the node's, or else the key's */
+    char name[256]; /* a gate's host, which is resolved at each dial */
     char host[65];  /* only for messages */
     uint64_t place; /* the same for processes that share a kernel and a network namespace */
     bool local;     /* it listens on the Unix socket that is named after its id */
@@ -44,8 +54,12 @@ cairn_status cm_contact_find_addresses(cm_contact *contact, const char *interfac
 void cm_contact_format(const cm_contact *contact, char out[CM_CONTACT_MAX]);
 cairn_status cm_contact_parse(const char *text, cm_contact *contact);
 
+/* Such as "node7" or "[::1]:7000", for messages. */
+const char *cm_contact_where(const cm_contact *contact, char out[CM_WHERE_MAX]);
+
 cm_address cm_contact_local_address(const cm_contact *contact);
 cm_address cm_address_with_port(cm_address address, uint16_t port);
+uint16_t cm_address_port(const cm_address *address);
 bool cm_address_is_loopback(const cm_address *address);
 const char *cm_address_text(const cm_address *address, char out[INET6_ADDRSTRLEN]);
 

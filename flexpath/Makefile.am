@@ -41,6 +41,7 @@ libcore_la_SOURCES += \
 	flexpath/ends/ends.h flexpath/ends/publish.c flexpath/ends/subscribe.c
 
 include flexpath/derive/Makefile.am
+include flexpath/gateway/Makefile.am
 
 # pip builds the Python package, and pytest runs its tests.
 EXTRA_DIST += flexpath/python/pyproject.toml flexpath/python/setup.py \

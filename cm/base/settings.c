@@ -16,6 +16,11 @@
 #define PREFIX "CAIRN_"
 #define BLANKS " \t\r\n"
 
+enum {
+    /* A value that had to be cut to this is too long for every type. */
+    VALUE_MAX = sizeof(cm_setting_path) + 1
+};
+
 typedef struct setting setting;
 
 typedef struct setting_type {
@@ -188,14 +193,25 @@ static bool parse_step(const setting *row, const char *text, void *value)
     return strcasecmp(text, "auto") == 0 || parse_number(row, text, value);
 }
 
+static bool copy_whole(const char *text, void *value, size_t size)
+{
+    if (strlen(text) >= size)
+        return false;
+    memset(value, 0, size);
+    memcpy(value, text, strlen(text));
+    return true;
+}
+
 static bool parse_text(const setting *row, const char *text, void *value)
 {
     (void)row;
-    if (strlen(text) >= sizeof(cm_setting_text))
-        return false;
-    memset(value, 0, sizeof(cm_setting_text));
-    memcpy(value, text, strlen(text));
-    return true;
+    return copy_whole(text, value, sizeof(cm_setting_text));
+}
+
+static bool parse_path(const setting *row, const char *text, void *value)
+{
+    (void)row;
+    return copy_whole(text, value, sizeof(cm_setting_path));
 }
 
 static const setting_type type_choice = {NULL, parse_choice};
@@ -206,6 +222,7 @@ static const setting_type type_count = {"a number up to 65535", parse_count};
 static const setting_type type_number = {"a number up to 10^15", parse_number};
 static const setting_type type_step = {"auto, or a number up to 10^15", parse_step};
 static const setting_type type_text = {"a name", parse_text};
+static const setting_type type_path = {"a path of up to 1023 bytes", parse_path};
 
 #define ROW(member, name, type, choices, fallback, help)                                           \
     {#name, &type_##type, choices, fallback, help, offsetof(cm_settings, member)},
@@ -241,8 +258,8 @@ static cairn_status set(cm_settings *settings, const setting *row, const char *s
     if (row->type->parse(row, text, (char *)settings + row->offset))
         return CAIRN_OK;
     cm_parse_choice(values_of(row), text, &unused, &guess);
-    return cm_fail(CAIRN_INVALID, "the setting %s takes %s, not \"%s\"%s", spelt, values_of(row),
-                   text, cm_guess_hint(&guess, hint));
+    return cm_fail(CAIRN_INVALID, "the setting %s takes %s, not \"%.200s\"%s", spelt,
+                   values_of(row), text, cm_guess_hint(&guess, hint));
 }
 
 /* Copies `length` bytes without the blanks around them. */
@@ -272,11 +289,25 @@ static size_t value_length(const char *value)
     }
 }
 
+/* Returns what follows the value. One in double quotes may hold any other character. */
+static const char *read_value(const char *text, char value[VALUE_MAX])
+{
+    const char *first = text + strspn(text, BLANKS);
+    const char *last = *first == '"' ? strchr(first + 1, '"') : NULL;
+    size_t length = value_length(text);
+
+    if (last)
+        copy_trimmed(value, VALUE_MAX, first + 1, (size_t)(last - first - 1));
+    else
+        copy_trimmed(value, VALUE_MAX, text, length);
+    return last ? last + 1 : text + length;
+}
+
 cairn_status cm_settings_apply(const char *text, cm_settings *settings)
 {
     while (text && *(text += strspn(text, BLANKS ",;"))) {
         size_t length = strcspn(text, "=,;");
-        char name[128], value[128], hint[96];
+        char name[128], value[VALUE_MAX], hint[96];
         cm_guess guess;
 
         copy_trimmed(name, sizeof name, text, length);
@@ -289,17 +320,14 @@ cairn_status cm_settings_apply(const char *text, cm_settings *settings)
         if (text[length] != '=')
             return cm_fail(CAIRN_INVALID, "the setting %s needs \"=\" and %s", name,
                            values_of(row));
-        text += length + 1;
-        length = value_length(text);
-        copy_trimmed(value, sizeof value, text, length);
+        text = read_value(text + length + 1, value);
         CM_TRY(set(settings, row, name, value));
-        text += length;
     }
     return CAIRN_OK;
 }
 
 /* Finds the setting that an environment entry names. `value` is left empty if there is none. */
-static const setting *read_variable(const char *entry, char name[128], char value[128],
+static const setting *read_variable(const char *entry, char name[128], char value[VALUE_MAX],
                                     cm_guess *guess)
 {
     size_t length = strcspn(entry, "=");
@@ -308,7 +336,7 @@ static const setting *read_variable(const char *entry, char name[128], char valu
     if (strncmp(entry, PREFIX, strlen(PREFIX)) != 0 || !entry[length])
         return NULL;
     copy_trimmed(name, 128, entry, length);
-    copy_trimmed(value, 128, entry + length + 1, strlen(entry + length + 1));
+    copy_trimmed(value, VALUE_MAX, entry + length + 1, strlen(entry + length + 1));
     return find(name + strlen(PREFIX), guess);
 }
 
@@ -317,7 +345,7 @@ static const setting *read_variable(const char *entry, char name[128], char valu
 static cairn_status apply_environment(cm_settings *settings)
 {
     for (char **entry = environ; entry && *entry; entry++) {
-        char name[128], value[128], hint[96];
+        char name[128], value[VALUE_MAX], hint[96];
         cm_guess guess;
         const setting *row = read_variable(*entry, name, value, &guess);
 
@@ -366,7 +394,7 @@ bool cairn_setting_at(size_t index, cairn_setting_info *info)
     *info =
         (cairn_setting_info){row->name, values_of(row), row->fallback, row->fallback, row->help};
     for (char **entry = environ; entry && *entry; entry++) {
-        char name[128], value[128];
+        char name[128], value[VALUE_MAX];
         cm_guess guess;
 
         if (read_variable(*entry, name, value, &guess) == row && value[0])

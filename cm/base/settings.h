@@ -17,6 +17,7 @@
       "Whether a thread serves peers between calls, or the program polls.")                        \
     X(spin, time, NULL, "100us", "How long a wait polls before it sleeps.")                        \
     X(window, size, NULL, "4MiB", "How much may be queued or on its way to one receiver.")         \
+    X(silence, time, NULL, "15s", "How long a TCP link may be cut before its connection ends.")    \
     X(verbose, flag, NULL, "off", "Says which transport each connection uses, and why.")
 
 #define CM_OTHER_SETTINGS(X)                                                                       \
@@ -46,6 +47,7 @@
     X(look, flag, NULL, "off",                                                                     \
       "The subscriber consumes nothing, slows nobody, and ends after the steps now held.")         \
     X(look_next, flag, NULL, "off", "With look=on, it waits for one step if none is held.")        \
+    X(key, path, NULL, "", "The file with the key to a gateway, for cairn:// names.")              \
     X(control, flag, NULL, "on",                                                                   \
       "Whether peers that hold a node's key may change its stones, or deploy derivations.")        \
     X(snippet_time, time, NULL, "5s", "The processor time that one call of a snippet may take.")   \
@@ -60,7 +62,7 @@
 typedef uint64_t cm_setting_choice, cm_setting_flag, cm_setting_count, cm_setting_number,
     cm_setting_size, cm_setting_step;
 typedef int64_t cm_setting_time; /* nanoseconds; INT64_MAX is for ever */
-typedef char cm_setting_text[64];
+typedef char cm_setting_text[64], cm_setting_path[1024];
 
 #define CM_SETTING_MEMBER(name, type, choices, fallback, help) cm_setting_##type name;
 
