@@ -25,12 +25,23 @@ libcore_la_SOURCES += \
 	cm/shm/notes.c cm/shm/ring.h cm/shm/shm.c cm/shm/shm.h \
 	cm/tcp/input.c cm/tcp/output.c cm/tcp/tcp.c cm/tcp/tcp.h
 
-libcore_la_SOURCES += cm/fabric/device.h
+libcore_la_SOURCES += cm/fabric/device.h cm/fabric/fabric.c cm/fabric/fabric.h cm/fabric/fetch.c \
+	cm/fabric/input.c cm/fabric/link.c cm/fabric/link.h cm/fabric/module.c cm/fabric/module.h \
+	cm/fabric/notes.c cm/fabric/output.c cm/fabric/pins.c cm/fabric/poll.c cm/fabric/tape.c \
+	cm/fabric/trial.c
 
 # Fabric modules. They are built beside libcairn, and installed in a folder beside it.
 fabricdir = $(libdir)/cairn
 fabric_LTLIBRARIES =
 MODULE_LDFLAGS = -module -avoid-version -shared -no-undefined -pthread -Wl,-z,nodelete
+
+if HAVE_OFI
+fabric_LTLIBRARIES += cairn-ofi.la
+cairn_ofi_la_SOURCES = cm/ofi/ofi.c cm/ofi/ofi.h cm/ofi/providers.c
+cairn_ofi_la_CFLAGS = $(LIBRARY_CFLAGS) $(OFI_CFLAGS)
+cairn_ofi_la_LIBADD = $(OFI_LIBS)
+cairn_ofi_la_LDFLAGS = $(MODULE_LDFLAGS)
+endif
 
 # Only its header is used here: the library is loaded when there is a choice to make.
 if HAVE_HWLOC

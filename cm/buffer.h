@@ -58,7 +58,14 @@ cairn_status cm_buffer_alloc(cm_pool *pool, size_t size, cm_slice *slice);
 /* The same, in a segment however small it is. */
 cairn_status cm_buffer_alloc_shared(cm_pool *pool, size_t size, cm_slice *slice);
 
-/* Gives a buffer that shows the caller's own memory, to be pushed and never lent. Stepping out
+/* A reference to the slice if a peer can be given access to it, or else to a copy. */
+cairn_status cm_buffer_hold_shared(cm_pool *pool, cm_slice slice, cm_slice *held);
+
+/* Keeps a buffer's segment mapped after the buffer has gone. */
+cm_segment *cm_segment_hold(cm_segment *segment);
+void cm_segment_release(cm_manager *manager, cm_segment *segment);
+
+/* Gives a buffer that shows the caller's own memory, to be pushed on a socket. Stepping out
  * releases it, and first makes it a true copy if anyone else still holds it. */
 cairn_status cm_buffer_stand_in(cm_pool *pool, const void *data, size_t size, cm_slice *slice);
 void cm_buffer_step_out(cm_slice slice);

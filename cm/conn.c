@@ -2,6 +2,7 @@
 #include "cm/conn.h"
 
 #include "cm/base/log.h"
+#include "cm/fabric/fabric.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -29,6 +30,7 @@ static void tear_down(cm_task *task)
     cm_conn *conn = CM_OWNER(task, cm_conn, teardown);
 
     cm_dial_cancel(conn);
+    cm_trial_cancel(conn);
     if (conn->link) {
         cm_socket *socket = conn->link->socket;
 
@@ -182,38 +184,53 @@ static cairn_status create(cm_manager *manager, cm_conn **conn)
     return CAIRN_OK;
 }
 
-static void say_why(const cm_conn *conn)
+void cm_conn_adopt(cm_conn *conn, const cm_transport *transport, cm_link *link)
 {
-    const cm_socket *socket = conn->link->socket;
-    const char *why = "it is on this host";
+    bool encrypted = (transport->capabilities & CM_ON_SOCKET) && link->socket->tls;
 
-    if (!socket->local)
-        why = conn->manager->settings.transport != CM_TRANSPORT_AUTO
-                  ? "the transport setting asks for it"
-                  : "it is on another host or network, or allows nothing else";
-    cm_say("using %s%s with %s, because %s", socket->tls ? "encrypted " : "", conn->transport->name,
-           conn->peer, why);
+    conn->transport = transport;
+    conn->link = link;
+    conn->manager->loop.counters.connections_made++;
+    if (conn->manager->settings.verbose)
+        cm_say("using %s%s with %s, because %s", encrypted ? "encrypted " : "", transport->name,
+               conn->peer, conn->why);
+    cm_streams_announce(conn);
+}
+
+void cm_conn_open(cm_conn *conn, const cm_agreement *agreement)
+{
+    cm_link base = {conn, &conn->manager->loop, agreement->socket}, *link;
+    cairn_status status = agreement->transport->open(&base, &link);
+
+    if (status == CAIRN_OK) {
+        cm_conn_adopt(conn, agreement->transport, link);
+    } else {
+        cm_socket_destroy(agreement->socket);
+        cm_conn_fail(conn, status);
+    }
+}
+
+static const char *why_no_trial(const cm_manager *manager, const cm_socket *socket)
+{
+    if (socket->local)
+        return "it is on this host";
+    if (manager->settings.transport != CM_TRANSPORT_AUTO)
+        return "the transport setting asks for it";
+    if (manager->transports & cm_transport_fabrics())
+        return "the other end offers no fabric that this one has";
+    return "it is on another host or network, or allows nothing else, and there is no fabric here";
 }
 
 void cm_conn_start(cm_conn *conn, const cm_agreement *agreement)
 {
-    cm_link base = {conn, &conn->manager->loop, agreement->socket};
-
     memcpy(conn->peer, agreement->peer, sizeof conn->peer);
-    conn->transport = agreement->transport;
     conn->window = agreement->window;
-
-    cairn_status status = conn->transport->open(&base, &conn->link);
-
-    if (status != CAIRN_OK) {
-        cm_socket_destroy(agreement->socket);
-        cm_conn_fail(conn, status);
+    if (agreement->fabrics) {
+        cm_trial_start(conn, agreement);
         return;
     }
-    conn->manager->loop.counters.connections_made++;
-    if (conn->manager->settings.verbose)
-        say_why(conn);
-    cm_streams_announce(conn);
+    snprintf(conn->why, sizeof conn->why, "%s", why_no_trial(conn->manager, agreement->socket));
+    cm_conn_open(conn, agreement);
 }
 
 cairn_status cm_conn_accept(cm_manager *manager, const cm_agreement *agreement)

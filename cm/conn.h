@@ -7,6 +7,7 @@
 #include "cm/stream.h"
 
 typedef struct cm_dial cm_dial;
+typedef struct cm_trial cm_trial;
 
 typedef enum cm_frame_kind {
     CM_FRAME_OPEN = 1, /* the target's name */
@@ -63,9 +64,11 @@ struct cm_conn {
     bool dialled;
     cm_contact contact; /* whom we dialled */
     cm_dial *dial;
+    cm_trial *trial;
 
     const cm_transport *transport;
-    cm_link *link; /* NULL before the handshake, and after the end */
+    char why[CM_WHY_MAX]; /* it is that one */
+    cm_link *link;        /* NULL before the handshake, and after the end */
     uint64_t window;
     bool finishing;
     cm_time finish_by;
@@ -111,6 +114,9 @@ cairn_status cm_conn_to(cm_manager *manager, const cm_contact *contact, cm_conn 
 /* These two take the agreement's socket. */
 cairn_status cm_conn_accept(cm_manager *manager, const cm_agreement *agreement);
 void cm_conn_start(cm_conn *conn, const cm_agreement *agreement);
+/* A trial of fabrics ends with one of these, and has said why. */
+void cm_conn_open(cm_conn *conn, const cm_agreement *agreement);
+void cm_conn_adopt(cm_conn *conn, const cm_transport *transport, cm_link *link);
 /* Ends the connection once what was sent is on its way. */
 void cm_conn_finish(cm_conn *conn);
 void cm_conn_release(cm_conn *conn);

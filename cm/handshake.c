@@ -11,7 +11,7 @@
 #define MAGIC "cairn"
 
 enum {
-    PROTOCOL_VERSION = 4
+    PROTOCOL_VERSION = 5
 };
 
 void cm_handshake_cancel(cm_handshake *handshake)
@@ -64,6 +64,14 @@ static cairn_status exchange_hellos(cm_handshake *handshake, uint32_t *awaits)
     return CAIRN_OK;
 }
 
+void cm_agreement_ready_socket(const cm_agreement *agreement)
+{
+    if ((agreement->transport->capabilities & CM_ON_SOCKET) && agreement->encrypt)
+        cm_socket_keep_tls(agreement->socket);
+    else
+        cm_socket_shed_tls(agreement->socket);
+}
+
 /* Both ends have both hellos, and so reach the same agreement. */
 static cairn_status agree(cm_handshake *handshake, cm_agreement *agreement)
 {
@@ -82,16 +90,17 @@ static cairn_status agree(cm_handshake *handshake, cm_agreement *agreement)
                        theirs->version, PROTOCOL_VERSION);
     if (theirs->window < 1024)
         return cm_fail(CAIRN_CORRUPT, "the peer offered no window");
-    agreement->transport =
-        cm_transport_choose(manager->transports & theirs->transports, socket->local);
-    if (!agreement->transport)
+
+    uint32_t shared = manager->transports & theirs->transports, fabrics = cm_transport_fabrics();
+
+    agreement->fabrics = socket->local ? 0 : shared & fabrics;
+    agreement->transport = cm_transport_choose(shared & ~fabrics, socket->local);
+    if (!agreement->transport && !agreement->fabrics)
         return cm_fail(CAIRN_UNSUPPORTED, "the two ends allow no transport in common");
-    if ((agreement->transport->capabilities & CM_ON_SOCKET) &&
-        (manager->settings.encrypt || theirs->encrypt))
-        cm_socket_keep_tls(socket);
-    else
-        cm_socket_shed_tls(socket);
+    agreement->encrypt = manager->settings.encrypt || theirs->encrypt;
     agreement->socket = socket;
+    if (!agreement->fabrics)
+        cm_agreement_ready_socket(agreement);
     agreement->window = CM_MIN(manager->settings.window, theirs->window);
     snprintf(agreement->peer, sizeof agreement->peer, "process %" PRId64 " on %.64s", theirs->pid,
              theirs->host);

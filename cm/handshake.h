@@ -18,10 +18,15 @@ typedef struct cm_hello {
 
 typedef struct cm_agreement {
     cm_socket *socket;
-    const cm_transport *transport;
+    const cm_transport *transport; /* NULL if only a fabric will do */
     uint64_t window;
-    char peer[112]; /* such as "process 123 on node7" */
+    char peer[112];   /* such as "process 123 on node7" */
+    uint32_t fabrics; /* the bits of those to try first; until then, the socket keeps its TLS */
+    bool encrypt;     /* either end wants it */
 } cm_agreement;
+
+/* Keeps or sheds TLS, as the agreement's transport needs. */
+void cm_agreement_ready_socket(const cm_agreement *agreement);
 
 typedef struct cm_handshake cm_handshake;
 

@@ -15,18 +15,6 @@ typedef struct borrowed {
     cm_buffer *mapping;
 } borrowed;
 
-/* A reference to the slice if a peer can be given access to it, or else to a copy. */
-static cairn_status hold_shareable(cm_pool *pool, cm_slice slice, cm_slice *held)
-{
-    if (slice.buffer->segment) {
-        *held = (cm_slice){cm_buffer_hold(slice.buffer), slice.offset, slice.size};
-        return CAIRN_OK;
-    }
-    CM_TRY(cm_buffer_alloc_shared(pool, slice.size, held));
-    memcpy(cm_slice_data(*held), cm_slice_data(slice), slice.size);
-    return CAIRN_OK;
-}
-
 cairn_status cm_loan_make(cm_conn *conn, cm_pool *pool, cm_slice slice, cm_token *token)
 {
     if (!conn->free_loan) {
@@ -36,7 +24,7 @@ cairn_status cm_loan_make(cm_conn *conn, cm_pool *pool, cm_slice slice, cm_token
 
     cm_loan *loan = &conn->loans.at[conn->free_loan - 1];
 
-    CM_TRY(hold_shareable(pool, slice, &loan->slice));
+    CM_TRY(cm_buffer_hold_shared(pool, slice, &loan->slice));
     token->loan = conn->free_loan - 1;
     conn->free_loan = loan->next_free;
     return conn->transport->lend ? conn->transport->lend(conn->link, loan->slice, token) : CAIRN_OK;
@@ -124,7 +112,7 @@ static void free_get(cm_get *get)
     cm_heap_free(heap, get, sizeof *get);
 }
 
-cairn_status cm_get_start(cm_slice source, void *destination, cm_get **get)
+static cairn_status start_get(cm_slice source, void *destination, cm_buffer *holder, cm_get **get)
 {
     borrowed *loan = CM_OWNER(source.buffer, borrowed, buffer);
     cm_conn *conn = loan->conn;
@@ -133,7 +121,7 @@ cairn_status cm_get_start(cm_slice source, void *destination, cm_get **get)
     *get = cm_heap_alloc(&conn->manager->heap, sizeof **get);
     if (!*get)
         return cm_fail_memory();
-    **get = (cm_get){.source = source, .destination = destination};
+    **get = (cm_get){.source = source, .destination = destination, .holder = holder};
     cm_buffer_hold(source.buffer);
     cm_list_append(&conn->gets, &(*get)->link);
 
@@ -144,6 +132,16 @@ cairn_status cm_get_start(cm_slice source, void *destination, cm_get **get)
     conn->urgent = true;
     cm_loop_flush_soon(&conn->manager->loop, &conn->flush);
     return CAIRN_OK;
+}
+
+cairn_status cm_get_start(cm_slice source, void *destination, cm_get **get)
+{
+    return start_get(source, destination, NULL, get);
+}
+
+cairn_status cm_get_start_into(cm_slice source, cm_slice destination, cm_get **get)
+{
+    return start_get(source, cm_slice_data(destination), destination.buffer, get);
 }
 
 cm_get *cm_conn_oldest_get(cm_conn *conn)

@@ -1,6 +1,7 @@
 #include "cm/manager.h"
 
 #include "cm/conn.h"
+#include "cm/fabric/fabric.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -35,6 +36,22 @@ bool cm_manager_can_use(const cm_manager *manager, bool local)
     return cm_transport_choose(manager->transports, local) != NULL;
 }
 
+/* A fabric that is forced is opened at once, so that its failure is the node's. */
+static cairn_status require_fabric(cm_manager *manager)
+{
+    const cm_transport *forced = cm_transport_choose(manager->transports, false);
+    cm_fault fault = {0};
+
+    if (manager->settings.transport == CM_TRANSPORT_AUTO || !forced ||
+        !(forced->capabilities & CM_FABRIC) || cm_fabric_require(manager, forced) == CAIRN_OK)
+        return CAIRN_OK;
+    cm_fault_keep(&fault, cm_fail(CAIRN_UNSUPPORTED, "transport=%s cannot be had: %s", forced->name,
+                                  cairn_last_error()));
+    cm_manager_close(manager);
+    cm_manager_destroy(manager);
+    return cm_fault_hand_over(&fault);
+}
+
 cairn_status cm_manager_init(cm_manager *manager, const cm_node_settings *settings,
                              cm_acceptor *accept)
 {
@@ -44,6 +61,7 @@ cairn_status cm_manager_init(cm_manager *manager, const cm_node_settings *settin
     manager->settings = *settings;
     manager->accept = accept;
     cm_list_init(&manager->conns);
+    cm_list_init(&manager->fabrics);
     CM_TRY(cm_contact_init(&manager->self));
     if (settings->interface[0])
         CM_TRY(cm_contact_find_addresses(&manager->self, settings->interface));
@@ -52,9 +70,11 @@ cairn_status cm_manager_init(cm_manager *manager, const cm_node_settings *settin
 
     cairn_status status = cm_loop_init(&manager->loop, settings);
 
-    if (status != CAIRN_OK)
+    if (status != CAIRN_OK) {
         cm_pool_release(manager->pool);
-    return status;
+        return status;
+    }
+    return require_fabric(manager);
 }
 
 static bool all_closed(void *arg)
@@ -73,6 +93,7 @@ void cm_manager_close(cm_manager *manager)
         cm_conn_finish(CM_OWNER(at, cm_conn, in_manager));
     /* Each connection limits how long it takes to close. */
     cm_loop_pause(&manager->loop, all_closed, manager, CM_FOREVER);
+    cm_fabrics_close(manager);
     cm_pool_release(manager->pool);
     manager->pool = NULL;
     cm_loop_unlock(&manager->loop);

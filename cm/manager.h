@@ -17,7 +17,7 @@ typedef cairn_status cm_acceptor(cm_manager *manager, cm_stream *stream, const c
 struct cm_manager {
     cm_loop loop;
     cm_node_settings settings;
-    uint32_t transports; /* a bit for each row of the table that is allowed, and works here */
+    uint32_t transports; /* a bit for each row of the table that is allowed, and may work here */
     cm_acceptor *accept;
     cm_heap heap;
     cm_pool *pool;
@@ -25,6 +25,7 @@ struct cm_manager {
     char contact[CM_CONTACT_MAX]; /* empty until it listens */
     cm_listener *listener;
     cm_list conns;
+    cm_list fabrics; /* the cards that have been wanted */
 };
 
 /* These three are called without the lock. Closing gives connections a moment to send what they

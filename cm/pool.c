@@ -2,6 +2,7 @@
  * the most recently freed go first, while they are still in cache. */
 #include "cm/base/array.h"
 #include "cm/buffer.h"
+#include "cm/fabric/fabric.h"
 #include "cm/manager.h"
 
 #include <string.h>
@@ -19,8 +20,8 @@ enum {
 typedef struct arena {
     cm_segment segment;
     size_t carved;
-    size_t blocks;
-    bool retired; /* its blocks are dropped as they are freed */
+    size_t references; /* of its blocks, of the pool while it is current, and of holders */
+    bool retired;      /* its blocks are dropped as they are freed */
 } arena;
 
 typedef struct block {
@@ -55,17 +56,26 @@ static arena *arena_of(const block *owner)
     return CM_OWNER(owner->buffer.segment, arena, segment);
 }
 
-static void drop_if_unused(cm_pool *pool, arena *unused)
+cm_segment *cm_segment_hold(cm_segment *segment)
 {
-    if (unused->blocks > 0 || unused == pool->current)
+    CM_OWNER(segment, arena, segment)->references++;
+    return segment;
+}
+
+void cm_segment_release(cm_manager *manager, cm_segment *segment)
+{
+    arena *held = CM_OWNER(segment, arena, segment);
+
+    if (--held->references > 0)
         return;
-    cm_manager_forget(pool->manager, &unused->segment);
-    cm_segment_destroy(&unused->segment);
-    free(unused);
+    cm_manager_forget(manager, segment);
+    cm_segment_destroy(segment);
+    free(held);
 }
 
 static void cool(block *idle)
 {
+    cm_fabrics_unpin(idle->pool->manager, &idle->buffer, idle->written_off);
     if (!idle->written_off)
         cm_segment_cool(idle->buffer.data, idle->buffer.capacity);
     idle->pool->warm -= idle->buffer.capacity;
@@ -74,12 +84,9 @@ static void cool(block *idle)
 
 static void drop(block *unused)
 {
-    arena *home = arena_of(unused);
-
     cm_list_remove(&unused->by_size);
     cm_list_remove(&unused->by_age);
-    home->blocks--;
-    drop_if_unused(unused->pool, home);
+    cm_segment_release(unused->pool->manager, unused->buffer.segment);
     free(unused);
 }
 
@@ -105,7 +112,7 @@ static void leave_current(cm_pool *pool)
 
     pool->current = NULL;
     if (left)
-        drop_if_unused(pool, left);
+        cm_segment_release(pool->manager, &left->segment);
 }
 
 static cm_list *class_of(cm_pool *pool, size_t size)
@@ -160,6 +167,7 @@ static cairn_status add_arena(cm_pool *pool, size_t size)
     }
     leave_current(pool);
     pool->current = added;
+    added->references = 1;
     pool->manager->loop.counters.segments_made++;
     return CAIRN_OK;
 }
@@ -183,7 +191,7 @@ static cairn_status carve(cm_pool *pool, size_t size, block **carved)
                                     .segment = &from->segment,
                                     .destroy = free_block};
     from->carved = start + size;
-    from->blocks++;
+    from->references++;
     return CAIRN_OK;
 }
 
@@ -257,6 +265,17 @@ cairn_status cm_buffer_alloc(cm_pool *pool, size_t size, cm_slice *slice)
                                .references = 1,
                                .destroy = free_private};
     *slice = (cm_slice){&made->buffer, 0, size};
+    return CAIRN_OK;
+}
+
+cairn_status cm_buffer_hold_shared(cm_pool *pool, cm_slice slice, cm_slice *held)
+{
+    if (slice.buffer->segment) {
+        *held = (cm_slice){cm_buffer_hold(slice.buffer), slice.offset, slice.size};
+        return CAIRN_OK;
+    }
+    CM_TRY(cm_buffer_alloc_shared(pool, slice.size, held));
+    memcpy(cm_slice_data(*held), cm_slice_data(slice), slice.size);
     return CAIRN_OK;
 }
 

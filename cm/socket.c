@@ -4,11 +4,13 @@
 #include "cm/base/sigpipe.h"
 #include "cm/tls.h"
 
+#include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/sendfile.h>
 
 #define IDENTITY "cairn"
@@ -182,4 +184,14 @@ cairn_status cm_socket_write_file(cm_socket *socket, int fd, size_t offset, size
 
     cm_sigpipe_release(&guard, sent != (ssize_t)size);
     return cm_socket_outcome(sent, moved);
+}
+
+/* Closing a socket that has unread input resets it, and drops what the peer has yet to receive. */
+bool cm_socket_finish(cm_socket *socket)
+{
+    int unacknowledged = 0;
+
+    ioctl(socket->fd, SIOCOUTQ, &unacknowledged);
+    shutdown(socket->fd, SHUT_WR);
+    return unacknowledged == 0;
 }

@@ -42,6 +42,10 @@ cairn_status cm_socket_write(cm_socket *socket, const struct iovec *parts, size_
 cairn_status cm_socket_write_file(cm_socket *socket, int fd, size_t offset, size_t size,
                                   size_t *moved);
 
+/* Ends the output. Returns whether the peer's kernel has it all; closing before then may lose some.
+ */
+bool cm_socket_finish(cm_socket *socket);
+
 /* Whether input has left the kernel but has not been read, so that epoll will not tell of it. */
 bool cm_socket_has_input(const cm_socket *socket);
 

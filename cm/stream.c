@@ -200,6 +200,11 @@ const cm_transport *cm_stream_transport(const cm_stream *stream)
     return stream->conn->transport;
 }
 
+const char *cm_stream_why(const cm_stream *stream)
+{
+    return stream->conn->why;
+}
+
 const char *cm_stream_peer(const cm_stream *stream)
 {
     return stream->conn->peer;

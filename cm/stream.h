@@ -9,8 +9,9 @@
 #include "cm/transport.h"
 
 enum {
-    CM_MAX_BULK = 96,   /* slices in one message */
-    CM_MAX_TARGET = 256 /* with its NUL */
+    CM_MAX_BULK = 96,    /* slices in one message */
+    CM_MAX_TARGET = 256, /* with its NUL */
+    CM_WHY_MAX = 400,
 };
 
 typedef struct cm_message {
@@ -68,11 +69,16 @@ uint64_t cm_stream_credited(const cm_stream *stream);
 
 /* NULL until it is connected. */
 const cm_transport *cm_stream_transport(const cm_stream *stream);
+/* Why it has that transport; empty until then. */
+const char *cm_stream_why(const cm_stream *stream);
 /* Such as "process 123 on node7". */
 const char *cm_stream_peer(const cm_stream *stream);
 
 /* Starts copying a received slice whose buffer has no data here. Each get ends exactly once. */
 cairn_status cm_get_start(cm_slice source, void *destination, cm_get **get);
+/* The same into a buffer, which a fabric can fill without a copy. If the get is given up, the
+ * buffer is good only for releasing. */
+cairn_status cm_get_start_into(cm_slice source, cm_slice destination, cm_get **get);
 /* Frees a get, and returns its outcome. One that is not complete stops writing at once. */
 cairn_status cm_get_finish(cm_get *get);
 

@@ -39,6 +39,7 @@ enum {
     CM_SAME_HOST = 1 << 0, /* it needs a Unix socket; the others need a TCP one */
     CM_ON_SOCKET = 1 << 1, /* data crosses the socket, which therefore stays encrypted */
     CM_MAPS = 1 << 2,      /* a borrower reads the lender's own memory, for as long as it likes */
+    CM_FABRIC = 1 << 3,    /* it has no `open`: a link is made by a trial (cm/fabric) */
 };
 
 typedef struct cm_transport {
@@ -48,7 +49,7 @@ typedef struct cm_transport {
     size_t inline_limit; /* bulk data up to this size is copied into the frame */
     size_t push_limit;   /* and up to this size, pushed without being asked for */
 
-    /* Whether it works here. `detail` says what it would use, or why not. */
+    /* Whether it may work here. `detail` says what it would use, or why not. */
     bool (*probe)(const cm_node_settings *settings, char *detail, size_t size);
 
     cairn_status (*open)(const cm_link *base, cm_link **link);
@@ -80,6 +81,7 @@ typedef struct cm_transport {
 struct cm_get {
     cm_slice source;
     char *destination; /* NULL once its owner has given up: the bytes are then thrown away */
+    cm_buffer *holder; /* the destination's buffer, or NULL; whoever holds it may go on writing */
     cm_fault outcome;
     bool complete;
     cm_list link; /* the connection's gets, oldest first */
@@ -90,6 +92,9 @@ const cm_transport *cm_transport_at(size_t index);
 
 /* The best of the rows whose bits are in `allowed` for a Unix or a TCP socket, or NULL. */
 const cm_transport *cm_transport_choose(uint32_t allowed, bool local);
+
+/* The bits of the rows that are fabrics. */
+uint32_t cm_transport_fabrics(void);
 
 extern const cm_transport cm_shm_transport, cm_tcp_transport;
 

@@ -193,7 +193,7 @@ static bool all_pushed(void *arg)
     return true;
 }
 
-/* A transport that pushes copies the bytes anyway, so it is given the submitter's own arrays. Only
+/* A socket copies the bytes anyway, so it is given the submitter's own arrays. Only
  * what it has not taken in a time that a fast link needs is copied, so that the call can return. */
 static cairn_status send_in_place(wire *self, const cairn_event *event, const ffs_extent *extent)
 {
@@ -230,7 +230,8 @@ cairn_status wire_take(cairn_stone *stone, cairn_event *event)
     if (extent.detached_count == 0)
         return send_encoded(self, event, &extent, event_attachments(event),
                             event_attachment_count(event));
-    if (self->transport->push && event->may_unlock && !event->body && !stone_acting(stone->node))
+    if ((self->transport->capabilities & CM_ON_SOCKET) && event->may_unlock && !event->body &&
+        !stone_acting(stone->node))
         return send_in_place(self, event, &extent);
     CM_TRY(event_retain(event, &owned));
 

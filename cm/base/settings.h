@@ -10,6 +10,7 @@
 #define CM_NODE_SETTINGS(X)                                                                        \
     X(transport, choice, "auto|shm|tcp|ofi|verbs", "auto",                                         \
       "Forces a transport, and fails if it cannot be had.")                                        \
+    X(provider, text, NULL, "", "The libfabric provider that ofi uses, such as cxi or efa.")       \
     X(encrypt, flag, NULL, "on", "TCP is encrypted unless both ends turn this off.")               \
     X(interface, text, NULL, "", "The one network interface to listen on, such as ib0 or lo.")     \
     X(port, count, NULL, "0", "The TCP port to listen on; 0 takes any free one.")                  \

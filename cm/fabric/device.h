@@ -36,7 +36,7 @@ typedef enum cm_outcome {
 typedef struct cm_card_wish {
     const char *provider;
     const char *interface; /* the network interface, such as ib0 or lo */
-    bool forced;           /* by the transport setting, so an emulated fabric will do */
+    bool forced;           /* a setting asks for it, so an emulated fabric will do */
 } cm_card_wish;
 
 typedef struct cm_card {
@@ -127,7 +127,7 @@ typedef struct cm_driver {
     void (*release)(cm_device *device, cm_peer *peer);
 
     /* Messages are reliable, but may complete in any order. A peer that does not share receives is
-     * never sent a message for which it has not posted one. A receive is never CM_BUSY. */
+     * never sent a message for which it has not posted one.  */
     cm_outcome (*send)(cm_device *device, cm_peer *peer, cm_operation *operation);
     cm_outcome (*receive)(cm_device *device, cm_peer *peer, cm_operation *operation);
     cm_outcome (*read)(cm_device *device, cm_peer *peer, cm_operation *operation, uint64_t key,

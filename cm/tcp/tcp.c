@@ -1,12 +1,10 @@
 /* The TCP transport's descriptor, and the life of a link. */
 #include "cm/tcp/tcp.h"
 
-#include <linux/sockios.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
 
 /* Past this size, a round trip costs less than landing the data and copying it again. */
 #define PUSH_LIMIT ((size_t)4 << 20)
@@ -30,17 +28,9 @@ static void write_now(cm_task *task)
     tcp_write(CM_OWNER(task, tcp_link, out.write_later));
 }
 
-/* Closing a socket that has unread input resets it, and drops what the peer has yet to receive. */
 static bool tcp_finish(cm_link *link)
 {
-    tcp_link *tcp = tcp_of(link);
-    int unacknowledged = 0;
-
-    if (!tcp_output_is_empty(&tcp->out))
-        return false;
-    ioctl(tcp->watch.fd, SIOCOUTQ, &unacknowledged);
-    shutdown(tcp->watch.fd, SHUT_WR);
-    return unacknowledged == 0;
+    return tcp_output_is_empty(&tcp_of(link)->out) && cm_socket_finish(link->socket);
 }
 
 static void tcp_close(cm_link *link)

@@ -43,7 +43,8 @@ static cairn_status start_fetch(cairn_subscriber *subscriber, const fp_selection
                : cm_buffer_alloc(subscriber->member.node->manager.pool, lent.size, &need->data);
 
     if (status == CAIRN_OK)
-        status = cm_get_start(lent, direct ? out + first : cm_slice_data(need->data), &need->get);
+        status = direct ? cm_get_start(lent, out + first, &need->get)
+                        : cm_get_start_into(lent, need->data, &need->get);
     cm_buffer_release(lent.buffer);
     return status;
 }
@@ -75,7 +76,7 @@ static cairn_status start_joint_fetch(cairn_subscriber *subscriber, fp_need *nee
     lent.size = last.offset + last.size - lent.offset;
     CM_TRY(cm_buffer_alloc(subscriber->member.node->manager.pool, lent.size, &joint));
 
-    cairn_status status = cm_get_start(lent, cm_slice_data(joint), &needs->get);
+    cairn_status status = cm_get_start_into(lent, joint, &needs->get);
 
     for (fp_need *need = needs; need < needs + count; need++) {
         cm_buffer_release(need->data.buffer);

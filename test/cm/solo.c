@@ -78,9 +78,16 @@ int run_solos_over_transports(const solo *tests, size_t count, const char *patte
     cairn_transport_info info;
     int failed = 0;
 
+    if (getenv("TEST_FABRIC")) {
+        scene_choose_tests(pattern ? pattern : "*");
+        return run_with(tests, count, scene_network(), "");
+    }
     cmocka_set_test_filter(pattern);
     setenv("CAIRN_INTERFACE", "lo", 1);
-    for (size_t i = 0; cairn_transport_at(i, &info); i++) {
+    for (size_t i = 0; cm_transport_at(i); i++) {
+        if (cm_transport_at(i)->capabilities & CM_FABRIC)
+            continue;
+        cairn_transport_at(i, &info);
         if (!info.available) {
             print_message("%s is not tested: %s\n", info.name, info.detail);
             continue;

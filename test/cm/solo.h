@@ -17,7 +17,8 @@ typedef struct solo {
 /* Runs each test in a scene, and returns how many failed. `pattern`, unless NULL, picks by name. */
 int run_solos(const solo *tests, size_t count, const char *pattern);
 /* The same once for each transport that works here, which CAIRN_TRANSPORT then names; and again
- * with CAIRN_ENCRYPT=off for each that has its data cross the socket. */
+ * with CAIRN_ENCRYPT=off for each that has its data cross the socket. A fabric is
+ * tested only if TEST_FABRIC names it, and then alone. */
 int run_solos_over_transports(const solo *tests, size_t count, const char *pattern);
 
 /* Up to PATTERN_SIZE bytes of noise, which differ from those of nearby seeds. */

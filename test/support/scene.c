@@ -105,7 +105,28 @@ int scene_setup_shm(void **state)
 int scene_setup_tcp(void **state)
 {
     (void)state;
-    return setup_over("tcp");
+    return setup_over(scene_network());
+}
+
+const char *scene_network(void)
+{
+    return getenv("TEST_FABRIC") ? getenv("TEST_FABRIC") : "tcp";
+}
+
+/* A module that is loaded here need not be loaded by each rank. */
+void scene_choose_tests(const char *pattern)
+{
+    cairn_transport_info info;
+
+    cmocka_set_test_filter(pattern || !getenv("TEST_FABRIC") ? pattern : "* over tcp");
+    if (!getenv("TEST_FABRIC"))
+        return;
+    setenv("CAIRN_INTERFACE", "lo", 0);
+    setenv("CAIRN_TRANSPORT", scene_network(), 1);
+    for (size_t i = 0; cairn_transport_at(i, &info); i++) {
+        if (strcmp(info.name, scene_network()) == 0)
+            print_message("%s stands for tcp: %s\n", info.name, info.detail);
+    }
 }
 
 static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *walk)

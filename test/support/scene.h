@@ -25,6 +25,11 @@ int scene_teardown(void **state);
 int scene_setup_shm(void **state);
 int scene_setup_tcp(void **state);
 
+/* With TEST_FABRIC=ofi or verbs in the environment, a program runs only its tests "over tcp", and
+ * that transport takes TCP's place in them. These give it or else "tcp"; and set the filter. */
+const char *scene_network(void);
+void scene_choose_tests(const char *pattern);
+
 /* The parameter that CMocka gives a test, for which scenes have no use. */
 #define SCENE_STATE __attribute__((unused)) void **state /* NOLINT(bugprone-macro-parentheses) */
 
@@ -37,8 +42,7 @@ int scene_setup_tcp(void **state);
 
 /* Runs the tests, or only those whose names match the pattern in argv[1]. */
 #define RUN_SCENES(tests, argc, argv)                                                              \
-    (cmocka_set_test_filter((argc) > 1 ? (argv)[1] : NULL),                                        \
-     cmocka_run_group_tests(tests, NULL, NULL))
+    (scene_choose_tests((argc) > 1 ? (argv)[1] : NULL), cmocka_run_group_tests(tests, NULL, NULL))
 
 /* Zeroed memory that ranks started later share with the test, until teardown. */
 void *scene_share(size_t size);

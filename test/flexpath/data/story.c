@@ -3,9 +3,17 @@
 #include <stdatomic.h>
 
 const way way_shm = {"transport=shm", "shm"};
-const way way_tcp = {"transport=tcp", "tcp"};
+way way_tcp;
 const way way_plain_tcp = {"transport=tcp encrypt=off", "tcp"};
 const way way_log = {"", "log"};
+
+__attribute__((constructor)) static void choose_network(void)
+{
+    static char settings[32];
+
+    snprintf(settings, sizeof settings, "transport=%s", scene_network());
+    way_tcp = (way){settings, scene_network()};
+}
 
 typedef struct part {
     const story *plot;

@@ -16,7 +16,8 @@ typedef struct way {
     const char *transport; /* as cairn_inquire_step must name it */
 } way;
 
-extern const way way_shm, way_tcp, way_plain_tcp, way_log;
+extern const way way_shm, way_plain_tcp, way_log;
+extern way way_tcp; /* or the fabric that stands for it */
 
 /* The test's state is the way. */
 #define OVER(how, test)                                                                            \

@@ -168,7 +168,7 @@ static cm_agreement agree(sim_end *end, const cm_manager *manager, const sim_pac
     uint32_t shared = manager->transports & theirs.transports;
     bool local = theirs.process->host == end->process->host && cm_transport_choose(shared, true);
     cm_agreement agreement = {&socket->base, cm_transport_choose(shared, local),
-                              CM_MIN(manager->settings.window, theirs.window), ""};
+                              .window = CM_MIN(manager->settings.window, theirs.window)};
 
     if (!agreement.transport)
         sim_fail("it shares no transport with its peer");

@@ -1,0 +1,136 @@
+/* A link's socket: the sign of life, the bell of a card that has none, and the last batches. */
+#include "cm/fabric/link.h"
+
+#include <string.h>
+#include <sys/epoll.h>
+
+enum {
+    READ_SIZE = 16 << 10
+};
+
+/* If the peer has gone, the input will tell that after its last note. */
+static cairn_status write_notes(fabric_link *link)
+{
+    fabric_tape *out = &link->notes_out;
+    size_t left = fabric_tape_left(out), moved = 0;
+
+    if (left) {
+        struct iovec rest = {out->bytes.at + out->start, left};
+
+        link->mute = link->mute || cm_socket_write(link->base.socket, &rest, 1, &moved) != CAIRN_OK;
+        fabric_tape_skip(out, link->mute ? left : moved);
+    }
+    return cm_loop_watch(link->base.loop, &link->watch,
+                         EPOLLIN | (fabric_tape_left(out) ? EPOLLOUT : 0));
+}
+
+void fabric_note(fabric_link *link, fabric_kind kind, const void *body, size_t size)
+{
+    cairn_status status = fabric_tape_add(&link->notes_out, kind, body, size);
+
+    fabric_check(link, status == CAIRN_OK ? write_notes(link) : status);
+}
+
+void fabric_wake_peer(fabric_link *link)
+{
+    if (link->peer_asleep) {
+        link->peer_asleep = false;
+        fabric_note(link, FABRIC_RING, "", 0);
+    }
+}
+
+/* Batches, credit or reads of ours may have crossed its note. */
+static void on_asleep(fabric_link *link, uint32_t taken, uint32_t credited)
+{
+    link->peer_asleep = true;
+    if (taken != link->posted || credited != link->taken_told || !cm_list_empty(&link->fetches))
+        fabric_wake_peer(link);
+}
+
+static cairn_status take_note(fabric_link *link, fabric_record note, const char *body)
+{
+    uint32_t counts[2];
+
+    if (note.kind == FABRIC_ASLEEP && note.size == sizeof counts) {
+        memcpy(counts, body, sizeof counts);
+        on_asleep(link, counts[0], counts[1]);
+    } else if (note.kind == FABRIC_RING) {
+        link->said_asleep = false;
+        link->fabric->active = cm_now();
+    } else if (note.kind == FABRIC_COPY && note.size >= sizeof(fabric_batch)) {
+        return fabric_take_batch(link, body, note.size);
+    } else {
+        return cm_fail(CAIRN_CORRUPT, "it sent a malformed note");
+    }
+    return CAIRN_OK;
+}
+
+static cairn_status take_notes(fabric_link *link)
+{
+    fabric_record note;
+
+    for (const char *body; (body = fabric_tape_peek(&link->notes_in, &note));) {
+        CM_TRY(take_note(link, note, body));
+        fabric_tape_skip(&link->notes_in, fabric_span(note.size));
+    }
+    return note.size > FABRIC_SLOT ? cm_fail(CAIRN_CORRUPT, "it sent a malformed note") : CAIRN_OK;
+}
+
+static cairn_status read_notes(fabric_link *link)
+{
+    fabric_tape *in = &link->notes_in;
+    size_t moved;
+
+    do {
+        cm_fault end = {0};
+
+        CM_TRY(CM_RESERVE(&in->bytes, READ_SIZE));
+        cm_fault_keep(&end, cm_socket_read(link->base.socket, in->bytes.at + in->bytes.count,
+                                           READ_SIZE, &moved));
+        if (end.status != CAIRN_OK) {
+            /* What a peer sent before it was killed is still with the card. */
+            fabric_drain(link->fabric);
+            return cm_fault_hand_over(&end);
+        }
+        in->bytes.count += moved;
+        CM_TRY(take_notes(link));
+    } while (cm_socket_has_input(link->base.socket) && moved);
+    return CAIRN_OK;
+}
+
+static void on_socket(cm_watch *watch, uint32_t events)
+{
+    fabric_link *link = CM_OWNER(watch, fabric_link, watch);
+
+    if (events & EPOLLOUT)
+        fabric_check(link, write_notes(link));
+    if (events & ~(uint32_t)EPOLLOUT)
+        fabric_check(link, read_notes(link));
+}
+
+cairn_status fabric_notes_start(fabric_link *link)
+{
+    link->watch = (cm_watch){on_socket, link->base.socket->fd, 0};
+    return write_notes(link);
+}
+
+/* Cards differ in what survives their closing, and the peer may not look for a long time. So the
+ * batches that have no credit go again on the socket, where the kernel keeps them. */
+bool fabric_finish(cm_link *base)
+{
+    fabric_link *link = fabric_link_of(base);
+
+    fabric_send(link);
+    fabric_seal(link);
+    if (link->sealed - link->copied > link->sealed - link->credited)
+        link->copied = link->credited;
+    for (; link->copied != link->sealed; link->copied++) {
+        const cm_operation *batch = &link->sends[link->copied % FABRIC_SLOTS].operation;
+
+        fabric_note(link, FABRIC_COPY, batch->data, batch->size);
+    }
+    if (fabric_tape_left(&link->unsent) || link->pushes.count || fabric_tape_left(&link->notes_out))
+        return false;
+    link->mute = true;
+    return cm_socket_finish(base->socket);
+}
