@@ -63,19 +63,29 @@ static struct rdma_cm_id *bind_to(struct rdma_event_channel *events, struct sock
     return NULL;
 }
 
+static bool is_running(const struct ifaddrs *entries, const char *interface)
+{
+    while (entries && strcmp(entries->ifa_name, interface) != 0)
+        entries = entries->ifa_next;
+    return entries && entries->ifa_flags & IFF_RUNNING;
+}
+
 struct rdma_cm_id *verbs_bind(struct rdma_event_channel *events, const cm_card *card,
                               char error[CM_DEVICE_ERROR_MAX])
 {
     char interface[IF_NAMESIZE];
     struct rdma_cm_id *id = NULL;
-    struct ifaddrs *entries = NULL;
+    struct ifaddrs *entries;
 
-    if (if_indextoname((unsigned)card->which, interface) && getifaddrs(&entries) == 0)
-        id = bind_to(events, address_of(entries, interface));
-    if (!id)
+    if (!if_indextoname((unsigned)card->which, interface) || getifaddrs(&entries) < 0) {
+        verbs_say_errno(error, "cannot find the interface of %s", card->name);
+        return NULL;
+    }
+    if (!is_running(entries, interface))
+        verbs_say(error, "the link of %s (%s) is down", card->name, interface);
+    else if (!(id = bind_to(events, address_of(entries, interface))))
         verbs_say_errno(error, "cannot bind to the address of %s", card->name);
-    if (entries)
-        freeifaddrs(entries);
+    freeifaddrs(entries);
     return id;
 }
 
@@ -113,83 +123,84 @@ static void insert(const cm_card *card, cm_card *cards, size_t count)
     cards[count] = *card;
 }
 
-static size_t find_cards(struct rdma_event_channel *events, const struct ifaddrs *entries,
-                         const char *only, cm_card *cards, char error[CM_DEVICE_ERROR_MAX])
+/* rdma_cm cannot say whose an interface is while that is down. */
+static bool find_owner(struct ibv_device **devices, const char *interface, cm_card *card)
 {
+    for (; *devices; devices++) {
+        char path[PATH_MAX], parent[IF_NAMESIZE + 1] = "";
+
+        snprintf(path, sizeof path, "%s/parent", (*devices)->ibdev_path);
+
+        FILE *emulated = fopen(path, "re");
+
+        if (emulated && fgets(parent, sizeof parent, emulated))
+            parent[strcspn(parent, "\n")] = '\0';
+        if (emulated)
+            fclose(emulated);
+        snprintf(path, sizeof path, "%s/device/net/%s", (*devices)->ibdev_path, interface);
+        if (strcmp(parent, interface) == 0 || access(path, F_OK) == 0) {
+            snprintf(card->name, sizeof card->name, "%s", ibv_get_device_name(*devices));
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A card that has an address was meant to work. If none does, one is listed all the same, so that
+ * the user hears why it does not open. */
+static size_t find_cards(struct rdma_event_channel *events, struct ibv_device **devices,
+                         const struct ifaddrs *entries, const char *only, cm_card *cards)
+{
+    cm_card down = {0};
     size_t count = 0;
 
-    if (*only)
-        verbs_say(error, "the interface %s is not an RDMA card's, or has no IP address", only);
-    else
-        verbs_say(error, "no RDMA card has an IP address; InfiniBand needs IPoIB for that");
     for (const struct ifaddrs *at = entries; at && count < CM_MAX_CARDS; at = at->ifa_next) {
         if ((*only && strcmp(at->ifa_name, only) != 0) || !at->ifa_addr ||
             at->ifa_addr != address_of(entries, at->ifa_name))
             continue;
-        if (!(at->ifa_flags & IFF_UP) && *only)
-            verbs_say(error, "the interface %s is down", only);
 
-        struct rdma_cm_id *id = bind_to(events, at->ifa_addr);
         cm_card card = {.which = if_nametoindex(at->ifa_name)};
+        struct rdma_cm_id *id = at->ifa_flags & IFF_RUNNING ? bind_to(events, at->ifa_addr) : NULL;
 
-        if (!id)
-            continue;
-        if (verbs_port_is_up(id->verbs, id->port_num, error)) {
+        if (id) {
             describe(id, &card);
             insert(&card, cards, count++);
+            rdma_destroy_id(id);
+        } else if (find_owner(devices, at->ifa_name, &card)) {
+            down = card;
         }
-        rdma_destroy_id(id);
     }
     while (count > 0 && cards[0].pci[0] && !cards[count - 1].pci[0])
         count--;
+    if (count == 0 && down.name[0])
+        cards[count++] = down;
     return count;
-}
-
-/* Returns whether any port is up. */
-static bool check_ports(char error[CM_DEVICE_ERROR_MAX])
-{
-    struct ibv_device **devices = ibv_get_device_list(NULL);
-    bool up = false;
-
-    verbs_say(error, "libibverbs finds no RDMA card");
-    for (size_t i = 0; devices && devices[i] && !up; i++) {
-        struct ibv_context *context = ibv_open_device(devices[i]);
-        struct ibv_device_attr facts = {0};
-
-        if (!context) {
-            verbs_say_errno(error, "cannot open %s", ibv_get_device_name(devices[i]));
-            continue;
-        }
-        ibv_query_device(context, &facts);
-        for (unsigned port = 1; port <= facts.phys_port_cnt && !up; port++)
-            up = verbs_port_is_up(context, (uint8_t)port, error);
-        ibv_close_device(context);
-    }
-    if (devices)
-        ibv_free_device_list(devices);
-    return up;
 }
 
 size_t verbs_list(const cm_card_wish *wish, cm_card *cards, char error[CM_DEVICE_ERROR_MAX])
 {
+    struct ibv_device **devices = ibv_get_device_list(NULL);
+    struct rdma_event_channel *events = NULL;
     struct ifaddrs *entries;
     size_t count = 0;
 
-    if (!check_ports(error))
-        return 0;
-
-    struct rdma_event_channel *events = rdma_create_event_channel();
-
-    if (!events) {
+    if (!devices || !*devices) {
+        verbs_say(error, "libibverbs finds no RDMA card");
+    } else if (!(events = rdma_create_event_channel())) {
         verbs_say_errno(error, "cannot open rdma_cm, which needs the kernel module rdma_ucm");
-        return 0;
-    }
-    if (getifaddrs(&entries) == 0) {
-        count = find_cards(events, entries, wish->interface, cards, error);
-        freeifaddrs(entries);
-    } else {
+    } else if (getifaddrs(&entries) < 0) {
         verbs_say_errno(error, "cannot list the network interfaces");
+    } else {
+        if (*wish->interface)
+            verbs_say(error, "the interface %s is not an RDMA card's", wish->interface);
+        else
+            verbs_say(error, "no RDMA card has an IP address; InfiniBand needs IPoIB for that");
+        count = find_cards(events, devices, entries, wish->interface, cards);
+        freeifaddrs(entries);
     }
-    rdma_destroy_event_channel(events);
+    if (events)
+        rdma_destroy_event_channel(events);
+    if (devices)
+        ibv_free_device_list(devices);
     return count;
 }

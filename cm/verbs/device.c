@@ -141,7 +141,8 @@ static bool set_up(verbs_device *device, const cm_card *card, char error[CM_DEVI
             return verbs_say_errno(error, "cannot set up the descriptors of %s", card->name);
         device->base.fds[device->base.fd_count++] = fds[i];
     }
-    return read_limits(device, error) && start_listening(device, error);
+    return verbs_port_is_up(device->context, device->listener->port_num, error) &&
+           read_limits(device, error) && start_listening(device, error);
 }
 
 static void close_device(cm_device *base)
@@ -217,7 +218,9 @@ static cm_region *pin(cm_device *base, void *data, size_t size, bool exposed, ui
 
     (void)key;
     if (!region || !register_region(verbs_device_of(base), region, data, size, exposed)) {
-        verbs_say_errno(base->error, "cannot register %zu bytes", size);
+        char scratch[64];
+
+        verbs_say(base->error, "%s", strerror_r(errno, scratch, sizeof scratch));
         if (region)
             unpin(base, &region->base);
         return NULL;
