@@ -46,6 +46,6 @@ bool cairn_transport_at(size_t index, cairn_transport_info *info)
         snprintf(info->detail, sizeof info->detail, "%.255s", cairn_last_error());
     if (info->available && (transport->capabilities & CM_FABRIC))
         info->available =
-            cm_fabric_examine(transport->name, &settings.node, info->detail, sizeof info->detail);
+            cm_fabric_examine(transport, &settings.node, info->detail, sizeof info->detail);
     return true;
 }

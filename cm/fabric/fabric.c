@@ -45,7 +45,7 @@ static cairn_status set_up(cm_fabric *self)
     self->device = self->opening.device;
     CM_TRY(check_opened(&self->opening));
     if (self->device->shares_receives) {
-        CM_TRY(fabric_slab_make(self, (size_t)SHARED_RECEIVES * FABRIC_SLOT, &self->inbox));
+        CM_TRY(fabric_slab_make(self, SHARED_RECEIVES * fabric_slot(self), &self->inbox));
         self->receives = calloc(SHARED_RECEIVES, sizeof *self->receives);
         if (!self->receives)
             return cm_fail_memory();
@@ -152,10 +152,10 @@ void cm_fabrics_close(cm_manager *manager)
     }
 }
 
-bool cm_fabric_examine(const char *name, const cm_node_settings *settings, char *detail,
-                       size_t size)
+bool cm_fabric_examine(const cm_transport *transport, const cm_node_settings *settings,
+                       char *detail, size_t size)
 {
-    cm_fabric trial = {.opening = {name, settings, .bell = -1}};
+    cm_fabric trial = {.transport = transport, .opening = {transport->name, settings, .bell = -1}};
     cairn_status status = cm_opening_start(&trial.opening);
 
     if (status == CAIRN_OK) {
@@ -165,7 +165,7 @@ bool cm_fabric_examine(const char *name, const cm_node_settings *settings, char 
     trial.driver = trial.opening.driver;
     trial.device = trial.opening.device;
     if (status == CAIRN_OK)
-        status = fabric_slab_make(&trial, (size_t)SHARED_RECEIVES * FABRIC_SLOT, &trial.inbox);
+        status = fabric_slab_make(&trial, SHARED_RECEIVES * fabric_slot(&trial), &trial.inbox);
     if (status == CAIRN_OK)
         snprintf(detail, size, "%s on %s, not encrypted", trial.opening.card.kind,
                  trial.opening.card.name);

@@ -8,8 +8,8 @@
 extern const cm_transport cm_ofi_transport, cm_verbs_transport;
 
 /* Whether a card can be opened. `detail` names it, or says why not. */
-bool cm_fabric_examine(const char *name, const cm_node_settings *settings, char *detail,
-                       size_t size);
+bool cm_fabric_examine(const cm_transport *transport, const cm_node_settings *settings,
+                       char *detail, size_t size);
 /* Opens the card of a transport that is forced, and waits for that. Called without the lock. */
 cairn_status cm_fabric_require(cm_manager *manager, const cm_transport *transport);
 /* Every connection has ended. */

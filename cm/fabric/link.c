@@ -6,7 +6,6 @@
 
 enum {
     CREDIT_ROOM = 4 << 10, /* after the slots, for a bare credit */
-    INLINE_LIMIT = 56 << 10,
     PUSH_LIMIT = 1 << 20,
 };
 
@@ -41,8 +40,8 @@ static cairn_status equip(fabric_link *link)
     cm_fabric *fabric = link->fabric;
     size_t slots = FABRIC_SLOTS + (fabric->device->shares_receives ? 0 : CM_PEER_RECEIVES);
 
-    CM_TRY(fabric_slab_make(fabric, slots * FABRIC_SLOT + CREDIT_ROOM, &link->slab));
-    fabric_output_init(link, link->slab.data + slots * FABRIC_SLOT);
+    CM_TRY(fabric_slab_make(fabric, slots * fabric_slot(fabric) + CREDIT_ROOM, &link->slab));
+    fabric_output_init(link, link->slab.data + slots * fabric_slot(fabric));
     CM_TRY(cm_random(&link->cookie, sizeof link->cookie));
     return cm_map_put(&fabric->by_cookie, link->cookie, link);
 }
@@ -83,7 +82,7 @@ cairn_status fabric_link_connect(fabric_link *link, const cm_meeting *meeting)
     link->peer->owner = link;
     if (!fabric->device->shares_receives)
         fabric_post_receives(fabric, link, link->receives, CM_PEER_RECEIVES,
-                             link->slab.data + (size_t)FABRIC_SLOTS * FABRIC_SLOT,
+                             link->slab.data + FABRIC_SLOTS * fabric_slot(fabric),
                              link->slab.region);
     fabric_stir(fabric);
     return CAIRN_OK;
@@ -149,7 +148,7 @@ void fabric_link_free(fabric_link *link)
     free(link);
 }
 
-#define FABRIC_TRANSPORT(module)                                                                   \
+#define FABRIC_TRANSPORT(module, slot)                                                             \
     static bool probe_##module(const cm_node_settings *settings, char *detail, size_t size)        \
     {                                                                                              \
         return cm_module_is_wanted(#module, settings, detail, size);                               \
@@ -157,8 +156,8 @@ void fabric_link_free(fabric_link *link)
     const cm_transport cm_##module##_transport = {                                                 \
         .name = #module,                                                                           \
         .capabilities = CM_FABRIC,                                                                 \
-        .max_frame = FABRIC_MAX_RECORD,                                                            \
-        .inline_limit = INLINE_LIMIT,                                                              \
+        .max_frame = (slot)-FABRIC_HEADERS,                                                        \
+        .inline_limit = (slot) - (slot) / 8,                                                       \
         .push_limit = PUSH_LIMIT,                                                                  \
         .probe = probe_##module,                                                                   \
         .finish = fabric_finish,                                                                   \
@@ -171,5 +170,5 @@ void fabric_link_free(fabric_link *link)
         .get = fabric_get,                                                                         \
     }
 
-FABRIC_TRANSPORT(ofi);
-FABRIC_TRANSPORT(verbs);
+FABRIC_TRANSPORT(ofi, FABRIC_SLOT);
+FABRIC_TRANSPORT(verbs, FABRIC_SMALL_SLOT);

@@ -12,7 +12,8 @@
 #include "cm/fabric/module.h"
 
 enum {
-    FABRIC_SLOT = 64 << 10,
+    FABRIC_SLOT = 64 << 10,       /* the largest */
+    FABRIC_SMALL_SLOT = 16 << 10, /* for verbs, where each link locks its own receives as well */
     FABRIC_SLOTS = 8,
     FABRIC_CREDIT_DUE = FABRIC_SLOTS / 2, /* so at most two bare credits are ever on their way */
     FABRIC_COMPLETIONS = 16,
@@ -48,7 +49,7 @@ typedef struct fabric_record {
     uint32_t kind;
 } fabric_record;
 
-#define FABRIC_MAX_RECORD (FABRIC_SLOT - sizeof(fabric_batch) - sizeof(fabric_record))
+#define FABRIC_HEADERS (sizeof(fabric_batch) + sizeof(fabric_record))
 #define FABRIC_UNREGISTERED UINT64_MAX /* in the place of an address */
 
 typedef struct fabric_source {
@@ -187,6 +188,11 @@ struct fabric_link {
 static inline fabric_link *fabric_link_of(cm_link *link)
 {
     return CM_OWNER(link, fabric_link, base);
+}
+
+static inline size_t fabric_slot(const cm_fabric *fabric)
+{
+    return fabric->transport->max_frame + FABRIC_HEADERS;
 }
 
 static inline size_t fabric_span(size_t size)

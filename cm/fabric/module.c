@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,6 +71,25 @@ static bool is_forced(const char *name, const cm_node_settings *settings)
     return strcmp(cm_settings_transport_name(settings->transport, forced), name) == 0;
 }
 
+/* EFA and Omni-Path cards are at their best only through libfabric. On any other, it would take
+ * long to load, and then use verbs itself. */
+static bool verbs_suit_every_card(void)
+{
+    static const char *const drivers[] = {"/sys/bus/pci/drivers/efa/*:*",
+                                          "/sys/bus/pci/drivers/hfi1/*:*",
+                                          "/sys/bus/pci/drivers/ib_qib/*:*", "/sys/class/cxi/*"};
+    char path[PATH_MAX];
+    bool found = false;
+
+    for (size_t i = 0; i < CM_COUNT(drivers) && !found; i++) {
+        glob_t cards;
+
+        found = glob(drivers[i], GLOB_NOSORT, NULL, &cards) == 0;
+        globfree(&cards);
+    }
+    return !found && find_module("verbs", path);
+}
+
 bool cm_module_is_wanted(const char *name, const cm_node_settings *settings, char *detail,
                          size_t size)
 {
@@ -80,6 +100,10 @@ bool cm_module_is_wanted(const char *name, const cm_node_settings *settings, cha
     if (!is_forced(name, settings) && !has_entries("/sys/class/infiniband") &&
         !(is_ofi && (settings->provider[0] || has_entries("/sys/class/cxi")))) {
         snprintf(detail, size, "this host shows no fabric hardware");
+        return false;
+    }
+    if (is_ofi && !is_forced(name, settings) && !settings->provider[0] && verbs_suit_every_card()) {
+        snprintf(detail, size, "this host's cards are left to verbs, unless ofi is asked for");
         return false;
     }
     if (!find_module(name, path)) {

@@ -60,7 +60,7 @@ static char *make_room(fabric_link *link, size_t size)
 {
     size_t span = fabric_span(size);
 
-    if (sizeof(fabric_batch) + link->used + span > FABRIC_SLOT)
+    if (sizeof(fabric_batch) + link->used + span > fabric_slot(link->fabric))
         fabric_seal(link);
     if (link->sealed - link->credited >= FABRIC_SLOTS || open_slot(link)->posted)
         return NULL;
@@ -130,9 +130,10 @@ static cairn_status queue_slice(fabric_link *link, cm_queue *queue, cm_slice sli
 
 static void write_answers(fabric_link *link)
 {
+    size_t most = link->fabric->transport->max_frame;
+
     for (cm_slice *rest; (rest = cm_queue_at(&link->answers, 0));) {
-        size_t room = link->used + LEAST_ANSWER < FABRIC_MAX_RECORD ? FABRIC_MAX_RECORD - link->used
-                                                                    : FABRIC_MAX_RECORD;
+        size_t room = link->used + LEAST_ANSWER < most ? most - link->used : most;
         size_t size = CM_MIN(rest->size, room);
 
         if (!write_record(link, FABRIC_ANSWER, cm_slice_data(*rest), size))
@@ -280,7 +281,7 @@ static fabric_job send_from(fabric_link *link, char *data)
 void fabric_output_init(fabric_link *link, char *credit_room)
 {
     for (size_t i = 0; i < FABRIC_SLOTS; i++)
-        link->sends[i] = send_from(link, link->slab.data + i * FABRIC_SLOT);
+        link->sends[i] = send_from(link, link->slab.data + i * fabric_slot(link->fabric));
     link->bare_credit = send_from(link, credit_room);
     link->send_soon.run = on_send_soon;
     link->send_later.run = on_send_later;

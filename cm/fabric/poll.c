@@ -28,8 +28,16 @@ void fabric_stir(cm_fabric *self)
     loop->stirred = true;
 }
 
+static void stop_watching(cm_fabric *self)
+{
+    for (size_t i = 0; i < CM_DEVICE_FDS; i++)
+        cm_loop_watch(&self->manager->loop, &self->watches[i].watch, 0);
+}
+
+/* The descriptors of a card that has been removed stay readable. */
 static void fail_device(cm_fabric *self)
 {
+    stop_watching(self);
     cm_fault_keep(&self->fault, cm_fail(CAIRN_SYSTEM, "%s", self->device->error));
     cm_list_each (at, &self->links)
         fabric_link_break(CM_OWNER(at, fabric_link, in_fabric));
@@ -65,8 +73,8 @@ void fabric_post_receives(cm_fabric *self, fabric_link *link, fabric_job *jobs, 
 {
     for (size_t i = 0; i < count; i++) {
         jobs[i] = (fabric_job){.kind = FABRIC_RECEIVE, .link = link};
-        jobs[i].operation.data = data + i * FABRIC_SLOT;
-        jobs[i].operation.size = FABRIC_SLOT;
+        jobs[i].operation.data = data + i * fabric_slot(self);
+        jobs[i].operation.size = fabric_slot(self);
         jobs[i].operation.region = region;
         post_receive(self, &jobs[i]);
     }
@@ -77,7 +85,7 @@ static void on_message(cm_fabric *self, fabric_job *job, size_t size)
 {
     fabric_batch batch;
 
-    if (size < sizeof batch || size > FABRIC_SLOT)
+    if (size < sizeof batch || size > fabric_slot(self))
         return;
     memcpy(&batch, job->operation.data, sizeof batch);
 
@@ -245,6 +253,5 @@ void fabric_stop_polling(cm_fabric *self)
 {
     cm_list_remove(&self->poller.link);
     cm_timer_stop(&self->nap);
-    for (size_t i = 0; i < CM_DEVICE_FDS; i++)
-        cm_loop_watch(&self->manager->loop, &self->watches[i].watch, 0);
+    stop_watching(self);
 }

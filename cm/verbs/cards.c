@@ -146,7 +146,9 @@ static bool find_owner(struct ibv_device **devices, const char *interface, cm_ca
     return false;
 }
 
-/* A card that has an address was meant to work. If none does, one is listed all the same, so that
+/* Only those of the best kind are listed, so that all ranks agree.
+ *
+ * A card that has an address was meant to work. If none does, one is listed all the same, so that
  * the user hears why it does not open. */
 static size_t find_cards(struct rdma_event_channel *events, struct ibv_device **devices,
                          const struct ifaddrs *entries, const char *only, cm_card *cards)
@@ -170,7 +172,7 @@ static size_t find_cards(struct rdma_event_channel *events, struct ibv_device **
             down = card;
         }
     }
-    while (count > 0 && cards[0].pci[0] && !cards[count - 1].pci[0])
+    while (count > 0 && place_of(&cards[count - 1]) > place_of(cards))
         count--;
     if (count == 0 && down.name[0])
         cards[count++] = down;

@@ -76,6 +76,11 @@ void *scene_share(size_t size)
     return memory;
 }
 
+static const char *interface(void)
+{
+    return getenv("TEST_INTERFACE") ? getenv("TEST_INTERFACE") : "lo";
+}
+
 static int setup_over(const char *transport)
 {
     const char *parent = getenv("TMPDIR");
@@ -87,7 +92,7 @@ static int setup_over(const char *transport)
     scene.cues = scene_share(sizeof(notes));
     scene.messages = scene_share(sizeof(notes));
     cairn_set_log_handler(add_note, scene.messages);
-    return setenv("CAIRN_INTERFACE", "lo", 1) || setenv("CAIRN_TRANSPORT", transport, 1);
+    return setenv("CAIRN_INTERFACE", interface(), 1) || setenv("CAIRN_TRANSPORT", transport, 1);
 }
 
 int scene_setup(void **state)
@@ -121,7 +126,7 @@ void scene_choose_tests(const char *pattern)
     cmocka_set_test_filter(pattern || !getenv("TEST_FABRIC") ? pattern : "* over tcp");
     if (!getenv("TEST_FABRIC"))
         return;
-    setenv("CAIRN_INTERFACE", "lo", 0);
+    setenv("CAIRN_INTERFACE", interface(), 1);
     setenv("CAIRN_TRANSPORT", scene_network(), 1);
     for (size_t i = 0; cairn_transport_at(i, &info); i++) {
         if (strcmp(info.name, scene_network()) == 0)

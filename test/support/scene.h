@@ -18,7 +18,8 @@
 /* Seconds after which a wait that should have ended fails its test. */
 #define DEADLINE 60.0
 
-/* Setup also sets CAIRN_INTERFACE=lo. Teardown kills what is still running, and removes all. */
+/* Setup also sets CAIRN_INTERFACE to lo, or to TEST_INTERFACE. Teardown kills what is still
+ * running, and removes all. */
 int scene_setup(void **state);
 int scene_teardown(void **state);
 /* As scene_setup, with CAIRN_TRANSPORT set. */

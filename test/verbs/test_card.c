@@ -13,14 +13,14 @@
 #define ANY "transport=auto interface=rxenet"
 #define VERBS "transport=verbs interface=rxenet"
 
-/* A contact that seems to be from another host, so that shm is not used. */
+/* With no Unix socket in its contact, a peer is taken to be on another host. */
 static pair join_from_afar(site *near, site *far)
 {
-    char *place = far->manager.contact;
+    char *local = far->manager.contact;
 
-    for (int field = 0; field < 3; field++)
-        place = strchr(place, '/') + 1;
-    *place = *place == '1' ? '2' : '1';
+    for (int field = 0; field < 4; field++)
+        local = strchr(local, '/') + 1;
+    *local = '0';
     return join(near, far);
 }
 

@@ -25,7 +25,7 @@ typedef struct part {
 /* However slow the machine, no side loses patience before the test does. */
 static const char *settings_for(const way *how, const char *more, char out[256])
 {
-    snprintf(out, 256, "interface=lo patience=60s timeout=60s %s %s", how->settings,
+    snprintf(out, 256, "patience=60s timeout=60s %s %s", how->settings,
              more ? more : "");
     return out;
 }
