@@ -23,6 +23,7 @@ struct fabric_fetch {
     size_t started, arrived;
     size_t answered; /* where the next answer goes */
     bool bounces;    /* its landing cannot be registered */
+    cm_slice copy;   /* of a push, from the socket; its size is what has come */
 };
 
 static void free_fetch(fabric_link *link, fabric_fetch *fetch)
@@ -30,6 +31,7 @@ static void free_fetch(fabric_link *link, fabric_fetch *fetch)
     cm_list_remove(&fetch->in_link);
     cm_list_remove(&fetch->in_unread);
     cm_buffer_release(fetch->landing.buffer);
+    cm_buffer_release(fetch->copy.buffer);
     cm_heap_free(&link->fabric->manager->heap, fetch, sizeof *fetch);
 }
 
@@ -91,12 +93,41 @@ bool fabric_take_landing(fabric_link *link, cm_slice *slice)
 {
     fabric_fetch *oldest = cm_queue_at(&link->landings, 0);
 
+    /* Reads of it may be under way, so it stays until the link goes. */
+    if (oldest && oldest->copy.buffer && oldest->copy.size == oldest->source.size) {
+        *slice = oldest->copy;
+        oldest->copy.buffer = NULL;
+        cm_list_remove(&oldest->in_unread);
+        cm_queue_pop(&link->landings);
+        return true;
+    }
     if (!oldest || !is_whole(oldest))
         return false;
     *slice = oldest->landing;
     oldest->landing.buffer = NULL;
     free_fetch(link, cm_queue_pop(&link->landings));
     return true;
+}
+
+cairn_status fabric_take_push_copy(fabric_link *link, const char *note, size_t size)
+{
+    fabric_request piece;
+
+    memcpy(&piece, note, sizeof piece);
+    if (piece.number < link->pushes_delivered)
+        return CAIRN_OK;
+
+    uint64_t index = piece.number - link->pushes_delivered;
+    fabric_fetch *fetch = index < link->landings.count ? cm_queue_at(&link->landings, index) : NULL;
+
+    if (!fetch || piece.size != size - sizeof piece || piece.offset != fetch->copy.size ||
+        piece.size > fetch->source.size - piece.offset)
+        return cm_fail(CAIRN_CORRUPT, "it copied what it had not pushed");
+    if (!fetch->copy.buffer)
+        CM_TRY(cm_conn_landing(link->base.conn, fetch->source.size, &fetch->copy));
+    memcpy(cm_slice_data(fetch->copy) + piece.offset, note + sizeof piece, piece.size);
+    fetch->copy.size = piece.offset + piece.size;
+    return fabric_deliver_held(link);
 }
 
 static cairn_status count_arrival(fabric_link *link, fabric_fetch *fetch, size_t size)

@@ -41,7 +41,8 @@ typedef enum fabric_kind {
     /* On the socket. */
     FABRIC_ASLEEP, /* counts of batches taken in, and credited; ring on sending or reading */
     FABRIC_RING,
-    FABRIC_COPY, /* a batch without credit, from a link that is closing */
+    FABRIC_COPY,      /* a batch without credit, from a link that is closing */
+    FABRIC_PUSH_COPY, /* likewise a fabric_request, and those bytes of a push that is unread */
 } fabric_kind;
 
 typedef struct fabric_record {
@@ -170,6 +171,8 @@ struct fabric_link {
     fabric_tape unsent; /* records that go before any further frame */
     cm_queue pushes;    /* slices that the peer has yet to read */
     uint64_t pushes_landed;
+    fabric_request next_copy; /* of a push, to the socket */
+    cm_time copy_from;
     cm_queue answers; /* slices that it has asked for */
 
     uint32_t taken, taken_told;
@@ -302,6 +305,7 @@ bool fabric_take_landing(fabric_link *link, cm_slice *slice);
 cairn_status fabric_post_reads(fabric_link *link);
 cairn_status fabric_read_ended(fabric_read *read, bool failed);
 cairn_status fabric_take_answer(fabric_link *link, const char *data, size_t size);
+cairn_status fabric_take_push_copy(fabric_link *link, const char *note, size_t size);
 void fabric_fetches_discard(fabric_link *link);
 
 /* trial.c. Neither closes the link before it returns. */

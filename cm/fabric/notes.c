@@ -4,8 +4,12 @@
 #include <string.h>
 #include <sys/epoll.h>
 
+/* A peer that is there reads what was pushed sooner than this. */
+#define PUSH_GRACE (20 * CM_MILLISECOND)
+
 enum {
-    READ_SIZE = 16 << 10
+    READ_SIZE = 16 << 10,
+    COPY_SIZE = 16 << 10,
 };
 
 /* If the peer has gone, the input will tell that after its last note. */
@@ -59,6 +63,8 @@ static cairn_status take_note(fabric_link *link, fabric_record note, const char 
         link->fabric->active = cm_now();
     } else if (note.kind == FABRIC_COPY && note.size >= sizeof(fabric_batch)) {
         return fabric_take_batch(link, body, note.size);
+    } else if (note.kind == FABRIC_PUSH_COPY && note.size >= sizeof(fabric_request)) {
+        return fabric_take_push_copy(link, body, note.size);
     } else {
         return cm_fail(CAIRN_CORRUPT, "it sent a malformed note");
     }
@@ -114,8 +120,35 @@ cairn_status fabric_notes_start(fabric_link *link)
     return write_notes(link);
 }
 
+/* Returns whether every push has been read or copied. */
+static bool copy_pushes(fabric_link *link)
+{
+    fabric_request *next = &link->next_copy;
+    char note[sizeof *next + COPY_SIZE];
+
+    if (!link->copy_from)
+        link->copy_from = cm_now() + PUSH_GRACE;
+    if (next->number < link->pushes_landed)
+        *next = (fabric_request){.number = link->pushes_landed};
+    while (next->number - link->pushes_landed < link->pushes.count) {
+        const cm_slice *pushed = cm_queue_at(&link->pushes, next->number - link->pushes_landed);
+
+        if (cm_now() < link->copy_from || fabric_tape_left(&link->notes_out))
+            return false;
+        next->size = CM_MIN(pushed->size - next->offset, COPY_SIZE);
+        memcpy(note, next, sizeof *next);
+        memcpy(note + sizeof *next, cm_slice_data(*pushed) + next->offset, next->size);
+        fabric_note(link, FABRIC_PUSH_COPY, note, sizeof *next + next->size);
+        next->offset += next->size;
+        if (next->offset == pushed->size)
+            *next = (fabric_request){.number = next->number + 1};
+    }
+    return true;
+}
+
 /* Cards differ in what survives their closing, and the peer may not look for a long time. So the
- * batches that have no credit go again on the socket, where the kernel keeps them. */
+ * batches that have no credit, and pushes that are unread, go again on the socket, where the kernel
+ * keeps them. */
 bool fabric_finish(cm_link *base)
 {
     fabric_link *link = fabric_link_of(base);
@@ -129,7 +162,7 @@ bool fabric_finish(cm_link *base)
 
         fabric_note(link, FABRIC_COPY, batch->data, batch->size);
     }
-    if (fabric_tape_left(&link->unsent) || link->pushes.count || fabric_tape_left(&link->notes_out))
+    if (fabric_tape_left(&link->unsent) || !copy_pushes(link) || fabric_tape_left(&link->notes_out))
         return false;
     link->mute = true;
     return cm_socket_finish(base->socket);

@@ -158,9 +158,11 @@ static void what_was_sent_outlasts_its_manager(void)
 
     send_head(ends.near, 10, 1);
     send_head(ends.near, 40 * KIB, 2);
+    send_head(ends.near, 100 * KIB, 3);
     site_close(site_of(ends.near));
     expect_head(ends.far, 10, 1);
     expect_head(ends.far, 40 * KIB, 2);
+    expect_head(ends.far, 100 * KIB, 3);
     expect_ending(ends.far, CAIRN_END, "closed its end");
 }
 
