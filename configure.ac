@@ -12,8 +12,8 @@ LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
-PKG_CHECK_MODULES([CORE], [openssl >= 3.0 libxxhash >= 0.8 libffi yaml-0.1 jansson], [],
-  [AC_MSG_ERROR([libcairn needs OpenSSL 3, xxHash, libffi, libyaml and Jansson; "tools/quickstart deps" installs them])])
+PKG_CHECK_MODULES([CORE], [openssl >= 3.0 libxxhash >= 0.8 libffi yaml-0.1 jansson liblz4 libzstd], [],
+  [AC_MSG_ERROR([libcairn needs OpenSSL 3, xxHash, libffi, libyaml, Jansson, LZ4 and Zstandard; "tools/quickstart deps" installs them])])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 
 AC_CHECK_DECL([TCC_RELOCATE_AUTO], [],

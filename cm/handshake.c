@@ -42,7 +42,8 @@ static cairn_status exchange_hellos(cm_handshake *handshake, uint32_t *awaits)
     cm_hello ours = {MAGIC,
                      PROTOCOL_VERSION,
                      manager->transports,
-                     (uint32_t)manager->settings.encrypt,
+                     (uint16_t)manager->settings.encrypt,
+                     (uint16_t)manager->settings.codec,
                      manager->settings.window,
                      getpid(),
                      ""};
@@ -98,6 +99,7 @@ static cairn_status agree(cm_handshake *handshake, cm_agreement *agreement)
     if (!agreement->transport && !agreement->fabrics)
         return cm_fail(CAIRN_UNSUPPORTED, "the two ends allow no transport in common");
     agreement->encrypt = manager->settings.encrypt || theirs->encrypt;
+    socket->codec = theirs->codec ? theirs->codec : manager->settings.codec;
     agreement->socket = socket;
     if (!agreement->fabrics)
         cm_agreement_ready_socket(agreement);

@@ -10,7 +10,8 @@ typedef struct cm_hello {
     char magic[6];
     uint16_t version;
     uint32_t transports;
-    uint32_t encrypt;
+    uint16_t encrypt;
+    uint16_t codec;
     uint64_t window;
     int64_t pid;
     char host[72];

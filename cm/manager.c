@@ -61,6 +61,7 @@ cairn_status cm_manager_init(cm_manager *manager, const cm_node_settings *settin
     manager->settings = *settings;
     manager->accept = accept;
     cm_list_init(&manager->conns);
+    cm_press_init(&manager->press, &manager->loop);
     cm_list_init(&manager->fabrics);
     CM_TRY(cm_contact_init(&manager->self));
     if (settings->interface[0])
@@ -93,6 +94,7 @@ void cm_manager_close(cm_manager *manager)
         cm_conn_finish(CM_OWNER(at, cm_conn, in_manager));
     /* Each connection limits how long it takes to close. */
     cm_loop_pause(&manager->loop, all_closed, manager, CM_FOREVER);
+    cm_press_close(&manager->press);
     cm_fabrics_close(manager);
     cm_pool_release(manager->pool);
     manager->pool = NULL;

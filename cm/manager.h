@@ -5,7 +5,7 @@
 #include "cm/buffer.h"
 #include "cm/contact.h"
 #include "cm/heap.h"
-#include "cm/loop.h"
+#include "cm/press.h"
 
 typedef struct cm_stream cm_stream;
 typedef struct cm_listener cm_listener;
@@ -21,6 +21,7 @@ struct cm_manager {
     cm_acceptor *accept;
     cm_heap heap;
     cm_pool *pool;
+    cm_press press;
     cm_contact self;
     char contact[CM_CONTACT_MAX]; /* empty until it listens */
     cm_listener *listener;

@@ -13,6 +13,7 @@ typedef struct cm_socket {
     bool local; /* it is a Unix socket, which alone proves that the peer is on this host */
     struct ssl_st *tls;
     cm_records *records; /* once TLS is kept */
+    size_t codec;        /* for data that this end sends; it is 0 at both ends or at neither */
     unsigned char key[CM_KEY_SIZE];
 } cm_socket;
 

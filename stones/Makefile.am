@@ -8,6 +8,8 @@ libcore_la_SOURCES += \
 	stones/action.c stones/control.c stones/control.h stones/errors.c stones/timer.c \
 	stones/bridge.c stones/bridge.h stones/multiqueue.c stones/multiqueue.h \
 	stones/snippet.c stones/split.c stones/terminal.c \
+	stones/codec/codec.h stones/codec/lz4.c stones/codec/shuffle.c stones/codec/table.c \
+	stones/codec/zstd.c \
 	stones/store/reader.c stones/store/spool.c stones/store/spool.h \
 	stones/store/store.c stones/store/store.h
 include stones/define/Makefile.am

@@ -2,6 +2,7 @@
 
 #include "cm/base/thread.h"
 #include "stones/bridge.h"
+#include "stones/codec/codec.h"
 #include "stones/control.h"
 #include "stones/remote/session.h"
 
@@ -29,11 +30,13 @@ cairn_status node_open(const cm_settings *settings, cairn_node **node)
     if (status == CAIRN_OK)
         status = cm_manager_init(&made->manager, &settings->node, bridge_accept);
 
-    if (status == CAIRN_OK)
-        *node = made;
-    else
+    if (status != CAIRN_OK) {
         free(made);
-    return status;
+        return status;
+    }
+    made->manager.press.packer = &codec_packer;
+    *node = made;
+    return CAIRN_OK;
 }
 
 void node_unlock_and_release(cairn_node *node)

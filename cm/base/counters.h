@@ -12,6 +12,8 @@
     X(bytes_sent)                                                                                  \
     X(bytes_received)                                                                              \
     X(bytes_lent)                                                                                  \
+    X(bytes_before_codec)                                                                          \
+    X(bytes_after_codec)                                                                           \
     X(types_sent)                                                                                  \
     X(types_received)                                                                              \
     X(events_undeliverable)                                                                        \

@@ -12,6 +12,7 @@
       "Forces a transport, and fails if it cannot be had.")                                        \
     X(provider, text, NULL, "", "The libfabric provider that ofi uses, such as cxi or efa.")       \
     X(encrypt, flag, NULL, "on", "TCP is encrypted unless both ends turn this off.")               \
+    X(codec, choice, "off|lz4|zstd", "off", "Compresses what crosses TCP, if either end sets it.") \
     X(interface, text, NULL, "", "The one network interface to listen on, such as ib0 or lo.")     \
     X(port, count, NULL, "0", "The TCP port to listen on; 0 takes any free one.")                  \
     X(progress, choice, "thread|manual", "thread",                                                 \

@@ -5,6 +5,7 @@
 
 enum {
     BULK_PER_TURN = 1 << 20,
+    MOST_PER_TURN = 2 * BULK_PER_TURN,
     /* Frames are acted on a bufferful at a time, while they are in cache. */
     FRAMES_PER_TURN = TCP_INPUT / 2,
     /* Bulk data tends to follow bulk data, and what is read with the frames is copied twice. */
@@ -99,6 +100,18 @@ static cairn_status parse_all(tcp_link *tcp)
     return CAIRN_OK;
 }
 
+static cairn_status read_bytes(tcp_link *tcp, char *data, size_t size, size_t *moved)
+{
+    return tcp->chunks ? tcp_chunks_read(tcp->chunks, data, size, moved)
+                       : cm_socket_read(tcp->base.socket, data, size, moved);
+}
+
+static bool holds_input(const tcp_link *tcp)
+{
+    return cm_socket_has_input(tcp->base.socket) ||
+           (tcp->chunks && tcp_chunks_have_input(tcp->chunks));
+}
+
 /* `*asked` is how much it tried to read. */
 static cairn_status read_once(tcp_link *tcp, size_t *asked, size_t *moved)
 {
@@ -107,19 +120,25 @@ static cairn_status read_once(tcp_link *tcp, size_t *asked, size_t *moved)
 
     if (destination) {
         *asked = CM_MIN((size_t)in->bulk.size - in->bulk_read, BULK_PER_TURN);
-        CM_TRY(cm_socket_read(tcp->base.socket, destination, *asked, moved));
+        CM_TRY(read_bytes(tcp, destination, *asked, moved));
         return count_bulk(tcp, *moved);
     }
     *asked = CM_MIN(TCP_INPUT - in->end, in->follows_bulk ? READ_AFTER_BULK : TCP_INPUT);
-    CM_TRY(cm_socket_read(tcp->base.socket, in->bytes + in->end, *asked, moved));
+    CM_TRY(read_bytes(tcp, in->bytes + in->end, *asked, moved));
     in->follows_bulk &= *moved < *asked;
     in->end += *moved;
     return parse_all(tcp);
 }
 
-cairn_status tcp_read(tcp_link *tcp)
+static void read_later(cm_timer *timer)
 {
-    for (size_t total = 0;;) {
+    tcp_read(CM_OWNER(timer, tcp_link, in.read_later));
+}
+
+/* What has left the kernel may expand a thousandfold, and epoll will not tell of it. */
+static cairn_status read_for_a_turn(tcp_link *tcp)
+{
+    for (size_t total = 0; total < MOST_PER_TURN;) {
         size_t asked, moved;
 
         CM_TRY(read_once(tcp, &asked, &moved));
@@ -128,7 +147,19 @@ cairn_status tcp_read(tcp_link *tcp)
         bool enough =
             moved < asked || total >= (tcp->in.bulk.kind ? BULK_PER_TURN : FRAMES_PER_TURN);
 
-        if (moved == 0 || (enough && !cm_socket_has_input(tcp->base.socket)))
+        if (enough && !holds_input(tcp))
             return CAIRN_OK;
     }
+    tcp->in.read_later.fire = read_later;
+    cm_timer_start(tcp->base.loop, &tcp->in.read_later, cm_now() + 1);
+    return CAIRN_OK;
+}
+
+void tcp_read(tcp_link *tcp)
+{
+    cairn_status status = tcp->in.failed ? CAIRN_OK : read_for_a_turn(tcp);
+
+    tcp->in.failed |= status != CAIRN_OK;
+    if (status != CAIRN_OK)
+        cm_conn_fail(tcp->base.conn, status);
 }

@@ -9,7 +9,6 @@
 
 enum {
     FULL_BATCH = TCP_BATCH / 2,
-    PARTS_PER_WRITE = 64,
     BYTES_PER_WRITE = (4 << 20) + TCP_BATCH, /* so that the lock is not held for long */
 };
 
@@ -25,42 +24,37 @@ void tcp_output_discard(tcp_output *out)
     out->used = out->sent = out->inserts.count = out->next_insert = out->insert_sent = 0;
 }
 
-typedef struct gathering {
-    struct iovec parts[PARTS_PER_WRITE];
-    size_t count, bytes;
-    size_t skip; /* of the next part, because it has been sent */
-} gathering;
-
-static void gather(gathering *all, char *data, size_t size)
+void tcp_gather(tcp_gathering *all, char *data, size_t size)
 {
     size_t skipped = CM_MIN(all->skip, size);
 
     all->skip -= skipped;
     size = CM_MIN(size - skipped, BYTES_PER_WRITE - all->bytes);
-    if (size > 0 && all->count < PARTS_PER_WRITE) {
+    if (size > 0 && all->count < TCP_PARTS_PER_WRITE) {
         all->parts[all->count++] = (struct iovec){data + skipped, size};
         all->bytes += size;
     }
 }
 
-static void gather_pending(tcp_output *out, gathering *all)
+static void gather_pending(tcp_output *out, tcp_gathering *all)
 {
     size_t position = out->sent;
 
     all->count = all->bytes = 0;
     all->skip = out->insert_sent;
-    for (size_t i = out->next_insert; i < out->inserts.count && all->count < PARTS_PER_WRITE; i++) {
+    for (size_t i = out->next_insert; i < out->inserts.count && all->count < TCP_PARTS_PER_WRITE;
+         i++) {
         tcp_insert *insert = &out->inserts.at[i];
 
-        gather(all, out->batch + position, insert->position - position);
-        gather(all, (char *)&insert->lead, insert->lead_size);
+        tcp_gather(all, out->batch + position, insert->position - position);
+        tcp_gather(all, (char *)&insert->lead, insert->lead_size);
         if (insert->from_file)
             return;
         if (insert->slice.buffer)
-            gather(all, cm_slice_data(insert->slice), insert->slice.size);
+            tcp_gather(all, cm_slice_data(insert->slice), insert->slice.size);
         position = insert->position;
     }
-    gather(all, out->batch + position, out->used - position);
+    tcp_gather(all, out->batch + position, out->used - position);
 }
 
 static void advance(tcp_output *out, size_t moved)
@@ -89,7 +83,7 @@ static void advance(tcp_output *out, size_t moved)
 static cairn_status write_some(tcp_link *tcp, size_t *moved)
 {
     tcp_output *out = &tcp->out;
-    gathering all;
+    tcp_gathering all;
 
     gather_pending(out, &all);
     if (all.count > 0)
@@ -106,23 +100,69 @@ static cairn_status write_some(tcp_link *tcp, size_t *moved)
                                 CM_MIN(insert->slice.size - done, BYTES_PER_WRITE), moved);
 }
 
-void tcp_write(tcp_link *tcp)
+size_t tcp_output_take(tcp_output *out, char *to, size_t room)
+{
+    size_t taken = 0;
+    tcp_gathering all;
+
+    while (taken < room && !tcp_output_is_empty(out)) {
+        size_t before = taken;
+
+        gather_pending(out, &all);
+        for (size_t i = 0; i < all.count && taken < room; i++) {
+            size_t size = CM_MIN(all.parts[i].iov_len, room - taken);
+
+            memcpy(to + taken, all.parts[i].iov_base, size);
+            taken += size;
+        }
+        advance(out, taken - before);
+    }
+    return taken;
+}
+
+static void write_plainly(tcp_link *tcp)
 {
     tcp_output *out = &tcp->out;
     size_t moved = 0;
 
-    cm_task_cancel(&out->write_later);
     out->broken = out->broken || write_some(tcp, &moved) != CAIRN_OK;
     if (out->broken)
         tcp_output_discard(out);
     else
         advance(out, moved);
+}
+
+static cairn_status write_in_chunks(tcp_link *tcp)
+{
+    tcp_output *out = &tcp->out;
+
+    if (!out->broken)
+        CM_TRY(tcp_chunks_fill(tcp->chunks));
+    out->broken = out->broken || tcp_chunks_write(tcp->chunks) != CAIRN_OK;
+    if (out->broken) {
+        tcp_output_discard(out);
+        tcp_chunks_discard(tcp->chunks);
+    }
+    return tcp_chunks_fill(tcp->chunks);
+}
+
+void tcp_write(tcp_link *tcp)
+{
+    tcp_output *out = &tcp->out;
+    cairn_status status = CAIRN_OK;
+
+    cm_task_cancel(&out->write_later);
+    if (tcp->chunks)
+        status = write_in_chunks(tcp);
+    else
+        write_plainly(tcp);
     out->last_write = cm_now();
     out->blocked = !tcp_output_is_empty(out);
 
-    cairn_status status =
-        cm_loop_watch(tcp->base.loop, &tcp->watch, EPOLLIN | (out->blocked ? EPOLLOUT : 0));
+    bool needs_room = tcp->chunks ? tcp_chunks_can_write(tcp->chunks) : out->blocked;
 
+    if (status == CAIRN_OK)
+        status = cm_loop_watch(tcp->base.loop, &tcp->watch, EPOLLIN | (needs_room ? EPOLLOUT : 0));
     if (status != CAIRN_OK)
         cm_conn_fail(tcp->base.conn, status);
     else if (!out->blocked)
@@ -202,7 +242,8 @@ cairn_status tcp_answer(tcp_link *tcp, const tcp_request *request)
     CM_TRY(
         cm_conn_find_loan(tcp->base.conn, request->loan, request->offset, request->size, &slice));
     /* A loan is not returned until its gets are complete, so its pages stay as they are. */
-    CM_TRY(insert_bulk(&tcp->out, TCP_ANSWER, slice, !tcp->base.socket->tls && slice.size > 0));
+    CM_TRY(insert_bulk(&tcp->out, TCP_ANSWER, slice,
+                       !tcp->base.socket->tls && !tcp->chunks && slice.size > 0));
     cm_task_cancel(&tcp->out.write_later);
     cm_loop_flush_soon(tcp->base.loop, &tcp->out.write_later);
     return CAIRN_OK;

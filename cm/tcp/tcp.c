@@ -15,12 +15,8 @@ static void on_socket(cm_watch *watch, uint32_t events)
 
     if (events & EPOLLOUT)
         tcp_write(tcp);
-    if (events & ~(uint32_t)EPOLLOUT) {
-        cairn_status status = tcp_read(tcp);
-
-        if (status != CAIRN_OK)
-            cm_conn_fail(tcp->base.conn, status);
-    }
+    if (events & ~(uint32_t)EPOLLOUT)
+        tcp_read(tcp);
 }
 
 static void write_now(cm_task *task)
@@ -30,7 +26,10 @@ static void write_now(cm_task *task)
 
 static bool tcp_finish(cm_link *link)
 {
-    return tcp_output_is_empty(&tcp_of(link)->out) && cm_socket_finish(link->socket);
+    const tcp_link *tcp = tcp_of(link);
+
+    return tcp_output_is_empty(&tcp->out) && (!tcp->chunks || tcp_chunks_are_out(tcp->chunks)) &&
+           cm_socket_finish(link->socket);
 }
 
 static void tcp_close(cm_link *link)
@@ -40,7 +39,10 @@ static void tcp_close(cm_link *link)
     link->loop->busy_sockets--;
     cm_loop_watch(link->loop, &tcp->watch, 0);
     cm_task_cancel(&tcp->out.write_later);
+    cm_timer_stop(&tcp->in.read_later);
     tcp_output_discard(&tcp->out);
+    if (tcp->chunks)
+        tcp_chunks_close(tcp->chunks);
     cm_buffer_release(tcp->in.landing.buffer);
     free(tcp->out.inserts.at);
     free(tcp->out.batch);
@@ -64,6 +66,8 @@ static cairn_status tcp_open(const cm_link *base, cm_link **link)
                               ? cm_loop_watch(base->loop, &tcp->watch, EPOLLIN)
                               : cm_fail_memory();
 
+    if (status == CAIRN_OK && base->socket->codec)
+        status = tcp_chunks_open(tcp);
     if (status == CAIRN_OK)
         *link = &tcp->base;
     else

@@ -12,6 +12,7 @@ enum {
     /* For frames. Only a busy link touches much of these. */
     TCP_INPUT = 256 << 10,
     TCP_BATCH = 1 << 20,
+    TCP_PARTS_PER_WRITE = 64,
 };
 
 typedef enum tcp_record_kind {
@@ -29,6 +30,19 @@ typedef struct tcp_header {
 typedef struct tcp_request {
     uint64_t loan, offset, size;
 } tcp_request;
+
+/* With a codec, the socket carries only chunks. One whose two sizes are equal is not compressed. */
+typedef struct tcp_chunk_header {
+    uint32_t size, raw_size;
+} tcp_chunk_header;
+
+typedef struct tcp_chunks tcp_chunks;
+
+typedef struct tcp_gathering {
+    struct iovec parts[TCP_PARTS_PER_WRITE];
+    size_t count, bytes;
+    size_t skip; /* of the next part, because it has been sent */
+} tcp_gathering;
 
 /* A record that is not a frame, waiting for its turn among the frames. */
 typedef struct tcp_insert {
@@ -49,7 +63,7 @@ typedef struct tcp_output {
     size_t next_insert, insert_sent;
     cm_time last_write;
     cm_task write_later;
-    bool blocked; /* the socket is full */
+    bool blocked; /* the socket is full, or enough chunks are waiting for it */
     bool broken;  /* the peer has gone, which the input will tell after its last record */
 } tcp_output;
 
@@ -58,8 +72,9 @@ typedef struct tcp_input {
     size_t start, end;
     tcp_header bulk; /* the push or answer that is being read; no kind if there is none */
     size_t bulk_read;
-    bool follows_bulk;
+    bool follows_bulk, failed;
     cm_slice landing;
+    cm_timer read_later;
 } tcp_input;
 
 typedef struct tcp_link {
@@ -67,6 +82,7 @@ typedef struct tcp_link {
     cm_watch watch;
     tcp_output out;
     tcp_input in;
+    tcp_chunks *chunks; /* NULL unless it has a codec */
 } tcp_link;
 
 static inline tcp_link *tcp_of(cm_link *link)
@@ -84,8 +100,25 @@ cairn_status tcp_answer(tcp_link *tcp, const tcp_request *request);
 void tcp_write(tcp_link *tcp);
 bool tcp_output_is_empty(const tcp_output *out);
 void tcp_output_discard(tcp_output *out);
+/* Copies out the next bytes, as if they had been written, and returns how many. */
+size_t tcp_output_take(tcp_output *out, char *to, size_t room);
+void tcp_gather(tcp_gathering *all, char *data, size_t size);
 
 /* input.c */
-cairn_status tcp_read(tcp_link *tcp);
+void tcp_read(tcp_link *tcp);
+
+/* chunks.c */
+cairn_status tcp_chunks_open(tcp_link *tcp);
+void tcp_chunks_close(tcp_chunks *self);
+/* Makes chunks of the link's output, as many as it may hold. tcp_write is called as they are done.
+ */
+cairn_status tcp_chunks_fill(tcp_chunks *self);
+cairn_status tcp_chunks_write(tcp_chunks *self);
+void tcp_chunks_discard(tcp_chunks *self);
+bool tcp_chunks_can_write(const tcp_chunks *self);
+bool tcp_chunks_are_out(const tcp_chunks *self);
+/* As cm_socket_read and cm_socket_has_input are. */
+cairn_status tcp_chunks_read(tcp_chunks *self, char *data, size_t size, size_t *moved);
+bool tcp_chunks_have_input(const tcp_chunks *self);
 
 #endif

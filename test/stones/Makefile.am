@@ -3,7 +3,7 @@ test_stones_libgraph_la_SOURCES = test/stones/afar.c test/stones/afar.h test/sto
 	test/stones/graph.h
 GRAPH_LIBS = test/stones/libgraph.la $(SOLO_LIBS)
 
-STONES_TESTS = test/stones/test_actions test/stones/test_changes \
+STONES_TESTS = test/stones/test_actions test/stones/test_changes test/stones/test_codecs \
 	test/stones/test_attributes test/stones/test_evolution test/stones/test_strangers \
 	test/stones/test_bridge test/stones/test_endings test/stones/test_local \
 	test/stones/test_multiqueue test/stones/test_snippet test/stones/test_store \
@@ -14,6 +14,7 @@ TESTS += $(STONES_TESTS)
 
 test_stones_test_actions_LDADD = $(GRAPH_LIBS)
 test_stones_test_changes_LDADD = $(GRAPH_LIBS)
+test_stones_test_codecs_LDADD = $(GRAPH_LIBS)
 test_stones_test_attributes_LDADD = $(GRAPH_LIBS)
 test_stones_test_bridge_LDADD = $(GRAPH_LIBS)
 test_stones_test_endings_LDADD = $(GRAPH_LIBS)

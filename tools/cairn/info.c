@@ -1,7 +1,7 @@
 #include "command.h"
 #include "text.h"
 
-#include <cairn/base.h>
+#include <cairn/stones.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,11 +10,25 @@
 static const char help[] =
     "usage: cairn info [--json | --markdown]\n"
     "\n"
-    "Shows the version, which transports work here and why others do not, where threads and\n"
-    "buffers go, and the value of each setting. It fails if a CAIRN_* variable is wrong.\n"
+    "Shows the version, which transports work here and why others do not, the codecs, where\n"
+    "threads and buffers go, and the value of each setting. It fails if a CAIRN_* variable is\n"
+    "wrong.\n"
     "\n"
     "  --json      report in JSON\n"
     "  --markdown  print only the settings, with their defaults, as a Markdown table\n";
+
+static json_t *list_codecs(bool named)
+{
+    json_t *codecs = json_array();
+    cairn_codec_info codec;
+
+    for (size_t i = 0; cairn_codec_at(i, &codec); i++)
+        json_array_append_new(codecs,
+                              named ? json_pack("{ss ss ss}", "name", codec.name, "version",
+                                                codec.version, "help", codec.help)
+                                    : json_pack("[sss]", codec.name, codec.version, codec.help));
+    return codecs;
+}
 
 static void report_json(void)
 {
@@ -33,9 +47,9 @@ static void report_json(void)
                                         string_of("%s", setting.value), "default", setting.fallback,
                                         "takes", setting.values, "help", setting.help));
     cairn_placement(&placement);
-    print_json(json_pack("{ss so s{ss ss} so}", "version", cairn_version(), "transports",
-                         transports, "placement", "threads", placement.threads, "memory",
-                         placement.memory, "settings", settings),
+    print_json(json_pack("{ss so so s{ss ss} so}", "version", cairn_version(), "transports",
+                         transports, "codecs", list_codecs(true), "placement", "threads",
+                         placement.threads, "memory", placement.memory, "settings", settings),
                JSON_INDENT(2));
 }
 
@@ -60,6 +74,8 @@ static void report_text(void)
     }
     printf("Cairn %s\n\nTransports, the most preferred first\n", cairn_version());
     print_table("  ", transports);
+    puts("\nCodecs, for TCP");
+    print_table("  ", list_codecs(false));
     cairn_placement(&placement);
     printf("\nPlacement\n  threads  %s\n  memory   %s\n", placement.threads, placement.memory);
     puts("\nSettings (* is from the environment)");

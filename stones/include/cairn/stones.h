@@ -185,6 +185,15 @@ CAIRN_API bool cairn_node_stone_at(cairn_node *node, size_t index, cairn_stone_i
 CAIRN_API bool cairn_node_counter_at(cairn_node *node, size_t index, const char **name,
                                      uint64_t *value);
 
+typedef struct cairn_codec_info {
+    const char *name;    /* as the setting `codec` takes it */
+    const char *version; /* of its library */
+    const char *help;
+} cairn_codec_info;
+
+/* Describes codec `index`, counted from 0. Returns false past the last. */
+CAIRN_API bool cairn_codec_at(size_t index, cairn_codec_info *info);
+
 #ifdef __cplusplus
 }
 #endif

@@ -5,6 +5,8 @@
 const way way_shm = {"transport=shm", "shm"};
 way way_tcp;
 const way way_plain_tcp = {"transport=tcp encrypt=off", "tcp"};
+const way way_lz4 = {"transport=tcp codec=lz4 encrypt=off", "tcp"};
+const way way_zstd = {"transport=tcp codec=zstd", "tcp"};
 const way way_log = {"", "log"};
 
 __attribute__((constructor)) static void choose_network(void)

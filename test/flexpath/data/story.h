@@ -16,7 +16,7 @@ typedef struct way {
     const char *transport; /* as cairn_inquire_step must name it */
 } way;
 
-extern const way way_shm, way_plain_tcp, way_log;
+extern const way way_shm, way_plain_tcp, way_lz4, way_zstd, way_log;
 extern way way_tcp; /* or the fabric that stands for it */
 
 /* The test's state is the way. */
@@ -25,6 +25,7 @@ extern way way_tcp; /* or the fabric that stands for it */
                          (void *)&way_##how})
 #define OVER_BOTH(test) OVER(shm, test), OVER(tcp, test)
 #define EVERY_WAY(test) OVER_BOTH(test), OVER(plain_tcp, test), OVER(log, test)
+#define COMPRESSED(test) OVER(lz4, test), OVER(zstd, test)
 
 typedef struct turn {
     int rank, ranks;

@@ -276,8 +276,10 @@ int main(int argc, char **argv)
         OVER(log, a_step_holds_10000_variables),
         EVERY_WAY(a_box_spans_thousands_of_blocks),
         EVERY_WAY(a_box_spans_many_long_runs),
+        COMPRESSED(a_box_spans_many_long_runs),
 #if BY_BUILD(1, 0, 0) /* a sanitizer's shadow of it is too large */
         OVER(plain_tcp, a_block_beyond_4_gib_arrives_whole),
+        OVER(lz4, a_block_beyond_4_gib_arrives_whole),
 #endif
         OVER_BOTH(a_process_has_200_channels_within_1024_descriptors),
         OVER_BOTH(channels_are_handed_to_threads),
