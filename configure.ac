@@ -62,6 +62,7 @@ cat <<SUMMARY
 
 Cairn $PACKAGE_VERSION, to be installed in $prefix
   libcairn, cairn   on (transports: shm, tcp)
+  ofi transport     $have_ofi
   verbs transport   $have_verbs
   NUMA placement    $have_hwloc
   libcairn-mpi      $have_mpi

@@ -70,7 +70,7 @@ static void subscriptions_are_measured_beside_their_baselines(void **state UNUSE
 static void an_unknown_suite_is_a_wrong_call(void **state UNUSED)
 {
     CAIRN(2, "bench", "snippets");
-    assert_contains(err, "channel, events, ffs, cod, stones and flexpath");
+    assert_contains(err, "channel, events, ffs, cod, stones, flexpath and fabric");
 }
 
 int main(void)

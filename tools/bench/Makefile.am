@@ -39,7 +39,8 @@ EXTRA_DIST += \
 	tools/bench/peers/evpath_formats.h tools/bench/peers/evpath_formats.c \
 	tools/bench/peers/evpath_stones.h tools/bench/peers/evpath_stones.c \
 	tools/bench/peers/python.c tools/bench/peers/steps.py tools/bench/peers/steps_adios2.py \
-	tools/bench/peers/steps_cairn.py tools/bench/peers/zeromq.c
+	tools/bench/peers/steps_cairn.py tools/bench/peers/zeromq.c tools/bench/peers/libfabric.c
 
 CLEANFILES += bench-peers/adios2 bench-peers/evpath bench-peers/mpi bench-peers/zeromq \
+	bench-peers/libfabric \
 	bench-peers/evpath_cod bench-peers/evpath_ffs bench-peers/python bench-peers/packages/cairn/*.*

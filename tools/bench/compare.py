@@ -1,9 +1,9 @@
 """Measures Cairn, its peers and the hardware's limit side by side, and says which targets are met.
 
 ADIOS2 is taken from ADIOS2_PREFIX, or else installed with micromamba; EVPath, with its FFS and CoD,
-from EVPATH_PREFIX; Open MPI and ZeroMQ through pkg-config. The flexpath suite ends with counts from
-thousands of simulated ranks, as the case "scale". The exit status is 1 if a trial fails, and 2 for
-a wrong call; a target that is not met is only reported.
+from EVPATH_PREFIX; Open MPI, ZeroMQ and libfabric through pkg-config. The flexpath suite ends with
+counts from thousands of simulated ranks, as the case "scale". The exit status is 1 if a trial
+fails, and 2 for a wrong call; a target that is not met is only reported.
 """
 
 import argparse
@@ -16,7 +16,16 @@ from pathlib import Path
 from typing import Any
 
 import loopback
-from peers import MALLOC_TUNING, PEERS, Installation, Missing, Peer, build, cairn_python
+from peers import (
+    MALLOC_TUNING,
+    PEERS,
+    Installation,
+    Missing,
+    Peer,
+    bare_libfabric,
+    build,
+    cairn_python,
+)
 from race import Contender, Race, Row, figure_in_json, figure_on_last_line
 from verdict import Case
 
@@ -38,7 +47,9 @@ class Field:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="quickstart bench", description=__doc__)
-    parser.add_argument("suite", choices=["channel", "events", "ffs", "cod", "stones", "flexpath"])
+    parser.add_argument(
+        "suite", choices=["channel", "events", "ffs", "cod", "stones", "flexpath", "fabric"]
+    )
     parser.add_argument("--build", required=True, type=Path, help="where Cairn has been built")
     parser.add_argument("--json", action="store_true", help="print a list of rows in JSON")
     parser.add_argument(
@@ -204,6 +215,8 @@ def main() -> int:
     arguments = parse_arguments()
     cases = list_cases(arguments)
     known = [cairn_python(arguments.build), *PEERS]
+    if arguments.suite == "fabric":
+        known.append(bare_libfabric(arguments.build))
     needed = [peer for peer in known if any(any(peer.settings_for(case_of(c))) for c in cases)]
     peers = prepare(needed, arguments.build / "bench-peers")
     if overrides := sorted(name for name in os.environ if name.startswith("CAIRN_")):

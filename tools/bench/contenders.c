@@ -23,10 +23,14 @@ static bool crowded(const bench_case *test)
     return test->shape.ranks == BENCH_MAX_SIDE;
 }
 
+static bool is_shm(const bench_case *test)
+{
+    return test->job == BENCH_STREAM && !test->tcp && !test->fabric;
+}
+
 static bool shm_steps(const bench_case *test)
 {
-    return test->job == BENCH_STREAM && !test->events && !test->tcp && !test->discards &&
-           !test->python && !crowded(test);
+    return is_shm(test) && !test->events && !test->discards && !test->python && !crowded(test);
 }
 
 static bool discards(const bench_case *test)
@@ -46,12 +50,22 @@ static bool tcp_steps(const bench_case *test)
 
 static bool shm_events(const bench_case *test)
 {
-    return test->events && !test->tcp;
+    return test->events && is_shm(test);
 }
 
 static bool tcp_events(const bench_case *test)
 {
     return test->events && test->tcp;
+}
+
+static bool fabric_steps(const bench_case *test)
+{
+    return !test->events && test->fabric;
+}
+
+static bool fabric_events(const bench_case *test)
+{
+    return test->events && test->fabric;
 }
 
 static bool publisher_time(const bench_case *test)
@@ -61,12 +75,12 @@ static bool publisher_time(const bench_case *test)
 
 static bool round_trip(const bench_case *test)
 {
-    return test->measure == BENCH_HALF_ROUND_TRIP;
+    return test->measure == BENCH_HALF_ROUND_TRIP && is_shm(test);
 }
 
 static bool shm_speed(const bench_case *test)
 {
-    return test->job == BENCH_STREAM && test->ratio > 0 && !test->tcp && !round_trip(test) &&
+    return is_shm(test) && test->ratio > 0 && !round_trip(test) &&
            !(test->python && test->baseline) && !test->shape.unwatched;
 }
 
@@ -82,7 +96,7 @@ static bool shm_large_copy(const bench_case *test)
 
 static bool shm_view(const bench_case *test)
 {
-    return test->zero_copy && is_rate(test);
+    return is_shm(test) && test->zero_copy && is_rate(test);
 }
 
 static bool tcp(const bench_case *test)
@@ -134,6 +148,7 @@ static bool fan_out(const bench_case *test)
 
 #define PLAIN_TCP "transport=tcp,interface=lo,encrypt=off"
 #define ENCRYPTED_TCP "transport=tcp,interface=lo,encrypt=on"
+#define OFI "transport=ofi,interface=lo"
 
 #define RING(...)                                                                                  \
     &bench_ring_limit, &(const bench_limit_tuning)                                                 \
@@ -154,6 +169,8 @@ const bench_contender bench_contenders[] = {
     {"cairn", BENCH_CAIRN, tcp_steps, &bench_cairn_channel, PLAIN_TCP},
     {"cairn", BENCH_CAIRN, shm_events, &bench_cairn_events, NULL},
     {"cairn", BENCH_CAIRN, tcp_events, &bench_cairn_events, PLAIN_TCP},
+    {"cairn", BENCH_CAIRN, fabric_steps, &bench_cairn_channel, OFI},
+    {"cairn", BENCH_CAIRN, fabric_events, &bench_cairn_events, OFI},
     {"cairn", BENCH_CAIRN, records, &bench_cairn_records, NULL},
     {"cairn", BENCH_CAIRN, snippets, &bench_cairn_snippets, NULL},
     {"cairn", BENCH_CAIRN, bench_is_flow, &bench_cairn_stones, NULL},

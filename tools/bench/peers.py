@@ -1,6 +1,7 @@
 """Finds the peers, builds our programs for them, and knows their best settings."""
 
 import contextlib
+import json
 import os
 import shlex
 import shutil
@@ -172,6 +173,32 @@ def cairn_python(build_folder: Path) -> Peer:
     settings = [Setting("Cairn", "Python", "python-*")]
     find = partial(build_cairn_python, build_folder)
     return Peer("Cairn's Python package", "flexpath", "python", find, settings, "cairn")
+
+
+def find_libfabric() -> Installation:
+    return Installation(package_flags("libfabric", "libfabric-dev"))
+
+
+def bare_libfabric(build_folder: Path) -> Peer:
+    """The limit of the fabric suite, on whichever provider Cairn takes."""
+    environment = os.environ | {"CAIRN_TRANSPORT": "ofi", "CAIRN_INTERFACE": "lo"}
+    info = [str(build_folder / "cairn"), "info", "--json"]
+    done = subprocess.run(info, env=environment, stdout=subprocess.PIPE, text=True, check=True)
+    (ofi,) = (row for row in json.loads(done.stdout)["transports"] if row["name"] == "ofi")
+    provider = ofi["detail"].split()[0]
+    ways = [
+        ("send", 1, "round-trip"),
+        ("send", 64, "*-64B *-4KB"),
+        ("send", 2, "*MB"),
+        ("send", 4, "*-1MB"),
+        ("read", 2, "*MB"),
+        ("read", 4, "*-1MB"),
+    ]
+    settings = [
+        Setting(provider, f"{verb}, {depth} at once", cases, [provider, verb, str(depth)])
+        for verb, depth, cases in (ways if ofi["available"] else [])
+    ]
+    return Peer("libfabric", "fabric", "libfabric", find_libfabric, settings, "limit")
 
 
 def find_open_mpi() -> Installation:

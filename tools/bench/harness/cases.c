@@ -53,6 +53,9 @@
     FLEXPATH("python-vs-c-" suffix, BYTES(size), BENCH_STEP_RATE, .ratio = 0.9, .python = true, \
              .baseline = "python-vs-c-" suffix)
 
+#define FABRIC(name, size, measure, share, ...) \
+    {name, BYTES(size), measure, .ratio = (share), .of_limit = true, .fabric = true, __VA_ARGS__}
+
 #define TASK(job_, measure_) .job = BENCH_##job_, .measure = BENCH_##measure_
 
 #define RECORD(prefix, ...) \
@@ -142,6 +145,17 @@ const bench_case bench_cases[] = {
     PYTHON_AND_C("8MB", 8 * MB),
     PYTHON_AND_C("64MB", 64 * MB),
     FLEXPATH("64x64", ALL_TO_ALL, BENCH_STEP_RATE),
+
+    FABRIC("round-trip",  8,       BENCH_HALF_ROUND_TRIP, 1.5, .events = true),
+    FABRIC("events-64B",  64,      BENCH_EVENT_RATE,      0,   .events = true),
+    FABRIC("events-4KB",  4 * KB,  BENCH_BYTE_RATE,       0,   .events = true),
+    FABRIC("events-1MB",  MB,      BENCH_BYTE_RATE,       0.9, .events = true),
+    FABRIC("events-16MB", 16 * MB, BENCH_BYTE_RATE,       0.9, .events = true),
+    FABRIC("view-1MB",    MB,      BENCH_BYTE_RATE,       0.9, .zero_copy = true),
+    FABRIC("view-64MB",   64 * MB, BENCH_BYTE_RATE,       0.9, .zero_copy = true),
+    FABRIC("copy-1MB",    MB,      BENCH_BYTE_RATE,       0.9, .zero_copy = false),
+    FABRIC("copy-64MB",   64 * MB, BENCH_BYTE_RATE,       0.9, .zero_copy = false),
+    {"idle", BYTES(64), IDLE_CPU, .events = true, .fabric = true},
 };
 // clang-format on
 
@@ -149,6 +163,8 @@ const size_t bench_case_count = sizeof bench_cases / sizeof *bench_cases;
 
 const char *bench_suite(const bench_case *test)
 {
+    if (test->fabric)
+        return "fabric";
     if (test->flexpath)
         return "flexpath";
     if (bench_is_flow(test) || test->shape.fan_out)

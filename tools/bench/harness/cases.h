@@ -79,6 +79,7 @@ typedef struct bench_case {
     const char *baseline; /* or of Cairn's own figure, from C, in the case of this name */
 
     bool flexpath; /* it is in that suite */
+    bool fabric;   /* or in that one, over ofi */
     bool discards; /* subscribers declare their selections, and nothing else is kept */
     bool python;   /* both sides are Python programs, which compare.py runs */
 
