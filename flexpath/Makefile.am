@@ -29,7 +29,7 @@ libcore_la_SOURCES += \
 	flexpath/subscribe/finder.c flexpath/subscribe/finder.h \
 	flexpath/subscribe/coordinator.c flexpath/subscribe/inquire.c flexpath/subscribe/loss.c \
 	flexpath/subscribe/read.c flexpath/subscribe/replay.c flexpath/subscribe/search.c \
-	flexpath/subscribe/seek.c \
+	flexpath/subscribe/remote.c flexpath/subscribe/seek.c \
 	flexpath/subscribe/select.c flexpath/subscribe/select.h flexpath/subscribe/source.c \
 	flexpath/subscribe/habits.c flexpath/subscribe/habits.h \
 	flexpath/wants/audience.c flexpath/wants/audience.h flexpath/wants/crop.c \

@@ -39,6 +39,9 @@ enum {
     FP_DISCARDED = 1 << 1,
     /* A flag. It was put as CAIRN_BOOL, and its kind is CAIRN_UINT8. */
     FP_BOOLS = 1 << 2,
+    /* A flag. The block has been moved to this part from that of another rank, whose number follows
+     * its name, in 16 bytes. */
+    FP_RELAYED = 1 << 3,
     /* A form. It travels and is stored as an attribute is, and holds a type's description. */
     FP_TYPE = 0x80,
     /* A form, in notices only. It stands for entries that are left out: `bytes` and `offset` are
@@ -95,6 +98,19 @@ static inline cairn_kind fp_entry_kind_as_put(const fp_entry *entry)
 static inline const fp_typing *fp_entry_typing(const fp_entry *entry)
 {
     return (const fp_typing *)(const void *)((const char *)entry + entry->size) - 1;
+}
+
+static inline const int32_t *fp_entry_relay(const fp_entry *entry)
+{
+    size_t tail = FP_ALIGNMENT + (entry->kind == CAIRN_RECORD ? sizeof(fp_typing) : 0);
+
+    return (const int32_t *)(const void *)((const char *)entry + entry->size - tail);
+}
+
+/* The rank that put a block which is in the part of `rank`. */
+static inline int fp_entry_writer(const fp_entry *entry, int rank)
+{
+    return entry->flags & FP_RELAYED ? *fp_entry_relay(entry) : rank;
 }
 
 /* The bytes in one element of an array. */

@@ -114,12 +114,10 @@ void fp_member_on_hangup(cairn_stone *bridge, cairn_status status, const char *w
     }
 }
 
-cairn_status fp_member_dial(fp_member *member, const char *contact, const char *stone, int rank,
-                            cairn_stone **bridge)
+static cairn_status dial(fp_member *member, const char *contact, const char *target,
+                         cairn_stone **bridge)
 {
-    char target[64];
-
-    CM_TRY(bridge_create(member->node, contact, fp_stone_name(stone, rank, target), bridge));
+    CM_TRY(bridge_create(member->node, contact, target, bridge));
     stone_hold(*bridge);
 
     cairn_status status = stone_link(*bridge, member->coordinator);
@@ -127,6 +125,31 @@ cairn_status fp_member_dial(fp_member *member, const char *contact, const char *
     if (status != CAIRN_OK)
         fp_drop(bridge);
     return status;
+}
+
+cairn_status fp_member_dial(fp_member *member, const char *contact, const char *stone, int rank,
+                            cairn_stone **bridge)
+{
+    char target[64];
+
+    return dial(member, contact, fp_stone_name(stone, rank, target), bridge);
+}
+
+cairn_status fp_member_dial_gateway(fp_member *member, const char *purpose, const char *ticket,
+                                    cairn_stone **bridge)
+{
+    char target[CM_MAX_TARGET];
+
+    snprintf(target, sizeof target, "%s\n%s %.16s", member->path, purpose, ticket);
+    return dial(member, member->gateway, target, bridge);
+}
+
+cairn_status fp_member_aim(fp_member *member, const char *gateway, const char *name)
+{
+    free(member->path);
+    member->path = strdup(name);
+    member->gateway = strdup(gateway);
+    return member->path && member->gateway ? CAIRN_OK : cm_fail_memory();
 }
 
 void fp_drop(cairn_stone **stone)
@@ -211,4 +234,5 @@ void fp_member_close(fp_member *member)
     free(member->contacts.at);
     free(member->name);
     free(member->path);
+    free(member->gateway);
 }

@@ -30,6 +30,7 @@ typedef struct fp_role {
     void (*hangup)(fp_member *member, cairn_stone *bridge, cairn_status status);
     /* The side has broken, for the reason in its fault. */
     void (*broken)(fp_member *member);
+    bool may_be_remote;
 } fp_role;
 
 typedef struct fp_child {
@@ -42,8 +43,9 @@ typedef struct fp_child {
 struct fp_member {
     const fp_role *role;
     cm_settings settings;
-    char *name; /* as the user gave it */
-    char *path; /* the same, absolute */
+    char *name;    /* as the user gave it */
+    char *path;    /* the same, absolute; or its name at the gateway */
+    char *gateway; /* a contact; NULL unless the channel is at another site */
     cairn_node *node;
     cairn_stone *coordinator;
     char stone[32]; /* with ".RANK" after it, the name of each rank's coordinator */
@@ -72,6 +74,9 @@ cairn_status fp_member_open(fp_member *member, const fp_role *role, const char *
 cairn_status fp_agree(const cairn_group *group, cairn_status status);
 cairn_status fp_broadcast(const cairn_group *group, void *data, size_t size);
 
+/* For a subscriber that has just opened: its channel is `name` at that gateway. */
+cairn_status fp_member_aim(fp_member *member, const char *gateway, const char *name);
+
 /* Called without the lock. Once `bell` is readable, the member's waits give CAIRN_END. -1 undoes
  * that, as must be done before it closes. */
 cairn_status fp_member_heed(fp_member *member, int bell);
@@ -89,6 +94,9 @@ static inline cm_loop *fp_loop(const fp_member *member)
 /* A bridge, which the caller holds, from this coordinator to that of `rank` of a side. */
 cairn_status fp_member_dial(fp_member *member, const char *contact, const char *stone, int rank,
                             cairn_stone **bridge);
+/* The same to the member's gateway, for some `purpose` of the subscriber with that ticket. */
+cairn_status fp_member_dial_gateway(fp_member *member, const char *purpose, const char *ticket,
+                                    cairn_stone **bridge);
 /* Destroys a bridge that the caller holds, and forgets it. It may be NULL already. */
 void fp_drop(cairn_stone **stone);
 
@@ -129,6 +137,8 @@ cairn_status fp_member_wait(fp_member *member, bool (*done)(void *arg),
  * connections and its progress thread. Other threads' channels share no lock with them. */
 cairn_status fp_node_acquire(const cm_settings *settings, cairn_node **node);
 void fp_node_release(cairn_node *node);
+/* From now on, this thread's channels are all on that node, which must outlive them. */
+void fp_node_impose(cairn_node *node);
 /* A node for channels, which nobody shares. */
 cairn_status fp_node_open(const cm_settings *settings, cairn_node **node);
 

@@ -13,6 +13,7 @@ typedef struct shared_node {
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static shared_node *nodes;
+static _Thread_local cairn_node *imposed;
 
 /* It is here because a static link takes only the files that something refers to. */
 __attribute__((constructor)) static void register_makers(void)
@@ -70,10 +71,18 @@ cairn_status fp_node_open(const cm_settings *settings, cairn_node **node)
     return CAIRN_OK;
 }
 
+void fp_node_impose(cairn_node *node)
+{
+    imposed = node;
+}
+
 cairn_status fp_node_acquire(const cm_settings *settings, cairn_node **node)
 {
     cm_settings own = for_channels(settings);
 
+    *node = imposed;
+    if (*node)
+        return CAIRN_OK;
     pthread_once(&once, watch_forks);
     hold();
     *node = find(&own.node);
@@ -99,6 +108,8 @@ void fp_node_release(cairn_node *node)
 {
     shared_node **at = &nodes, *unused = NULL;
 
+    if (node == imposed)
+        return;
     hold();
     while ((*at)->node != node)
         at = &(*at)->next;

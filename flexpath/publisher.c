@@ -16,7 +16,7 @@ enum {
 #define SHORTEST_PAUSE (50 * CM_MICROSECOND)
 #define PAUSE_PER_BYTE 1 /* nanosecond */
 
-static void destroy(cairn_publisher *publisher)
+void fp_publisher_destroy(cairn_publisher *publisher)
 {
     fp_member *member = &publisher->member;
 
@@ -42,6 +42,7 @@ static void destroy(cairn_publisher *publisher)
     cm_pool_release(publisher->pool);
     fp_member_close(member);
     cm_fault_clear(&publisher->closing.outcome);
+    cm_fault_clear(&publisher->ending);
     cm_map_free(&publisher->topics);
     cm_map_free(&publisher->feeds_by_id);
     free(publisher);
@@ -129,15 +130,10 @@ static cairn_status open_publisher(cairn_publisher *publisher, const char *name,
     return CAIRN_OK;
 }
 
-cairn_status cairn_publish(const char *name, const cairn_group *group, const char *settings,
-                           cairn_publisher **publisher)
+static cairn_status create(cairn_publisher **publisher)
 {
-    CM_NEED(publisher);
+    cairn_publisher *made = *publisher = calloc(1, sizeof *made);
 
-    cairn_publisher *made = calloc(1, sizeof *made);
-    cm_fault outcome = {0};
-
-    *publisher = NULL;
     if (!made)
         return cm_fail_memory();
     made->claim = -1;
@@ -146,12 +142,35 @@ cairn_status cairn_publish(const char *name, const cairn_group *group, const cha
     cm_list_init(&made->feeds);
     cm_list_init(&made->deployments);
     fp_heritage_init(&made->heritage);
-    cm_fault_keep(&outcome, open_publisher(made, name, group, settings));
-    if (outcome.status == CAIRN_OK)
-        *publisher = made;
-    else
-        destroy(made);
+    return CAIRN_OK;
+}
+
+static cairn_status keep_if_open(cairn_publisher **publisher, cairn_status status)
+{
+    cm_fault outcome = {0};
+
+    if (status == CAIRN_OK)
+        return status;
+    cm_fault_keep(&outcome, status);
+    fp_publisher_destroy(*publisher);
+    *publisher = NULL;
     return cm_fault_hand_over(&outcome);
+}
+
+cairn_status cairn_publish(const char *name, const cairn_group *group, const char *settings,
+                           cairn_publisher **publisher)
+{
+    CM_NEED(publisher);
+    CM_TRY(create(publisher));
+    return keep_if_open(publisher, open_publisher(*publisher, name, group, settings));
+}
+
+cairn_status fp_publisher_open_private(const char *path, const char *settings,
+                                       cairn_publisher **publisher)
+{
+    CM_TRY(create(publisher));
+    return keep_if_open(publisher, fp_member_open(&(*publisher)->member, &fp_publisher_role, path,
+                                                  NULL, settings, false, fp_publisher_start));
 }
 
 uint64_t cairn_publisher_step(const cairn_publisher *publisher)
@@ -232,7 +251,7 @@ cairn_status cairn_begin_step(cairn_publisher *publisher, double timeout)
     return cm_loop_return(fp_loop(&publisher->member), begin_step(publisher, timeout));
 }
 
-static cairn_status store_part(cairn_publisher *publisher, cairn_event *part)
+cairn_status fp_publisher_store(cairn_publisher *publisher, cairn_event *part)
 {
     fp_member *member = &publisher->member;
     bool overflowed = publisher->heritage.overflowed;
@@ -257,7 +276,7 @@ static cairn_status end_step(cairn_publisher *publisher)
     CM_TRY(fp_draft_finish(&publisher->draft, publisher->step, &part));
     publisher->in_step = false;
     publisher->step++;
-    fp_member_break(&publisher->member, store_part(publisher, part));
+    fp_member_break(&publisher->member, fp_publisher_store(publisher, part));
     event_release(part);
     if (publisher->store->keeping)
         cm_fault_keep(&outcome, fp_publisher_keep_step(publisher));
@@ -302,7 +321,7 @@ cairn_status cairn_publisher_close(cairn_publisher *publisher)
     fp_draft_discard(&publisher->draft);
     cm_fault_keep(&outcome, fp_publisher_finish(publisher));
     cm_loop_unlock(fp_loop(&publisher->member));
-    destroy(publisher);
+    fp_publisher_destroy(publisher);
     return cm_fault_hand_over(&outcome);
 }
 
@@ -315,7 +334,7 @@ cairn_status cairn_publisher_abort(cairn_publisher *publisher, const char *reaso
     fp_draft_discard(&publisher->draft);
     cm_fault_keep(&outcome, fp_publisher_give_up(publisher, reason ? reason : "it gave no reason"));
     cm_loop_unlock(fp_loop(&publisher->member));
-    destroy(publisher);
+    fp_publisher_destroy(publisher);
     return cm_fault_hand_over(&outcome);
 }
 

@@ -15,6 +15,7 @@ static void destroy(cairn_subscriber *subscriber)
     if (member->node)
         cm_loop_lock(fp_loop(member));
     fp_search_stop(subscriber);
+    fp_redial_stop(&subscriber->remote.redial);
     cm_task_cancel(&subscriber->seek.task);
     cm_timer_stop(&subscriber->parting.timer);
     fp_fields_free(&subscriber->fields);
@@ -62,41 +63,53 @@ cairn_status cairn_subscribe(const char *name, const cairn_group *group, const c
     return cairn_subscribe_to(name, group, &(cairn_want){.name = "*"}, 1, settings, subscriber);
 }
 
-cairn_status cairn_subscribe_to(const char *name, const cairn_group *group, const cairn_want *wants,
-                                size_t count, const char *settings, cairn_subscriber **subscriber)
+static cairn_status keep_if_open(cairn_subscriber **subscriber, cairn_status status)
 {
-    CM_NEED(subscriber);
-
-    cairn_subscriber *made = calloc(1, sizeof *made);
     cm_fault outcome = {0};
 
+    if (status == CAIRN_OK)
+        return status;
+    cm_fault_keep(&outcome, status);
+    destroy(*subscriber);
     *subscriber = NULL;
+    return cm_fault_hand_over(&outcome);
+}
+
+cairn_status fp_subscriber_open(const char *name, const cairn_group *group, const char *settings,
+                                cairn_subscriber **subscriber)
+{
+    cairn_subscriber *made = *subscriber = calloc(1, sizeof *made);
+
     if (!made)
         return cm_fail_memory();
     made->loss.stuck_at = FP_NO_END;
     cm_list_init(&made->active);
     cm_list_init(&made->book.all);
     cm_list_init(&made->book.retired);
-    cm_fault_keep(&outcome, fp_member_open(&made->member, &fp_subscriber_role, name, group,
-                                           settings, false, NULL));
-    if (outcome.status == CAIRN_OK)
-        cm_fault_keep(&outcome, agree_on_terms(made, group));
-    if (outcome.status == CAIRN_OK)
-        cm_fault_keep(&outcome, fp_declare(group, wants, count, &made->interest, &made->declared));
-    if (outcome.status != CAIRN_OK) {
-        destroy(made);
-        return cm_fault_hand_over(&outcome);
-    }
+    return keep_if_open(subscriber, fp_member_open(&made->member, &fp_subscriber_role, name, group,
+                                                   settings, false, NULL));
+}
+
+cairn_status cairn_subscribe_to(const char *name, const cairn_group *group, const cairn_want *wants,
+                                size_t count, const char *settings, cairn_subscriber **subscriber)
+{
+    CM_NEED(subscriber);
+    CM_TRY(fp_subscriber_open(name, group, settings, subscriber));
+
+    cairn_subscriber *made = *subscriber;
+
+    CM_TRY(keep_if_open(subscriber, agree_on_terms(made, group)));
+    CM_TRY(keep_if_open(subscriber,
+                        fp_declare(group, wants, count, &made->interest, &made->declared)));
     cm_loop_lock(fp_loop(&made->member));
     if (made->member.rank == 0)
         fp_search_start(made);
     cm_loop_unlock(fp_loop(&made->member));
-    *subscriber = made;
     return CAIRN_OK;
 }
 
 /* A step that could not be read is not finished, so it stays for a successor. */
-static void finish_step(cairn_subscriber *subscriber)
+void fp_subscriber_finish(cairn_subscriber *subscriber)
 {
     fp_member *member = &subscriber->member;
     bool counts = subscriber->in_step && subscriber->loss.stuck_at == FP_NO_END;
@@ -112,10 +125,8 @@ static void finish_step(cairn_subscriber *subscriber)
     fp_member_break(member, fp_subscriber_report(subscriber));
 }
 
-static bool has_news(void *arg)
+bool fp_subscriber_has_news(const cairn_subscriber *subscriber)
 {
-    const cairn_subscriber *subscriber = arg;
-
     if (subscriber->member.fault.status != CAIRN_OK)
         return true;
     if (!fp_orders_are_agreed(subscriber))
@@ -125,11 +136,18 @@ static bool has_news(void *arg)
     return subscriber->notices.count > 0;
 }
 
+static bool has_news(void *arg)
+{
+    return fp_subscriber_has_news(arg);
+}
+
 static void describe_wait(void *arg, char *out, size_t size)
 {
     const cairn_subscriber *subscriber = arg;
     const fp_member *member = &subscriber->member;
 
+    if (fp_redial_describe(subscriber, &subscriber->remote.redial, out, size))
+        return;
     if (!subscriber->welcome)
         fp_search_describe(subscriber, out, size);
     else if (subscriber->loss.cause.status != CAIRN_OK)
@@ -156,6 +174,10 @@ static void describe_wait(void *arg, char *out, size_t size)
 
 static cairn_status end_of_stream(const cairn_subscriber *subscriber, const fp_notice *notice)
 {
+    if (notice->uneven && subscriber->member.gateway)
+        return cm_fail(fp_raise(&(fp_signal){.status = notice->uneven}), "%.*s",
+                       (int)CM_MIN(notice->values_size, CM_ERROR_MAX),
+                       notice->values_size ? notice->values : "");
     if (notice->uneven)
         return cm_fail(CAIRN_PEER_LOST,
                        "publisher rank %u of channel \"%s\" closed after %" PRIu64
@@ -204,7 +226,7 @@ static cairn_status next_turn(cairn_subscriber *subscriber, double timeout)
     fp_member *member = &subscriber->member;
     const fp_loss *loss = &subscriber->loss;
 
-    finish_step(subscriber);
+    fp_subscriber_finish(subscriber);
     if (fp_demands(&subscriber->terms))
         fp_member_break(member, fp_subscriber_demand(subscriber, subscriber->taken + 1));
     if (has_news(subscriber))
@@ -226,7 +248,7 @@ static cairn_status next_turn(cairn_subscriber *subscriber, double timeout)
 }
 
 /* It goes through empty turns, which share the timeout. */
-static cairn_status next_step(cairn_subscriber *subscriber, double timeout)
+cairn_status fp_subscriber_next(cairn_subscriber *subscriber, double timeout)
 {
     uint64_t taken = subscriber->taken;
     cm_time limit = cm_timeout(timeout, subscriber->member.settings.timeout);
@@ -266,7 +288,7 @@ static cairn_status complete_seek(cairn_subscriber *subscriber, double timeout)
     subscriber->seek.unfinished = false;
     CM_TRY(cm_fault_raise(&subscriber->member.fault));
     CM_TRY(cm_fault_raise(&subscriber->seek.refusal));
-    return next_step(subscriber, timeout);
+    return fp_subscriber_next(subscriber, timeout);
 }
 
 static cairn_status seek_step(cairn_subscriber *subscriber, uint64_t step, double timeout)
@@ -283,7 +305,7 @@ static cairn_status seek_step(cairn_subscriber *subscriber, uint64_t step, doubl
                        "the seek to step %" PRIu64 " of channel \"%s\" must be completed first",
                        seek->step, subscriber->member.name);
     if (!seek->unfinished) {
-        finish_step(subscriber);
+        fp_subscriber_finish(subscriber);
         seek->unfinished = true;
         seek->step = step;
         fp_seek_ask(subscriber, step);
@@ -329,9 +351,9 @@ cairn_status cairn_next_step(cairn_subscriber *subscriber, double timeout)
 {
     CM_NEED(subscriber);
     CM_TRY(cm_loop_enter(fp_loop(&subscriber->member)));
-    return cm_loop_return(fp_loop(&subscriber->member), subscriber->seek.unfinished
-                                                            ? complete_seek(subscriber, timeout)
-                                                            : next_step(subscriber, timeout));
+    return cm_loop_return(fp_loop(&subscriber->member),
+                          subscriber->seek.unfinished ? complete_seek(subscriber, timeout)
+                                                      : fp_subscriber_next(subscriber, timeout));
 }
 
 cairn_status cairn_finish_step(cairn_subscriber *subscriber)
@@ -339,7 +361,7 @@ cairn_status cairn_finish_step(cairn_subscriber *subscriber)
     CM_NEED(subscriber);
     CM_TRY(fp_check_in_step(subscriber));
     CM_TRY(cm_loop_enter(fp_loop(&subscriber->member)));
-    finish_step(subscriber);
+    fp_subscriber_finish(subscriber);
     return cm_loop_return(fp_loop(&subscriber->member), cm_fault_raise(&subscriber->member.fault));
 }
 
@@ -394,6 +416,10 @@ static cairn_status leave(cairn_subscriber *subscriber)
     fp_seek_advance(subscriber);
     CM_TRY(fp_subscriber_report(subscriber));
     CM_TRY(fp_member_wait(member, children_have_closed, describe_children, member, CAIRN_WAIT));
+    if (member->rank == 0 && member->gateway)
+        return fp_remote_leave(subscriber);
+    if (subscriber->forgets)
+        return fp_subscriber_tell_leaving(subscriber);
     member->parent_may_leave = true;
     CM_TRY(
         fp_signal_to(member->parent, (fp_signal){.kind = FP_CLOSED, .step = subscriber->reported}));

@@ -5,6 +5,7 @@
 #include "flexpath/tree.h"
 
 #include "cm/base/path.h"
+#include "flexpath/gateway/url.h"
 
 #include <inttypes.h>
 
@@ -111,9 +112,6 @@ static cairn_status check_name(const char *name)
     if (!name || !base[0] || strcmp(base, ".") == 0 || strcmp(base, "..") == 0)
         return cm_fail(CAIRN_INVALID, "a channel's name is a path like a file's, not \"%s\"",
                        name ? name : "NULL");
-    if (strncmp(name, "cairn://", strlen("cairn://")) == 0)
-        return cm_fail(CAIRN_UNSUPPORTED,
-                       "\"%s\" is a remote channel, which this release cannot open", name);
     /* The names of its files add up to this much, and must fit a directory. */
     if (strlen(base) > NAME_MAX - 55)
         return cm_fail(CAIRN_LIMIT, "the last part of a channel's name takes at most %d bytes",
@@ -121,15 +119,31 @@ static cairn_status check_name(const char *name)
     return CAIRN_OK;
 }
 
+static cairn_status locate(fp_member *member, const char *name)
+{
+    char gateway[CM_CONTACT_MAX], served[FP_MAX_SERVED];
+
+    if (!name || !fp_is_url(name)) {
+        CM_TRY(check_name(name));
+        return cm_path_absolute(name, &member->path);
+    }
+    if (!member->role->may_be_remote)
+        return cm_fail(CAIRN_INVALID,
+                       "\"%s\" is a remote channel, which can only be subscribed to; publish a "
+                       "path, and serve that with \"cairn gateway\"",
+                       name);
+    CM_TRY(fp_url_read(name, &member->settings, gateway, served));
+    return fp_member_aim(member, gateway, served);
+}
+
 static cairn_status prepare(fp_member *member, const char *name, const char *settings, bool listen)
 {
     const char *contact;
     uint64_t id;
 
-    CM_TRY(check_name(name));
     CM_TRY(fp_types_init());
     CM_TRY(cm_settings_read(settings, &member->settings));
-    CM_TRY(cm_path_absolute(name, &member->path));
+    CM_TRY(locate(member, name));
     member->name = strdup(name);
     if (!member->name)
         return cm_fail_memory();

@@ -23,6 +23,9 @@ typedef enum fp_signal_kind {
     FP_EVICT,     /* sends `subscriber` away, for `text`; it comes up the publisher's tree too */
     FP_DISMISSED, /* back: it is refused or sent away, with `status` and `text`; or FP_EVICT's
                      outcome */
+    FP_LEAVING, /* `subscriber` leaves at the turn `step`; with `count`, its subscription does too.
+                 * A gateway answers FP_DONE. */
+    FP_GONE,    /* from a gateway: it no longer has the turns before `step` */
 
     /* In the publisher's tree. */
     FP_HELD,   /* up: this subtree holds the steps from `step` on for `subscriber` */
@@ -78,12 +81,27 @@ typedef struct fp_join {
     const char *peer;
 } fp_join;
 
+/* A join at a gateway, which is sent again whenever the link has dropped. */
+typedef struct fp_call {
+    fp_join join;
+    const char *run; /* the only one that will do, or NULL */
+    uint64_t choice; /* its setting `run` */
+
+    /* Once it has been welcomed: how far it has got. */
+    uint64_t again, kept;
+    uint64_t first, finished, announced; /* turns */
+    uint64_t seen, demanded;             /* as in an fp_dealt */
+    uint64_t first_layouts;              /* a hash of those in its first notice */
+} fp_call;
+
 /* The answer to a join, which goes on down the subscriber's tree. */
 typedef struct fp_welcome {
     uint64_t subscriber;
     uint64_t first, end; /* the steps that are held */
     uint32_t ranks;
     uint32_t subscribers;
+    uint32_t kept;    /* the run keeps its steps */
+    uint32_t writers; /* from a gateway, which is one rank: how many the publisher has */
     uint64_t resumed; /* its subscription has had the steps before `first` */
     const char *run;
     const char *stone; /* with ".RANK" after it, the name of each rank's coordinator */
@@ -105,6 +123,8 @@ typedef struct fp_notice {
     /* Not 0 if a rank has dropped the step, and has none before this one. The turn is then empty,
      * but what it tells of layouts and attributes stands. */
     uint64_t dropped;
+    /* In a gateway's notice of the end, `uneven` is the status with which its source failed, and
+     * `values` the sentence. */
     uint64_t layouts_size, values_size;
     const char *layouts; /* of the ranks whose layout has changed, each after an fp_layout_lead */
     const char *values;  /* entries: this step's values, and attributes that have changed */
@@ -228,8 +248,19 @@ _Static_assert(sizeof((fp_card *)0)->contact >= CM_CONTACT_MAX, "a contact fits 
 
 typedef struct fp_type_set {
     cairn_type *signal, *join, *welcome, *notice, *request, *parcel, *census, *part, *card;
-    cairn_type *result, *order, *receipt;
+    cairn_type *result, *order, *receipt, *call;
 } fp_type_set;
+
+/* For the fields of these and other records. */
+#define FP_FIELD(type, member, as)                                                                 \
+    {                                                                                              \
+        .name = #member, .kind = (as), .offset = offsetof(type, member)                            \
+    }
+#define FP_WORD(type, member) FP_FIELD(type, member, CAIRN_UINT64)
+#define FP_ARRAY(type, member, as, size)                                                           \
+    {                                                                                              \
+        .name = #member, .kind = (as), .offset = offsetof(type, member), .length = #size           \
+    }
 
 /* They never change once fp_types_init has succeeded. */
 extern fp_type_set fp_types;

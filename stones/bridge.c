@@ -146,18 +146,26 @@ static cairn_status on_message(void *owner, const cm_message *message)
 
 static const cm_stream_handlers handlers = {on_message, on_ready, on_ended};
 
+cairn_status bridge_accept_for(cairn_stone *output, cm_stream *stream, cairn_stone **stone)
+{
+    wire *made;
+
+    CM_TRY(wire_accept(&kind, &handlers, stream, output, &made));
+    *stone = &made->stone;
+    return CAIRN_OK;
+}
+
 cairn_status bridge_accept(cm_manager *manager, cm_stream *stream, const char *target)
 {
     cairn_node *node = CM_OWNER(manager, cairn_node, manager);
-    cairn_stone *output;
-    wire *made;
+    cairn_stone *output, *made;
 
     if (target[0] == LANE_TARGET[0])
         return inlet_accept(node, stream, target);
     if (strcmp(target, SESSION_TARGET) == 0)
         return session_accept(node, stream);
     CM_TRY(stone_find(node, target, &output));
-    return wire_accept(&kind, &handlers, stream, output, &made);
+    return bridge_accept_for(output, stream, &made);
 }
 
 cairn_status bridge_create(cairn_node *node, const char *contact, const char *target,

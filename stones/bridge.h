@@ -9,6 +9,8 @@ cairn_status bridge_create(cairn_node *node, const char *contact, const char *ta
 
 /* Makes this end of a bridge that another node has opened. */
 cm_acceptor bridge_accept;
+/* The same, to a stone of the caller's choosing. The bridge goes when that does. */
+cairn_status bridge_accept_for(cairn_stone *output, cm_stream *stream, cairn_stone **stone);
 
 /* NULL if the stone is no bridge, or has ended. */
 cm_stream *bridge_stream(const cairn_stone *stone);

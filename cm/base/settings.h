@@ -50,6 +50,8 @@
       "The subscriber consumes nothing, slows nobody, and ends after the steps now held.")         \
     X(look_next, flag, NULL, "off", "With look=on, it waits for one step if none is held.")        \
     X(key, path, NULL, "", "The file with the key to a gateway, for cairn:// names.")              \
+    X(linger, time, NULL, "10min",                                                                 \
+      "How long a gateway keeps the place of a subscriber that is cut off.")                       \
     X(control, flag, NULL, "on",                                                                   \
       "Whether peers that hold a node's key may change its stones, or deploy derivations.")        \
     X(snippet_time, time, NULL, "5s", "The processor time that one call of a snippet may take.")   \

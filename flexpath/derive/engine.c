@@ -156,9 +156,12 @@ static void begin(passage *self, fp_engine *engine, const fp_batch *batch, size_
     cm_arena_reset(&engine->scratch);
     self->engine = engine;
     self->allocated = 0;
-    self->input = (cairn_input){
-        .step = batch->step, .rank = batch->rank, .with = self->with, .with_count = inputs - 1};
     memcpy(self->operands, batch->operands + block * inputs, inputs * sizeof *self->operands);
+    self->input =
+        (cairn_input){.step = batch->step,
+                      .rank = self->operands->writer ? self->operands->writer : batch->rank,
+                      .with = self->with,
+                      .with_count = inputs - 1};
     show(self);
 }
 
@@ -194,7 +197,8 @@ static cairn_status sift(passage *self, fp_operand *operand, const uint64_t *sie
     fp_sieve_copy(out, operand->data, sieve, self->input.rows, size);
     memcpy(count, operand->box.count, operand->box.ndims * sizeof(size_t));
     *(size_t *)count = kept;
-    *operand = (fp_operand){operand->element, NULL, {ndims, ffs_origin, count}, out};
+    *operand =
+        (fp_operand){operand->element, NULL, {ndims, ffs_origin, count}, out, operand->writer};
     return CAIRN_OK;
 }
 

@@ -19,7 +19,8 @@ cairn_status fp_operand_of(const fp_entry *entry, const cm_map *types, fp_operan
     *operand =
         (fp_operand){.element = {entry->kind, type, fp_entry_kind_as_put(entry) == CAIRN_BOOL},
                      .shape = is_placed ? fp_entry_shape(entry) : NULL,
-                     .box = fp_entry_box(entry)};
+                     .box = fp_entry_box(entry),
+                     .writer = fp_entry_writer(entry, 0)};
     return CAIRN_OK;
 }
 

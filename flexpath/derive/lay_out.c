@@ -194,7 +194,10 @@ static cairn_status add_block(fp_derived *derived, size_t index, const size_t *s
     CM_TRY(fp_result_compose(&derived->entries, derived->recipe,
                              fp_derived_operands(derived, index), shape, &entry));
     entry->written = source->entry->written;
-    return CM_PUSH(&derived->blocks, (fp_block){.rank = rank, .index = (uint32_t)share->count++});
+    return CM_PUSH(&derived->blocks,
+                   (fp_block){.rank = rank,
+                              .writer = derived->recipe->does.whole ? 0 : source->writer,
+                              .index = (uint32_t)share->count++});
 }
 
 static void forget_plan(fp_array *array)

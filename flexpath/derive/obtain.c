@@ -1,5 +1,6 @@
 /* Getting a derived array's sizes and pieces from wherever it is cheapest. Whatever a publisher
  * rank does not give, because it has gone or will not run the recipe, is made here. */
+#include "cm/base/log.h"
 #include "flexpath/derive/derived.h"
 
 #include <inttypes.h>
@@ -76,14 +77,30 @@ static cairn_status take_result(fp_derived *derived, fp_share *share, const fp_r
     return fp_derived_resize(derived, share, result->sizes, result->size_count);
 }
 
+/* Between sites, that may cost far more than was meant. */
+static void remark_on_refusal(fp_derived *derived, const fp_source *source)
+{
+    cairn_subscriber *subscriber = derived->subscriber;
+
+    if (!subscriber->member.gateway || subscriber->book.has_remarked ||
+        fp_source_refusal(source) == CAIRN_OK)
+        return;
+    subscriber->book.has_remarked = true;
+    if (subscriber->member.rank == 0)
+        cm_say("channel \"%s\": \"%s\" is derived here, so all of its source crosses: %s",
+               subscriber->member.name, derived->recipe->name, cairn_last_error());
+}
+
 /* A rank that refuses what cannot run here is asked afresh the next time. */
 static cairn_status take_refusal(fp_derived *derived, fp_source **source)
 {
     const cairn_derivation *does = &derived->recipe->does;
     cm_fault refusal = {0};
 
-    if (does->place == CAIRN_CHEAPEST && (!does->function || fp_find_deriver(does->function)))
+    if (does->place == CAIRN_CHEAPEST && (!does->function || fp_find_deriver(does->function))) {
+        remark_on_refusal(derived, *source);
         return CAIRN_OK;
+    }
     cm_fault_keep(&refusal, fp_source_refusal(*source));
     if (refusal.status != CAIRN_OK) {
         fp_source_close(*source);

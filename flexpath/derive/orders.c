@@ -59,6 +59,8 @@ cairn_status fp_orders_take(cairn_subscriber *subscriber, cairn_event *event)
         return cm_fail(CAIRN_CORRUPT, "a derivation was deployed before its welcome");
     if (member->rank == 0 && !member->settings.control)
         return CAIRN_OK;
+    if (subscriber->relay)
+        return subscriber->relay->order(subscriber->relay, event);
 
     bool early = subscriber->announced == subscriber->welcome->first;
     fp_pending next = {++book->orders, first_unbegun(subscriber), .passed_up = early,

@@ -12,6 +12,7 @@ typedef struct fp_operand {
     const size_t *shape; /* of its array; NULL if the block has no place in one */
     ffs_box box;
     const void *data;
+    int writer; /* the rank that put it, if that is not the rank that has it; or else 0 */
 } fp_operand;
 
 static inline size_t fp_box_rows(ffs_box box)

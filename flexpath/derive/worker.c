@@ -87,9 +87,10 @@ static cairn_status derive(worker *self, const fp_job *job, fp_yield *yield)
 
     for (size_t i = 0; i < blocks * inputs; i++)
         CM_TRY(add_operand(self, job->input, self->found[i % inputs].at[i / inputs]));
-    CM_TRY(fp_engine_run(
-        &self->engine,
-        &(fp_batch){job->step, self->bench->workshop->rank, blocks, self->operands.at}, yield));
+    CM_TRY(fp_engine_run(&self->engine,
+                         &(fp_batch){fp_part_of(job->input)->step, self->bench->workshop->rank,
+                                     blocks, self->operands.at},
+                         yield));
     for (size_t i = 0; i < blocks; i++) {
         const fp_operand *source = &self->operands.at[i * inputs];
 

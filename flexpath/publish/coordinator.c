@@ -25,6 +25,18 @@ void fp_publisher_remark(void *arg, uint64_t topic, const char *text)
     }
 }
 
+static cairn_status leave_for_good(fp_feed *feed)
+{
+    cairn_publisher *publisher = feed->publisher;
+    uint64_t id = feed->mark->id;
+
+    CM_TRY(fp_detach(feed));
+
+    fp_mark *mark = fp_mark_find(publisher, id);
+
+    return mark && publisher->phase < FP_SAVING ? fp_forget(mark) : CAIRN_OK;
+}
+
 /* A subscriber that says what cannot be is detached. */
 static cairn_status from_subscriber(fp_feed *feed, const fp_signal *signal)
 {
@@ -33,6 +45,8 @@ static cairn_status from_subscriber(fp_feed *feed, const fp_signal *signal)
         return CAIRN_OK;
     if (signal->kind == FP_TROUBLE)
         return fp_signal_to(feed->subscriber, (fp_signal){.kind = FP_TROUBLE});
+    if (signal->kind == FP_LEAVING && signal->count)
+        return leave_for_good(feed);
     if (signal->kind != FP_DEMAND)
         return fp_detach(feed);
     feed->hand.demanded = CM_MAX(feed->hand.demanded, signal->count);
@@ -224,7 +238,7 @@ static void on_broken(fp_member *member)
         (void)fp_signal_to(fp_feed_at(at)->subscriber, bad_news(&member->fault, member->lost_rank));
 }
 
-const fp_role fp_publisher_role = {"publisher", on_signal, on_event, on_hangup, on_broken};
+const fp_role fp_publisher_role = {"publisher", on_signal, on_event, on_hangup, on_broken, false};
 
 static cairn_status prepare_log(void *arg)
 {

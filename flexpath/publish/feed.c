@@ -142,11 +142,17 @@ cairn_status fp_feed_check_end(fp_feed *feed)
     const cairn_publisher *publisher = feed->publisher;
     uint64_t end = publisher->phase == FP_PUBLISHING ? feed->limit
                                                      : CM_MIN(feed->limit, publisher->store->next);
+    const cm_fault *ending = &publisher->ending;
 
     if (feed->own_end || feed->reader->sent < end)
         return CAIRN_OK;
-    return fp_feed_announce(
-        feed, (fp_notice){.turn = CM_MAX(end, feed->first), .step = end, .ended = true});
+    return fp_feed_announce(feed,
+                            (fp_notice){.turn = CM_MAX(end, CM_MAX(feed->first, feed->news_from)),
+                                        .step = end,
+                                        .ended = true,
+                                        .uneven = ending->status,
+                                        .values_size = ending->text ? strlen(ending->text) : 0,
+                                        .values = ending->text});
 }
 
 cairn_status fp_feeds_advance(cairn_publisher *publisher)
@@ -200,17 +206,43 @@ cairn_status fp_feed_fail(fp_feed *feed, cairn_status status)
     return CAIRN_OK;
 }
 
+/* A gateway's parts are numbered by turn, and a worker's steps may go back, at which its catalog
+ * starts afresh. */
+static cairn_status announce_turn(fp_feed *feed, uint64_t turn)
+{
+    uint64_t step = fp_part_of(fp_feed_part(feed, turn))->step;
+
+    if (step < feed->last_step)
+        feed->told = (fp_told){0};
+    feed->last_step = step;
+    if (turn >= feed->news_from)
+        return fp_feed_announce(feed, (fp_notice){.turn = turn, .step = step});
+    fp_taps_push(feed);
+    return CAIRN_OK;
+}
+
+cairn_status fp_feed_repeat(fp_feed *feed, uint64_t turn)
+{
+    feed->told = (fp_told){0};
+    feed->own_end = feed->joined_end = false;
+    for (feed->news_from = turn; turn < fp_feed_announced(feed); turn++)
+        CM_TRY(announce_turn(feed, turn));
+    return fp_feed_check_end(feed);
+}
+
 static cairn_status take_part(fp_feed *feed, cairn_event *part)
 {
     if (feed->own_end)
         return CAIRN_OK;
 
-    cairn_status status =
-        part->number == feed->first ? fp_feed_inherit(feed, part, 0, &feed->first_part) : CAIRN_OK;
+    cairn_status status = part->number == feed->first && !feed->heirless
+                              ? fp_feed_inherit(feed, part, 0, &feed->first_part)
+                              : CAIRN_OK;
 
     if (status != CAIRN_OK)
         return fp_feed_fail(feed, status);
-    CM_TRY(fp_feed_announce(feed, (fp_notice){.turn = part->number, .step = part->number}));
+    if (part->number < fp_feed_announced(feed))
+        CM_TRY(announce_turn(feed, part->number));
     return fp_feed_check_end(feed);
 }
 

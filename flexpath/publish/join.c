@@ -13,6 +13,7 @@ fp_welcome fp_publisher_welcome(const cairn_publisher *publisher)
     fp_welcome welcome = {.first = publisher->store->consumed,
                           .end = publisher->store->next,
                           .ranks = (uint32_t)publisher->member.size,
+                          .kept = publisher->store->keeping,
                           .run = publisher->card.run,
                           .stone = publisher->member.stone};
 

@@ -60,6 +60,7 @@ struct cairn_publisher {
     struct fp_workshop *workshop; /* NULL until a subscriber asks for a derivation */
     fp_phase phase;
     fp_closing closing;
+    cm_fault ending; /* in a gateway: why its source gave no more steps, unless that ended well */
     fp_monitor monitor;
 
     /* The caller's alone. */
@@ -145,6 +146,9 @@ typedef struct fp_feed {
     cairn_stone *sink; /* the terminal stone that the reader sends to */
     uint64_t first, limit;
     cairn_event *first_part; /* with the heritage added, until it is finished */
+    bool heirless;           /* it has had the heritage */
+    uint64_t news_from;      /* it has had the notices before this turn */
+    uint64_t last_step;      /* that it was told of */
     fp_hand hand;
 
     cairn_stone *join; /* queue 0 has this rank's notices, and the others each child's */
@@ -174,6 +178,16 @@ static inline cairn_store_reader *fp_feed_place(const fp_feed *feed)
 {
     return feed->reader ? feed->reader : feed->mark->place;
 }
+
+/* publisher.c */
+
+/* For a gateway, without the lock: one rank that claims no name and listens nowhere, and whose
+ * owner makes its feeds and its parts. `path` is for its log. Destroying it saves nothing. */
+cairn_status fp_publisher_open_private(const char *path, const char *settings,
+                                       cairn_publisher **publisher);
+void fp_publisher_destroy(cairn_publisher *publisher);
+/* Notes what is written only once in a part, and stores it. */
+cairn_status fp_publisher_store(cairn_publisher *publisher, cairn_event *part);
 
 /* coordinator.c */
 
@@ -253,6 +267,8 @@ cairn_status fp_feed_inherit(fp_feed *feed, cairn_event *part, uint64_t since,
 cairn_status fp_feed_fail(fp_feed *feed, cairn_status status);
 /* Tells of this rank's part for a turn, which the feed has; or says what `notice` says. */
 cairn_status fp_feed_announce(fp_feed *feed, fp_notice notice);
+/* For a feed with a reader, whose subscriber has lost the notices from `turn` on. */
+cairn_status fp_feed_repeat(fp_feed *feed, uint64_t turn);
 /* Notices the end of the stream, if the feed has got there. */
 cairn_status fp_feed_check_end(fp_feed *feed);
 /* This rank has published a step, or its last. */

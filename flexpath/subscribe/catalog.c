@@ -45,8 +45,9 @@ static bool is_listed(const fp_entry *entry)
 }
 
 /* An array is what its newest blocks say: a rank's heritage gives way to another rank's step. */
-static cairn_status count_block(fp_catalog *catalog, fp_block block)
+static cairn_status count_block(void *arg, fp_block block)
 {
+    fp_catalog *catalog = arg;
     const char *name = fp_entry_name(block.entry);
     fp_array *array = fp_catalog_array(catalog, name);
 
@@ -71,7 +72,7 @@ static cairn_status count_block(fp_catalog *catalog, fp_block block)
     return CAIRN_OK;
 }
 
-static cairn_status place_block(fp_catalog *catalog, fp_block block)
+static cairn_status place_block(void *catalog, fp_block block)
 {
     fp_array *array = fp_catalog_array(catalog, fp_entry_name(block.entry));
 
@@ -80,7 +81,8 @@ static cairn_status place_block(fp_catalog *catalog, fp_block block)
     return CAIRN_OK;
 }
 
-static cairn_status each_block(fp_catalog *catalog, cairn_status (*visit)(fp_catalog *, fp_block))
+cairn_status fp_catalog_each_block(const fp_catalog *catalog,
+                                   cairn_status (*visit)(void *arg, fp_block block), void *arg)
 {
     for (size_t rank = 0; rank < catalog->ranks; rank++) {
         const fp_bytes *layout = &catalog->layouts[rank];
@@ -89,8 +91,9 @@ static cairn_status each_block(fp_catalog *catalog, cairn_status (*visit)(fp_cat
         for (size_t at = 0; (block.entry = fp_next_entry(layout->at, layout->count, &at));) {
             const fp_entry *entry = block.entry;
 
+            block.writer = fp_entry_writer(entry, block.rank);
             if (fp_entry_is_array(entry) && fp_interest_takes(catalog->interest, entry))
-                CM_TRY(visit(catalog, block));
+                CM_TRY(visit(arg, block));
             block.index = entry->form == FP_GAP ? (uint32_t)entry->bytes : block.index + 1;
             block.place = entry->form == FP_GAP ? entry->offset : block.place + entry->size;
         }
@@ -146,7 +149,7 @@ static cairn_status index_arrays(fp_catalog *catalog)
     forget_trees(catalog);
     cm_map_clear(&catalog->array_names);
     catalog->arrays.count = 0;
-    CM_TRY(each_block(catalog, count_block));
+    CM_TRY(fp_catalog_each_block(catalog, count_block, catalog));
     for (size_t i = 0; i < catalog->arrays.count; i++)
         total += catalog->arrays.at[i].count;
     CM_TRY(CM_RESERVE(&catalog->blocks, total + 1));
@@ -155,7 +158,7 @@ static cairn_status index_arrays(fp_catalog *catalog)
         catalog->arrays.at[i].blocks = catalog->blocks.at + total;
         catalog->arrays.at[i].count = 0;
     }
-    CM_TRY(each_block(catalog, place_block));
+    CM_TRY(fp_catalog_each_block(catalog, place_block, catalog));
     for (size_t i = 0; i < catalog->arrays.count; i++) {
         fp_array *array = &catalog->arrays.at[i];
 
@@ -201,6 +204,7 @@ static cairn_status keep_attribute(fp_catalog *catalog, const fp_entry *entry)
     else
         catalog->attributes.count++;
     catalog->attributes.at[place] = copy;
+    catalog->changes++;
     return CAIRN_OK;
 }
 
@@ -213,9 +217,12 @@ static cairn_status keep_type(fp_catalog *catalog, const fp_entry *entry)
     bool known = cm_map_get(&catalog->types, type->id);
     cairn_status status = known ? CAIRN_OK : cm_map_put(&catalog->types, type->id, type);
 
-    if (known || status != CAIRN_OK)
+    if (known || status != CAIRN_OK) {
         cairn_type_release(type);
-    return status;
+        return status;
+    }
+    catalog->changes++;
+    return fp_append(&catalog->type_entries, entry, entry->size);
 }
 
 static cairn_status take_values(fp_catalog *catalog, const fp_notice *notice)
@@ -324,6 +331,7 @@ void fp_catalog_free(fp_catalog *catalog)
     free(catalog->arrays.at);
     free(catalog->blocks.at);
     free(catalog->value_bytes.at);
+    free(catalog->type_entries.at);
     free((void *)catalog->values.at);
     free((void *)catalog->attributes.at);
     cm_map_free(&catalog->array_names);

@@ -8,7 +8,8 @@
 
 typedef struct fp_block {
     const fp_entry *entry;
-    int rank;
+    int rank;       /* that has it, */
+    int writer;     /* and the one that put it */
     uint32_t index; /* in its rank's layout, */
     uint64_t place; /* and the bytes before it there */
 } fp_block;
@@ -41,6 +42,8 @@ typedef struct fp_catalog {
     CM_ARRAY(fp_entry *) attributes;
     cm_map attribute_names; /* one more than the index */
     cm_map types;           /* every one that has been described, by id */
+    fp_bytes type_entries;
+    uint64_t changes; /* grows with each attribute and type */
 
     fp_desk desk;
 } fp_catalog;
@@ -49,6 +52,10 @@ typedef struct fp_catalog {
 cairn_status fp_catalog_apply(fp_catalog *catalog, size_t ranks, const fp_interest *interest,
                               const fp_notice *notice);
 void fp_catalog_free(fp_catalog *catalog);
+
+/* Visits the arrays' entries in the order of the ranks' layouts, superseded ones too. */
+cairn_status fp_catalog_each_block(const fp_catalog *catalog,
+                                   cairn_status (*visit)(void *arg, fp_block block), void *arg);
 
 static inline fp_array *fp_catalog_array(const fp_catalog *catalog, const char *name)
 {

@@ -1,4 +1,5 @@
 /* What a subscriber rank does when it hears from its tree or from the publisher. */
+#include "ffs/hash.h"
 #include "flexpath/derive/derived.h"
 #include "flexpath/derive/orders.h"
 
@@ -11,7 +12,7 @@ static cairn_subscriber *subscriber_of(fp_member *member)
 
 fp_log *fp_subscriber_log(cairn_subscriber *subscriber)
 {
-    if (!subscriber->log)
+    if (!subscriber->log && !subscriber->member.gateway)
         (void)fp_log_open(subscriber->member.path, subscriber->welcome->run, &subscriber->log);
     return subscriber->log;
 }
@@ -103,10 +104,13 @@ static cairn_status take_notice(cairn_subscriber *subscriber, cairn_event *event
     const fp_notice *notice = event->record;
     cairn_event *kept;
 
-    if (subscriber->loss.cause.status != CAIRN_OK)
+    /* A gateway tells of the end again when it is called again. */
+    if (subscriber->loss.cause.status != CAIRN_OK || (subscriber->ended && notice->ended))
         return CAIRN_OK;
     if (!subscriber->welcome || subscriber->ended || notice->turn != subscriber->announced)
         return cm_fail(CAIRN_CORRUPT, "step %" PRIu64 " was announced out of turn", notice->step);
+    if (subscriber->member.gateway && notice->turn == subscriber->welcome->first)
+        subscriber->remote.first_layouts = ffs_hash(notice->layouts, notice->layouts_size);
     if (fp_is_dealt(&subscriber->terms) && !notice->ended)
         CM_TRY(note_dealt(&subscriber->dealt, notice));
     CM_TRY(event_retain(event, &kept));
@@ -172,9 +176,10 @@ static cairn_status from_publisher(cairn_subscriber *subscriber, const fp_signal
     const fp_welcome *welcome = subscriber->welcome;
     cairn_status status = fp_raise(signal);
 
+    subscriber->remote.has_left |= signal->kind == FP_DONE;
     if (status == CAIRN_OK)
         return signal->kind == FP_TROUBLE ? fp_loss_confirm(subscriber) : CAIRN_OK;
-    if (signal->kind == FP_DISMISSED || !welcome)
+    if (signal->kind == FP_DISMISSED || !welcome || member->gateway)
         fp_member_fail(member, cm_fail(status, "%s channel \"%s\": %s",
                                        welcome ? "this subscriber has lost" : "cannot subscribe to",
                                        member->name, cairn_last_error()));
@@ -225,6 +230,11 @@ static cairn_status on_event(fp_member *member, cairn_event *event)
 
     fp_welcome welcome = *(const fp_welcome *)event->record;
 
+    fp_redial_stop(&subscriber->remote.redial);
+    if (member->gateway && subscriber->welcome)
+        return CAIRN_OK;
+    if (member->gateway && (welcome.ranks != 1 || !welcome.contacts))
+        return cm_fail(CAIRN_CORRUPT, "the gateway's welcome is malformed");
     welcome.transport = bridge_transport(event->origin)->name;
     return fp_subscriber_take(subscriber, fp_types.welcome, &welcome);
 }
@@ -235,6 +245,8 @@ static void on_hangup(fp_member *member, cairn_stone *bridge, cairn_status statu
 
     if (bridge->context)
         fp_source_hangup(bridge, status);
+    else if (bridge == subscriber->publisher && member->gateway)
+        fp_remote_hangup(subscriber, status);
     else if (bridge == subscriber->publisher && !subscriber->welcome)
         fp_search_hangup(subscriber, status);
     else if (bridge == subscriber->publisher)
@@ -250,8 +262,9 @@ static void on_broken(fp_member *member)
     cairn_subscriber *subscriber = subscriber_of(member);
 
     fp_search_stop(subscriber);
+    fp_redial_stop(&subscriber->remote.redial);
     fp_drop(&subscriber->publisher);
     fp_place_close(&subscriber->place);
 }
 
-const fp_role fp_subscriber_role = {"subscriber", on_signal, on_event, on_hangup, on_broken};
+const fp_role fp_subscriber_role = {"subscriber", on_signal, on_event, on_hangup, on_broken, true};

@@ -55,8 +55,8 @@ cairn_status fp_check_agreed(const fp_array *array)
 
     if (array->rival.entry)
         return cm_fail(CAIRN_INVALID, "publisher rank %d put \"%s\" as %s, but rank %d as %s",
-                       array->first.rank, fp_entry_name(array->first.entry),
-                       fp_entry_text(array->first.entry, first), array->rival.rank,
+                       array->first.writer, fp_entry_name(array->first.entry),
+                       fp_entry_text(array->first.entry, first), array->rival.writer,
                        fp_entry_text(array->rival.entry, rival));
     return CAIRN_OK;
 }
@@ -95,7 +95,7 @@ cairn_status cairn_inquire_step(cairn_subscriber *subscriber, cairn_step_info *s
     *step = (cairn_step_info){.number = subscriber->step,
                               .missed = subscriber->missed,
                               .variable_count = fp_listing_count(subscriber),
-                              .publisher_ranks = (int)welcome->ranks,
+                              .publisher_ranks = (int)CM_MAX(welcome->ranks, welcome->writers),
                               .run = welcome->run,
                               .transport = welcome->transport};
     return CAIRN_OK;
@@ -194,7 +194,7 @@ cairn_status cairn_inquire_block(cairn_subscriber *subscriber, const char *name,
 
     ffs_box box = fp_entry_box(found->entry);
 
-    *block = (cairn_block){found->rank, box.start, box.count,
+    *block = (cairn_block){found->writer, box.start, box.count,
                            found->entry->bytes / fp_entry_element(found->entry)};
     return CAIRN_OK;
 }

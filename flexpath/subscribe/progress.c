@@ -37,6 +37,8 @@ static uint64_t subtree_progress(cairn_subscriber *subscriber)
         if (!member->children[i].may_leave)
             open = CM_MIN(open, subscriber->child_finished[i]);
     }
+    if (subscriber->relay)
+        return CM_MIN(all, subscriber->relay->held);
     parting->goes_on |= parting->is_over && open == subscriber->announced &&
                         open > all + !fp_is_shared(&subscriber->terms);
     return parting->goes_on && open != FP_NO_END ? open : all;
@@ -99,6 +101,8 @@ cairn_status fp_subscriber_report(cairn_subscriber *subscriber)
     uint64_t before = subscriber->reported, progress = subtree_progress(subscriber);
     bool logged = subscriber->member.rank == 0 && !subscriber->publisher;
 
+    if (subscriber->relay && subscriber->replay.active)
+        cm_loop_defer(fp_loop(&subscriber->member), &subscriber->replay.task);
     if (!subscriber->welcome || progress <= before || subscriber->member.fault.status != CAIRN_OK)
         return CAIRN_OK;
     subscriber->reported = progress;
@@ -107,6 +111,16 @@ cairn_status fp_subscriber_report(cairn_subscriber *subscriber)
     else if (logged)
         record(subscriber, before, progress);
     return tell(subscriber, (fp_signal){.kind = FP_PROGRESS, .step = progress});
+}
+
+cairn_status fp_subscriber_tell_leaving(cairn_subscriber *subscriber)
+{
+    return fp_signal_to(
+        subscriber->publisher,
+        (fp_signal){.kind = FP_LEAVING,
+                    .subscriber = subscriber->welcome ? subscriber->welcome->subscriber : 0,
+                    .step = subscriber->reported,
+                    .count = subscriber->forgets});
 }
 
 /* The quickest rank asks for all, so that asking is no barrier. */

@@ -162,7 +162,7 @@ static cairn_status fetch_all(fetch *self)
 {
     cairn_status status;
 
-    while ((status = fetch_lent(self)) == CAIRN_PEER_LOST) {
+    while ((status = fetch_lent(self)) == CAIRN_PEER_LOST || status == CAIRN_UNREACHABLE) {
         fp_drop_needs(self->needs);
         cm_loop_run_tasks(fp_loop(&self->subscriber->member));
         CM_TRY(gather(self));

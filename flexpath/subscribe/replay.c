@@ -94,9 +94,11 @@ static cairn_status announce_next(cairn_subscriber *subscriber)
 
 static bool wants_more(const cairn_subscriber *subscriber)
 {
+    uint64_t slowest = subscriber->relay ? subscriber->finished : subscriber->reported;
+
     return !subscriber->ended && subscriber->loss.cause.status == CAIRN_OK &&
            subscriber->member.fault.status == CAIRN_OK &&
-           subscriber->announced < subscriber->reported + STEPS_AHEAD &&
+           subscriber->announced < slowest + STEPS_AHEAD &&
            (!fp_demands(&subscriber->terms) ||
             subscriber->dealt.given < subscriber->dealt.demanded);
 }

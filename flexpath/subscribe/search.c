@@ -13,26 +13,38 @@
 #define LOOK_LIMIT (5 * CM_SECOND) /* one that only looks does not wait on for an answer */
 #define PAUSE_SHARE 16             /* of the time waited so far */
 
-static cairn_status call(cairn_subscriber *subscriber)
+static bool has_sought(const fp_search *search)
 {
-    fp_member *member = &subscriber->member;
+    return search->only[0] && !search->resumes;
+}
+
+fp_join fp_search_join(const cairn_subscriber *subscriber)
+{
+    const fp_member *member = &subscriber->member;
     const fp_search *search = &subscriber->search;
     const fp_terms *terms = &subscriber->terms;
-    fp_join join = {.sought = search->only[0] ? search->from + 1 : 0,
-                    .former = search->former,
-                    .look = terms->look,
-                    .ranks = (uint32_t)member->size,
-                    .flow = terms->flow,
-                    .share = terms->share,
-                    .look_next = member->settings.look_next,
-                    .uncontrolled = !member->settings.control,
-                    .every = terms->every,
-                    .subscription = terms->name,
-                    .wants_size = subscriber->declared.count,
-                    .wants = subscriber->declared.at};
 
-    CM_TRY(fp_member_dial(member, search->card.contact, search->card.stone, 0,
-                          &subscriber->publisher));
+    return (fp_join){.sought = has_sought(search) ? search->from + 1 : 0,
+                     .former = search->former,
+                     .look = terms->look,
+                     .ranks = (uint32_t)member->size,
+                     .flow = terms->flow,
+                     .share = terms->share,
+                     .look_next = member->settings.look_next,
+                     .uncontrolled = !member->settings.control,
+                     .every = terms->every,
+                     .subscription = terms->name,
+                     .wants_size = subscriber->declared.count,
+                     .wants = subscriber->declared.at};
+}
+
+static cairn_status call(cairn_subscriber *subscriber)
+{
+    const fp_card *card = &subscriber->search.card;
+    fp_join join = fp_search_join(subscriber);
+
+    CM_TRY(
+        fp_member_dial(&subscriber->member, card->contact, card->stone, 0, &subscriber->publisher));
     return fp_send(subscriber->publisher, fp_types.join, &join, NULL, 0);
 }
 
@@ -44,7 +56,7 @@ static cairn_status resume(cairn_subscriber *subscriber, fp_welcome *welcome)
     if (terms->name[0]) {
         welcome->resumed = fp_place_peek(subscriber->log->dir, terms->name, &(uint64_t){0});
         CM_TRY(fp_subscriber_open_place(subscriber, welcome->first));
-        if (subscriber->search.only[0])
+        if (has_sought(&subscriber->search))
             CM_TRY(fp_place_move(&subscriber->place, subscriber->search.from));
         welcome->first = CM_MIN(subscriber->place.first, welcome->end);
     } else if (!terms->look && !fp_is_lossy(terms) &&
@@ -58,13 +70,16 @@ static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
 {
     const fp_member *member = &subscriber->member;
     const fp_card *card = &log->card;
-    fp_welcome welcome = {
-        .ranks = (uint32_t)card->ranks, .run = card->run, .stone = "", .transport = "log"};
+    fp_welcome welcome = {.ranks = (uint32_t)card->ranks,
+                          .kept = fp_log_is_kept(log),
+                          .run = card->run,
+                          .stone = "",
+                          .transport = "log"};
 
     subscriber->log = log;
     CM_TRY(fp_log_range(log, &welcome.first, &welcome.end));
     CM_TRY(resume(subscriber, &welcome));
-    if (subscriber->search.only[0])
+    if (has_sought(&subscriber->search))
         welcome.first = subscriber->search.from;
     else if (!member->settings.look)
         cm_say("channel \"%s\" has no live publisher, so this reads the log of run %s, from step "
@@ -229,7 +244,7 @@ void fp_search_start(cairn_subscriber *subscriber)
 {
     fp_log *log = NULL;
 
-    if (subscriber->member.settings.run == CM_RUN_NEXT &&
+    if (subscriber->member.settings.run == CM_RUN_NEXT && !subscriber->member.gateway &&
         fp_log_open(subscriber->member.path, NULL, &log) == CAIRN_OK &&
         (log->card.closed ||
          (fp_log_is_kept(log) && !fp_contact_is_locked(subscriber->member.path))))
@@ -242,7 +257,11 @@ void fp_search_resume(cairn_subscriber *subscriber)
 {
     subscriber->search.started = cm_now();
     subscriber->search.timer.fire = on_timer;
-    if (subscriber->member.fault.status == CAIRN_OK)
+    if (subscriber->member.fault.status != CAIRN_OK)
+        return;
+    if (subscriber->member.gateway)
+        fp_remote_start(subscriber);
+    else
         on_timer(&subscriber->search.timer);
 }
 
@@ -271,6 +290,11 @@ void fp_search_describe(const cairn_subscriber *subscriber, char *out, size_t si
 
     if (member->rank > 0)
         snprintf(out, size, "subscriber rank 0 to find a publisher of channel \"%s\"",
+                 member->name);
+    else if (member->gateway)
+        snprintf(out, size, "%s of channel \"%s\"",
+                 bridge_transport(subscriber->publisher) ? "a publisher, at the gateway's site,"
+                                                         : "an answer from the gateway",
                  member->name);
     else if (subscriber->publisher)
         snprintf(out, size,

@@ -106,6 +106,8 @@ static cairn_status decide(cairn_subscriber *subscriber)
     search->former = subscriber->welcome->subscriber;
     search->was_live |= subscriber->welcome->contacts != NULL;
     search->from = subscriber->seek.least;
+    if (subscriber->member.gateway)
+        CM_TRY(fp_subscriber_tell_leaving(subscriber));
     CM_TRY(answer(subscriber, CAIRN_OK));
     fp_search_resume(subscriber);
     return CAIRN_OK;

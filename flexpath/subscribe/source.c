@@ -1,5 +1,7 @@
 /* Sources: the publisher ranks that this rank reads from, each over a bridge while that lasts and
- * from the log after that. A derivation has sources of its own, which end with their bridges. */
+ * from the log after that. A derivation has sources of its own, which end with their bridges.
+ *
+ * A gateway has no log that we can read. It is dialled again, when something is next needed. */
 #include "flexpath/subscribe/finder.h"
 #include "flexpath/subscribe/habits.h"
 #include "flexpath/subscribe/subscriber.h"
@@ -12,7 +14,10 @@ struct fp_source {
     cm_list in_active;
     int rank;
     cairn_stone *bridge;
-    cm_fault lost;                /* why there is no bridge */
+    unsigned bridges; /* how many it has had */
+    cm_fault lost;    /* why there is no bridge */
+    fp_redial redial;
+    uint64_t first_held;          /* by a gateway, which has lost earlier turns */
     bool streaming;               /* every part comes whole, unasked */
     cm_queue pushed;              /* parcels, by turn */
     cairn_event *answer, *logged; /* for the current step: the last parcel asked for; the part */
@@ -41,6 +46,8 @@ static cairn_status dial(fp_source *source)
     size_t left = welcome->contacts_size - (size_t)(line - welcome->contacts);
     char contact[CM_CONTACT_MAX] = "";
 
+    if (subscriber->member.gateway)
+        return fp_member_dial_gateway(&subscriber->member, "tap", welcome->stone, &source->bridge);
     memcpy(contact, line, CM_MIN(left, sizeof contact - 1));
     return fp_member_dial(&subscriber->member, contact, welcome->stone, source->rank,
                           &source->bridge);
@@ -52,7 +59,26 @@ static void leave_to_log(fp_source *source)
     fp_drop(&source->bridge);
 }
 
+static bool redials(const fp_source *source)
+{
+    return source->subscriber->member.gateway && !source->refused;
+}
+
 /* `order` is NULL unless it is for a derivation. */
+static cairn_status open_bridge(fp_source *source, const fp_order *order)
+{
+    cairn_status status = dial(source);
+
+    source->bridges++;
+    if (status != CAIRN_OK && redials(source))
+        fp_redial_later(source->subscriber, &source->redial, status);
+    else
+        cm_fault_keep(&source->lost, status);
+    if (source->bridge)
+        source->bridge->context = source;
+    return order ? fp_send(source->bridge, fp_types.order, order, NULL, 0) : CAIRN_OK;
+}
+
 static cairn_status open_source(cairn_subscriber *subscriber, fp_source **table,
                                 const fp_order *order, int rank)
 {
@@ -71,10 +97,7 @@ static cairn_status open_source(cairn_subscriber *subscriber, fp_source **table,
         leave_to_log(source);
         return CAIRN_OK;
     }
-    cm_fault_keep(&source->lost, dial(source));
-    if (source->bridge)
-        source->bridge->context = source;
-    return order ? fp_send(source->bridge, fp_types.order, order, NULL, 0) : CAIRN_OK;
+    return open_bridge(source, order);
 }
 
 static cairn_status request(fp_source *source, uint64_t turn, uint64_t standing,
@@ -87,6 +110,23 @@ static cairn_status request(fp_source *source, uint64_t turn, uint64_t standing,
     if (bridge_stream(source->bridge))
         cm_stream_hurry(bridge_stream(source->bridge));
     return CAIRN_OK;
+}
+
+static cairn_status await_derivation(fp_source *source)
+{
+    source->awaited = source->subscriber->turn + 1;
+    return request(source, source->subscriber->turn, FP_AWAITED, &(fp_words){0});
+}
+
+/* What has been pushed in full is not sent again. */
+static cairn_status dial_again(fp_source *source, const fp_order *order)
+{
+    const cairn_event *last = cm_queue_at(&source->pushed, source->pushed.count - 1);
+
+    CM_TRY(open_bridge(source, order));
+    CM_TRY(request(source, last ? parcel_of(last)->turn + 1 : source->subscriber->turn, true,
+                   &source->habits.standing));
+    return order ? await_derivation(source) : CAIRN_OK;
 }
 
 cairn_status fp_source_prime(cairn_subscriber *subscriber, int rank)
@@ -103,6 +143,7 @@ cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *event)
 
     if (event->type->id != (source->derives ? fp_types.result : fp_types.parcel)->id)
         return CAIRN_OK;
+    fp_redial_stop(&source->redial);
     source->streaming |= parcel->flags & FP_PARCEL_STREAMING;
     if (parcel->turn < subscriber->finished)
         return CAIRN_OK;
@@ -118,18 +159,54 @@ cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *event)
     return CAIRN_OK;
 }
 
+static bool is_in_hand(const cairn_event *parcel)
+{
+    for (size_t i = 0; i < event_attachment_count(parcel); i++) {
+        if (!event_attachments(parcel)[i].buffer->data)
+            return false;
+    }
+    return true;
+}
+
+static void drop_parcels(fp_source *source, uint64_t before)
+{
+    while (source->pushed.count && parcel_of(cm_queue_at(&source->pushed, 0))->turn < before)
+        event_release(cm_queue_pop(&source->pushed));
+    event_release(source->answer);
+    event_release(source->logged);
+    source->answer = source->logged = NULL;
+    fp_finder_reset(&source->in_pushed);
+    fp_finder_reset(&source->in_answer);
+}
+
+static bool has_loans(const fp_source *source)
+{
+    for (size_t i = 0; i < source->pushed.count; i++) {
+        if (!is_in_hand(cm_queue_at(&source->pushed, i)))
+            return true;
+    }
+    return source->answer && !is_in_hand(source->answer);
+}
+
 void fp_source_hangup(cairn_stone *bridge, cairn_status status)
 {
     fp_source *source = bridge->context;
 
-    cm_fault_keep(&source->lost, status == CAIRN_END ? CAIRN_PEER_LOST : status);
+    if (redials(source))
+        fp_redial_later(source->subscriber, &source->redial, status);
+    else
+        cm_fault_keep(&source->lost, status == CAIRN_END ? CAIRN_PEER_LOST : status);
     fp_drop(&source->bridge);
+    if (redials(source) && has_loans(source))
+        drop_parcels(source, FP_NO_END);
 }
 
 void fp_source_signal(cairn_stone *bridge, const fp_signal *signal)
 {
     fp_source *source = bridge->context;
 
+    if (signal->kind == FP_GONE)
+        source->first_held = signal->step;
     source->refused =
         source->derives && signal->kind == FP_DISMISSED && fp_raise(signal) != CAIRN_OK;
     if (source->refused)
@@ -291,6 +368,8 @@ static cairn_status pursue(fp_source *source, fp_need *need)
         (if_current(source, source->answer) &&
          find_in_parcel(source, source->answer, &source->in_answer, need)))
         return CAIRN_OK;
+    if (source->subscriber->turn < source->first_held || (!source->bridge && redials(source)))
+        return CAIRN_OK;
     if (!source->bridge && source->derives) {
         need->settled = true;
         return CAIRN_OK;
@@ -304,15 +383,17 @@ static cairn_status pursue(fp_source *source, fp_need *need)
         return cm_fail(CAIRN_CORRUPT,
                        "publisher rank %d sent a step without a block that it announced",
                        source->rank);
-    if (need->asked || source->streaming || (!pushed && source->habits.standing.count))
+    if (need->asked == source->bridges || source->streaming ||
+        (!pushed && !source->pushed.count && source->habits.standing.count))
         return CAIRN_OK;
-    need->asked = true;
+    need->asked = source->bridges;
     return fp_append_words(&source->asking, need->key, fp_key_size(need->key));
 }
 
 typedef struct gathering {
     cairn_subscriber *subscriber;
     fp_source **table;
+    const fp_order *order;
     fp_need *needs;
     size_t count;
     const fp_need *missing;
@@ -333,6 +414,10 @@ static cairn_status pursue_all(gathering *all)
     for (const fp_need *need = all->missing; need && need < end; need++) {
         fp_source *source = all->table[need->block->rank];
 
+        if (!source->bridge && redials(source) && !cm_listed(&source->redial.timer.link)) {
+            CM_TRY(dial_again(source, all->order));
+            return source->bridge ? pursue_all(all) : CAIRN_OK;
+        }
         if (source->asking.count)
             CM_TRY(request(source, subscriber->turn, false, &source->asking));
         source->asking.count = 0;
@@ -340,13 +425,24 @@ static cairn_status pursue_all(gathering *all)
     return CAIRN_OK;
 }
 
+static const fp_source *awaited_source(const gathering *all)
+{
+    return all->missing ? all->table[all->missing->block->rank] : NULL;
+}
+
+static bool is_gone(const gathering *all)
+{
+    return all->missing && all->subscriber->turn < awaited_source(all)->first_held;
+}
+
 static bool gathered(void *arg)
 {
     gathering *all = arg;
     cairn_subscriber *subscriber = all->subscriber;
 
-    fp_member_break(&subscriber->member, pursue_all(all));
-    if (subscriber->member.fault.status != CAIRN_OK)
+    if (subscriber->member.fault.status == CAIRN_OK)
+        fp_member_break(&subscriber->member, pursue_all(all));
+    if (subscriber->member.fault.status != CAIRN_OK || is_gone(all))
         return true;
     return subscriber->loss.stuck_at == FP_NO_END ? !all->missing : subscriber->loss.judged;
 }
@@ -356,7 +452,13 @@ static void describe(void *arg, char *out, size_t size)
     const gathering *all = arg;
     const cairn_subscriber *subscriber = all->subscriber;
 
-    if (all->missing && subscriber->loss.stuck_at == FP_NO_END)
+    if (all->missing && fp_redial_describe(subscriber, &awaited_source(all)->redial, out, size))
+        return;
+    if (all->missing && subscriber->member.gateway)
+        snprintf(out, size, "the gateway of channel \"%s\" to send \"%s\" of step %" PRIu64,
+                 subscriber->member.name, fp_entry_name(all->missing->block->entry),
+                 subscriber->step);
+    else if (all->missing && subscriber->loss.stuck_at == FP_NO_END)
         snprintf(out, size, "publisher rank %d of channel \"%s\" to send \"%s\" of step %" PRIu64,
                  all->missing->block->rank, subscriber->member.name,
                  fp_entry_name(all->missing->block->entry), subscriber->step);
@@ -364,6 +466,11 @@ static void describe(void *arg, char *out, size_t size)
         snprintf(out, size,
                  "the other subscriber ranks of channel \"%s\" to agree on its last step",
                  subscriber->member.name);
+}
+
+static bool has_habits(const fp_source *source)
+{
+    return !source->streaming && (source->bridge || redials(source));
 }
 
 cairn_status fp_sources_gather(cairn_subscriber *subscriber, fp_need *needs, size_t count)
@@ -374,34 +481,26 @@ cairn_status fp_sources_gather(cairn_subscriber *subscriber, fp_need *needs, siz
 cairn_status fp_sources_gather_from(cairn_subscriber *subscriber, fp_source **table,
                                     const fp_order *order, fp_need *needs, size_t count)
 {
-    gathering all = {subscriber, table, needs, count, NULL};
+    gathering all = {subscriber, table, order, needs, count, NULL};
 
     for (size_t i = 0; i < count; i++) {
         CM_TRY(open_source(subscriber, table, order, needs[i].block->rank));
 
         fp_source *source = table[needs[i].block->rank];
 
-        if (order && source->bridge && source->awaited <= subscriber->turn) {
-            source->awaited = subscriber->turn + 1;
-            CM_TRY(request(source, subscriber->turn, FP_AWAITED, &(fp_words){0}));
-        }
-        if (!source->streaming && source->bridge)
+        if (order && source->bridge && source->awaited <= subscriber->turn)
+            CM_TRY(await_derivation(source));
+        if (has_habits(source))
             CM_TRY(fp_habits_note(&source->habits, needs[i].key));
     }
     CM_TRY(fp_member_wait(&subscriber->member, gathered, describe, &all, CAIRN_WAIT));
     CM_TRY(cm_fault_raise(&subscriber->member.fault));
+    if (is_gone(&all))
+        return cm_fail(CAIRN_NOT_FOUND,
+                       "step %" PRIu64 " of channel \"%s\" was given up when its gateway was "
+                       "restarted; the next step can be read",
+                       subscriber->step, subscriber->member.name);
     return subscriber->loss.stuck_at == FP_NO_END ? CAIRN_OK : fp_loss_raise(subscriber);
-}
-
-static void drop_parcels(fp_source *source, uint64_t before)
-{
-    while (source->pushed.count && parcel_of(cm_queue_at(&source->pushed, 0))->turn < before)
-        event_release(cm_queue_pop(&source->pushed));
-    event_release(source->answer);
-    event_release(source->logged);
-    source->answer = source->logged = NULL;
-    fp_finder_reset(&source->in_pushed);
-    fp_finder_reset(&source->in_answer);
 }
 
 void fp_sources_turn_to_log(cairn_subscriber *subscriber)
@@ -420,21 +519,12 @@ cairn_status fp_sources_finish_step(cairn_subscriber *subscriber)
         bool changed = false;
 
         drop_parcels(source, subscriber->finished);
-        if (!source->streaming && source->bridge)
+        if (has_habits(source))
             CM_TRY(fp_habits_turn(&source->habits, &changed));
         if (changed)
             CM_TRY(request(source, subscriber->finished, true, &source->habits.standing));
     }
     return CAIRN_OK;
-}
-
-static bool is_in_hand(const cairn_event *parcel)
-{
-    for (size_t i = 0; i < event_attachment_count(parcel); i++) {
-        if (!event_attachments(parcel)[i].buffer->data)
-            return false;
-    }
-    return true;
 }
 
 static uint64_t reach_of(cairn_subscriber *subscriber, const fp_source *source, int rank)
@@ -478,6 +568,7 @@ void fp_source_close(fp_source *source)
     spool_cursor_close(&source->cursor);
     cm_queue_free(&source->pushed);
     cm_fault_clear(&source->lost);
+    fp_redial_stop(&source->redial);
     fp_habits_free(&source->habits);
     free(source->asking.at);
     free(source);

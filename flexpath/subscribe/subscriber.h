@@ -25,9 +25,31 @@ typedef struct fp_search {
     char only[32];        /* after a seek: the one run that will do, */
     uint64_t from;        /* the step to start at, */
     uint64_t former;      /* and the number that the publisher knew it by */
+    bool resumes;         /* there was no seek: it takes up that run where its terms say */
     bool was_live;        /* it has read that run from its publisher */
     char hint[256];       /* what there is in place of a run to read */
 } fp_search;
+
+/* The pauses between tries to reach a gateway. */
+typedef struct fp_redial {
+    cm_timer timer;
+    cm_time pause;
+    cm_fault why; /* the last try failed, or the link dropped; until the gateway is heard from */
+} fp_redial;
+
+/* The root's dealings with a gateway. */
+typedef struct fp_remote {
+    char ticket[17]; /* by which the gateway knows it when it calls again */
+    fp_redial redial;
+    uint64_t first_layouts;
+    bool leaving, has_left;
+} fp_remote;
+
+/* What a subscriber has that passes its steps on. */
+typedef struct fp_relay {
+    uint64_t held; /* the publisher is not told that this turn is finished, nor any later one */
+    cairn_status (*order)(struct fp_relay *relay, cairn_event *order);
+} fp_relay;
 
 /* The root's making of notices from the log. */
 typedef struct fp_replay {
@@ -99,10 +121,10 @@ typedef struct fp_need {
     const fp_block *block;
     const uint64_t *key;
     const size_t *where; /* in the selection: a start and a count, or each point's number */
-    bool asked;
-    bool settled;  /* its derivation's source has nothing more to say of it */
-    bool whole;    /* `data` holds the block, and not the packed piece */
-    cm_slice data; /* a reference, once it is found; it may have to be fetched from there */
+    unsigned asked;      /* on which of its source's bridges, counting from 1 */
+    bool settled;        /* its derivation's source has nothing more to say of it */
+    bool whole;          /* `data` holds the block, and not the packed piece */
+    cm_slice data;       /* a reference, once it is found; it may have to be fetched from there */
     cm_get *get;
 } fp_need;
 
@@ -133,6 +155,7 @@ typedef struct fp_book {
     cm_map names[FP_AUTHORS];
     CM_ARRAY(const char *) listing; /* of the step's variables; empty until it is asked for */
     bool has_sought;                /* since the last turn */
+    bool has_remarked;              /* that a gateway would not run one */
     uint64_t runs;
 } fp_book;
 
@@ -162,6 +185,9 @@ struct cairn_subscriber {
     /* On the root. */
     fp_search search;
     cairn_stone *publisher;
+    fp_remote remote;
+    fp_relay *relay;
+    bool forgets; /* its subscription leaves with it */
     fp_replay replay;
     fp_place place;
     fp_bytes declared; /* its ranks' wants; empty if they want everything */
@@ -180,6 +206,17 @@ struct cairn_subscriber {
     fp_book book;
 };
 
+/* subscriber.c */
+
+/* Without the lock: opens one that has yet to declare its wants and start its search. */
+cairn_status fp_subscriber_open(const char *name, const cairn_group *group, const char *settings,
+                                cairn_subscriber **subscriber);
+/* Whether the next call would find a turn or an end without waiting. */
+bool fp_subscriber_has_news(const cairn_subscriber *subscriber);
+/* As cairn_next_step and cairn_finish_step. */
+cairn_status fp_subscriber_next(cairn_subscriber *subscriber, double timeout);
+void fp_subscriber_finish(cairn_subscriber *subscriber);
+
 /* coordinator.c */
 
 extern const fp_role fp_subscriber_role;
@@ -197,6 +234,8 @@ void fp_subscriber_forget_run(cairn_subscriber *subscriber);
 
 /* Passes on how far this subtree has got; and that it wants `count` steps in all. */
 cairn_status fp_subscriber_report(cairn_subscriber *subscriber);
+/* On the root: tells the publisher that it leaves, and whether its subscription does. */
+cairn_status fp_subscriber_tell_leaving(cairn_subscriber *subscriber);
 /* This rank, or a child with all that it leads, has closed. */
 void fp_subscriber_note_closing(cairn_subscriber *subscriber);
 cairn_status fp_subscriber_demand(cairn_subscriber *subscriber, uint64_t count);
@@ -223,6 +262,8 @@ cairn_status fp_kept_steps(const fp_member *member, const char *run, uint64_t *f
 
 /* search.c */
 
+/* The join that it sends. */
+fp_join fp_search_join(const cairn_subscriber *subscriber);
 void fp_search_start(cairn_subscriber *subscriber);
 /* Searches again, for the run that `only` names. */
 void fp_search_resume(cairn_subscriber *subscriber);
@@ -230,6 +271,21 @@ void fp_search_resume(cairn_subscriber *subscriber);
 void fp_search_hangup(cairn_subscriber *subscriber, cairn_status status);
 void fp_search_describe(const cairn_subscriber *subscriber, char *out, size_t size);
 void fp_search_stop(cairn_subscriber *subscriber);
+
+/* remote.c */
+
+/* Takes the end of a bridge to a gateway, with this thread's last error. The timer fires when it is
+ * time to try again; or else the subscriber has failed. */
+void fp_redial_later(cairn_subscriber *subscriber, fp_redial *redial, cairn_status status);
+void fp_redial_stop(fp_redial *redial);
+/* Returns false, and writes nothing, unless the link is down. */
+bool fp_redial_describe(const cairn_subscriber *subscriber, const fp_redial *redial, char *out,
+                        size_t size);
+/* On the root: calls the gateway as a new subscriber; calls again after a hangup; and takes leave,
+ * which waits a few seconds at most. */
+void fp_remote_start(cairn_subscriber *subscriber);
+void fp_remote_hangup(cairn_subscriber *subscriber, cairn_status status);
+cairn_status fp_remote_leave(cairn_subscriber *subscriber);
 
 /* replay.c */
 

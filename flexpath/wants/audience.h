@@ -41,6 +41,9 @@ static inline bool fp_is_cropped(const fp_audience *audience, const fp_descripti
     return audience->cropping && !fp_audience_wants_whole(audience, block);
 }
 
+/* Sets `pieces` to what is wanted of a block. `*room` is enough for them in a part. */
+cairn_status fp_crop_find_pieces(fp_audience *audience, const fp_description *block, size_t *room);
+
 /* These add a block that is cropped: its description, and then any pieces that are wanted. */
 cairn_status fp_crop_put(fp_audience *audience, fp_draft *draft, const fp_description *block,
                          const cairn_memory *memory, const void *data);

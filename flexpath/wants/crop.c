@@ -41,8 +41,8 @@ static cairn_status add_piece(fp_audience *audience, ffs_box piece)
 }
 
 /* Subscribers' boxes may overlap, so the one box around their pieces is taken if it is no larger.
- * `*room` is enough for the pieces in a part. */
-static cairn_status find_pieces(fp_audience *audience, const fp_description *block, size_t *room)
+ */
+cairn_status fp_crop_find_pieces(fp_audience *audience, const fp_description *block, size_t *room)
 {
     fp_match match = {.interest = &audience->interest, .name = block->name};
     ffs_box_space space, around;
@@ -110,7 +110,7 @@ static cairn_status plan_cuts(fp_audience *audience, fp_draft *draft, const fp_d
 
     CM_TRY(fp_memory_place(memory, block->name, block->ndims, block->count, block->element,
                            &placement));
-    CM_TRY(find_pieces(audience, block, &room));
+    CM_TRY(fp_crop_find_pieces(audience, block, &room));
 
     size_t count = room ? audience->pieces.count / words : 0;
 

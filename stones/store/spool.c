@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -132,6 +133,28 @@ cairn_status spool_append(spool *self, const cairn_event *event, uint64_t file_s
     self->disk_allowance -= CM_MIN(added, self->disk_allowance);
     self->end++;
     return CAIRN_OK;
+}
+
+void spool_take_over(spool *self, spool *left)
+{
+    char path[PATH_MAX];
+    struct stat info;
+
+    memcpy(&self->files, &left->files, sizeof self->files);
+    memset(&left->files, 0, sizeof left->files);
+    for (size_t i = self->files.count; i-- > 0;) {
+        spool_file *file = &self->files.at[i];
+        bool found = file_path(self, file->first, path) == CAIRN_OK && stat(path, &info) == 0;
+
+        if (file->first < self->end) {
+            file->bytes = found ? (uint64_t)info.st_size : 0;
+            self->bytes += file->bytes;
+            continue;
+        }
+        if (found)
+            unlink(path);
+        self->files.count--;
+    }
 }
 
 void spool_trim(spool *self, uint64_t floor)

@@ -34,6 +34,8 @@ bool spool_parse_name(const char *name, size_t *length, uint64_t *first);
 cairn_status spool_check_room(spool *self, uint64_t size, uint64_t limit, uint64_t reserve);
 /* Writes the event under its number, starting a new file if the last has `file_size` bytes. */
 cairn_status spool_append(spool *self, const cairn_event *event, uint64_t file_size);
+/* For one with no files: takes those that `left` lists, and removes any from `end` on. */
+void spool_take_over(spool *self, spool *left);
 /* Removes the files whose events all come before `floor`. */
 void spool_trim(spool *self, uint64_t floor);
 /* Puts every file on stable storage. It touches no node, so it needs no lock. */

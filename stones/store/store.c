@@ -366,6 +366,14 @@ void store_start_at(store *self, uint64_t first)
     self->origin = first;
 }
 
+void store_take_over(store *self, spool *left, uint64_t first, uint64_t end)
+{
+    store_start_at(self, end);
+    self->floor = self->consumed = self->origin = first;
+    self->prepared = true;
+    spool_take_over(&self->spool, left);
+}
+
 void store_reach_back(store *self, uint64_t first, store_recall *recall)
 {
     self->floor = self->consumed = first;
@@ -395,6 +403,11 @@ static void describe_delay(cairn_stone *stone, char *out, size_t size)
              slowest ? slowest->label : "a reader", self->noun,
              slowest ? slowest->acked : self->floor, self->full.text ? "; " : "",
              self->full.text ? self->full.text : "");
+}
+
+cairn_status store_spill(store *self)
+{
+    return spill_oldest(self, true);
 }
 
 cairn_status store_save(store *self)

@@ -94,6 +94,9 @@ cairn_status store_create(cairn_node *node, const char *name, const char *path,
 
 /* For a new store, whose events are then numbered from `first`. */
 void store_start_at(store *self, uint64_t first);
+/* For a new store, at whose path an earlier one left the events from `first` up to `end` in the
+ * files that `left` lists. It goes on after them, and takes the list. */
+void store_take_over(store *self, spool *left, uint64_t first, uint64_t end);
 /* For a new store that is keeping: its readers also get the events from `first` up to its own. */
 void store_reach_back(store *self, uint64_t first, store_recall *recall);
 
@@ -139,6 +142,8 @@ void store_count_stalled(cairn_store_reader *reader);
 /* For a store that is keeping: writes the events that the disk lacks, whatever its limits. After a
  * failure they stay in memory, and it may be tried again. */
 cairn_status store_write_out(store *self);
+/* Moves the oldest event in memory to the disk, if its limits allow. */
+cairn_status store_spill(store *self);
 /* Writes every event that it keeps to disk, whatever its limits. */
 cairn_status store_save(store *self);
 /* Puts its files on stable storage, with the lock let go. Nothing is removed from then on. */
