@@ -15,6 +15,7 @@ PKG_INSTALLDIR
 PKG_CHECK_MODULES([CORE], [openssl >= 3.0 libxxhash >= 0.8 libffi yaml-0.1 jansson liblz4 libzstd], [],
   [AC_MSG_ERROR([libcairn needs OpenSSL 3, xxHash, libffi, libyaml, Jansson, LZ4 and Zstandard; "tools/quickstart deps" installs them])])
 PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([OPENSSL], [openssl])
 
 AC_CHECK_DECL([TCC_RELOCATE_AUTO], [],
   [AC_MSG_ERROR([libcairn needs libtcc 0.9.27; "tools/quickstart deps" installs it])],

@@ -70,7 +70,13 @@ static void subscriptions_are_measured_beside_their_baselines(void **state UNUSE
 static void an_unknown_suite_is_a_wrong_call(void **state UNUSED)
 {
     CAIRN(2, "bench", "snippets");
-    assert_contains(err, "channel, events, ffs, cod, stones, flexpath and fabric");
+    assert_contains(err, "channel, events, ffs, cod, stones, flexpath, fabric and wan");
+}
+
+static void wan_runs_only_between_its_own_sites(void **state UNUSED)
+{
+    CAIRN(1, "bench", "wan", "--case", "open-1MB", "--rounds", "1");
+    assert_contains(err, "tools/quickstart bench wan");
 }
 
 int main(void)
@@ -82,6 +88,7 @@ int main(void)
         TEST(stones_are_measured_beside_smaller_graphs),
         TEST(subscriptions_are_measured_beside_their_baselines),
         TEST(an_unknown_suite_is_a_wrong_call),
+        TEST(wan_runs_only_between_its_own_sites),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

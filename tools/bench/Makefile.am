@@ -7,6 +7,7 @@ libbench_la_SOURCES = \
 	tools/bench/harness/flow.h tools/bench/harness/flow.c \
 	tools/bench/harness/grid.c tools/bench/harness/programs.h \
 	tools/bench/harness/samples.h tools/bench/harness/samples.c \
+	tools/bench/harness/sites.h tools/bench/harness/sites.c \
 	tools/bench/harness/task.h tools/bench/harness/task.c \
 	tools/bench/harness/meters.h tools/bench/harness/meters.c \
 	tools/bench/harness/trial.h tools/bench/harness/launch.c tools/bench/harness/rank.c \
@@ -14,13 +15,13 @@ libbench_la_SOURCES = \
 	tools/bench/drivers/cairn.h tools/bench/drivers/cairn.c \
 	tools/bench/drivers/cairn_channel.c tools/bench/drivers/cairn_events.c \
 	tools/bench/drivers/cairn_records.c tools/bench/drivers/cairn_snippets.c \
-	tools/bench/drivers/cairn_stones.c \
+	tools/bench/drivers/cairn_stones.c tools/bench/drivers/cairn_gateway.c \
 	tools/bench/drivers/limit.h tools/bench/drivers/limit.c tools/bench/drivers/limit_echo.c \
 	tools/bench/drivers/limit_ring.c tools/bench/drivers/limit_socket.c \
-	tools/bench/drivers/limit_task.c
-libbench_la_CPPFLAGS = -D_GNU_SOURCE $(PUBLIC_INCLUDES) $(JANSSON_CFLAGS)
+	tools/bench/drivers/limit_task.c tools/bench/drivers/limit_tls.c
+libbench_la_CPPFLAGS = -D_GNU_SOURCE $(PUBLIC_INCLUDES) $(JANSSON_CFLAGS) $(OPENSSL_CFLAGS)
 libbench_la_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
-libbench_la_LIBADD = bench-programs.lo $(JANSSON_LIBS) -lm
+libbench_la_LIBADD = bench-programs.lo $(JANSSON_LIBS) $(OPENSSL_LIBS) -lm
 
 # Snippets are held against this C under -O2, whatever CFLAGS says.
 bench-programs.lo: tools/bench/harness/programs.c tools/bench/harness/programs.h
@@ -31,7 +32,7 @@ EXTRA_DIST += tools/bench/harness/programs.c
 # compare.py builds the peers' programs itself, each against that peer's own installation.
 EXTRA_DIST += \
 	tools/bench/compare.py tools/bench/loopback.py tools/bench/peers.py tools/bench/race.py \
-	tools/bench/verdict.py \
+	tools/bench/sites.py tools/bench/verdict.py tools/bench/peers/long_link.c \
 	tools/bench/peers/peer.h tools/bench/peers/peer.c \
 	tools/bench/peers/forked.c tools/bench/peers/launched.c \
 	tools/bench/peers/adios2.c tools/bench/peers/evpath.c tools/bench/peers/mpi.c \
@@ -42,5 +43,5 @@ EXTRA_DIST += \
 	tools/bench/peers/steps_cairn.py tools/bench/peers/zeromq.c tools/bench/peers/libfabric.c
 
 CLEANFILES += bench-peers/adios2 bench-peers/evpath bench-peers/mpi bench-peers/zeromq \
-	bench-peers/libfabric \
+	bench-peers/libfabric bench-peers/long_link \
 	bench-peers/evpath_cod bench-peers/evpath_ffs bench-peers/python bench-peers/packages/cairn/*.*

@@ -20,10 +20,11 @@ enum {
 };
 
 static const char usage[] =
-    "Usage: cairn bench [channel|events|ffs|cod|stones|flexpath|fabric] [OPTION]...\n"
+    "Usage: cairn bench [channel|events|ffs|cod|stones|flexpath|fabric|wan] [OPTION]...\n"
     "Measures Cairn on this host, beside the hardware's limit: the fastest of a few bare programs\n"
     "that do only the copies and system calls of the case, or for a snippet the same C under -O2.\n"
-    "With no suite, it runs all but fabric, which needs the ofi transport.\n"
+    "With no suite, it runs all but fabric, which needs the ofi transport, and wan, which needs\n"
+    "the network that 'tools/quickstart bench wan' makes.\n"
     "\n"
     "  --case PATTERN  run only the cases that match, such as shm-1MB or 'tcp-*'; may be repeated\n"
     "  --only PATTERN  run only the contenders that match, such as cairn or 'limit-*'\n"
@@ -134,14 +135,15 @@ static int parse(int argc, char **argv, options *chosen)
         return wrong_call("one suite may be named, which leaves out", argv[optind]);
     if (chosen->suite && !is_suite(chosen->suite))
         return wrong_call(
-            "the suites are channel, events, ffs, cod, stones, flexpath and fabric, not",
+            "the suites are channel, events, ffs, cod, stones, flexpath, fabric and wan, not",
             chosen->suite);
     return GO_ON;
 }
 
 static bool matches(const options *chosen, const bench_case *test, const char *pattern)
 {
-    return (chosen->suite ? strcmp(chosen->suite, bench_suite(test)) == 0 : !test->fabric) &&
+    return (chosen->suite ? strcmp(chosen->suite, bench_suite(test)) == 0
+                          : !test->fabric && !test->link) &&
            fnmatch(pattern, test->name, 0) == 0;
 }
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import loopback
+import sites
 from peers import (
     MALLOC_TUNING,
     PEERS,
@@ -29,6 +30,7 @@ from peers import (
 from race import Contender, Race, Row, figure_in_json, figure_on_last_line
 from verdict import Case
 
+SUITES = ["channel", "events", "ffs", "cod", "stones", "flexpath", "fabric", "wan"]
 SCALE = "test/flexpath/sim/scale"
 MET = {True: "yes", False: "no", None: "-"}
 LEGEND = """
@@ -47,9 +49,7 @@ class Field:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="quickstart bench", description=__doc__)
-    parser.add_argument(
-        "suite", choices=["channel", "events", "ffs", "cod", "stones", "flexpath", "fabric"]
-    )
+    parser.add_argument("suite", choices=SUITES)
     parser.add_argument("--build", required=True, type=Path, help="where Cairn has been built")
     parser.add_argument("--json", action="store_true", help="print a list of rows in JSON")
     parser.add_argument(
@@ -59,9 +59,11 @@ def parse_arguments() -> argparse.Namespace:
         metavar="PATTERN",
         help="run only the cases that match, such as 'tcp-*'; may be repeated",
     )
-    parser.add_argument("--seconds", default="0.15", help="of each trial (default %(default)s)")
-    parser.add_argument("--rounds", default="3", help="trials for a median (default %(default)s)")
+    parser.add_argument("--seconds", help="of each trial (default 0.15; for wan, 1)")
+    parser.add_argument("--rounds", help="trials for a median (default 3; for wan, 1)")
     arguments = parser.parse_args()
+    arguments.seconds = arguments.seconds or ("1" if arguments.suite == "wan" else "0.15")
+    arguments.rounds = arguments.rounds or ("1" if arguments.suite == "wan" else "3")
     arguments.build = arguments.build.resolve()
     if not os.access(arguments.build / "cairn", os.X_OK):
         parser.error(f"{arguments.build} has no cairn command; build the project there first")
@@ -111,7 +113,7 @@ def case_of(listed: dict[str, Any]) -> Case:
     )
 
 
-def prepare(needed: list[Peer], folder: Path) -> Field:
+def prepare(needed: list[Peer], folder: Path, two_sites: bool) -> Field:
     """Builds the peers' programs, and then leaves the host's network for good."""
     peers = Field(needed)
     for peer in needed:
@@ -123,11 +125,18 @@ def prepare(needed: list[Peer], folder: Path) -> Field:
     try:
         loopback.enter()
     except OSError as error:
+        if two_sites:
+            sys.exit(f"wan needs network namespaces, and none can be made ({error.strerror})")
         reason = (
             f"peers run only in a network namespace, and none can be made ({error.strerror});"
             " run as root, or allow unprivileged user namespaces"
         )
         peers = Field(needed, missing=peers.missing | dict.fromkeys(peers.ready, reason))
+    if two_sites:
+        try:
+            sites.join(folder)
+        except (Missing, OSError, subprocess.CalledProcessError) as error:
+            sys.exit(f"wan has no second site: {error}")
     for name, reason in peers.missing.items():
         print(
             f"{name} is missing, so no target that rests on it can be met: {reason}",
@@ -218,7 +227,7 @@ def main() -> int:
     if arguments.suite == "fabric":
         known.append(bare_libfabric(arguments.build))
     needed = [peer for peer in known if any(any(peer.settings_for(case_of(c))) for c in cases)]
-    peers = prepare(needed, arguments.build / "bench-peers")
+    peers = prepare(needed, arguments.build / "bench-peers", arguments.suite == "wan")
     if overrides := sorted(name for name in os.environ if name.startswith("CAIRN_")):
         print(f"These may change Cairn's defaults: {', '.join(overrides)}", file=sys.stderr)
 

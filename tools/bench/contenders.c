@@ -25,7 +25,7 @@ static bool crowded(const bench_case *test)
 
 static bool is_shm(const bench_case *test)
 {
-    return test->job == BENCH_STREAM && !test->tcp && !test->fabric;
+    return test->job == BENCH_STREAM && !test->tcp && !test->fabric && !test->link;
 }
 
 static bool shm_steps(const bench_case *test)
@@ -109,6 +109,21 @@ static bool tcp_large(const bench_case *test)
     return test->tcp && is_large(test);
 }
 
+static bool wan(const bench_case *test)
+{
+    return test->link;
+}
+
+static bool open_link(const bench_case *test)
+{
+    return test->link == BENCH_OPEN;
+}
+
+static bool long_link(const bench_case *test)
+{
+    return wan(test) && !open_link(test) && !test->codec;
+}
+
 static bool records(const bench_case *test)
 {
     return test->sample;
@@ -171,6 +186,7 @@ const bench_contender bench_contenders[] = {
     {"cairn", BENCH_CAIRN, tcp_events, &bench_cairn_events, PLAIN_TCP},
     {"cairn", BENCH_CAIRN, fabric_steps, &bench_cairn_channel, OFI},
     {"cairn", BENCH_CAIRN, fabric_events, &bench_cairn_events, OFI},
+    {"cairn", BENCH_CAIRN, wan, &bench_cairn_channel, NULL},
     {"cairn", BENCH_CAIRN, records, &bench_cairn_records, NULL},
     {"cairn", BENCH_CAIRN, snippets, &bench_cairn_snippets, NULL},
     {"cairn", BENCH_CAIRN, bench_is_flow, &bench_cairn_stones, NULL},
@@ -196,6 +212,8 @@ const bench_contender bench_contenders[] = {
      SOCKET(.batch = 256 * KB, .in = BENCH_BY_STRING, .socket_buffer = 4 * MB)},
     {"limit-sendfile", BENCH_LIMIT, tcp_large,
      SOCKET(.ring = 4 * MB, .in = BENCH_BY_STREAM, .sendfile = true, .socket_buffer = 4 * MB)},
+    {"limit-tcp", BENCH_LIMIT, long_link, SOCKET(.batch = 256 * KB)},
+    {"limit-tls", BENCH_LIMIT, open_link, SOCKET(.batch = 256 * KB, .tls = true)},
     {"limit-memcpy", BENCH_LIMIT, copied_records, &bench_memcpy_limit, NULL},
     {"limit-c", BENCH_LIMIT, snippet_calls, &bench_c_limit, NULL},
 };

@@ -267,6 +267,11 @@ DISCARD_SETTINGS = [
     sst("discard-*", "UCX", 2, "off"),
     sst("discard-*", "WAN", 2, "off"),
 ]
+FAR = "NetworkInterface=wan1"
+WAN_SETTINGS = [
+    sst("1G-*-1pct", "WAN", 2048, "all", FAR),
+    sst("1G-*-1pct", "WAN", 256, "all", FAR),
+]
 ADIOS2_PYTHON_SETTINGS = [
     sst("python-8B python-4KB", "UCX", 64, "learned"),
     sst("python-8B python-4KB python-1MB", "WAN", 16, "all"),
@@ -328,6 +333,7 @@ STONES_SETTINGS = [
 PEERS = [
     Peer("ADIOS2", "channel", "adios2", find_adios2, ADIOS2_SETTINGS),
     Peer("ADIOS2", "flexpath", "adios2", find_adios2, DISCARD_SETTINGS),
+    Peer("ADIOS2", "wan", "adios2", find_adios2, WAN_SETTINGS),
     Peer("ADIOS2's Python", "flexpath", "python", find_adios2_python, ADIOS2_PYTHON_SETTINGS),
     Peer("Open MPI", "events", "mpi", find_open_mpi, OPEN_MPI_SETTINGS),
     Peer("ZeroMQ", "events", "zeromq", find_zeromq, ZEROMQ_SETTINGS),

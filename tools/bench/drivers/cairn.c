@@ -4,7 +4,9 @@
 
 void bench_expect_transport(const bench_rank *rank, const char *transport)
 {
-    const char *expected = rank->test->fabric ? "ofi" : rank->test->tcp ? "tcp" : "shm";
+    const char *expected = rank->test->fabric                    ? "ofi"
+                           : rank->test->tcp || rank->test->link ? "tcp"
+                                                                 : "shm";
     if (!transport || strcmp(transport, expected) != 0)
         bench_fail("%s is to run over %s, but its transport is %s", rank->test->name, expected,
                    transport ? transport : "unknown");

@@ -22,6 +22,10 @@ void bench_expect_transport(const bench_rank *rank, const char *transport);
 /* It lasts as long as the process. */
 cairn_type *bench_type(const bench_layout layout);
 
+/* Every rank calls these. The first gives a subscriber the channel's name; its key is "far.key". */
+const char *bench_open_gateway(bench_rank *rank);
+void bench_close_gateway(bench_rank *rank);
+
 /* The ranks of this rank's side. */
 cairn_group bench_group(bench_rank *rank);
 

@@ -4,6 +4,7 @@
 #include <cairn/wants.h>
 
 #include <inttypes.h>
+#include <stdio.h>
 
 static cairn_publisher *publisher;
 static cairn_subscriber *subscriber;
@@ -17,9 +18,14 @@ static void open_channel(bench_rank *rank)
     bench_describe(&test->shape, &rank->box, &arrays);
 
     cairn_want want = {arrays.names[0], arrays.ndims, arrays.start, arrays.count, NULL};
+    const char *remote = test->link ? bench_open_gateway(rank) : NULL;
+    char settings[64];
 
+    snprintf(settings, sizeof settings, "key=far.key,codec=%s", test->codec ? test->codec : "off");
     if (rank->publishes)
         bench_must(cairn_publish("steps", &group, rank->tuning, &publisher));
+    else if (remote)
+        bench_must(cairn_subscribe(remote, &group, settings, &subscriber));
     else if (test->discards)
         bench_must(cairn_subscribe_to("steps", &group, &want, 1, NULL, &subscriber));
     else
@@ -89,18 +95,24 @@ static void receive(bench_rank *rank)
     (rank->test->zero_copy ? read_views : read_copies)(rank);
 }
 
-static void close_channel(bench_rank *rank)
+static void close_subscriber(const bench_rank *rank)
 {
-    if (rank->publishes) {
-        bench_must(cairn_publisher_close(publisher));
-        return;
-    }
     cairn_status status = cairn_next_step(subscriber, CAIRN_WAIT);
     if (status == CAIRN_OK)
         bench_fail("the channel did not end after its %" PRIu64 " steps", rank->step);
     if (status != CAIRN_END)
         bench_must(status);
     bench_must(cairn_subscriber_close(subscriber));
+}
+
+static void close_channel(bench_rank *rank)
+{
+    if (rank->publishes)
+        bench_must(cairn_publisher_close(publisher));
+    else
+        close_subscriber(rank);
+    if (rank->test->link)
+        bench_close_gateway(rank);
 }
 
 const bench_driver bench_cairn_channel = {open_channel, begin,         send_step,

@@ -23,11 +23,17 @@ typedef struct bench_limit_tuning {
     bool always_copies; /* even in a zero-copy case */
     bool sendfile;      /* the kernel sends from the ring's pages, and does not copy them */
     bool polls;         /* the receiver does not sleep in the kernel */
-    int socket_buffer;  /* 0 leaves it to the kernel */
+    bool tls;
+    int socket_buffer; /* 0 leaves it to the kernel */
 } bench_limit_tuning;
 
 extern const bench_driver bench_ring_limit, bench_socket_limit, bench_echo_limit;
 extern const bench_driver bench_memcpy_limit, bench_c_limit;
+
+/* TLS on a socket that blocks. A read gives less than `size` only at the end of the stream. */
+struct ssl_st *bench_tls_open(int socket, bool dialled);
+void bench_tls_write(struct ssl_st *tls, const void *data, size_t size);
+size_t bench_tls_read(struct ssl_st *tls, void *data, size_t size);
 
 /* Keeps the rank on one processor. */
 void bench_pin(const bench_rank *rank);

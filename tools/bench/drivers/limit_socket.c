@@ -1,9 +1,11 @@
-/* The limit on TCP: a loopback connection from each publisher to each subscriber, with no headers.
+/* The limit on TCP: a connection from each publisher to each subscriber, with no headers.
  *
  * Each byte is copied once on its way out, either by the kernel or into a ring whose pages the
  * kernel then sends as they are, and once by the kernel on its way in. The publisher learns from
  * the board that a slot is free, which spares it the acknowledgements that a library would need. */
 #include "limit.h"
+
+#include "../harness/sites.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -16,6 +18,7 @@
 
 typedef struct connection {
     int socket;
+    struct ssl_st *tls;
     bench_box piece;
     int memfd;
     uint64_t *slots;
@@ -44,27 +47,29 @@ static int new_socket(void)
     return fd;
 }
 
-static struct sockaddr_in loopback(int port)
+static struct sockaddr_in subscriber_at(const bench_rank *rank, int port)
 {
     return (struct sockaddr_in){.sin_family = AF_INET,
                                 .sin_port = htons((uint16_t)port),
-                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+                                .sin_addr.s_addr = inet_addr(bench_address(rank->test, true))};
 }
 
 static void accept_publishers(bench_rank *rank)
 {
-    struct sockaddr_in address = loopback(0);
+    struct sockaddr_in address = subscriber_at(rank, 0);
     socklen_t length = sizeof address;
     int listener = new_socket();
 
     bench_require(bind(listener, (struct sockaddr *)&address, length) == 0 &&
                       listen(listener, BENCH_MAX_SIDE) == 0 &&
                       getsockname(listener, (struct sockaddr *)&address, &length) == 0,
-                  "listen on the loopback interface");
+                  "listen");
     bench_post(rank, "%d", ntohs(address.sin_port));
     for (int publisher = 0; publisher < rank->test->shape.ranks; publisher++) {
         connections[publisher].socket = accept(listener, NULL, NULL);
         bench_require(connections[publisher].socket >= 0, "accept a connection");
+        if (tuning->tls)
+            connections[publisher].tls = bench_tls_open(connections[publisher].socket, false);
         bench_meet(rank);
     }
 }
@@ -78,10 +83,10 @@ static void dial_subscribers(bench_rank *rank)
     for (int turn = 0; turn < ranks; turn++) {
         for (int s = 0; turn == rank->index && s < ranks; s++) {
             struct sockaddr_in address =
-                loopback((int)strtol(bench_posted_across(rank, s), NULL, 10));
+                subscriber_at(rank, (int)strtol(bench_posted_across(rank, s), NULL, 10));
             int fd = connections[s].socket = new_socket();
-            bench_require(connect(fd, (struct sockaddr *)&address, sizeof address) == 0,
-                          "connect over the loopback interface");
+            bench_require(connect(fd, (struct sockaddr *)&address, sizeof address) == 0, "connect");
+            connections[s].tls = tuning->tls ? bench_tls_open(fd, true) : NULL;
         }
         bench_meet(rank);
     }
@@ -121,6 +126,10 @@ static uint64_t *slot(const connection *link, uint64_t step)
 
 static void transmit(const connection *link, const uint64_t *data, size_t size)
 {
+    if (link->tls) {
+        bench_tls_write(link->tls, data, size);
+        return;
+    }
     for (const char *at = (const char *)data, *end = at + size; at < end;) {
         size_t left = (size_t)(end - at);
         ssize_t sent = tuning->sendfile ? sendfile(link->socket, link->memfd,
@@ -162,6 +171,9 @@ static void send_step(bench_rank *rank)
 /* Returns less than `size` only at the end of the stream. */
 static size_t take(const connection *link, void *data, size_t size)
 {
+    if (link->tls)
+        return bench_tls_read(link->tls, data, size);
+
     size_t taken = 0;
     while (taken < size) {
         ssize_t got = recv(link->socket, (char *)data + taken, size - taken,
@@ -197,7 +209,7 @@ static void receive(bench_rank *rank)
         return;
     }
     for (int turn = 0; turn < ranks; turn++) {
-        const connection *link = &connections[(rank->index + turn) % ranks];
+        const connection *link = &connections[(rank->index + ranks - turn) % ranks];
         uint64_t *place = rank->array + bench_offset(&link->piece, &rank->box);
         if (take(link, place, piece_bytes) < piece_bytes)
             bench_fail("the connection ended before the last step");

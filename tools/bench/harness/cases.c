@@ -56,6 +56,11 @@
 #define FABRIC(name, size, measure, share, ...) \
     {name, BYTES(size), measure, .ratio = (share), .of_limit = true, .fabric = true, __VA_ARGS__}
 
+#define WAN(name, link_, ...) {name, __VA_ARGS__, .measure = BENCH_STEP_RATE, .link = BENCH_##link_}
+#define SHARE(share)   .ratio = (share), .of_limit = true
+#define SMALL_SELECTED {.rows = 1, .columns = 64 * KB / 8, .ranks = 1, .one_percent = true}
+#define THREE_BY_THREE {.rows = 768, .columns = 768, .ranks = 3}
+
 #define TASK(job_, measure_) .job = BENCH_##job_, .measure = BENCH_##measure_
 
 #define RECORD(prefix, ...) \
@@ -156,6 +161,21 @@ const bench_case bench_cases[] = {
     FABRIC("copy-1MB",    MB,      BENCH_BYTE_RATE,       0.9, .zero_copy = false),
     FABRIC("copy-64MB",   64 * MB, BENCH_BYTE_RATE,       0.9, .zero_copy = false),
     {"idle", BYTES(64), IDLE_CPU, .events = true, .fabric = true},
+
+    WAN("1G-4KB",         LONG,      BYTES(4 * KB),   SHARE(0.9)),
+    WAN("1G-100KB",       LONG,      BYTES(100 * KB), SHARE(0.9)),
+    WAN("1G-100x1KB",     LONG,      VARIABLES,       SHARE(0.9)),
+    WAN("1G-5MB",         LONG,      BYTES(5 * MB),   SHARE(0.9)),
+    WAN("1G-3x3",         LONG,      THREE_BY_THREE,  SHARE(0.9)),
+    WAN("1G-64KB-1pct",   LONG,      SMALL_SELECTED,  .ratio = 2),
+    WAN("1G-smooth",      LONG,      BYTES(MB),       .smooth = true),
+    WAN("1G-smooth-lz4",  LONG,      BYTES(MB),       .smooth = true, .codec = "lz4"),
+    WAN("1G-smooth-zstd", LONG,      BYTES(MB),       .smooth = true, .codec = "zstd"),
+    WAN("4G-1MB",         LONG_FAST, BYTES(MB),       SHARE(0.9)),
+    WAN("4G-64MB",        LONG_FAST, BYTES(64 * MB),  SHARE(0.9)),
+    WAN("open-4KB",       OPEN,      BYTES(4 * KB),   SHARE(0.85)),
+    WAN("open-1MB",       OPEN,      BYTES(MB),       SHARE(0.85)),
+    WAN("open-64MB",      OPEN,      BYTES(64 * MB),  SHARE(0.85)),
 };
 // clang-format on
 
@@ -163,6 +183,8 @@ const size_t bench_case_count = sizeof bench_cases / sizeof *bench_cases;
 
 const char *bench_suite(const bench_case *test)
 {
+    if (test->link)
+        return "wan";
     if (test->fabric)
         return "fabric";
     if (test->flexpath)

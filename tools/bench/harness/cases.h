@@ -48,6 +48,14 @@ typedef enum bench_job {
     BENCH_CHAIN, /* of `items` filters, each a C function */
 } bench_job;
 
+/* Between the two sites of the wan suite. */
+typedef enum bench_link {
+    BENCH_NO_LINK,
+    BENCH_LONG,      /* 1 Gbit/s, with a round trip of 50 ms */
+    BENCH_LONG_FAST, /* the same at 4 Gbit/s */
+    BENCH_OPEN,      /* not shaped */
+} bench_link;
+
 /* A step is a matrix of 8-byte words, published by rows and read by columns. An event is a step of
  * one row, so the two suites share everything but their drivers. */
 typedef struct bench_shape {
@@ -82,6 +90,10 @@ typedef struct bench_case {
     bool fabric;   /* or in that one, over ofi */
     bool discards; /* subscribers declare their selections, and nothing else is kept */
     bool python;   /* both sides are Python programs, which compare.py runs */
+
+    bench_link link;
+    bool smooth;       /* the doubles are those of a smooth field, to their last bit */
+    const char *codec; /* that the subscriber asks for */
 
     bench_job job;
     const struct bench_sample *sample;   /* in the ffs suite */

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #define MIB (1024.0 * 1024.0)
+#define LONG_WARM_UP 1.5 /* seconds, for TCP to find the rate of a long link */
 
 enum {
     /* Enough to have touched every buffer that a queue of large steps goes through. */
@@ -87,12 +88,13 @@ static uint64_t probe_rate(bench_rank *rank)
 {
     static double since;
     static uint64_t first_step;
-    double now = bench_now();
+    bool is_long = rank->test->link && rank->test->link != BENCH_OPEN;
+    double now = bench_now(), warm_up = is_long ? LONG_WARM_UP : rank->seconds / 4;
 
     if (rank->step == 1) {
         since = now;
     } else if (first_step == 0) {
-        if (rank->step >= WARM_UP_STEPS && now - since >= rank->seconds / 4) {
+        if (rank->step >= WARM_UP_STEPS && now - since >= warm_up) {
             first_step = rank->step;
             since = now;
         }

@@ -1,5 +1,6 @@
 /* What one rank of a trial does. */
 #include "meters.h"
+#include "sites.h"
 #include "task.h"
 
 #include <errno.h>
@@ -160,6 +161,9 @@ static void publish(bench_rank *rank, const bench_driver *driver)
     bool timed =
         rank->test->measure == BENCH_PUBLISHER_TIME || rank->test->measure == BENCH_PUBLISHER_CPU;
     while (is_run(rank, rank->step)) {
+        if (rank->test->link)
+            bench_hold_back(rank);
+
         uint64_t *data = driver->begin ? driver->begin(rank) : rank->array;
         double before = timed ? bench_own_time(rank->test) : 0;
         bench_write(rank->test, rank->step, &rank->box, data);
@@ -184,6 +188,8 @@ static void stream(const bench_trial *trial, bench_board *board, int seat)
     };
     bool probed = rank.publishes ? meter->on_publishers : meter->on_subscribers;
 
+    if (trial->test->link)
+        bench_enter_site(&rank);
     board->seats[seat].pid = getpid();
     rank.next_probe = probed ? 1 : BENCH_NEVER;
     rank.box = rank.publishes ? bench_block(shape, rank.index) : bench_selection(shape, rank.index);

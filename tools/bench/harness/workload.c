@@ -1,6 +1,8 @@
 #include "workload.h"
 
+#include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 /* Words count up from the bits of 1.0, so that each is also an ordinary double. */
 #define FIRST_WORD UINT64_C(0x3ff0000000000000)
@@ -103,9 +105,30 @@ static void write_all(const bench_case *test, uint64_t step, const bench_box *bo
         count_up(data + row * columns, columns, row_value(test, step, box, row));
 }
 
+/* A smooth case has one row, which holds a field that is 512 cells wide. */
+static uint64_t smooth_word(size_t column)
+{
+    size_t x = column % 512, y = column / 512;
+    double value = 300 + 20 * sin((double)x / 97) * cos((double)y / 61);
+    uint64_t word;
+
+    memcpy(&word, &value, sizeof word);
+    return word;
+}
+
+static bool smooth_words_match(const bench_case *test, const bench_box *box, const uint64_t *data)
+{
+    for (size_t i = 0; i < box->count[BENCH_COLUMN]; i++)
+        if (next_stamp(test, box, i) != i && data[i] != smooth_word(i))
+            return false;
+    return true;
+}
+
 void bench_prepare(const bench_case *test, const bench_box *box, uint64_t *data)
 {
     write_all(test, 0, box, data);
+    for (size_t i = 0; test->smooth && i < box->count[BENCH_COLUMN]; i++)
+        data[i] = smooth_word(i);
 }
 
 void bench_write(const bench_case *test, uint64_t step, const bench_box *box, uint64_t *data)
@@ -134,6 +157,9 @@ bool bench_stamps_match(const bench_case *test, uint64_t step, const bench_box *
 bool bench_sums_match(const bench_case *test, uint64_t step, const bench_box *box,
                       const uint64_t *data, size_t pitch)
 {
+    if (test->smooth)
+        return smooth_words_match(test, box, data);
+
     uint64_t columns = box->count[BENCH_COLUMN];
     uint64_t numbered = test->zero_copy ? columns : 0;
     if (!test->zero_copy)
