@@ -20,6 +20,7 @@ libcore_la_SOURCES += \
 	cm/contact.c cm/contact.h cm/socket.c cm/socket.h cm/handshake.c cm/handshake.h \
 	cm/press.c cm/press.h cm/tls.c cm/tls.h \
 	cm/manager.c cm/manager.h cm/listen.c cm/dial.c \
+	cm/gate.c cm/gate.h cm/resolve.c cm/resolve.h cm/vigil.c \
 	cm/conn.c cm/conn.h cm/stream.c cm/stream.h cm/message.c cm/loan.c \
 	cm/transport.c cm/transport.h \
 	cm/shm/notes.c cm/shm/ring.h cm/shm/shm.c cm/shm/shm.h \

@@ -3,6 +3,7 @@
 
 #include "cm/base/log.h"
 #include "cm/fabric/fabric.h"
+#include "cm/gate.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 /* How long a closing connection waits for a peer to take what was sent, and how often it looks. */
 #define FINISH_LIMIT CM_SECOND
 #define FINISH_POLL CM_MILLISECOND
+#define FAREWELL_LIMIT (500 * CM_MILLISECOND)
 
 void cm_conn_release(cm_conn *conn)
 {
@@ -41,6 +43,8 @@ static void tear_down(cm_task *task)
     cm_timer_stop(&conn->finish_timer);
     cm_task_cancel(&conn->flush);
     cm_list_remove(&conn->in_manager);
+    if (conn->party)
+        cm_guest_leave(conn);
     cm_loans_end(conn);
     cm_streams_end(conn);
     cm_conn_release(conn);
@@ -60,6 +64,7 @@ cairn_status cm_conn_reserve_in_backlog(cm_conn *conn, size_t size, char **frame
 {
     size_t span = sizeof size + cm_round_up(size, 8);
 
+    CM_TRY(cm_guest_charge(conn, span));
     CM_TRY(CM_RESERVE(&conn->backlog, span));
     memcpy(conn->backlog.at + conn->backlog.count, &size, sizeof size);
     *frame = conn->backlog.at + conn->backlog.count + sizeof size;
@@ -86,6 +91,7 @@ void cm_conn_writable(cm_conn *conn)
         conn->transport->commit(conn->link, size);
         conn->backlog_sent += sizeof size + cm_round_up(size, 8);
     }
+    cm_guest_refund(conn, conn->backlog.count);
     conn->backlog.count = conn->backlog_sent = 0;
     cm_streams_wake(conn);
 }
@@ -123,8 +129,20 @@ static void flush(cm_task *task)
     bool urgent = conn->urgent;
 
     conn->urgent = false;
-    if (cm_conn_is_up(conn))
-        conn->transport->flush(conn->link, urgent);
+    if (!cm_conn_is_up(conn))
+        return;
+    cm_vigil_note_sending(conn);
+    conn->transport->flush(conn->link, urgent);
+}
+
+static cairn_status on_farewell(cm_conn *conn, const char *body, size_t size)
+{
+    cairn_status status;
+
+    CM_TRY(cm_conn_read_ending(conn, body, size, &status));
+    cm_fault_keep(&conn->fault, status == CAIRN_END ? CAIRN_PEER_LOST : status);
+    cm_loop_defer(&conn->manager->loop, &conn->teardown);
+    return conn->fault.status;
 }
 
 cairn_status cm_conn_receive(cm_conn *conn, const char *frame, size_t size)
@@ -137,6 +155,12 @@ cairn_status cm_conn_receive(cm_conn *conn, const char *frame, size_t size)
         return cm_fail(CAIRN_CORRUPT, "it sent a frame of only %zu bytes", size);
     conn->manager->loop.counters.bytes_received += size;
     memcpy(&header, frame, sizeof header);
+    if (conn->dismissed)
+        return CAIRN_OK;
+    if (header.kind == CM_FRAME_BEAT)
+        return cm_vigil_receive_beat(conn, frame + sizeof header, size - sizeof header);
+    if (header.kind == CM_FRAME_FAREWELL && conn->far)
+        return on_farewell(conn, frame + sizeof header, size - sizeof header);
     if (header.kind == CM_FRAME_RETURN)
         return cm_loans_receive_returns(conn, frame + sizeof header, size - sizeof header);
     return cm_streams_receive(conn, header, frame + sizeof header, size - sizeof header);
@@ -167,6 +191,19 @@ void cm_conn_finish(cm_conn *conn)
     cm_timer_start(&conn->manager->loop, &conn->finish_timer, 0);
 }
 
+/* The peer hangs up when it has read this. Closing first could reset the link before it had. */
+void cm_conn_dismiss(cm_conn *conn, cairn_status status)
+{
+    if (!cm_conn_is_up(conn))
+        cm_conn_fail(conn, status);
+    if (conn->dismissed || !cm_conn_is_up(conn))
+        return;
+    cm_conn_send_ending(conn, CM_FRAME_FAREWELL, 0, status, cairn_last_error());
+    conn->dismissed = conn->finishing = true;
+    conn->finish_by = cm_now() + FAREWELL_LIMIT;
+    cm_timer_start(&conn->manager->loop, &conn->finish_timer, conn->finish_by);
+}
+
 static cairn_status create(cm_manager *manager, cm_conn **conn)
 {
     cm_conn *made = calloc(1, sizeof *made);
@@ -194,6 +231,7 @@ void cm_conn_adopt(cm_conn *conn, const cm_transport *transport, cm_link *link)
     if (conn->manager->settings.verbose)
         cm_say("using %s%s with %s, because %s", encrypted ? "encrypted " : "", transport->name,
                conn->peer, conn->why);
+    cm_vigil_start(conn);
     cm_streams_announce(conn);
 }
 
@@ -214,6 +252,8 @@ static const char *why_no_trial(const cm_manager *manager, const cm_socket *sock
 {
     if (socket->local)
         return "it is on this host";
+    if (socket->far)
+        return "a link to a gateway is always that";
     if (manager->settings.transport != CM_TRANSPORT_AUTO)
         return "the transport setting asks for it";
     if (manager->transports & cm_transport_fabrics())
@@ -223,7 +263,9 @@ static const char *why_no_trial(const cm_manager *manager, const cm_socket *sock
 
 void cm_conn_start(cm_conn *conn, const cm_agreement *agreement)
 {
-    memcpy(conn->peer, agreement->peer, sizeof conn->peer);
+    conn->far = agreement->socket->far;
+    if (!conn->far || !conn->dialled)
+        memcpy(conn->peer, agreement->peer, sizeof conn->peer);
     conn->window = agreement->window;
     if (agreement->fabrics) {
         cm_trial_start(conn, agreement);
@@ -233,35 +275,80 @@ void cm_conn_start(cm_conn *conn, const cm_agreement *agreement)
     cm_conn_open(conn, agreement);
 }
 
-cairn_status cm_conn_accept(cm_manager *manager, const cm_agreement *agreement)
+static cairn_status take_in(cm_manager *manager, const cm_agreement *agreement, cm_conn **conn)
 {
-    cm_conn *conn;
-    cairn_status status = create(manager, &conn);
+    cairn_status status = create(manager, conn);
 
     if (status == CAIRN_OK)
-        cm_conn_start(conn, agreement);
+        cm_conn_start(*conn, agreement);
     else
         cm_socket_destroy(agreement->socket);
     return status;
 }
 
-cairn_status cm_conn_to(cm_manager *manager, const cm_contact *contact, cm_conn **conn)
+cairn_status cm_conn_accept(cm_manager *manager, const cm_agreement *agreement)
 {
-    cm_list_each (at, &manager->conns) {
-        *conn = CM_OWNER(at, cm_conn, in_manager);
-        if ((*conn)->dialled && !(*conn)->finishing && (*conn)->fault.status == CAIRN_OK &&
-            (*conn)->contact.id == contact->id &&
-            memcmp((*conn)->contact.key, contact->key, CM_KEY_SIZE) == 0)
-            return CAIRN_OK;
-    }
+    cm_conn *conn;
+
+    return take_in(manager, agreement, &conn);
+}
+
+cairn_status cm_conn_accept_guest(cm_gate *gate, uint64_t key_id, const cm_agreement *agreement)
+{
+    cm_conn *conn;
+
+    CM_TRY(take_in(gate->manager, agreement, &conn));
+    cm_guest_admit(gate, key_id, conn);
+    return CAIRN_OK;
+}
+
+cairn_status cm_conn_dial(cm_manager *manager, const cm_contact *contact, cm_conn **conn)
+{
+    char where[CM_WHERE_MAX];
+
     CM_TRY(create(manager, conn));
     (*conn)->dialled = true;
+    (*conn)->far = contact->reach != CM_NEAR;
     (*conn)->contact = *contact;
-    snprintf((*conn)->peer, sizeof(*conn)->peer, "a process on %s", contact->host);
+    if (contact->reach == CM_BACK) {
+        snprintf((*conn)->peer, sizeof(*conn)->peer, "the source");
+        cm_conn_fail(*conn, cm_fail(CAIRN_UNREACHABLE, CM_SOURCE_AWAY));
+        return CAIRN_OK;
+    }
+    if (contact->reach == CM_FAR)
+        snprintf((*conn)->peer, sizeof(*conn)->peer, "the gateway at %s",
+                 cm_contact_where(contact, where));
+    else
+        snprintf((*conn)->peer, sizeof(*conn)->peer, "a process on %s", contact->host);
 
     cairn_status status = cm_dial_start(*conn, contact);
 
     if (status != CAIRN_OK)
         cm_conn_fail(*conn, status);
     return status;
+}
+
+static bool leads_to(const cm_conn *conn, const cm_contact *contact)
+{
+    const cm_contact *own = &conn->contact;
+
+    if (conn->finishing || conn->fault.status != CAIRN_OK || own->reach != contact->reach ||
+        own->id != contact->id)
+        return false;
+    if (contact->reach == CM_BACK)
+        return conn->takes_streams;
+    if (contact->reach == CM_FAR &&
+        (conn->party || own->port != contact->port || strcmp(own->name, contact->name) != 0))
+        return false;
+    return conn->dialled && memcmp(own->key, contact->key, CM_KEY_SIZE) == 0;
+}
+
+cairn_status cm_conn_to(cm_manager *manager, const cm_contact *contact, cm_conn **conn)
+{
+    cm_list_each (at, &manager->conns) {
+        *conn = CM_OWNER(at, cm_conn, in_manager);
+        if (leads_to(*conn, contact))
+            return CAIRN_OK;
+    }
+    return cm_conn_dial(manager, contact, conn);
 }

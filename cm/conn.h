@@ -7,6 +7,8 @@
 #include "cm/stream.h"
 
 typedef struct cm_dial cm_dial;
+typedef struct cm_gate cm_gate;
+typedef struct cm_party cm_party;
 typedef struct cm_trial cm_trial;
 
 typedef enum cm_frame_kind {
@@ -17,6 +19,8 @@ typedef enum cm_frame_kind {
     CM_FRAME_RETURN,   /* numbers of loans */
     CM_FRAME_MESSAGE,  /* bulk entries, inline bulk data, and the head */
     CM_FRAME_LARGE,    /* the same, with the head as one more bulk entry */
+    CM_FRAME_BEAT,     /* how often the sender wants to hear something */
+    CM_FRAME_FAREWELL, /* a status and a sentence, for the whole connection */
 } cm_frame_kind;
 
 typedef struct cm_frame {
@@ -76,6 +80,16 @@ struct cm_conn {
     cm_fault fault;
     cm_task teardown;
 
+    bool far;
+    bool dismissed;                  /* it has been sent a farewell, and is no longer listened to */
+    bool watched, has_sent, suspect; /* for the vigil */
+    cm_time beat;
+
+    cm_party *party; /* if the peer is a guest: all that have its key */
+    cm_list in_party;
+    bool bounded, takes_streams;
+    uint64_t charged;
+
     cm_stream_table streams[2]; /* by whether the end that dialled opened them */
     size_t open_streams;
 
@@ -111,7 +125,10 @@ struct cm_stream {
 
 /* A connection to `contact`, new or shared. It is the manager's. */
 cairn_status cm_conn_to(cm_manager *manager, const cm_contact *contact, cm_conn **conn);
-/* These two take the agreement's socket. */
+/* The same, but new, and not shared with anything that came before. */
+cairn_status cm_conn_dial(cm_manager *manager, const cm_contact *contact, cm_conn **conn);
+/* These three take the agreement's socket. */
+cairn_status cm_conn_accept_guest(cm_gate *gate, uint64_t key_id, const cm_agreement *agreement);
 cairn_status cm_conn_accept(cm_manager *manager, const cm_agreement *agreement);
 void cm_conn_start(cm_conn *conn, const cm_agreement *agreement);
 /* A trial of fabrics ends with one of these, and has said why. */
@@ -119,6 +136,8 @@ void cm_conn_open(cm_conn *conn, const cm_agreement *agreement);
 void cm_conn_adopt(cm_conn *conn, const cm_transport *transport, cm_link *link);
 /* Ends the connection once what was sent is on its way. */
 void cm_conn_finish(cm_conn *conn);
+/* Tells a far peer why its connection ends: the status, and this thread's last error. */
+void cm_conn_dismiss(cm_conn *conn, cairn_status status);
 void cm_conn_release(cm_conn *conn);
 
 static inline bool cm_conn_is_up(const cm_conn *conn)
@@ -152,7 +171,40 @@ void cm_conn_control(cm_conn *conn, cm_frame_kind kind, uint32_t stream, const v
 cairn_status cm_dial_start(cm_conn *conn, const cm_contact *peer);
 void cm_dial_cancel(cm_conn *conn);
 
+/* gate.c */
+
+void cm_guest_admit(cm_gate *gate, uint64_t key_id, cm_conn *conn);
+void cm_guest_leave(cm_conn *conn);
+/* The acceptor of every far connection. */
+cairn_status cm_guest_accept(cm_stream *stream, const char *target);
+/* These count memory against the key of a connection that is bounded. */
+cairn_status cm_guest_charge(cm_conn *conn, uint64_t bytes);
+void cm_guest_refund(cm_conn *conn, uint64_t bytes);
+cairn_status cm_guest_alloc(cm_conn *conn, size_t size, cm_slice *slice);
+
+/* vigil.c */
+
+void cm_vigil_start(cm_conn *conn);
+void cm_vigil_watch(cm_conn *conn);
+cairn_status cm_vigil_receive_beat(cm_conn *conn, const char *body, size_t size);
+
+/* Data is about to cross a connection that is up, which keep-alives then no longer watch. */
+static inline void cm_vigil_note_sending(cm_conn *conn)
+{
+    conn->has_sent = true;
+    if (!conn->watched)
+        cm_vigil_watch(conn);
+}
+
 /* stream.c */
+
+cairn_status cm_stream_open_on(cm_conn *conn, const char *target,
+                               const cm_stream_handlers *handlers, void *owner, cm_stream **stream);
+/* Sends a CLOSE or a FAREWELL; and reads one, as a failure that names the peer. */
+void cm_conn_send_ending(cm_conn *conn, cm_frame_kind kind, uint32_t stream, cairn_status status,
+                         const char *why);
+cairn_status cm_conn_read_ending(cm_conn *conn, const char *body, size_t size,
+                                 cairn_status *status);
 
 /* Handles a frame that belongs to a stream. */
 cairn_status cm_streams_receive(cm_conn *conn, cm_frame frame, const char *body, size_t size);

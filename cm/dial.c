@@ -2,13 +2,15 @@
  * or as soon as that has failed, and the first to finish its handshake wins. */
 #include "cm/conn.h"
 #include "cm/handshake.h"
+#include "cm/resolve.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #define STAGGER (50 * CM_MILLISECOND)
-/* Only connecting has a limit. A peer that accepts and then says nothing may just be stopped. */
+/* A node that accepts and then says nothing may just be stopped, so only connecting has a limit.
+ * With a gate the handshake has one too, since it may be a tunnel that has accepted. */
 #define CONNECT_LIMIT (10 * CM_SECOND)
 
 enum {
@@ -29,6 +31,7 @@ struct cm_dial {
     cm_contact peer;
     route routes[1 + CM_MAX_ADDRESSES];
     size_t route_count;
+    cm_resolver resolver;
     cm_timer timer;
     cairn_status worst;
     char reasons[CM_ERROR_MAX / 2];
@@ -39,6 +42,22 @@ static bool is_local(const route *way)
     return way->address.any.sa_family == AF_UNIX;
 }
 
+static bool is_far(const cm_dial *dial)
+{
+    return dial->peer.reach == CM_FAR;
+}
+
+static cm_time limit_of(const cm_dial *dial)
+{
+    return is_far(dial) ? CM_MIN(CONNECT_LIMIT, dial->conn->manager->settings.silence)
+                        : CONNECT_LIMIT;
+}
+
+static bool is_timed(const route *way)
+{
+    return way->handshake.socket && (!way->handshake.connected || is_far(way->dial));
+}
+
 static void give_up(route *way, cairn_status status)
 {
     cm_dial *dial = way->dial;
@@ -47,9 +66,14 @@ static void give_up(route *way, cairn_status status)
 
     cm_handshake_cancel(&way->handshake);
     way->tries_left = 0;
-    snprintf(dial->reasons + used, sizeof dial->reasons - used, "%s%s: %.160s", used ? "; " : "",
-             cm_address_text(&way->address, text), cairn_last_error());
-    if (status != CAIRN_PEER_LOST && status != CAIRN_UNREACHABLE)
+    if (is_far(dial) && dial->route_count == 1)
+        snprintf(dial->reasons, sizeof dial->reasons, "%.300s", cairn_last_error());
+    else
+        snprintf(dial->reasons + used, sizeof dial->reasons - used, "%s%s: %.160s",
+                 used ? "; " : "", cm_address_text(&way->address, text), cairn_last_error());
+    /* A host may lack one address family, and another of the gate's addresses may yet come up. */
+    if (status != CAIRN_PEER_LOST && status != CAIRN_UNREACHABLE &&
+        !(is_far(dial) && status == CAIRN_SYSTEM))
         dial->worst = status;
 }
 
@@ -84,9 +108,11 @@ static void start(route *way)
         status = cm_fail_errno("cannot make a socket");
     } else if (connect(fd, &way->address.any, way->address.size) == 0 || errno == EINPROGRESS) {
         way->tries_left--;
-        way->limit = cm_now() + CONNECT_LIMIT;
+        way->limit = cm_now() + limit_of(way->dial);
         status = cm_handshake_start(&way->handshake, manager, fd, is_local(way),
                                     way->dial->peer.key, true, on_handshake);
+        if (status == CAIRN_OK && is_far(way->dial))
+            cm_socket_call_gate(way->handshake.socket, way->dial->peer.id);
     } else {
         /* A Unix socket whose backlog is full is tried again. */
         status = errno == EAGAIN && is_local(way)
@@ -100,11 +126,10 @@ static void start(route *way)
 
 static void fail(cm_dial *dial)
 {
-    char port[24] = "";
+    char where[CM_WHERE_MAX];
 
-    if (dial->peer.port)
-        snprintf(port, sizeof port, ", port %u", dial->peer.port);
-    cm_set_error("cannot connect to %s%s (%s)", dial->peer.host, port, dial->reasons);
+    cm_set_error("cannot connect to %s%s (%s)", is_far(dial) ? "the gateway at " : "",
+                 cm_contact_where(&dial->peer, where), dial->reasons);
     cm_conn_fail(dial->conn, dial->worst);
 }
 
@@ -116,16 +141,14 @@ static void advance(cm_timer *timer)
     bool hope = false, started = false;
 
     for (route *way = dial->routes; way < dial->routes + dial->route_count; way++) {
-        bool connecting = way->handshake.socket && !way->handshake.connected;
-
-        if (connecting && loop->now >= way->limit)
+        if (is_timed(way) && loop->now >= way->limit)
             give_up(way,
-                    cm_fail(CAIRN_UNREACHABLE, "no answer in %g s", cm_seconds(CONNECT_LIMIT)));
+                    cm_fail(CAIRN_UNREACHABLE, "no answer in %g s", cm_seconds(limit_of(dial))));
         if (!way->handshake.socket && way->tries_left > 0 && !started) {
             start(way);
             started = way->handshake.socket != NULL;
         }
-        if (way->handshake.socket && !way->handshake.connected)
+        if (is_timed(way))
             next = CM_MIN(next, way->limit);
         if (!way->handshake.socket && way->tries_left > 0)
             next = CM_MIN(next, loop->now + STAGGER);
@@ -175,6 +198,18 @@ static const char *why_no_route(const cm_contact *peer, const cm_manager *manage
                                              : "it has only shm, and this end only TCP";
 }
 
+static void on_resolved(cm_resolver *resolver, cairn_status status, const cm_address *addresses,
+                        size_t count)
+{
+    cm_dial *dial = CM_OWNER(resolver, cm_dial, resolver);
+
+    if (status != CAIRN_OK)
+        snprintf(dial->reasons, sizeof dial->reasons, "%.300s", cairn_last_error());
+    for (size_t i = 0; i < count; i++)
+        add_route(dial, cm_address_with_port(addresses[i], dial->peer.port));
+    advance(&dial->timer);
+}
+
 cairn_status cm_dial_start(cm_conn *conn, const cm_contact *peer)
 {
     cm_manager *manager = conn->manager;
@@ -186,10 +221,12 @@ cairn_status cm_dial_start(cm_conn *conn, const cm_contact *peer)
     dial->peer = *peer;
     dial->worst = CAIRN_UNREACHABLE;
     dial->timer.fire = advance;
+    conn->dial = dial;
+    if (is_far(dial))
+        return cm_resolver_start(&dial->resolver, &manager->loop, peer->name, on_resolved);
     find_routes(dial, manager);
     if (dial->route_count == 0)
         snprintf(dial->reasons, sizeof dial->reasons, "%s", why_no_route(peer, manager));
-    conn->dial = dial;
     advance(&dial->timer);
     return CAIRN_OK;
 }
@@ -202,6 +239,7 @@ void cm_dial_cancel(cm_conn *conn)
         return;
     for (size_t i = 0; i < dial->route_count; i++)
         cm_handshake_cancel(&dial->routes[i].handshake);
+    cm_resolver_cancel(&dial->resolver);
     cm_timer_stop(&dial->timer);
     free(dial);
     conn->dial = NULL;

@@ -36,12 +36,22 @@ static cairn_status check_connected(cm_handshake *handshake)
     return CAIRN_OK;
 }
 
+/* A far link is encrypted TCP, whatever the settings of either end. */
+static uint32_t transports_for(const cm_handshake *handshake)
+{
+    uint32_t tcp = 1;
+
+    for (size_t i = 0; cm_transport_at(i) != &cm_tcp_transport; i++)
+        tcp <<= 1;
+    return handshake->socket->far ? tcp : handshake->manager->transports;
+}
+
 static cairn_status exchange_hellos(cm_handshake *handshake, uint32_t *awaits)
 {
     const cm_manager *manager = handshake->manager;
     cm_hello ours = {MAGIC,
                      PROTOCOL_VERSION,
-                     manager->transports,
+                     transports_for(handshake),
                      (uint16_t)manager->settings.encrypt,
                      (uint16_t)manager->settings.codec,
                      manager->settings.window,
@@ -92,15 +102,17 @@ static cairn_status agree(cm_handshake *handshake, cm_agreement *agreement)
     if (theirs->window < 1024)
         return cm_fail(CAIRN_CORRUPT, "the peer offered no window");
 
-    uint32_t shared = manager->transports & theirs->transports, fabrics = cm_transport_fabrics();
+    uint32_t shared = transports_for(handshake) & theirs->transports,
+             fabrics = cm_transport_fabrics();
 
     agreement->fabrics = socket->local ? 0 : shared & fabrics;
     agreement->transport = cm_transport_choose(shared & ~fabrics, socket->local);
     if (!agreement->transport && !agreement->fabrics)
         return cm_fail(CAIRN_UNSUPPORTED, "the two ends allow no transport in common");
-    agreement->encrypt = manager->settings.encrypt || theirs->encrypt;
     socket->codec = theirs->codec ? theirs->codec : manager->settings.codec;
+    agreement->encrypt = manager->settings.encrypt || theirs->encrypt || socket->far;
     agreement->socket = socket;
+    cm_socket_bear_silence(socket, manager->settings.silence, false);
     if (!agreement->fabrics)
         cm_agreement_ready_socket(agreement);
     agreement->window = CM_MIN(manager->settings.window, theirs->window);
@@ -147,6 +159,7 @@ cairn_status cm_handshake_start(cm_handshake *handshake, cm_manager *manager, in
     *handshake = (cm_handshake){
         .manager = manager, .done = done, .watch = {on_ready, fd, 0}, .connected = !dialled};
     CM_TRY(cm_socket_create(fd, local, &handshake->socket));
+    cm_socket_bear_silence(handshake->socket, manager->settings.silence, true);
 
     cairn_status status = cm_socket_start_tls(handshake->socket, key, dialled);
 

@@ -37,6 +37,7 @@ cairn_status cm_conn_find_loan(cm_conn *conn, uint64_t loan, size_t offset, size
 
     if (!lent || !lent->buffer || offset > lent->size || size > lent->size - offset)
         return cm_fail(CAIRN_CORRUPT, "it named memory that it has not been lent");
+    cm_vigil_note_sending(conn);
     *slice = (cm_slice){lent->buffer, lent->offset + offset, size};
     return CAIRN_OK;
 }
@@ -74,6 +75,7 @@ static void give_back(cm_buffer *buffer)
             cm_conn_fail(conn, CAIRN_NO_MEMORY);
         cm_loop_flush_soon(&conn->manager->loop, &conn->flush);
     }
+    cm_guest_refund(conn, buffer->capacity + sizeof *loan);
     cm_buffer_release(loan->mapping);
     cm_heap_free(&conn->manager->heap, loan, sizeof *loan);
     cm_conn_release(conn);
@@ -83,6 +85,7 @@ cairn_status cm_loan_borrow(cm_conn *conn, const cm_token *token, size_t size, c
 {
     cm_borrowing found = {0};
 
+    CM_TRY(cm_guest_charge(conn, size + sizeof(borrowed)));
     if (conn->transport->capabilities & CM_MAPS)
         CM_TRY(conn->transport->map(conn->link, token, size, &found));
 
@@ -154,6 +157,9 @@ void cm_get_complete(cm_get *get, cairn_status status)
     cm_list_remove(&get->link);
     cm_fault_keep(&get->outcome, status);
     get->complete = true;
+    if (get->then && get->destination)
+        cm_loop_defer(&CM_OWNER(get->source.buffer, borrowed, buffer)->conn->manager->loop,
+                      get->then);
     if (!get->destination)
         free_get(get);
 }

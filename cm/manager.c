@@ -57,6 +57,8 @@ cairn_status cm_manager_init(cm_manager *manager, const cm_node_settings *settin
 {
     if (settings->window < SMALLEST_WINDOW || settings->window > LARGEST_WINDOW)
         return cm_fail(CAIRN_INVALID, "the setting window takes a size from 4KiB to 64GiB");
+    if (settings->silence < CM_SHORTEST_SILENCE || settings->silence > CM_LONGEST_SILENCE)
+        return cm_fail(CAIRN_INVALID, "the setting silence takes a time from 2s to 1h");
     memset(manager, 0, sizeof *manager);
     manager->settings = *settings;
     manager->accept = accept;
@@ -95,6 +97,7 @@ void cm_manager_close(cm_manager *manager)
     /* Each connection limits how long it takes to close. */
     cm_loop_pause(&manager->loop, all_closed, manager, CM_FOREVER);
     cm_press_close(&manager->press);
+    cm_timer_stop(&manager->vigil);
     cm_fabrics_close(manager);
     cm_pool_release(manager->pool);
     manager->pool = NULL;

@@ -26,6 +26,7 @@ struct cm_manager {
     char contact[CM_CONTACT_MAX]; /* empty until it listens */
     cm_listener *listener;
     cm_list conns;
+    cm_timer vigil;
     cm_list fabrics; /* the cards that have been wanted */
 };
 

@@ -222,6 +222,8 @@ cairn_status cm_message_receive(cm_stream *stream, cm_frame frame, const char *b
 
     if (status == CAIRN_OK && stream->owed > 2 * conn->window)
         status = cm_fail(CAIRN_CORRUPT, "it sent far more than it had credit for");
+    if (status == CAIRN_OK && stream->handlers && conn->bounded)
+        status = cm_guest_charge(conn, message.cost);
     if (status == CAIRN_OK && stream->handlers) {
         conn->manager->loop.counters.messages_received++;
         stream->owed += message.cost;
@@ -239,7 +241,8 @@ cairn_status cm_conn_landing(cm_conn *conn, size_t size, cm_slice *slice)
         size / (size_t)sysconf(_SC_PAGESIZE) > (size_t)sysconf(_SC_PHYS_PAGES))
         return cm_fail(CAIRN_LIMIT, "it sent an array of %zu bytes, more than this host's memory",
                        size);
-    return cm_buffer_alloc(conn->manager->pool, size, slice);
+    return conn->bounded ? cm_guest_alloc(conn, size, slice)
+                         : cm_buffer_alloc(conn->manager->pool, size, slice);
 }
 
 cairn_status cm_conn_landed(cm_conn *conn, cm_slice slice)

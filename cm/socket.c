@@ -4,6 +4,7 @@
 #include "cm/base/sigpipe.h"
 #include "cm/tls.h"
 
+#include <inttypes.h>
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <openssl/err.h>
@@ -16,11 +17,10 @@
 #define IDENTITY "cairn"
 
 enum {
-    /* A host that vanishes is noticed after 30 s of silence. The kernel answers these probes, so
-     * a peer that is only busy or stopped is not taken for dead. */
-    KEEPALIVE_IDLE = 10,
-    KEEPALIVE_INTERVAL = 5,
-    KEEPALIVE_PROBES = 4,
+    ID_DIGITS = 16,
+    /* Linux 6.15 has this option, for the longest pause between probes of a full window. */
+    OPTION_RTO_MAX_MS = 44,
+    LONGEST_RTO = 120,
 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -44,19 +44,42 @@ static SSL_SESSION *session_for(SSL *tls)
 static int offer_key(SSL *tls, const EVP_MD *digest, const unsigned char **identity, size_t *size,
                      SSL_SESSION **session)
 {
+    static _Thread_local char id[ID_DIGITS + 1];
+    const cm_socket *socket = SSL_get_app_data(tls);
+
     (void)digest;
-    *identity = (const unsigned char *)IDENTITY;
-    *size = strlen(IDENTITY);
+    snprintf(id, sizeof id, "%016" PRIx64, socket->key_id);
+    *identity = (const unsigned char *)(socket->far ? id : IDENTITY);
+    *size = strlen((const char *)*identity);
     *session = session_for(tls);
     return *session != NULL;
 }
 
+static cairn_status look_up(cm_socket *socket, const unsigned char *identity, size_t size)
+{
+    char text[ID_DIGITS + 1] = "";
+
+    memcpy(text, identity, CM_MIN(size, ID_DIGITS));
+    if (!socket->far)
+        return size == strlen(IDENTITY) && strcmp(text, IDENTITY) == 0 ? CAIRN_OK : CAIRN_NOT_FOUND;
+    if (size != ID_DIGITS || strspn(text, "0123456789abcdef") != ID_DIGITS || !socket->find_key)
+        return CAIRN_NOT_FOUND;
+
+    cm_key_finder *find = socket->find_key;
+
+    /* A caller gets one look-up, however many identities it lists. */
+    socket->find_key = NULL;
+    return find(socket->finder_arg, strtoull(text, NULL, 16), socket->key);
+}
+
+/* With no session and no certificate, the caller is told of a failed handshake; and if this fails,
+ * of an internal error. */
 static int find_key(SSL *tls, const unsigned char *identity, size_t size, SSL_SESSION **session)
 {
-    bool ours = size == strlen(IDENTITY) && memcmp(identity, IDENTITY, size) == 0;
+    cairn_status status = look_up(SSL_get_app_data(tls), identity, size);
 
-    *session = ours ? session_for(tls) : NULL;
-    return *session != NULL;
+    *session = status == CAIRN_OK ? session_for(tls) : NULL;
+    return *session || status == CAIRN_NOT_FOUND;
 }
 
 static void set_up_tls(void)
@@ -91,17 +114,31 @@ cairn_status cm_socket_create(int fd, bool local, cm_socket **socket)
         return cm_fail_memory();
     }
     **socket = (cm_socket){.fd = fd, .local = local};
-    if (!local) {
+    if (!local)
         set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
-        set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
-        set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_IDLE);
-        set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_INTERVAL);
-        set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
-    }
     /* Loopback has no congestion, and an algorithm that paces packets nearly halves its speed. */
     if (!local && getsockname(fd, &own.any, &own.size) == 0 && cm_address_is_loopback(&own))
         setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
     return CAIRN_OK;
+}
+
+void cm_socket_bear_silence(cm_socket *socket, cm_time silence, bool in_handshake)
+{
+    int fd = socket->fd, seconds = (int)(silence / CM_SECOND);
+    int idle = CM_MAX(seconds / 3, 1), interval = CM_MAX(seconds / 7, 1);
+
+    if (socket->local)
+        return;
+    socket->silence = silence;
+    set_option(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, in_handshake ? seconds * 1000 : 0);
+    if (!in_handshake) {
+        set_option(fd, IPPROTO_TCP, OPTION_RTO_MAX_MS, CM_MIN(idle, LONGEST_RTO) * 1000);
+        return;
+    }
+    set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, idle);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, interval);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, (seconds - idle) / interval);
 }
 
 void cm_socket_destroy(cm_socket *socket)
@@ -138,14 +175,54 @@ cairn_status cm_socket_start_tls(cm_socket *socket, const unsigned char *key, bo
     return CAIRN_OK;
 }
 
+void cm_socket_call_gate(cm_socket *socket, uint64_t key_id)
+{
+    socket->far = true;
+    socket->key_id = key_id;
+}
+
+void cm_socket_keep_gate(cm_socket *socket, cm_key_finder *find, void *arg)
+{
+    socket->far = true;
+    socket->find_key = find;
+    socket->finder_arg = arg;
+}
+
+/* All that a gate can say to a caller that it does not trust is one of TLS's alerts. */
+static cairn_status explain_alert(const cm_socket *socket, int reason)
+{
+    switch (reason) {
+    case SSL_R_SSLV3_ALERT_HANDSHAKE_FAILURE:
+        return cm_fail(CAIRN_DENIED, "the key %016" PRIx64 " is unknown there", socket->key_id);
+    case SSL_R_SSLV3_ALERT_ILLEGAL_PARAMETER:
+    case SSL_R_TLSV1_ALERT_DECRYPT_ERROR:
+        return cm_fail(CAIRN_DENIED,
+                       "the key %016" PRIx64 " is wrong: its secret is not the one that was issued",
+                       socket->key_id);
+    case SSL_R_TLSV1_ALERT_INTERNAL_ERROR:
+        return cm_fail(CAIRN_UNREACHABLE, "it cannot check the key just now");
+    case SSL_R_WRONG_VERSION_NUMBER:
+    case SSL_R_PACKET_LENGTH_TOO_LONG:
+    case SSL_R_CERTIFICATE_VERIFY_FAILED:
+        return cm_fail(CAIRN_UNSUPPORTED, "what answers there is not a Cairn gateway");
+    default:
+        return cm_fail(CAIRN_UNREACHABLE, "the handshake failed, with TLS's reason %d", reason);
+    }
+}
+
 cairn_status cm_socket_authenticate(cm_socket *socket, uint32_t *awaits)
 {
     ERR_clear_error();
 
     int result = SSL_do_handshake(socket->tls);
 
-    if (result != 1)
-        return cm_tls_outcome(socket, result, CAIRN_DENIED, awaits);
+    if (result != 1) {
+        int reason = ERR_GET_REASON(ERR_peek_error());
+        cairn_status status = cm_tls_outcome(socket, result, CAIRN_DENIED, awaits);
+        bool is_guest = socket->far && !SSL_is_server(socket->tls);
+
+        return status == CAIRN_DENIED && is_guest ? explain_alert(socket, reason) : status;
+    }
     *awaits = 0;
     if (!SSL_session_reused(socket->tls))
         return cm_fail(CAIRN_DENIED, "the peer did not use the key");

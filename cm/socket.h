@@ -2,11 +2,18 @@
 #ifndef CM_SOCKET_H
 #define CM_SOCKET_H
 
+#include "cm/base/clock.h"
 #include "cm/contact.h"
 
 #include <sys/uio.h>
 
 typedef struct cm_records cm_records;
+
+#define CM_SHORTEST_SILENCE (2 * CM_SECOND)
+#define CM_LONGEST_SILENCE (3600 * CM_SECOND)
+
+/* Gives the key that a caller has named. CAIRN_NOT_FOUND if there is none. */
+typedef cairn_status cm_key_finder(void *arg, uint64_t id, unsigned char key[CM_KEY_SIZE]);
 
 typedef struct cm_socket {
     int fd;
@@ -15,6 +22,11 @@ typedef struct cm_socket {
     cm_records *records; /* once TLS is kept */
     size_t codec;        /* for data that this end sends; it is 0 at both ends or at neither */
     unsigned char key[CM_KEY_SIZE];
+    cm_time silence; /* how long its link may be cut; 0 if it has none */
+    bool far;        /* one end is a gate */
+    uint64_t key_id;
+    cm_key_finder *find_key;
+    void *finder_arg;
 } cm_socket;
 
 /* Takes over `fd`, whatever the status. */
@@ -23,6 +35,14 @@ cairn_status cm_socket_create(int fd, bool local, cm_socket **socket);
 void cm_socket_destroy(cm_socket *socket);
 
 cairn_status cm_socket_start_tls(cm_socket *socket, const unsigned char *key, bool dialled);
+
+/* Before the handshake, these make it the guest's end of a far connection, or the gate's. */
+void cm_socket_call_gate(cm_socket *socket, uint64_t key_id);
+void cm_socket_keep_gate(cm_socket *socket, cm_key_finder *find_key, void *arg);
+
+/* Has the kernel end a TCP connection whose link is cut for this long while it is idle. During a
+ * handshake, when no window can be full, it is also to do so while data is on its way. */
+void cm_socket_bear_silence(cm_socket *socket, cm_time silence, bool in_handshake);
 
 /* Goes on with the handshake. `*awaits` is the epoll events that it needs next, or 0 once the peer
  * has proved that it holds the key. CAIRN_DENIED if it does not; CAIRN_PEER_LOST if it hung up. */

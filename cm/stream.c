@@ -3,6 +3,7 @@
  * Each end sends one CLOSE, unasked or in answer to the other's. A stream leaves its table, so that
  * its id can be used again, when the peer's has come; it is freed when its owner has let go too. */
 #include "cm/conn.h"
+#include "cm/gate.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -26,9 +27,11 @@ static cm_stream **slot_of(cm_conn *conn, uint32_t id)
 static cairn_status create(cm_conn *conn, uint32_t id, cm_stream **stream)
 {
     cm_stream_table *table = &conn->streams[id & 1];
+    /* A guest's streams that have been refused keep their ids for a moment. */
+    unsigned most = conn->party ? 2 * CM_GUEST_STREAMS : MAX_STREAMS;
 
-    if (id / 2 >= MAX_STREAMS)
-        return cm_fail(CAIRN_LIMIT, "a connection carries at most %d streams", MAX_STREAMS);
+    if (id / 2 >= most)
+        return cm_fail(CAIRN_LIMIT, "a connection carries at most %u streams", most);
     if (!table->at || table->count <= id / 2) {
         CM_TRY(cm_array_grow(&table->at, &table->capacity, id / 2 + 1, sizeof(cm_stream *)));
         table->count = table->capacity;
@@ -44,6 +47,7 @@ static cairn_status create(cm_conn *conn, uint32_t id, cm_stream **stream)
 
 static void destroy(cm_stream *stream)
 {
+    cm_guest_refund(stream->conn, stream->owed);
     cm_pool_release(stream->pool);
     cm_conn_release(stream->conn);
     free(stream->target);
@@ -54,20 +58,44 @@ static void send_credit(cm_stream *stream)
 {
     cm_conn_control(stream->conn, CM_FRAME_CREDIT, stream->id, &stream->consumed,
                     sizeof stream->consumed);
+    cm_guest_refund(stream->conn, stream->consumed);
     stream->owed -= stream->consumed;
     stream->consumed = 0;
     stream->peer_settling &= stream->owed > 0;
 }
 
-static void send_close(cm_stream *stream, cairn_status status, const char *why)
+void cm_conn_send_ending(cm_conn *conn, cm_frame_kind kind, uint32_t stream, cairn_status status,
+                         const char *why)
 {
     close_body body = {.status = status};
     int length = snprintf(body.why, sizeof body.why, "%s", why);
 
+    cm_conn_control(conn, kind, stream, &body, sizeof body.status + (size_t)length);
+}
+
+cairn_status cm_conn_read_ending(cm_conn *conn, const char *body, size_t size, cairn_status *status)
+{
+    close_body copy = {0};
+
+    if (size < sizeof copy.status || size >= sizeof copy)
+        return cm_fail(CAIRN_CORRUPT, "it closed a stream wrongly");
+    memcpy(&copy, body, size);
+
+    bool refused = copy.status != CAIRN_PEER_LOST && copy.status != CAIRN_UNREACHABLE;
+
+    if (copy.status == CAIRN_END || copy.status == CAIRN_OK || copy.status > CAIRN_UNSUPPORTED)
+        *status = cm_fail(CAIRN_END, "%s closed its end", conn->peer);
+    else
+        *status =
+            cm_fail(copy.status, "%s %s: %s", conn->peer, refused ? "refused" : "says", copy.why);
+    return CAIRN_OK;
+}
+
+static void send_close(cm_stream *stream, cairn_status status, const char *why)
+{
     if (stream->consumed)
         send_credit(stream);
-    cm_conn_control(stream->conn, CM_FRAME_CLOSE, stream->id, &body,
-                    sizeof body.status + (size_t)length);
+    cm_conn_send_ending(stream->conn, CM_FRAME_CLOSE, stream->id, status, why);
 }
 
 /* Nothing more will come from the peer. The reason is this thread's last error. */
@@ -101,13 +129,20 @@ cairn_status cm_stream_open(cm_manager *manager, const char *contact, const char
 {
     cm_contact peer;
     cm_conn *conn;
-    uint32_t id;
 
     if (strlen(target) >= CM_MAX_TARGET)
         return cm_fail(CAIRN_LIMIT, "the name \"%.32s...\" is over the limit of %d bytes", target,
                        CM_MAX_TARGET - 1);
     CM_TRY(cm_contact_parse(contact, &peer));
     CM_TRY(cm_conn_to(manager, &peer, &conn));
+    return cm_stream_open_on(conn, target, handlers, owner, stream);
+}
+
+cairn_status cm_stream_open_on(cm_conn *conn, const char *target,
+                               const cm_stream_handlers *handlers, void *owner, cm_stream **stream)
+{
+    uint32_t id;
+
     for (id = conn->dialled; slot_of(conn, id) && *slot_of(conn, id);)
         id += 2;
     CM_TRY(create(conn, id, stream));
@@ -122,7 +157,7 @@ cairn_status cm_stream_open(cm_manager *manager, const char *contact, const char
     return CAIRN_OK;
 }
 
-void cm_stream_close(cm_stream *stream)
+void cm_stream_close_with(cm_stream *stream, cairn_status status)
 {
     cm_conn *conn = stream->conn;
 
@@ -134,7 +169,12 @@ void cm_stream_close(cm_stream *stream)
     else if (stream->target)
         end(stream, CAIRN_END);
     else
-        send_close(stream, CAIRN_END, "");
+        send_close(stream, status, status == CAIRN_END ? "" : cairn_last_error());
+}
+
+void cm_stream_close(cm_stream *stream)
+{
+    cm_stream_close_with(stream, CAIRN_END);
 }
 
 void cm_stream_set_owner(cm_stream *stream, void *owner)
@@ -210,6 +250,16 @@ const char *cm_stream_peer(const cm_stream *stream)
     return stream->conn->peer;
 }
 
+bool cm_stream_is_far(const cm_stream *stream)
+{
+    return stream->conn->far;
+}
+
+cairn_status cm_stream_alloc(cm_stream *stream, size_t size, cm_slice *slice)
+{
+    return cm_conn_landing(stream->conn, size, slice);
+}
+
 static cairn_status on_open(cm_conn *conn, uint32_t id, const char *body, size_t size)
 {
     char target[CM_MAX_TARGET] = "";
@@ -221,7 +271,8 @@ static cairn_status on_open(cm_conn *conn, uint32_t id, const char *body, size_t
     CM_TRY(create(conn, id, &stream));
     stream->accepted = true;
 
-    cairn_status status = conn->manager->accept(conn->manager, stream, target);
+    cairn_status status = conn->far ? cm_guest_accept(stream, target)
+                                    : conn->manager->accept(conn->manager, stream, target);
 
     if (status == CAIRN_OK)
         send_credit(stream);
@@ -256,17 +307,12 @@ static void on_settle(cm_stream *stream)
 
 static cairn_status on_close(cm_stream *stream, const char *body, size_t size)
 {
-    close_body copy = {0};
+    cairn_status status;
 
-    if (size < sizeof copy.status || size >= sizeof copy)
-        return cm_fail(CAIRN_CORRUPT, "it closed a stream wrongly");
-    memcpy(&copy, body, size);
+    CM_TRY(cm_conn_read_ending(stream->conn, body, size, &status));
     if (stream->handlers)
         send_close(stream, CAIRN_END, "");
-    if (copy.status == CAIRN_END || copy.status == CAIRN_OK || copy.status > CAIRN_UNSUPPORTED)
-        end(stream, cm_fail(CAIRN_END, "%s closed its end", stream->conn->peer));
-    else
-        end(stream, cm_fail(copy.status, "%s refused: %s", stream->conn->peer, copy.why));
+    end(stream, status);
     return CAIRN_OK;
 }
 

@@ -43,6 +43,8 @@ void cm_stream_accept(cm_stream *stream, const cm_stream_handlers *handlers, voi
 void cm_stream_set_owner(cm_stream *stream, void *owner);
 /* Frees a stream; no handler is called after this. What was sent is still delivered. */
 void cm_stream_close(cm_stream *stream);
+/* The same, and the peer's end is told this status, with this thread's last error. */
+void cm_stream_close_with(cm_stream *stream, cairn_status status);
 
 /* Where bulk data that is in no segment is copied if it must be lent; the manager's at first. */
 void cm_stream_set_pool(cm_stream *stream, cm_pool *pool);
@@ -73,6 +75,14 @@ const cm_transport *cm_stream_transport(const cm_stream *stream);
 const char *cm_stream_why(const cm_stream *stream);
 /* Such as "process 123 on node7". */
 const char *cm_stream_peer(const cm_stream *stream);
+
+/* Whether one of its ends is a gate. That is known before it connects. */
+bool cm_stream_is_far(const cm_stream *stream);
+/* For such a stream: whether anything has come from its peer within the setting `silence`. */
+bool cm_stream_is_heard(const cm_stream *stream);
+
+/* Memory for something that the peer has sent, which counts against its key if it is a guest. */
+cairn_status cm_stream_alloc(cm_stream *stream, size_t size, cm_slice *slice);
 
 /* Starts copying a received slice whose buffer has no data here. Each get ends exactly once. */
 cairn_status cm_get_start(cm_slice source, void *destination, cm_get **get);

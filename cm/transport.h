@@ -84,7 +84,8 @@ struct cm_get {
     cm_buffer *holder; /* the destination's buffer, or NULL; whoever holds it may go on writing */
     cm_fault outcome;
     bool complete;
-    cm_list link; /* the connection's gets, oldest first */
+    cm_task *then; /* if its owner sets this, it is deferred on completion */
+    cm_list link;  /* the connection's gets, oldest first */
 };
 
 /* The table, most preferred first. NULL past the last. */

@@ -14,5 +14,6 @@ include test/cod/Makefile.am
 include test/stones/Makefile.am
 include test/overlay/Makefile.am
 include test/flexpath/Makefile.am
+include test/flexpath/gateway/Makefile.am
 include test/tools/Makefile.am
 endif

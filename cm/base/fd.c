@@ -1,10 +1,13 @@
 #include "cm/base/fd.h"
 
+#include "cm/base/status.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 unsigned cm_fork_generation;
@@ -71,6 +74,23 @@ int cm_fd_end(int fd)
     }
     let_go();
     return fd;
+}
+
+int cm_fd_pair(int type, int ends[2])
+{
+    cm_fd_begin();
+
+    int result = socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends);
+
+    if (result == 0 &&
+        !(track((size_t)CM_MAX(ends[0], ends[1])) && track((size_t)CM_MIN(ends[0], ends[1])))) {
+        close(ends[0]);
+        close(ends[1]);
+        errno = ENOMEM;
+        result = -1;
+    }
+    let_go();
+    return result;
 }
 
 void cm_fd_close(int fd)

@@ -10,6 +10,9 @@
 void cm_fd_begin(void);
 int cm_fd_end(int fd);
 
+/* Makes a pair of Unix sockets of this type, and tracks both. Returns 0, or -1 with errno set. */
+int cm_fd_pair(int type, int ends[2]);
+
 /* Closes a tracked descriptor; -1 is ignored. */
 void cm_fd_close(int fd);
 

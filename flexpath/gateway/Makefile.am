@@ -8,3 +8,7 @@ libcore_la_SOURCES += \
 	flexpath/gateway/outlet.c flexpath/gateway/outlet.h flexpath/gateway/pump.c \
 	flexpath/gateway/reservoir.c flexpath/gateway/reservoir.h flexpath/gateway/seat.c \
 	flexpath/gateway/state.c
+
+libcore_la_SOURCES += \
+	flexpath/gateway/gate.c flexpath/gateway/gateway.c flexpath/gateway/gateway.h \
+	flexpath/gateway/gateway_report.c flexpath/gateway/meet.c flexpath/gateway/meet_relay.c

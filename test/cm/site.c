@@ -80,6 +80,7 @@ static cairn_status on_stream(cm_manager *manager, cm_stream *stream, const char
     end *side = add_end(CM_OWNER(manager, site, manager));
 
     side->stream = stream;
+    snprintf(side->target, sizeof side->target, "%s", target);
     cm_stream_accept(stream, &handlers, side);
     return CAIRN_OK;
 }

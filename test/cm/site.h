@@ -25,7 +25,8 @@ typedef struct letter {
 
 /* One end of a stream. */
 typedef struct end {
-    cm_stream *stream; /* NULL once it is closed */
+    cm_stream *stream;          /* NULL once it is closed */
+    char target[CM_MAX_TARGET]; /* if the peer opened it */
     cm_queue inbox;
     cairn_status ending; /* CAIRN_OK until it has ended */
     char why[CM_ERROR_MAX];

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
 
 static const char help[] =
     "usage: cairn ls [--json] [DIRECTORY | CHANNEL]...\n"
@@ -50,16 +49,6 @@ static json_t *steps_text(const cairn_channel_info *info)
     if (info->first_step >= info->end_step)
         return json_string("-");
     return string_of("%" PRIu64 "-%" PRIu64, info->first_step, info->end_step - 1);
-}
-
-static json_t *time_text(time_t when)
-{
-    char text[64] = "-";
-    struct tm local;
-
-    if (localtime_r(&when, &local))
-        strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S", &local);
-    return json_string(text);
 }
 
 static void add_row(const char *name, const cairn_channel_info *info, json_t *rows)

@@ -24,6 +24,8 @@ static const struct {
     {"deploy", deploy_command, "Change a running overlay, or derive variables in a channel."},
     {"top", top_command, "Watch an overlay's stones, or a channel's subscribers."},
     {"evict", evict_command, "Send a channel's subscriber away."},
+    {"gateway", gateway_command, "Serve channels to other sites, on one TCP port."},
+    {"key", key_command, "Create, list and revoke the keys to a gateway."},
     {"graph", graph_command, "Draw an overlay."},
     {"clean", clean_command, "Remove what finished and crashed runs left behind."},
     {"bench", bench_command, "Measure Cairn, and the limits of this machine."},
@@ -33,7 +35,7 @@ static void print_help(void)
 {
     puts("usage: cairn COMMAND [ARGUMENT]...\n");
     for (size_t i = 0; i < COUNT(commands); i++)
-        printf("  %-7s%s\n", commands[i].name, commands[i].summary);
+        printf("  %-9s%s\n", commands[i].name, commands[i].summary);
     puts("\n\"cairn COMMAND --help\" says more. \"cairn --version\" prints the version.\n"
          "The exit status is 0, 1 for a failure, or 2 for a wrong call.");
 }

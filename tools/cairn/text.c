@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -251,6 +252,16 @@ json_t *string_of(const char *format, ...)
 
     free(text);
     return string;
+}
+
+json_t *time_text(int64_t seconds)
+{
+    char text[64] = "-";
+    struct tm local;
+
+    if (localtime_r(&(time_t){seconds}, &local))
+        strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S", &local);
+    return json_string(text);
 }
 
 json_t *count_of(uint64_t count)

@@ -46,6 +46,8 @@ void print_cell(const char *text, size_t size);
 /* A JSON string, with \xNN for NUL and each byte that is not UTF-8. */
 json_t *string_of_bytes(const char *text, size_t size);
 json_t *string_of(const char *format, ...) PRINTF_LIKE;
+/* The local date and time, for seconds since 1970. */
+json_t *time_text(int64_t seconds);
 /* A JSON integer or, from 2^63, a string of digits. */
 json_t *count_of(uint64_t count);
 
