@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <xxhash.h>
 
 /* A gateway that passes on a stream of one of its own keys puts this in front of the target, then
  * that key's id, and then 'd' if it may deploy or else 'r'. It can only take rights away. */
@@ -90,12 +91,14 @@ static cairn_status route(cairn_gateway *gateway, const visitor *who, cm_stream 
 {
     bool on_behalf = is_on_behalf(whole), meets = gateway->meeting.contact[0];
     const char *target = whole + (on_behalf ? BEHALF_SIZE : 0), *rest = strchrnul(target, '\n');
-    char name[CM_MAX_TARGET], key[2 * CAIRN_KEY_ID_SIZE], passed[CM_MAX_TARGET + BEHALF_SIZE];
+    char name[CM_MAX_TARGET], key[CAIRN_KEY_ID_SIZE], passed[CM_MAX_TARGET + BEHALF_SIZE];
     fp_guest guest = {key, who->rights.may_deploy && (!on_behalf || whole[BEHALF_SIZE - 1] == 'd')};
 
     snprintf(name, sizeof name, "%.*s", (int)(rest - target), target);
-    snprintf(key, sizeof key, "%016" PRIx64 "%s%.*s", who->rights.key.id, on_behalf ? "." : "",
-             on_behalf ? ID_DIGITS : 0, whole + 1);
+    /* Guests of another gateway are told apart, but cannot pass for anyone with a key to this. */
+    snprintf(key, sizeof key, "%016" PRIx64,
+             on_behalf ? XXH3_64bits_withSeed(whole + 1, ID_DIGITS, who->rights.key.id)
+                       : who->rights.key.id);
     CM_TRY(fp_check_served(name));
 
     const fp_served *served = find_served(gateway, name);

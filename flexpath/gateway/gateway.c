@@ -119,7 +119,7 @@ static cairn_status open_gate(cairn_gateway *gateway, const cairn_gateway_spec *
     if (spec->listen)
         CM_TRY(cm_gate_listen(&gateway->gate, spec->port));
     if (spec->dial)
-        CM_TRY(fp_call_start(gateway));
+        CM_TRY(fp_outcall_start(gateway));
     if (cairn_key_list(gateway->state, count_key, &keys) != CAIRN_OK)
         fp_report(&gateway->reporter, FP_SAY_REFUSALS, "%s", cairn_last_error());
     if (keys == 0)
@@ -205,7 +205,7 @@ void cairn_gateway_close(cairn_gateway *gateway)
         /* Guests are told first, so that they take what follows for a cut, and not for an end. */
         cm_gate_stop_listening(&gateway->gate);
         cm_gate_close(&gateway->gate);
-        fp_call_stop(gateway);
+        fp_outcall_stop(gateway);
         fp_meeting_close(gateway);
         fp_report_sum_up(&gateway->reporter);
         cm_loop_unlock(node_loop(gateway->node));

@@ -31,14 +31,14 @@ typedef struct fp_reporter {
 } fp_reporter;
 
 /* The end that dials out, at the source. */
-typedef struct fp_call {
+typedef struct fp_outcall {
     char contact[CM_CONTACT_MAX], target[32];
     cm_stream *stream;
     bool answered;
     cm_timer redial;
     cm_time backoff, answered_at;
     char last_failure[CM_ERROR_MAX];
-} fp_call;
+} fp_outcall;
 
 /* The end that is dialled. */
 typedef struct fp_meeting {
@@ -59,7 +59,7 @@ struct cairn_gateway {
     fp_key key;      /* the one that it was given */
     bool admits_key; /* that one too, to what comes by it */
     fp_reporter reporter;
-    fp_call call;
+    fp_outcall call;
     fp_meeting meeting;
 };
 
@@ -77,8 +77,8 @@ void fp_report_sum_up(fp_reporter *reporter);
 
 #define FP_SOURCE_TARGET "\x02source "
 
-cairn_status fp_call_start(cairn_gateway *gateway);
-void fp_call_stop(cairn_gateway *gateway);
+cairn_status fp_outcall_start(cairn_gateway *gateway);
+void fp_outcall_stop(cairn_gateway *gateway);
 
 /* These two are acceptors: of the stream that a source keeps open, and of one to pass on to it. */
 cairn_status fp_meeting_welcome(cairn_gateway *gateway, cm_stream *stream, const char *run);

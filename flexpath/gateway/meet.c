@@ -20,7 +20,7 @@ static cairn_status refuse_message(void *owner, const cm_message *message)
 static void on_answer(void *owner)
 {
     cairn_gateway *gateway = owner;
-    fp_call *call = &gateway->call;
+    fp_outcall *call = &gateway->call;
 
     if (call->answered || !cm_stream_has_credit(call->stream))
         return;
@@ -30,7 +30,7 @@ static void on_answer(void *owner)
     fp_report(&gateway->reporter, FP_SAY_SOURCE, "reached %s", cm_stream_peer(call->stream));
 }
 
-static void hang_up(fp_call *call)
+static void hang_up(fp_outcall *call)
 {
     if (call->stream)
         cm_stream_close(call->stream);
@@ -41,7 +41,7 @@ static void hang_up(fp_call *call)
 static void on_call_ended(void *owner, cairn_status status)
 {
     cairn_gateway *gateway = owner;
-    fp_call *call = &gateway->call;
+    fp_outcall *call = &gateway->call;
     cm_time now = cm_now();
 
     (void)status;
@@ -60,7 +60,7 @@ static void dial(cm_timer *timer)
 {
     static const cm_stream_handlers handlers = {refuse_message, on_answer, on_call_ended};
     cairn_gateway *gateway = CM_OWNER(timer, cairn_gateway, call.redial);
-    fp_call *call = &gateway->call;
+    fp_outcall *call = &gateway->call;
     cm_stream *stream;
 
     if (fp_gate_handlers.check_key(&gateway->gate, gateway->key.id) == CAIRN_DENIED) {
@@ -77,9 +77,9 @@ static void dial(cm_timer *timer)
         on_call_ended(gateway, status);
 }
 
-cairn_status fp_call_start(cairn_gateway *gateway)
+cairn_status fp_outcall_start(cairn_gateway *gateway)
 {
-    fp_call *call = &gateway->call;
+    fp_outcall *call = &gateway->call;
     fp_rights rights;
     cairn_status status = fp_rights_read(gateway->state, gateway->key.id, &rights);
 
@@ -100,7 +100,7 @@ cairn_status fp_call_start(cairn_gateway *gateway)
     return CAIRN_OK;
 }
 
-void fp_call_stop(cairn_gateway *gateway)
+void fp_outcall_stop(cairn_gateway *gateway)
 {
     cm_timer_stop(&gateway->call.redial);
     hang_up(&gateway->call);

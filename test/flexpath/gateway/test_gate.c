@@ -127,7 +127,8 @@ static void a_key_reaches_nothing_else_and_learns_nothing(void)
     /* Claiming to speak for a key that may deploy adds nothing. */
     pair ends = enter(at.guest, at.address, "a.key", "\0010123456789abcdefdheat");
 
-    assert_holds(ends.far->target, ".0123456789abcdef read");
+    assert_holds(ends.far->target, " read");
+    assert_null(strstr(ends.far->target, "0123456789abcdef"));
 }
 
 static void a_key_has_only_so_many_streams(void)
