@@ -15,5 +15,6 @@ include test/stones/Makefile.am
 include test/overlay/Makefile.am
 include test/flexpath/Makefile.am
 include test/flexpath/gateway/Makefile.am
+include test/remote/Makefile.am
 include test/tools/Makefile.am
 endif
