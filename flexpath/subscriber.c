@@ -174,10 +174,12 @@ static void describe_wait(void *arg, char *out, size_t size)
 
 static cairn_status end_of_stream(const cairn_subscriber *subscriber, const fp_notice *notice)
 {
-    if (notice->uneven && subscriber->member.gateway)
-        return cm_fail(fp_raise(&(fp_signal){.status = notice->uneven}), "%.*s",
-                       (int)CM_MIN(notice->values_size, CM_ERROR_MAX),
-                       notice->values_size ? notice->values : "");
+    if (notice->uneven && subscriber->member.gateway) {
+        char text[CM_ERROR_MAX];
+
+        snprintf(text, sizeof text, "%.*s", (int)CM_MIN(notice->values_size, sizeof text), notice->values_size ? notice->values : "");
+        return fp_raise(&(fp_signal){.status = notice->uneven, .text = text});
+    }
     if (notice->uneven)
         return cm_fail(CAIRN_PEER_LOST,
                        "publisher rank %u of channel \"%s\" closed after %" PRIu64

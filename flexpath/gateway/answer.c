@@ -179,7 +179,7 @@ static cairn_status attach(fp_seat *seat, const fp_call *call)
 {
     fp_reservoir *reservoir = seat->reservoir;
     fp_feed *feed = seat->feed;
-    uint64_t needed = fp_is_dealt(&reservoir->terms) ? call->announced : call->finished;
+    uint64_t needed = fp_is_dealt(&reservoir->terms) ? call->announced : CM_MAX(call->finished, seat->finished);
 
     if (call->again && call->announced < call->finished)
         return cm_fail(CAIRN_CORRUPT, "its call is malformed");
