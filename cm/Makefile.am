@@ -24,7 +24,7 @@ libcore_la_SOURCES += \
 	cm/conn.c cm/conn.h cm/stream.c cm/stream.h cm/message.c cm/loan.c \
 	cm/transport.c cm/transport.h \
 	cm/shm/notes.c cm/shm/ring.h cm/shm/shm.c cm/shm/shm.h \
-	cm/tcp/chunks.c cm/tcp/input.c cm/tcp/output.c cm/tcp/tcp.c cm/tcp/tcp.h
+	cm/tcp/chunks.c cm/tcp/input.c cm/tcp/output.c cm/tcp/tcp.c cm/tcp/tcp.h cm/tcp/timing.c
 
 libcore_la_SOURCES += cm/fabric/device.h cm/fabric/fabric.c cm/fabric/fabric.h cm/fabric/fetch.c \
 	cm/fabric/input.c cm/fabric/link.c cm/fabric/link.h cm/fabric/module.c cm/fabric/module.h \

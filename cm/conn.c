@@ -237,7 +237,7 @@ void cm_conn_adopt(cm_conn *conn, const cm_transport *transport, cm_link *link)
 
 void cm_conn_open(cm_conn *conn, const cm_agreement *agreement)
 {
-    cm_link base = {conn, &conn->manager->loop, agreement->socket}, *link;
+    cm_link base = {.conn = conn, .loop = &conn->manager->loop, .socket = agreement->socket}, *link;
     cairn_status status = agreement->transport->open(&base, &link);
 
     if (status == CAIRN_OK) {

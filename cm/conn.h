@@ -21,13 +21,14 @@ typedef enum cm_frame_kind {
     CM_FRAME_LARGE,    /* the same, with the head as one more bulk entry */
     CM_FRAME_BEAT,     /* how often the sender wants to hear something */
     CM_FRAME_FAREWELL, /* a status and a sentence, for the whole connection */
+    CM_FRAME_WIDEN,    /* nothing; the stream's window doubles */
 } cm_frame_kind;
 
 typedef struct cm_frame {
     uint8_t kind;
     uint8_t bulk_count;
     uint8_t needed;
-    uint8_t unused;
+    uint8_t scale;   /* how many times the sender's window had doubled */
     uint32_t stream; /* twice its index among the opener's streams, plus 1 if that end dialled */
 } cm_frame;
 
@@ -119,7 +120,16 @@ struct cm_stream {
     uint64_t credited;
     uint64_t owed, consumed; /* received, and not yet credited; and how much of that could be */
     bool settling, peer_settling;
+
+    uint8_t scale, peer_scale; /* how many times the window has doubled, for each sender */
+    cm_time timed_from;
+    uint64_t timed; /* credit given since then */
 };
+
+static inline uint64_t cm_stream_window(const cm_stream *stream, unsigned scale)
+{
+    return stream->conn->window << scale;
+}
 
 /* conn.c */
 

@@ -11,14 +11,22 @@ enum {
     LEAST_IN_FLIGHT = 3,    /* messages, however large they are */
 };
 
-static uint64_t cost_of(const cm_conn *conn, uint64_t bytes)
+/* On a long link, asking for less than this would leave the link idle for much of the time. */
+#define LONG_PUSH_LIMIT ((size_t)256 << 20)
+
+static uint64_t cost_of(uint64_t window, uint64_t bytes)
 {
-    return CM_MIN(bytes + MESSAGE_OVERHEAD, conn->window / LEAST_IN_FLIGHT + 1);
+    return CM_MIN(bytes + MESSAGE_OVERHEAD, window / LEAST_IN_FLIGHT + 1);
 }
 
 static size_t entries_size(size_t count)
 {
     return sizeof(cm_frame) + count * sizeof(cm_bulk_entry);
+}
+
+static size_t push_limit(const cm_stream *stream)
+{
+    return cm_stream_round_trip(stream) ? LONG_PUSH_LIMIT : stream->conn->transport->push_limit;
 }
 
 /* Sends one slice on its way, unless it is to be inline. `room` is what the frame can still hold.
@@ -35,7 +43,7 @@ static cairn_status dispatch(cm_stream *stream, cm_slice slice, bool needed, siz
         entry->means = CM_BULK_INLINE;
         return CAIRN_OK;
     }
-    if (transport->push && (needed || slice.size <= transport->push_limit)) {
+    if (transport->push && (needed || slice.size <= push_limit(stream))) {
         entry->means = CM_BULK_PUSHED;
         counters->bytes_sent += slice.size;
         return transport->push(conn->link, slice);
@@ -85,7 +93,7 @@ static cairn_status write_frame(cm_stream *stream, cm_frame header, const cm_sli
 static cairn_status start_frame(cm_stream *stream, cm_frame_kind kind, const cm_slice *bulk,
                                 size_t count, size_t needed, size_t head_size, void **head)
 {
-    cm_frame header = {(uint8_t)kind, (uint8_t)count, (uint8_t)needed, 0, stream->id};
+    cm_frame header = {(uint8_t)kind, (uint8_t)count, (uint8_t)needed, stream->scale, stream->id};
     cairn_status status = write_frame(stream, header, bulk, head_size, head);
 
     if (status != CAIRN_OK)
@@ -96,7 +104,7 @@ static cairn_status start_frame(cm_stream *stream, cm_frame_kind kind, const cm_
 static cairn_status start_plain_frame(cm_stream *stream, size_t size, void **head)
 {
     cm_conn *conn = stream->conn;
-    cm_frame header = {.kind = CM_FRAME_MESSAGE, .stream = stream->id};
+    cm_frame header = {.kind = CM_FRAME_MESSAGE, .scale = stream->scale, .stream = stream->id};
     char *out;
 
     CM_TRY(cm_conn_reserve(conn, sizeof header + size, &out));
@@ -149,7 +157,7 @@ cairn_status cm_stream_send(cm_stream *stream)
         CM_TRY(status);
     }
     cm_conn_commit(conn, draft->frame_size);
-    stream->in_flight += cost_of(conn, draft->bytes);
+    stream->in_flight += cost_of(cm_stream_window(stream, stream->scale), draft->bytes);
     counters->messages_sent++;
     counters->bytes_sent += draft->frame_size;
     return CAIRN_OK;
@@ -183,15 +191,16 @@ static cairn_status take_bulk(cm_conn *conn, const cm_bulk_entry *entry, cursor 
 }
 
 /* Fills in the message, which has `bulk_count` slices to release whatever the status. */
-static cairn_status read_frame(cm_conn *conn, cm_frame frame, cursor body, cm_slice *bulk,
+static cairn_status read_frame(cm_stream *stream, cm_frame frame, cursor body, cm_slice *bulk,
                                cm_message *message)
 {
+    cm_conn *conn = stream->conn;
     size_t table = frame.bulk_count * sizeof(cm_bulk_entry);
     bool large = frame.kind == CM_FRAME_LARGE;
     uint64_t bytes = 0;
 
     if (frame.bulk_count > CM_MAX_BULK + large || frame.needed + large > frame.bulk_count ||
-        table > body.left)
+        table > body.left || frame.scale > stream->peer_scale)
         return cm_fail(CAIRN_CORRUPT, "it sent a malformed message");
 
     cursor rest = {body.at + table, body.left - table};
@@ -208,7 +217,7 @@ static cairn_status read_frame(cm_conn *conn, cm_frame frame, cursor body, cm_sl
     }
     message->head = large ? cm_slice_data(bulk[frame.bulk_count - 1]) : rest.at;
     message->size = large ? bulk[frame.bulk_count - 1].size : rest.left;
-    message->cost = cost_of(conn, bytes + rest.left);
+    message->cost = cost_of(cm_stream_window(stream, frame.scale), bytes + rest.left);
     return CAIRN_OK;
 }
 
@@ -217,10 +226,10 @@ cairn_status cm_message_receive(cm_stream *stream, cm_frame frame, const char *b
     cm_conn *conn = stream->conn;
     cm_slice bulk[CM_MAX_BULK + 1];
     cm_message message = {.bulk = bulk, .needed = frame.needed};
-    cairn_status status = read_frame(conn, frame, (cursor){body, size}, bulk, &message);
+    cairn_status status = read_frame(stream, frame, (cursor){body, size}, bulk, &message);
     size_t held = message.bulk_count;
 
-    if (status == CAIRN_OK && stream->owed > 2 * conn->window)
+    if (status == CAIRN_OK && stream->owed > 2 * cm_stream_window(stream, stream->peer_scale))
         status = cm_fail(CAIRN_CORRUPT, "it sent far more than it had credit for");
     if (status == CAIRN_OK && stream->handlers && conn->bounded)
         status = cm_guest_charge(conn, message.cost);

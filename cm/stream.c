@@ -10,6 +10,7 @@
 
 enum {
     MAX_STREAMS = 1 << 16, /* that each end may have open on one connection */
+    MAX_SCALE = 6,
 };
 
 typedef struct close_body {
@@ -54,8 +55,38 @@ static void destroy(cm_stream *stream)
     free(stream);
 }
 
+cm_time cm_stream_round_trip(const cm_stream *stream)
+{
+    const cm_link *link = stream->conn->link;
+
+    return link && link->round_trip >= CM_LONG_LINK ? link->round_trip : 0;
+}
+
+/* On a long link, the window doubles when a third of it is consumed in each round trip. */
+static void consider_widening(cm_stream *stream)
+{
+    cm_time round_trip = cm_stream_round_trip(stream);
+
+    if (!round_trip || stream->peer_scale == MAX_SCALE)
+        return;
+
+    cm_time now = cm_now(), span = now - stream->timed_from;
+
+    stream->timed += stream->consumed;
+    if (span < round_trip)
+        return;
+    if (3 * cm_per(stream->timed, span, round_trip) >=
+        cm_stream_window(stream, stream->peer_scale)) {
+        stream->peer_scale++;
+        cm_conn_control(stream->conn, CM_FRAME_WIDEN, stream->id, "", 0);
+    }
+    stream->timed_from = now;
+    stream->timed = 0;
+}
+
 static void send_credit(cm_stream *stream)
 {
+    consider_widening(stream);
     cm_conn_control(stream->conn, CM_FRAME_CREDIT, stream->id, &stream->consumed,
                     sizeof stream->consumed);
     cm_guest_refund(stream->conn, stream->consumed);
@@ -191,7 +222,8 @@ void cm_stream_set_pool(cm_stream *stream, cm_pool *pool)
 
 bool cm_stream_has_credit(const cm_stream *stream)
 {
-    return stream->accepted && !stream->ended && stream->in_flight < stream->conn->window &&
+    return stream->accepted && !stream->ended &&
+           stream->in_flight < cm_stream_window(stream, stream->scale) &&
            cm_conn_is_up(stream->conn);
 }
 
@@ -298,6 +330,15 @@ static cairn_status on_credit(cm_stream *stream, const char *body, size_t size)
     return CAIRN_OK;
 }
 
+/* Credit follows. */
+static cairn_status on_widen(cm_stream *stream)
+{
+    if (stream->scale == MAX_SCALE)
+        return cm_fail(CAIRN_CORRUPT, "it widened a window too often");
+    stream->scale++;
+    return CAIRN_OK;
+}
+
 static void on_settle(cm_stream *stream)
 {
     stream->peer_settling = stream->owed > 0;
@@ -331,6 +372,8 @@ cairn_status cm_streams_receive(cm_conn *conn, cm_frame frame, const char *body,
         return on_open(conn, frame.stream, body, size);
     case CM_FRAME_CREDIT:
         return on_credit(stream, body, size);
+    case CM_FRAME_WIDEN:
+        return on_widen(stream);
     case CM_FRAME_SETTLE:
         on_settle(stream);
         return CAIRN_OK;

@@ -73,6 +73,8 @@ uint64_t cm_stream_credited(const cm_stream *stream);
 const cm_transport *cm_stream_transport(const cm_stream *stream);
 /* Why it has that transport; empty until then. */
 const char *cm_stream_why(const cm_stream *stream);
+/* Of a long link; otherwise 0. */
+cm_time cm_stream_round_trip(const cm_stream *stream);
 /* Such as "process 123 on node7". */
 const char *cm_stream_peer(const cm_stream *stream);
 

@@ -19,8 +19,12 @@ typedef struct cm_get cm_get;
 typedef struct cm_link {
     cm_conn *conn;
     cm_loop *loop;
-    cm_socket *socket; /* the core's; it stays open as the sign of life */
+    cm_socket *socket;  /* the core's; it stays open as the sign of life */
+    cm_time round_trip; /* the least that has been seen; 0 if the transport does not look */
 } cm_link;
+
+/* A link is long from this round trip on. Less would not empty a default window at 10 Gbit/s. */
+#define CM_LONG_LINK (2 * CM_MILLISECOND)
 
 /* How the borrower finds a lent buffer. The words are the transport's: a segment and an offset,
  * or a remote key and an address. */

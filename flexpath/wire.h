@@ -12,9 +12,10 @@ typedef enum fp_signal_kind {
     /* In either tree. */
     FP_HELLO = 1, /* down: `text` has the contacts of `rank` and those it leads; up: all are in */
     FP_BROKEN,    /* every way: `rank` is lost, with `status` and `text` */
-    FP_PROGRESS,  /* `subscriber` has finished the turns before `step` */
-    FP_CLOSED,    /* up: this subtree has closed, after from `step` to `count` steps; a publisher's
-                   * holds those from `subscriber` on */
+    FP_PROGRESS, /* `subscriber` has finished the turns before `step`. `count` is the round trip, in
+                  * nanoseconds, of any long links that this news has crossed. */
+    FP_CLOSED,   /* up: this subtree has closed, after from `step` to `count` steps; a publisher's
+                  * holds those from `subscriber` on */
 
     /* Between a subscriber, or someone outside, and the publisher's root. */
     FP_QUERY,     /* asks for a welcome, and joins nothing */

@@ -54,4 +54,10 @@ static inline struct timespec cm_timespec(cm_time time)
     return (struct timespec){.tv_sec = time / CM_SECOND, .tv_nsec = time % CM_SECOND};
 }
 
+/* How much comes in `interval`, if `amount` came in `span`. */
+static inline uint64_t cm_per(uint64_t amount, cm_time span, cm_time interval)
+{
+    return (uint64_t)((double)amount * (double)interval / (double)span);
+}
+
 #endif

@@ -144,7 +144,7 @@ static void begin(cm_trial *self, stage next)
 static cairn_status make_offer(cm_trial *self)
 {
     cm_fabric *fabric = self->fabric;
-    cm_link base = {self->conn, loop_of(self), self->agreement.socket};
+    cm_link base = {.conn = self->conn, .loop = loop_of(self), .socket = self->agreement.socket};
     statement *offer = &self->ours;
 
     offer->has_card = fabric->opening.card.name[0] != '\0';

@@ -74,6 +74,10 @@ static cairn_status parse(tcp_link *tcp, const char *at, size_t size, size_t *us
         *used = sizeof header;
         return begin_bulk(tcp, header);
     }
+    if ((header.kind == TCP_PING || header.kind == TCP_PONG) && header.size == 0) {
+        *used = sizeof header;
+        return header.kind == TCP_PING ? tcp_hear_ping(tcp) : tcp_hear_pong(tcp);
+    }
     if (header.kind == TCP_GET ? header.size != sizeof request
                                : header.kind != TCP_FRAME || header.size > TCP_MAX_FRAME)
         return cm_fail(CAIRN_CORRUPT, "it sent a malformed record");

@@ -235,6 +235,21 @@ cairn_status tcp_get(cm_link *link, const cm_token *token, cm_get *get)
     return CM_PUSH(&out->inserts, insert);
 }
 
+static void write_soon(tcp_link *tcp)
+{
+    cm_task_cancel(&tcp->out.write_later);
+    cm_loop_flush_soon(tcp->base.loop, &tcp->out.write_later);
+}
+
+cairn_status tcp_send_empty(tcp_link *tcp, tcp_record_kind kind)
+{
+    tcp_insert insert = {
+        .position = tcp->out.used, .lead.header.kind = kind, .lead_size = sizeof(tcp_header)};
+
+    write_soon(tcp);
+    return CM_PUSH(&tcp->out.inserts, insert);
+}
+
 cairn_status tcp_answer(tcp_link *tcp, const tcp_request *request)
 {
     cm_slice slice;
@@ -244,7 +259,6 @@ cairn_status tcp_answer(tcp_link *tcp, const tcp_request *request)
     /* A loan is not returned until its gets are complete, so its pages stay as they are. */
     CM_TRY(insert_bulk(&tcp->out, TCP_ANSWER, slice,
                        !tcp->base.socket->tls && !tcp->chunks && slice.size > 0));
-    cm_task_cancel(&tcp->out.write_later);
-    cm_loop_flush_soon(tcp->base.loop, &tcp->out.write_later);
+    write_soon(tcp);
     return CAIRN_OK;
 }

@@ -69,6 +69,8 @@ static cairn_status tcp_open(const cm_link *base, cm_link **link)
     if (status == CAIRN_OK && base->socket->codec)
         status = tcp_chunks_open(tcp);
     if (status == CAIRN_OK)
+        status = tcp_start_timing(tcp);
+    if (status == CAIRN_OK)
         *link = &tcp->base;
     else
         tcp_close(&tcp->base);

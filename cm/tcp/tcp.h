@@ -20,6 +20,8 @@ typedef enum tcp_record_kind {
     TCP_PUSH,
     TCP_GET, /* a tcp_request */
     TCP_ANSWER,
+    TCP_PING, /* these two are empty */
+    TCP_PONG,
 } tcp_record_kind;
 
 typedef struct tcp_header {
@@ -82,7 +84,9 @@ typedef struct tcp_link {
     cm_watch watch;
     tcp_output out;
     tcp_input in;
-    tcp_chunks *chunks; /* NULL unless it has a codec */
+    cm_time pinged;        /* 0 unless an answer is awaited */
+    unsigned pings, pongs; /* that it has sent */
+    tcp_chunks *chunks;    /* NULL unless it has a codec */
 } tcp_link;
 
 static inline tcp_link *tcp_of(cm_link *link)
@@ -97,6 +101,7 @@ void tcp_flush(cm_link *link, bool urgent);
 cairn_status tcp_push(cm_link *link, cm_slice slice);
 cairn_status tcp_get(cm_link *link, const cm_token *token, cm_get *get);
 cairn_status tcp_answer(tcp_link *tcp, const tcp_request *request);
+cairn_status tcp_send_empty(tcp_link *tcp, tcp_record_kind kind);
 void tcp_write(tcp_link *tcp);
 bool tcp_output_is_empty(const tcp_output *out);
 void tcp_output_discard(tcp_output *out);
@@ -106,6 +111,11 @@ void tcp_gather(tcp_gathering *all, char *data, size_t size);
 
 /* input.c */
 void tcp_read(tcp_link *tcp);
+
+/* timing.c */
+cairn_status tcp_start_timing(tcp_link *tcp);
+cairn_status tcp_hear_ping(tcp_link *tcp);
+cairn_status tcp_hear_pong(tcp_link *tcp);
 
 /* chunks.c */
 cairn_status tcp_chunks_open(tcp_link *tcp);

@@ -30,6 +30,17 @@ static bool is_demanded(const fp_reservoir *self)
     return !fp_demands(&self->terms) || store_of(self)->next < self->demanded;
 }
 
+static cm_time longest_round_trip(const fp_reservoir *self)
+{
+    cm_time longest = 0;
+
+    cm_list_each (at, &self->seats) {
+        if (fp_seat_at(at)->feed)
+            longest = CM_MAX(longest, fp_feed_round_trip(fp_seat_at(at)->feed));
+    }
+    return longest;
+}
+
 void fp_pump_report(fp_reservoir *self)
 {
     cairn_subscriber *source = self->source;
@@ -37,6 +48,7 @@ void fp_pump_report(fp_reservoir *self)
     while (self->owed.count > store_of(self)->memory.count)
         cm_queue_pop(&self->owed);
     self->relay.held = self->owed.count ? (uintptr_t)cm_queue_at(&self->owed, 0) : FP_NO_END;
+    self->relay.round_trip = longest_round_trip(self);
     if (!source)
         return;
     fp_member_break(&source->member, fp_subscriber_report(source));
@@ -141,7 +153,7 @@ static bool can_take(const fp_reservoir *self)
     const store *steps = store_of(self);
 
     return !self->ended && fp_subscriber_has_news(self->source) && is_demanded(self) &&
-           steps->memory.count < WINDOWS_IN_MEMORY * store_window(steps, steps->last_size);
+           steps->memory.count < WINDOWS_IN_MEMORY * store_widest_window(steps, steps->last_size);
 }
 
 /* What the first step has inherited is for every seat that starts later too. */

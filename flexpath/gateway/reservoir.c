@@ -124,7 +124,7 @@ static cairn_status open_source(fp_reservoir *self)
     CM_TRY(status);
     self->source = source;
     self->holds_name = true;
-    self->relay = (fp_relay){FP_NO_END, pass_order};
+    self->relay = (fp_relay){.held = FP_NO_END, .order = pass_order};
     CM_TRY(give_terms(self, source));
     fp_search_start(source);
     cm_loop_pause(loop, has_run, self, CM_FOREVER);

@@ -196,6 +196,8 @@ static cairn_status take_signal(fp_seat *seat, const fp_signal *signal)
 
     if (signal->kind == FP_PROGRESS || signal->kind == FP_LEAVING)
         seat->finished = CM_MAX(seat->finished, signal->step);
+    if (signal->kind == FP_PROGRESS && seat->feed)
+        seat->feed->beyond = signal->count;
     if (signal->kind == FP_DEMAND)
         seat->demanded = CM_MAX(seat->demanded, signal->count);
     if (signal->kind == FP_LEAVING) {

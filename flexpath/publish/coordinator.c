@@ -40,6 +40,8 @@ static cairn_status leave_for_good(fp_feed *feed)
 /* A subscriber that says what cannot be is detached. */
 static cairn_status from_subscriber(fp_feed *feed, const fp_signal *signal)
 {
+    if (signal->kind == FP_PROGRESS)
+        feed->beyond = signal->count;
     if (feed->started && signal->kind == FP_PROGRESS &&
         fp_feed_progress(feed, signal->step) == CAIRN_OK)
         return CAIRN_OK;
@@ -106,6 +108,8 @@ static cairn_status about_feed(fp_feed *feed, const fp_signal *signal)
         return fp_join_start(feed, signal->step, signal->count);
     if (signal->kind == FP_OFFER)
         return fp_hand_offer(feed, signal->step, signal->count);
+    if (signal->kind == FP_PROGRESS)
+        feed->beyond = signal->count;
     CM_TRY(fp_feed_progress(feed, signal->step));
     return signal->kind == FP_DETACH ? fp_detach(feed) : CAIRN_OK;
 }

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#define LONGEST_ROUND_TRIP ((uint64_t)10 * CM_SECOND)
+
 enum {
     OWN_QUEUE = 0
 };
@@ -253,12 +255,22 @@ static void on_part(cairn_event *part, void *arg)
     fp_member_break(&feed->publisher->member, take_part(feed, part));
 }
 
+cm_time fp_feed_round_trip(const fp_feed *feed)
+{
+    const cm_stream *stream = bridge_stream(feed->subscriber);
+
+    return (cm_time)CM_MIN(feed->beyond, LONGEST_ROUND_TRIP) +
+           (stream ? cm_stream_round_trip(stream) : 0);
+}
+
 static void relay_progress(cm_task *task)
 {
     fp_feed *feed = CM_OWNER(task, fp_feed, relay);
     fp_member *member = &feed->publisher->member;
-    fp_signal progress = {
-        .kind = FP_PROGRESS, .subscriber = feed->id, .step = fp_feed_finished(feed)};
+    fp_signal progress = {.kind = FP_PROGRESS,
+                          .subscriber = feed->id,
+                          .step = fp_feed_finished(feed),
+                          .count = (uint64_t)fp_feed_round_trip(feed)};
 
     fp_member_break(member, fp_signal_down(member, progress));
 }
@@ -278,6 +290,7 @@ static cairn_status finish_turns(fp_feed *feed, uint64_t finished)
         feed->first_part = NULL;
     }
     fp_ledger_note(feed->mark, feed->reader->acked, finished);
+    feed->reader->round_trip = fp_feed_round_trip(feed);
     store_ack(feed->reader, finished);
     if (feed->congested)
         fp_watch_progress(feed);

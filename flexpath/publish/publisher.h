@@ -159,6 +159,7 @@ typedef struct fp_feed {
     cm_fault unreadable;      /* why a kept step cannot be given to it */
     cm_task eviction;
     cm_list taps;
+    uint64_t beyond;    /* the `count` of its last FP_PROGRESS */
     uint64_t bytes;     /* that its taps have sent or lent */
     uint64_t congested; /* its lag when the publisher had to wait for it, until it is relieved */
 } fp_feed;
@@ -274,6 +275,8 @@ cairn_status fp_feed_check_end(fp_feed *feed);
 /* This rank has published a step, or its last. */
 cairn_status fp_feeds_advance(cairn_publisher *publisher);
 /* CAIRN_CORRUPT if the subscriber cannot have got that far. */
+/* Of the long links between this rank and its subscriber; 0 if there are none. */
+cm_time fp_feed_round_trip(const fp_feed *feed);
 cairn_status fp_feed_progress(fp_feed *feed, uint64_t finished);
 /* The subscriber has finished the turns before the first of these, and has been told of those
  * before the second. */

@@ -110,7 +110,11 @@ cairn_status fp_subscriber_report(cairn_subscriber *subscriber)
         retire_turns(subscriber, progress - before, logged);
     else if (logged)
         record(subscriber, before, progress);
-    return tell(subscriber, (fp_signal){.kind = FP_PROGRESS, .step = progress});
+
+    cm_time beyond = subscriber->relay ? subscriber->relay->round_trip : 0;
+
+    return tell(subscriber,
+                (fp_signal){.kind = FP_PROGRESS, .step = progress, .count = (uint64_t)beyond});
 }
 
 cairn_status fp_subscriber_tell_leaving(cairn_subscriber *subscriber)

@@ -49,6 +49,7 @@ typedef struct fp_remote {
 typedef struct fp_relay {
     uint64_t held; /* the publisher is not told that this turn is finished, nor any later one */
     cairn_status (*order)(struct fp_relay *relay, cairn_event *order);
+    cm_time round_trip; /* to the furthest of those that it passes them to */
 } fp_relay;
 
 /* The root's making of notices from the log. */

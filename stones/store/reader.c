@@ -23,6 +23,18 @@ uint64_t store_window(const store *self, size_t size)
                   LEAST_IN_WINDOW);
 }
 
+uint64_t store_widest_window(const store *self, size_t size)
+{
+    uint64_t widest = store_window(self, size);
+
+    cm_list_each (at, &self->readers) {
+        uint64_t reach = CM_OWNER(at, cairn_store_reader, in_store)->reach;
+
+        widest = CM_MAX(widest, reach / CM_MAX(size, LEAST_COST));
+    }
+    return widest;
+}
+
 cairn_event *store_sent_event(const cairn_store_reader *reader, uint64_t number)
 {
     return cm_queue_at(&reader->window, number - reader->acked);
@@ -35,7 +47,7 @@ static bool can_send(const cairn_store_reader *reader)
     if (!from || reader->cut_off || reader->is_mark || reader->sent >= from->next)
         return false;
     return reader->window.count < LEAST_IN_WINDOW ||
-           reader->window_cost < reader->stone.node->settings.node.window;
+           reader->window_cost < CM_MAX(reader->reach, reader->stone.node->settings.node.window);
 }
 
 cairn_status store_fetch(store *self, spool_cursor *cursor, uint64_t number, cairn_event **event)
@@ -197,12 +209,34 @@ void store_set_away(cairn_store_reader *mark, bool away)
     note_progress(mark);
 }
 
+/* A window that is the limit doubles with each round trip. One that is too wide narrows slowly, so
+ * that it is still there for a writer's next burst. */
+static void fit_window(cairn_store_reader *reader, uint64_t cost)
+{
+    const store *from = reader->store;
+    cm_time now = cm_now(), span = now - reader->timed_from;
+
+    reader->timed += cost;
+    if (span < reader->round_trip)
+        return;
+
+    uint64_t needed = 2 * cm_per(reader->timed, span, reader->round_trip) + from->last_size;
+
+    reader->reach = CM_MIN(CM_MAX(needed, reader->reach / 8 * 7), from->budget / 4 * 3);
+    reader->timed_from = now;
+    reader->timed = 0;
+}
+
 void store_ack(cairn_store_reader *reader, uint64_t end)
 {
+    size_t before = reader->window_cost;
+
     if (end <= reader->acked)
         return;
     for (; reader->acked < end || is_waived(reader, reader->acked); reader->acked++)
         shrink_window(reader);
+    if (reader->round_trip)
+        fit_window(reader, before - reader->window_cost);
     note_progress(reader);
     if (can_send(reader))
         stone_schedule(&reader->stone);

@@ -75,7 +75,11 @@ struct cairn_store_reader {
     uint64_t acked, sent; /* the first event that is not */
     cm_queue window;      /* the events between the two */
     size_t window_cost;
-    size_t pinned; /* bytes in the window that the store's memory no longer counts */
+    /* Its owner may say how long acknowledgements are on their way. The window then holds what is
+     * acknowledged in twice that time, if that is more than the setting. */
+    cm_time round_trip, timed_from;
+    uint64_t timed, reach; /* the cost acknowledged since then; and the window that that asks for */
+    size_t pinned;         /* bytes in the window that the store's memory no longer counts */
     spool_cursor cursor;
 
     cm_timer watch;      /* runs while its window is full */
@@ -122,6 +126,8 @@ cairn_status store_fetch(store *self, spool_cursor *cursor, uint64_t number, cai
 
 /* How many events of `size` bytes fill a reader's window. */
 uint64_t store_window(const store *self, size_t size);
+/* The same for its widest reader. */
+uint64_t store_widest_window(const store *self, size_t size);
 /* Whether a reader that is making progress has yet to be sent some of the events. */
 bool store_is_ahead(const store *self);
 

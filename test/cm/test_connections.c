@@ -233,18 +233,72 @@ static void a_malformed_tcp_record_ends_only_its_connection(void)
         {{8, TCP_GET}, {0}, "malformed record"},
         {{sizeof(tcp_request), TCP_GET}, {0, 0, 1}, "has not been lent"},
         {{8, TCP_ANSWER}, {0}, "nobody asked for"},
+        {{0, TCP_PONG}, {0}, "nobody asked for"},
+        {{8, TCP_PING}, {0}, "malformed record"},
     };
     pair honest = join_new("transport=tcp");
+    site *liar = site_open(NULL);
 
     for (size_t i = 0; i < CM_COUNT(records); i++) {
-        pair rogue = join(site_open(NULL), site_of(honest.far));
+        pair rogue = join(liar, site_of(honest.far));
         struct iovec bytes = {(void *)&records[i], sizeof(tcp_header) + sizeof(tcp_request)};
         size_t moved;
 
         assert_ok(cm_socket_write(rogue.near->stream->conn->link->socket, &bytes, 1, &moved));
         expect_ending(rogue.far, CAIRN_CORRUPT, records[i].complaint);
+        hang_up(rogue.near);
         round_trip(honest);
     }
+}
+
+static void lengthen(pair ends)
+{
+    ends.near->stream->conn->link->round_trip = ends.far->stream->conn->link->round_trip =
+        CM_SECOND / 10;
+}
+
+/* Returns how many messages the sender could send before any was consumed. */
+static size_t send_a_window(pair ends, size_t size)
+{
+    size_t count = 0;
+
+    RUN_UNTIL(cm_stream_settle(ends.near->stream));
+    for (; cm_stream_has_credit(ends.near->stream); count++)
+        send_head(ends.near, size, count);
+    for (size_t i = 0; i < count; i++)
+        expect_head(ends.far, size, i);
+    return count;
+}
+
+static void only_a_long_link_widens_its_windows(void)
+{
+    pair ends = join_new("transport=tcp window=16KiB");
+    size_t size = KIB - 128;
+
+    assert_int_equal(cm_stream_round_trip(ends.near->stream), 0);
+    for (int i = 0; i < 10; i++)
+        assert_int_equal(send_a_window(ends, size), 16);
+    lengthen(ends);
+    RUN_UNTIL(send_a_window(ends, size) >= 64);
+    assert_int_equal(send_a_window(ends, MIB), 3);
+}
+
+static void a_long_link_pushes_what_a_short_one_lends(void)
+{
+    pair ends = join_new("transport=tcp");
+    cm_slice large = patterned(site_of(ends.near), 5 * MIB, 1);
+
+    for (int is_long = 0; is_long < 2; is_long++) {
+        send_bulk(ends.near, 8, 0, &large, 1, 0);
+
+        letter *got = receive(ends.far, 8, 0);
+
+        assert_int_equal(got->bulk[0].buffer->data != NULL, is_long);
+        expect_slice(got->bulk[0], 5 * MIB, 1);
+        consume(ends.far, got);
+        lengthen(ends);
+    }
+    cm_buffer_release(large.buffer);
 }
 
 static shm_link *shm_of(const end *side)
@@ -283,6 +337,8 @@ int main(int argc, char **argv)
         SOLO(tcp_is_encrypted_unless_both_ends_say_off),
         SOLO(a_changed_bit_ends_an_encrypted_connection),
         SOLO(a_malformed_tcp_record_ends_only_its_connection),
+        SOLO(only_a_long_link_widens_its_windows),
+        SOLO(a_long_link_pushes_what_a_short_one_lends),
         SOLO(damage_in_shared_memory_ends_only_its_connection),
     };
     const solo over_each[] = {

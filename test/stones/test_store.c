@@ -1,4 +1,5 @@
 /* The store stone: acknowledgements, windows, and the way to disk and back. */
+#include "stones/store/store.h"
 #include "test/stones/graph.h"
 
 #include <cairn/records.h>
@@ -15,12 +16,12 @@ typedef struct reader {
 } reader;
 
 static cairn_node *node;
-static cairn_stone *store;
+static cairn_stone *keeper;
 
 static void open_store(const char *node_settings, const char *settings)
 {
     node = open_node(node_settings);
-    assert_ok(cairn_store_create(node, "store", "log", settings, &store));
+    assert_ok(cairn_store_create(node, "store", "log", settings, &keeper));
 }
 
 static void on_stored(cairn_event *event, void *arg)
@@ -38,7 +39,7 @@ static void attach(reader *self, const char *name, uint64_t first)
 {
     self->end.then = on_stored;
     self->end.next[0] = first;
-    assert_ok(cairn_store_attach(store, sink_open(&self->end, node, name), &self->handle));
+    assert_ok(cairn_store_attach(keeper, sink_open(&self->end, node, name), &self->handle));
 }
 
 /* How many events the reader has, once the store has sent all that it will. */
@@ -98,8 +99,8 @@ static void acknowledged_events_leave_nothing_behind(void)
 
     open_store(NULL, "budget=64KiB patience=forever");
     attach(&one, NULL, 0);
-    submit_samples(store, 0, 3000, KIB);
-    submit_samples(store, 3000, 3005, MIB);
+    submit_samples(keeper, 0, 3000, KIB);
+    submit_samples(keeper, 3000, 3005, MIB);
     assert_int_equal(sent_to(&one), 3005);
     assert_int_equal(counter(node, "events_spilled"), 0);
     assert_ok(cairn_node_close(node));
@@ -112,7 +113,7 @@ static void a_reader_is_sent_a_window_ahead_of_its_acks(void)
     reader one = {0};
 
     open_store("window=16KiB", NULL);
-    submit_samples(store, 0, 100, 4000);
+    submit_samples(keeper, 0, 100, 4000);
     attach(&one, NULL, 0);
     assert_int_equal(sent_to(&one), 4);
     assert_status(cairn_store_ack(one.handle, 4), CAIRN_INVALID);
@@ -123,8 +124,36 @@ static void a_reader_is_sent_a_window_ahead_of_its_acks(void)
     catch_up(&one);
     assert_int_equal(sent_to(&one), 100);
     one.acks = false;
-    submit_samples(store, 100, 105, MIB);
+    submit_samples(keeper, 100, 105, MIB);
     assert_int_equal(sent_to(&one), 102);
+    assert_ok(cairn_node_close(node));
+}
+
+/* Acknowledges all that the reader has, and returns how many more it is then sent. */
+static size_t next_window(reader *self)
+{
+    size_t before = sent_to(self);
+
+    assert_ok(cairn_store_ack(self->handle, before - 1));
+    submit_samples(keeper, self->handle->store->next, before + 1000, KIB);
+    return sent_to(self) - before;
+}
+
+static void a_distant_reader_gets_a_wider_window_within_the_budget(void)
+{
+    reader one = {0};
+
+    open_store("window=16KiB", "budget=4MiB patience=forever");
+    attach(&one, NULL, 0);
+    submit_samples(keeper, 0, 1000, KIB);
+    for (int i = 0; i < 5; i++)
+        assert_int_equal(next_window(&one), 8);
+    cm_loop_lock(node_loop(node));
+    one.handle->round_trip = CM_SECOND / 20;
+    cm_loop_unlock(node_loop(node));
+    AWAIT(next_window(&one) >= 32);
+    assert_true(one.handle->reach <= 3 * MIB);
+    catch_up(&one);
     assert_ok(cairn_node_close(node));
 }
 
@@ -136,14 +165,14 @@ static void the_slowest_reader_holds_up_senders_but_no_other_reader(void)
     attach(&quick, "quick", 0);
     attach(&slow, "slow", 0);
 
-    size_t sent = submit_until_full(store, 0, 4000);
+    size_t sent = submit_until_full(keeper, 0, 4000);
 
     assert_in_range(sent, 12, 16);
     assert_int_equal(sent_to(&quick), sent);
-    assert_status(try_sample(store, 0, sent, 4000, 0), CAIRN_TIMED_OUT);
+    assert_status(try_sample(keeper, 0, sent, 4000, 0), CAIRN_TIMED_OUT);
     assert_error_holds("\"slow\" finishes event 0");
     catch_up(&slow);
-    submit_samples(store, sent, 200, 4000);
+    submit_samples(keeper, sent, 200, 4000);
     assert_int_equal(sent_to(&quick), 200);
     assert_int_equal(sent_to(&slow), 200);
     assert_int_equal(counter(node, "events_spilled"), 0);
@@ -155,16 +184,16 @@ static void a_successor_starts_at_what_was_not_acknowledged(void)
     reader first = {0}, second = {.acks = true}, late = {.acks = true};
 
     open_store(NULL, "budget=16KiB");
-    submit_samples(store, 0, 100, KIB);
+    submit_samples(keeper, 0, 100, KIB);
     attach(&first, NULL, 0);
     assert_int_equal(sent_to(&first), 100);
     assert_ok(cairn_store_ack(first.handle, 39));
     cairn_store_detach(first.handle);
-    submit_samples(store, 100, 120, KIB);
+    submit_samples(keeper, 100, 120, KIB);
     attach(&second, NULL, 40);
     assert_int_equal(sent_to(&second), 80);
     attach(&late, NULL, 120);
-    submit_samples(store, 120, 121, KIB);
+    submit_samples(keeper, 120, 121, KIB);
     assert_int_equal(sent_to(&late), 1);
     assert_ok(cairn_node_close(node));
     assert_int_equal(count_files(), 0);
@@ -176,12 +205,12 @@ static void with_no_reader_it_spills_and_reads_back_in_order(void)
 
     open_store(NULL, "budget=256KiB log_limit=16MiB");
     for (size_t i = 0; i < 600; i++)
-        assert_ok(try_sample(store, 0, i, i % 50 ? i * 10 : 300 * KIB, 0));
+        assert_ok(try_sample(keeper, 0, i, i % 50 ? i * 10 : 300 * KIB, 0));
     assert_said("keeps the oldest in", 1);
     assert_in_range(counter(node, "events_spilled"), 500, 598);
     assert_true(count_files() > 2);
     attach(&one, NULL, 0);
-    submit_samples(store, 600, 1200, 5000);
+    submit_samples(keeper, 600, 1200, 5000);
     assert_int_equal(sent_to(&one), 1200);
     assert_int_equal(count_files(), 0);
     assert_ok(cairn_node_close(node));
@@ -196,12 +225,12 @@ static void a_stalled_reader_is_named_and_loses_nothing(void)
 
     double start = scene_now();
 
-    submit_samples(store, 0, 300, KIB);
+    submit_samples(keeper, 0, 300, KIB);
     assert_true(scene_now() - start >= 0.05);
     assert_said("\"stalled\" has made no progress for 0.05 s, at event 0", 1);
     assert_true(counter(node, "events_spilled") > 250);
     catch_up(&stalled);
-    submit_samples(store, 300, 600, KIB);
+    submit_samples(keeper, 300, 600, KIB);
     assert_int_equal(sent_to(&stalled), 600);
     assert_ok(cairn_node_close(node));
     assert_int_equal(count_files(), 0);
@@ -214,7 +243,7 @@ static void a_full_log_refuses_events_and_keeps_the_earlier_ones(void)
     size_t sent = 0;
 
     open_store(NULL, "budget=16KiB log_limit=64KiB patience=1ms");
-    while ((status = try_sample(store, 0, sent, KIB, CAIRN_WAIT)) == CAIRN_OK)
+    while ((status = try_sample(keeper, 0, sent, KIB, CAIRN_WAIT)) == CAIRN_OK)
         assert_true(++sent < 100);
     assert_status(status, CAIRN_LIMIT);
     assert_error_holds("/log.* has reached log_limit");
@@ -222,9 +251,9 @@ static void a_full_log_refuses_events_and_keeps_the_earlier_ones(void)
 
     /* With a reader there is hope, so a sender waits. */
     attach(&one, NULL, 0);
-    assert_status(try_sample(store, 0, sent, KIB, 0.02), CAIRN_TIMED_OUT);
+    assert_status(try_sample(keeper, 0, sent, KIB, 0.02), CAIRN_TIMED_OUT);
     catch_up(&one);
-    submit_samples(store, sent, 300, KIB);
+    submit_samples(keeper, sent, 300, KIB);
     assert_int_equal(sent_to(&one), 300);
     assert_ok(cairn_node_close(node));
 }
@@ -235,12 +264,12 @@ static void what_is_unacknowledged_is_saved_as_record_files(void)
 
     open_store(NULL, NULL);
     attach(&one, NULL, 0);
-    submit_samples(store, 0, 30, 20 * KIB);
+    submit_samples(keeper, 0, 30, 20 * KIB);
     assert_int_equal(sent_to(&one), 30);
     assert_ok(cairn_store_ack(one.handle, 11));
-    assert_ok(cairn_stone_destroy(store));
+    assert_ok(cairn_stone_destroy(keeper));
     assert_int_equal(read_files(30), 12);
-    assert_status(cairn_store_create(node, "store", "log", NULL, &store), CAIRN_IN_USE);
+    assert_status(cairn_store_create(node, "store", "log", NULL, &keeper), CAIRN_IN_USE);
     assert_error_holds("log.12 is left from an earlier store");
     assert_ok(cairn_node_close(node));
 }
@@ -248,7 +277,7 @@ static void what_is_unacknowledged_is_saved_as_record_files(void)
 static void closing_saves_both_memory_and_disk(void)
 {
     open_store(NULL, "budget=64KiB log_limit=1MiB");
-    submit_samples(store, 0, 200, 3000);
+    submit_samples(keeper, 0, 200, 3000);
     assert_ok(cairn_node_close(node));
     assert_true(count_files() > 1);
     assert_int_equal(read_files(200), 0);
@@ -257,10 +286,10 @@ static void closing_saves_both_memory_and_disk(void)
 static void a_store_that_cannot_be_saved_says_so(void)
 {
     node = open_node(NULL);
-    assert_status(cairn_store_create(node, NULL, "gone/log", NULL, &store), CAIRN_SYSTEM);
+    assert_status(cairn_store_create(node, NULL, "gone/log", NULL, &keeper), CAIRN_SYSTEM);
     assert_int_equal(mkdir("gone", 0700), 0);
-    assert_ok(cairn_store_create(node, NULL, "gone/log", NULL, &store));
-    submit_samples(store, 0, 1, 1);
+    assert_ok(cairn_store_create(node, NULL, "gone/log", NULL, &keeper));
+    submit_samples(keeper, 0, 1, 1);
     assert_int_equal(rmdir("gone"), 0);
     assert_status(cairn_node_close(node), CAIRN_NOT_FOUND);
     assert_error_holds("gone/log.0");
@@ -271,7 +300,7 @@ static void a_damaged_log_is_reported_and_never_delivered(void)
     reader one = {.acks = true};
 
     open_store(NULL, "budget=16KiB");
-    submit_samples(store, 0, 100, KIB);
+    submit_samples(keeper, 0, 100, KIB);
     assert_int_equal(truncate("log.0", 20 * KIB), 0);
     attach(&one, NULL, 0);
     assert_status(cairn_node_drain(node, CAIRN_WAIT), CAIRN_CORRUPT);
@@ -303,16 +332,16 @@ static void threads_feed_a_store_that_is_read_across_a_bridge(void)
     cairn_stone *acks;
 
     span_open(&link, "window=128KiB");
-    assert_ok(cairn_store_create(link.near, NULL, "log", "budget=256KiB", &store));
+    assert_ok(cairn_store_create(link.near, NULL, "log", "budget=256KiB", &keeper));
     assert_ok(cairn_terminal_create(link.near, NULL, tick_type(), ack_number, &remote, &acks));
     assert_ok(cairn_link(link.bridge, acks));
     for (size_t i = 0; i < 100; i++)
-        assert_ok(cairn_submit(store, sample_type(), &(sample){0, i, 9000, pattern(i)}, 0));
-    assert_ok(cairn_store_attach(store, link.bridge, &remote.handle));
+        assert_ok(cairn_submit(keeper, sample_type(), &(sample){0, i, 9000, pattern(i)}, 0));
+    assert_ok(cairn_store_attach(keeper, link.bridge, &remote.handle));
     await_count(link.near, &remote.end.count, 100);
     assert_ok(cairn_node_drain(link.far, CAIRN_WAIT));
     link.end.next[0] = 0;
-    submit_from_threads(store, 300);
+    submit_from_threads(keeper, 300);
     expect_samples(&link.end, 100 + MAX_SOURCES * 300);
     await_count(link.near, &remote.end.count, link.end.count);
     span_close(&link);
@@ -325,6 +354,7 @@ int main(int argc, char **argv)
     const solo local[] = {
         SOLO(acknowledged_events_leave_nothing_behind),
         SOLO(a_reader_is_sent_a_window_ahead_of_its_acks),
+        SOLO(a_distant_reader_gets_a_wider_window_within_the_budget),
         SOLO(the_slowest_reader_holds_up_senders_but_no_other_reader),
         SOLO(a_successor_starts_at_what_was_not_acknowledged),
         SOLO(with_no_reader_it_spills_and_reads_back_in_order),

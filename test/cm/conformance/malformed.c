@@ -35,6 +35,7 @@ static const forgery forgeries[] = {
     {"malformed message", 1024, HEADER(CM_FRAME_MESSAGE, .bulk_count = 255)},
     {"malformed message", 0, HEADER(CM_FRAME_MESSAGE, .needed = 1)},
     {"malformed message", 0, HEADER(CM_FRAME_LARGE)},
+    {"malformed message", 8, HEADER(CM_FRAME_MESSAGE, .scale = 1)},
     {"without its bulk data", ENTRY, HEADER(CM_FRAME_MESSAGE, .bulk_count = 1)},
     {"without its bulk data", ENTRY + 8, HEADER(CM_FRAME_MESSAGE, .bulk_count = 1),
      .body.entry = {.size = 9, .means = CM_BULK_INLINE}},

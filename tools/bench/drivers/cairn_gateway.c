@@ -64,6 +64,7 @@ const char *bench_open_gateway(bench_rank *rank)
     bench_post(rank, "%s", rank->seat == 0 ? start_gateway() : "");
     snprintf(name, sizeof name, "cairn://%s:%.5s/steps", bench_address(rank->test, false),
              bench_posted_across(rank, 0));
+    bench_meet(rank); /* a group uses the same mail */
     return name;
 }
 
