@@ -3,6 +3,7 @@
 #include "drivers/cairn.h"
 #include "drivers/limit.h"
 #include "harness/meters.h"
+#include "harness/sites.h"
 
 #define KB ((size_t)1024)
 #define MB (KB * KB)
@@ -121,7 +122,7 @@ static bool open_link(const bench_case *test)
 
 static bool long_link(const bench_case *test)
 {
-    return wan(test) && !open_link(test) && !test->codec;
+    return bench_is_long(test) && !test->codec;
 }
 
 static bool records(const bench_case *test)

@@ -25,6 +25,9 @@ def set_up(enter: list[str], host: int) -> None:
     for number in range(1, len(LONG_LINKS) + 2):
         script.append(f"ip address add 198.18.{number}.{host}/24 dev wan{number}")
         script.append(f"ip link set wan{number} txqueuelen 10000 up")
+    # After a loss, reno takes minutes to regain a long link's rate, so any trial would be luck.
+    for number in range(1, len(LONG_LINKS) + 1):
+        script.append(f"ip route replace 198.18.{number}.0/24 dev wan{number} congctl bbr || true")
     subprocess.run([*enter, "sh", "-ec", "\n".join(script)], check=True)
 
 

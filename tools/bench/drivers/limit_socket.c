@@ -32,13 +32,14 @@ static uint64_t moved; /* steps that have been sent, or received */
 static uint64_t *kept; /* the publisher's copy of a step that is only read in part */
 static bool staged;    /* steps pass through the slots */
 
-static int new_socket(void)
+static int new_socket(const bench_rank *rank)
 {
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     bench_require(fd >= 0, "create a socket");
 
     /* The default may be an algorithm that paces its packets. Any user may choose this one. */
-    setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", 4);
+    if (!bench_is_long(rank->test))
+        setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", 4);
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     if (tuning->socket_buffer) {
         setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &tuning->socket_buffer, sizeof(int));
@@ -58,7 +59,7 @@ static void accept_publishers(bench_rank *rank)
 {
     struct sockaddr_in address = subscriber_at(rank, 0);
     socklen_t length = sizeof address;
-    int listener = new_socket();
+    int listener = new_socket(rank);
 
     bench_require(bind(listener, (struct sockaddr *)&address, length) == 0 &&
                       listen(listener, BENCH_MAX_SIDE) == 0 &&
@@ -84,7 +85,7 @@ static void dial_subscribers(bench_rank *rank)
         for (int s = 0; turn == rank->index && s < ranks; s++) {
             struct sockaddr_in address =
                 subscriber_at(rank, (int)strtol(bench_posted_across(rank, s), NULL, 10));
-            int fd = connections[s].socket = new_socket();
+            int fd = connections[s].socket = new_socket(rank);
             bench_require(connect(fd, (struct sockaddr *)&address, sizeof address) == 0, "connect");
             connections[s].tls = tuning->tls ? bench_tls_open(fd, true) : NULL;
         }

@@ -1,5 +1,7 @@
 #include "meters.h"
 
+#include "sites.h"
+
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -88,8 +90,8 @@ static uint64_t probe_rate(bench_rank *rank)
 {
     static double since;
     static uint64_t first_step;
-    bool is_long = rank->test->link && rank->test->link != BENCH_OPEN;
-    double now = bench_now(), warm_up = is_long ? LONG_WARM_UP : rank->seconds / 4;
+    double now = bench_now(),
+           warm_up = bench_is_long(rank->test) ? LONG_WARM_UP : rank->seconds / 4;
 
     if (rank->step == 1) {
         since = now;
