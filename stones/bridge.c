@@ -111,7 +111,7 @@ static void on_ended(void *owner, cairn_status status)
     cairn_stone *stone = &self->wire.stone, *output = wire_output(&self->wire);
     cairn_event *hangup;
 
-    if (self->target[0])
+    if (self->target[0] && !cm_stream_is_far(self->wire.stream))
         cm_set_error("the bridge to \"%s\" has ended: %s", self->target, cairn_last_error());
     cm_fault_keep(&stone->fault, status == CAIRN_END ? CAIRN_PEER_LOST : status);
     if (status != CAIRN_END)

@@ -8,6 +8,7 @@
 #define BUSY_GAP (10 * CM_MICROSECOND)
 
 enum {
+    MOST_UNANSWERED = 1 << 15,
     FULL_BATCH = TCP_BATCH / 2,
     BYTES_PER_WRITE = (4 << 20) + TCP_BATCH, /* so that the lock is not held for long */
 };
@@ -254,6 +255,8 @@ cairn_status tcp_answer(tcp_link *tcp, const tcp_request *request)
 {
     cm_slice slice;
 
+    if (tcp->base.socket->far && tcp->out.inserts.count - tcp->out.next_insert > MOST_UNANSWERED)
+        return cm_fail(CAIRN_LIMIT, "it asks for data and does not read the answers");
     CM_TRY(
         cm_conn_find_loan(tcp->base.conn, request->loan, request->offset, request->size, &slice));
     /* A loan is not returned until its gets are complete, so its pages stay as they are. */

@@ -134,6 +134,15 @@ static cairn_status admit_stream(cairn_gateway *gateway, uint64_t id, cm_stream 
     return fp_meeting_welcome(gateway, stream, target + strlen(FP_SOURCE_TARGET));
 }
 
+/* The reason for a connection's end starts by naming its peer. */
+static const char *without_peer(const char *why, const char *peer)
+{
+    const char *named = strstr(why, peer),
+               *rest = named ? strstr(named + strlen(peer), ": ") : NULL;
+
+    return rest ? rest + 2 : why;
+}
+
 static void tell(cm_gate *gate, cm_gate_news news, uint64_t id, const char *peer)
 {
     cairn_gateway *gateway = owner_of(gate);
@@ -153,7 +162,7 @@ static void tell(cm_gate *gate, cm_gate_news news, uint64_t id, const char *peer
     if (news == CM_GUEST_CAME)
         fp_report(reporter, FP_SAY_GUESTS, "%s came with the key %s", peer, key);
     else if (news == CM_GUEST_LEFT)
-        fp_report(reporter, FP_SAY_GUESTS, "%s", why);
+        fp_report(reporter, FP_SAY_GUESTS, "%s left: %s", peer, without_peer(why, peer));
     else
         fp_report(reporter, FP_SAY_REFUSALS, "refused %s, with the key %s: %s", peer, key, why);
 }

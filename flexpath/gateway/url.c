@@ -40,7 +40,7 @@ static const char *parse_site(const char *site, cm_contact *far, const char **re
     char *end;
 
     if (bracketed ? host[length] != ']'
-                  : memchr(colon + !!*colon, ':', strcspn(colon, "/")) != NULL)
+                  : *colon == ':' && colon[1 + strcspn(colon + 1, ":/")] == ':')
         return "an IPv6 address goes in brackets, as in [2001:db8::1]:7000";
     if (length == 0 || length >= sizeof far->name)
         return "it has no host";

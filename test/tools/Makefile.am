@@ -2,7 +2,7 @@ COMMAND_TESTS = test/tools/test_calls test/tools/test_dump test/tools/test_manag
 COMMAND_TESTS += test/tools/test_bench test/tools/test_replay
 COMMAND_TESTS += test/tools/test_check test/tools/test_records
 COMMAND_TESTS += test/tools/test_deploy test/tools/test_run test/tools/test_watch
-COMMAND_TESTS += test/tools/test_derive test/tools/test_subscribers
+COMMAND_TESTS += test/tools/test_derive test/tools/test_subscribers test/tools/test_gateway
 check_PROGRAMS += $(COMMAND_TESTS)
 
 COMMAND_SUPPORT = test/tools/support.c test/tools/support.h
@@ -29,6 +29,8 @@ test_tools_test_deploy_SOURCES = test/tools/test_deploy.c $(JOB_SUPPORT)
 test_tools_test_deploy_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_derive_SOURCES = test/tools/test_derive.c $(JOB_SUPPORT)
 test_tools_test_derive_LDADD = $(COMMAND_TEST_LIBS)
+test_tools_test_gateway_SOURCES = test/tools/test_gateway.c $(JOB_SUPPORT)
+test_tools_test_gateway_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_run_SOURCES = test/tools/test_run.c $(JOB_SUPPORT)
 test_tools_test_run_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_subscribers_SOURCES = test/tools/test_subscribers.c $(JOB_SUPPORT)

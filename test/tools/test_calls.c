@@ -3,8 +3,9 @@
 
 static void every_command_is_listed_and_has_help(void **state UNUSED)
 {
-    static const char *const commands[] = {"info", "ls",     "dump", "check", "clean",  "bench",
-                                           "run",  "deploy", "top",  "graph", "record", "replay"};
+    static const char *const commands[] = {"info",   "ls",     "dump",    "check", "clean",
+                                           "bench",  "run",    "deploy",  "top",   "graph",
+                                           "record", "replay", "gateway", "key"};
     char text[32];
 
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {

@@ -14,13 +14,15 @@ from ._group import Communicator, Group
 from ._once import once
 
 Name: TypeAlias = str | bytes | os.PathLike[str]
-Setting: TypeAlias = str | float | bool | None
+Setting: TypeAlias = str | os.PathLike[str] | float | bool | None
 H = TypeVar("H", bound=_core.Handle)
 C = TypeVar("C", _core.Publisher, _core.Subscriber)
 
 
 def _spell(key: str, value: Setting) -> str:
     text = ("on" if value else "off") if isinstance(value, bool) else str(value)
+    if key.lower() == "key" and not re.search('["\0]', text):
+        return f'key="{text}"'
     if re.search("[,;=\0]", key + text):
         raise Invalid(f"the setting {key} takes one value, not {value!r}")
     return f"{key.lower()}={text}"

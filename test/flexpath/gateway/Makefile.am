@@ -1,4 +1,5 @@
-GATE_TESTS = test/flexpath/gateway/test_gate test/flexpath/gateway/test_meeting
+GATE_TESTS = test/flexpath/gateway/test_gate test/flexpath/gateway/test_meeting \
+	test/flexpath/gateway/test_keys test/flexpath/gateway/test_networks
 check_PROGRAMS += $(GATE_TESTS)
 TESTS += $(GATE_TESTS)
 
@@ -11,3 +12,7 @@ test_flexpath_gateway_test_gate_LDFLAGS = $(DOORSTEP_FLAGS)
 test_flexpath_gateway_test_meeting_SOURCES = test/flexpath/gateway/test_meeting.c $(DOORSTEP)
 test_flexpath_gateway_test_meeting_LDADD = $(SOLO_LIBS)
 test_flexpath_gateway_test_meeting_LDFLAGS = $(DOORSTEP_FLAGS)
+test_flexpath_gateway_test_networks_SOURCES = test/flexpath/gateway/test_networks.c $(DOORSTEP)
+test_flexpath_gateway_test_networks_LDADD = $(SOLO_LIBS)
+test_flexpath_gateway_test_networks_LDFLAGS = $(DOORSTEP_FLAGS)
+test_flexpath_gateway_test_keys_LDADD = $(SOLO_LIBS)
