@@ -24,7 +24,11 @@ cairn_status cm_loan_make(cm_conn *conn, cm_pool *pool, cm_slice slice, cm_token
 
     cm_loan *loan = &conn->loans.at[conn->free_loan - 1];
 
-    CM_TRY(cm_buffer_hold_shared(pool, slice, &loan->slice));
+    /* A transport that exposes no memory answers gets from wherever the bytes are. */
+    if (conn->transport->lend)
+        CM_TRY(cm_buffer_hold_shared(pool, slice, &loan->slice));
+    else
+        loan->slice = (cm_slice){cm_buffer_hold(slice.buffer), slice.offset, slice.size};
     token->loan = conn->free_loan - 1;
     conn->free_loan = loan->next_free;
     return conn->transport->lend ? conn->transport->lend(conn->link, loan->slice, token) : CAIRN_OK;
@@ -186,7 +190,7 @@ void cm_loans_end(cm_conn *conn)
     for (size_t i = 0; i < conn->loans.count; i++) {
         cm_buffer *lent = conn->loans.at[i].slice.buffer;
 
-        if (lent)
+        if (lent && lent->segment)
             cm_buffer_write_off(lent);
         cm_buffer_release(lent);
     }

@@ -104,6 +104,15 @@ void fp_drop(cairn_stone **stone);
 cairn_status fp_send(cairn_stone *bridge, const cairn_type *type, const void *record,
                      const cm_slice *attachments, size_t count);
 
+/* The bytes that a modest link, of 200 Mbit/s, carries in the bridge's round trip. 0 if the link is
+ * short, or the bridge has ended. */
+static inline size_t fp_round_trip_worth(const cairn_stone *bridge)
+{
+    const cm_stream *stream = bridge_stream(bridge);
+
+    return stream ? cm_per(25 * 1000 * 1000, CM_SECOND, cm_stream_round_trip(stream)) : 0;
+}
+
 static inline cairn_status fp_signal_to(cairn_stone *bridge, fp_signal signal)
 {
     return fp_send(bridge, fp_types.signal, &signal, NULL, 0);

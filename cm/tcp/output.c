@@ -259,9 +259,11 @@ cairn_status tcp_answer(tcp_link *tcp, const tcp_request *request)
         return cm_fail(CAIRN_LIMIT, "it asks for data and does not read the answers");
     CM_TRY(
         cm_conn_find_loan(tcp->base.conn, request->loan, request->offset, request->size, &slice));
+    bool is_plain = !tcp->base.socket->tls && !tcp->chunks;
+
     /* A loan is not returned until its gets are complete, so its pages stay as they are. */
     CM_TRY(insert_bulk(&tcp->out, TCP_ANSWER, slice,
-                       !tcp->base.socket->tls && !tcp->chunks && slice.size > 0));
+                       is_plain && slice.buffer->segment && slice.size > 0));
     write_soon(tcp);
     return CAIRN_OK;
 }

@@ -1,7 +1,8 @@
 /* A reservoir's work while it runs: taking steps, and writing to the log those that wait.
  *
  * The log is written only for a far site that is slower than the log would be. One that is faster
- * would gain nothing from it, and would lose the time. */
+ * would gain nothing from it, and would lose the time. Nor is it written for steps that are only on
+ * their way over a long link. */
 #include "cm/base/log.h"
 #include "flexpath/gateway/reservoir.h"
 
@@ -77,8 +78,10 @@ static void look_later(fp_reservoir *self)
     pace->since = cm_now();
     pace->spent = 0;
     pace->consumed = store_of(self)->consumed;
+    pace->taken = store_of(self)->next;
     cm_timer_start(fp_outlet_loop(self->outlet), &pace->timer,
-                   pace->since + CM_MAX(SHORTEST_LOOK, STEPS_PER_LOOK * cost_of_step(self)));
+                   pace->since + CM_MAX(SHORTEST_LOOK, STEPS_PER_LOOK * cost_of_step(self)) +
+                       self->relay.round_trip * 3 / 2);
 }
 
 static void look(cm_timer *timer)
@@ -89,7 +92,7 @@ static void look(cm_timer *timer)
     cm_time finished = (cm_time)(steps->consumed - pace->consumed);
 
     pace->moving = finished > 0;
-    pace->spilling = steps->consumed < steps->next && has_use_for_log(self) &&
+    pace->spilling = steps->consumed < pace->taken && has_use_for_log(self) &&
                      finished * cost_of_step(self) < cm_now() - pace->since - pace->spent;
     if (steps->memory.count && has_use_for_log(self))
         look_later(self);

@@ -37,8 +37,8 @@ struct fp_outlet {
 /* The choice between waiting for the far site and writing the log. */
 typedef struct fp_pace {
     cm_timer timer;
-    cm_time since, spent; /* when it last looked; and how long it has been writing since */
-    uint64_t consumed;    /* by then */
+    cm_time since, spent;     /* when it last looked; and how long it has been writing since */
+    uint64_t consumed, taken; /* by then */
     bool spilling, moving;
     cm_time rest_until;
     bool said_spilling, said_full;

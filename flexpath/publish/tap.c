@@ -1,7 +1,9 @@
 /* Taps: how one subscriber rank gets this rank's blocks.
  *
  * Where it can map our memory, it is lent every part whole, and slices for itself. Otherwise we
- * send the pieces that it asks for, and push those for which it has a standing request.
+ * send the pieces that it asks for, and push those for which it has a standing request. When that
+ * changes, a long link may hold thousands of steps that lack the new pieces. They are pushed again,
+ * once asking for those pieces has cost as much as that would.
  *
  * A tap for a derivation does the same with derived parts, as they are done. It has them made a few
  * turns ahead only while its subscriber reads them in every turn. */
@@ -11,10 +13,11 @@
 #include "flexpath/wants/sift.h"
 
 enum {
-    SMALL_PART = 8 << 10,  /* it costs less to send this much whole than to be asked again */
-    ROUND_TRIP = 32 << 10, /* and each further request for one step is worth this much more */
-    LARGE_RUN = 32 << 10,  /* a piece of this size that is one run of memory is not packed */
-    MOST_AHEAD = 8,        /* turns */
+    SMALL_PART = 8 << 10,   /* it costs less to send this much whole than to be asked again */
+    ROUND_TRIP = 32 << 10,  /* and each further request for one step is worth this much more */
+    LARGE_RUN = 32 << 10,   /* a piece of this size that is one run of memory is not packed */
+    MOST_AHEAD = 8,         /* turns, on a short link */
+    LEAST_RESULT = 2 << 10, /* bytes that a derived part is taken to cost */
     MAX_RUNS = CM_MAX_BULK - FFS_MAX_DETACHED - 1,
 };
 
@@ -35,14 +38,18 @@ typedef struct tap {
     uint64_t next; /* the first turn that has not been pushed */
     uint64_t end;  /* and the first that is not to be, yet */
     uint64_t asked_turn;
-    size_t repeats; /* requests for that turn, after the first */
+    size_t repeats;     /* requests for that turn, after the first */
+    uint64_t stale_end; /* the turns before this were pushed for an earlier standing request, */
+    uint64_t wasted;    /* and the link could have carried this much while they were asked for */
+    size_t pushed_size, answer_size; /* of the last of each */
 
     /* For a derivation. */
     fp_lens lens;
-    const fp_job *job; /* whose part is being sent */
-    uint64_t awaited;  /* the turn that the subscriber is at */
-    bool overran;      /* the last result was that it ran out of time */
-    bool owed;         /* what it has asked for is not done yet */
+    const fp_job *job;  /* whose part is being sent */
+    uint64_t awaited;   /* the turn that the subscriber is at */
+    size_t result_size; /* of the last */
+    bool overran;       /* the last result was that it ran out of time */
+    bool owed;          /* what it has asked for is not done yet */
 
     /* The entries of the layout that was last used, which is held, by index. */
     cm_buffer *layout;
@@ -137,7 +144,14 @@ static cairn_status send_to(tap *self, const fp_parcel *parcel, const cm_slice *
                         sized ? job->sizes.count : 0, job->sizes.at};
 
     self->overran = job->overran;
+    self->result_size = job->bytes;
     return fp_send(self->bridge, fp_types.result, &result, attachments, count);
+}
+
+static void count_sent(tap *self, const fp_parcel *parcel, size_t bytes)
+{
+    self->feed->bytes += bytes;
+    *(parcel->flags & FP_PARCEL_PUSHED ? &self->pushed_size : &self->answer_size) = bytes;
 }
 
 /* The packed pieces are in the first attachment, and each run is another. */
@@ -161,10 +175,15 @@ static cairn_status send_planned(tap *self, fp_parcel parcel, cm_slice packed)
             packed_at += cm_round_up(next->bytes, FP_ALIGNMENT);
         }
     }
-    self->feed->bytes += run_at;
+    count_sent(self, &parcel, run_at);
     parcel.pieces = (const uint64_t *)(void *)self->listing.at;
     parcel.piece_words = self->listing.count * sizeof(fp_listed) / sizeof(uint64_t);
     return send_to(self, &parcel, attachments, count);
+}
+
+static size_t worth_of_round_trip(const tap *self)
+{
+    return CM_MAX(ROUND_TRIP, fp_round_trip_worth(self->bridge));
 }
 
 /* It is of use whole only if it is pushed, since what is lent costs a round trip for each get. */
@@ -172,7 +191,8 @@ static size_t worth_sending_whole(const tap *self, uint64_t flags)
 {
     size_t repeats = flags & FP_PARCEL_PUSHED ? 0 : self->repeats;
 
-    return CM_MIN(SMALL_PART + repeats * ROUND_TRIP, bridge_transport(self->bridge)->push_limit);
+    return CM_MIN(SMALL_PART + repeats * worth_of_round_trip(self),
+                  bridge_transport(self->bridge)->push_limit);
 }
 
 static cairn_status send_part(tap *self, const cairn_event *part, fp_parcel parcel,
@@ -188,7 +208,7 @@ static cairn_status send_part(tap *self, const cairn_event *part, fp_parcel parc
         CM_TRY(index_layout(self, part));
     if (self->streaming || (self->all_wanted && total <= worth_sending_whole(self, parcel.flags))) {
         parcel.flags |= FP_PARCEL_WHOLE | (self->streaming ? FP_PARCEL_STREAMING : 0);
-        self->feed->bytes += total;
+        count_sent(self, &parcel, total);
         return send_to(self, &parcel, chunks, count);
     }
     CM_TRY(plan(self, part, keys, &total));
@@ -306,10 +326,18 @@ static void keep_from(tap *self, uint64_t turn)
     self->lens.first = part ? part->number : FP_NO_END;
 }
 
+static uint64_t most_ahead(const tap *self)
+{
+    const cairn_store_reader *reader = self->feed->reader;
+    uint64_t room = reader && reader->round_trip ? store_reach(reader) : 0;
+
+    return CM_MAX(MOST_AHEAD, room / CM_MAX(self->result_size, LEAST_RESULT));
+}
+
 static cairn_status await(tap *self, uint64_t turn)
 {
     bool steady = self->end > 0 && turn == self->awaited + 1;
-    uint64_t ahead = steady ? CM_MIN(self->end - self->awaited, MOST_AHEAD) : 0;
+    uint64_t ahead = steady ? CM_MIN(self->end - self->awaited, most_ahead(self)) : 0;
 
     if (!self->lens.bench || turn >= fp_feed_announced(self->feed))
         return cm_fail(CAIRN_CORRUPT, "a derivation is awaited out of turn");
@@ -339,6 +367,20 @@ void fp_taps_progress(fp_feed *feed)
     fp_workshop_drop(feed->publisher->workshop, feed->publisher->store->consumed);
 }
 
+static cairn_status mend_if_worthwhile(tap *self)
+{
+    uint64_t first = self->asked_turn + 1;
+
+    if (self->asked_turn >= self->stale_end)
+        return CAIRN_OK;
+    self->wasted += fp_round_trip_worth(self->bridge);
+    if (self->wasted <= (self->next - first) * (self->pushed_size + self->answer_size))
+        return CAIRN_OK;
+    self->stale_end = 0;
+    self->next = first;
+    return push(self);
+}
+
 cairn_status fp_tap_request(fp_feed *feed, cairn_stone *bridge, const fp_request *request)
 {
     if (!bridge->context)
@@ -358,8 +400,11 @@ cairn_status fp_tap_request(fp_feed *feed, cairn_stone *bridge, const fp_request
     if (!request->standing) {
         self->repeats = self->asked_turn == request->turn ? self->repeats + 1 : 0;
         self->asked_turn = request->turn;
-        return answer(self);
+        CM_TRY(answer(self));
+        return mend_if_worthwhile(self);
     }
+    self->stale_end = self->next;
+    self->wasted = 0;
     self->next = CM_MAX(self->next, request->turn);
     return push(self);
 }

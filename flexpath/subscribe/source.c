@@ -135,6 +135,35 @@ cairn_status fp_source_prime(cairn_subscriber *subscriber, int rank)
     return request(subscriber->sources[rank], subscriber->finished, true, &(fp_words){0});
 }
 
+/* A turn that is pushed again takes the place of what came for it before. */
+static cairn_status keep_pushed(fp_source *source, cairn_event *parcel)
+{
+    cm_queue *pushed = &source->pushed;
+    uint64_t turn = parcel_of(parcel)->turn;
+    size_t low = 0, high = pushed->count;
+
+    if (high == 0 || parcel_of(cm_queue_at(pushed, high - 1))->turn < turn)
+        return cm_queue_push(pushed, parcel);
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (parcel_of(cm_queue_at(pushed, middle))->turn < turn)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+
+    cairn_event *earlier = cm_queue_at(pushed, low);
+    bool replaces = parcel_of(earlier)->turn == turn;
+
+    if (replaces)
+        *cm_queue_slot(pushed, low) = parcel;
+    if (replaces && low == 0)
+        fp_finder_reset(&source->in_pushed);
+    event_release(replaces ? earlier : parcel);
+    return CAIRN_OK;
+}
+
 cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *event)
 {
     fp_source *source = event->origin->context;
@@ -152,7 +181,7 @@ cairn_status fp_source_parcel(cairn_subscriber *subscriber, cairn_event *event)
         event_release(source->answer);
         source->answer = kept;
         fp_finder_reset(&source->in_answer);
-    } else if (cm_queue_push(&source->pushed, kept) != CAIRN_OK) {
+    } else if (keep_pushed(source, kept) != CAIRN_OK) {
         event_release(kept);
         return CAIRN_NO_MEMORY;
     }
@@ -473,6 +502,20 @@ static bool has_habits(const fp_source *source)
     return !source->streaming && (source->bridge || redials(source));
 }
 
+static cairn_status note_habit(fp_source *source, const fp_need *need)
+{
+    fp_habits *habits = &source->habits;
+
+    if (!habits->worth)
+        habits->worth = fp_round_trip_worth(source->bridge);
+    if (!habits->worth || need->key == fp_no_piece)
+        return fp_habits_note(habits, need->key, 0);
+
+    fp_piece piece = fp_piece_of(need->key, need->block->entry);
+
+    return fp_habits_note(habits, need->key, fp_piece_bytes(&piece));
+}
+
 cairn_status fp_sources_gather(cairn_subscriber *subscriber, fp_need *needs, size_t count)
 {
     return fp_sources_gather_from(subscriber, subscriber->sources, NULL, needs, count);
@@ -491,7 +534,7 @@ cairn_status fp_sources_gather_from(cairn_subscriber *subscriber, fp_source **ta
         if (order && source->bridge && source->awaited <= subscriber->turn)
             CM_TRY(await_derivation(source));
         if (has_habits(source))
-            CM_TRY(fp_habits_note(&source->habits, needs[i].key));
+            CM_TRY(note_habit(source, &needs[i]));
     }
     CM_TRY(fp_member_wait(&subscriber->member, gathered, describe, &all, CAIRN_WAIT));
     CM_TRY(cm_fault_raise(&subscriber->member.fault));

@@ -17,6 +17,11 @@ static size_t cost_of(const cairn_event *event)
     return CM_MAX(event->size, LEAST_COST);
 }
 
+uint64_t store_reach(const cairn_store_reader *reader)
+{
+    return CM_MAX(reader->reach, reader->stone.node->settings.node.window);
+}
+
 uint64_t store_window(const store *self, size_t size)
 {
     return CM_MAX(self->stone.node->settings.node.window / CM_MAX(size, LEAST_COST),
@@ -46,8 +51,7 @@ static bool can_send(const cairn_store_reader *reader)
 
     if (!from || reader->cut_off || reader->is_mark || reader->sent >= from->next)
         return false;
-    return reader->window.count < LEAST_IN_WINDOW ||
-           reader->window_cost < CM_MAX(reader->reach, reader->stone.node->settings.node.window);
+    return reader->window.count < LEAST_IN_WINDOW || reader->window_cost < store_reach(reader);
 }
 
 cairn_status store_fetch(store *self, spool_cursor *cursor, uint64_t number, cairn_event **event)

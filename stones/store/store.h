@@ -124,6 +124,8 @@ void store_set_away(cairn_store_reader *mark, bool away);
 /* Gives an owned event that the store keeps, from memory or from the disk. */
 cairn_status store_fetch(store *self, spool_cursor *cursor, uint64_t number, cairn_event **event);
 
+/* The cost that fills its window. */
+uint64_t store_reach(const cairn_store_reader *reader);
 /* How many events of `size` bytes fill a reader's window. */
 uint64_t store_window(const store *self, size_t size);
 /* The same for its widest reader. */

@@ -19,6 +19,8 @@ enum {
     MOST_ENDS = 128
 };
 
+#define DELAY 0.003 /* seconds, each way */
+
 struct site {
     job *gateway, *link;
     const char *state, *settings;
@@ -26,7 +28,7 @@ struct site {
     bool is_far;
     atomic_int port, link_port;
     atomic_int cuts, cuts_made;
-    atomic_bool down, stopping, closing;
+    atomic_bool is_long, down, stopping, closing;
     atomic_size_t bytes;
 };
 
@@ -55,6 +57,7 @@ static void serve(const cairn_group *group, const void *arg)
 typedef struct end {
     int fd;
     size_t size, sent; /* of what has been read from it */
+    double due;
     char bytes[64 << 10];
 } end;
 
@@ -99,9 +102,10 @@ static void carry(site *self, end *ends, size_t at, bool is_readable)
         if (got <= 0)
             hang_up(ends, at);
         from->size = got > 0 ? (size_t)got : 0;
+        from->due = self->is_long ? scene_now() + DELAY : 0;
         self->bytes += at % 2 ? from->size : 0;
     }
-    if (from->size == 0)
+    if (from->size == 0 || scene_now() < from->due)
         return;
 
     ssize_t sent = send(ends[at ^ 1].fd, from->bytes + from->sent, from->size - from->sent,
@@ -123,7 +127,9 @@ static void take_turn(site *self, int door, end *ends)
     for (size_t at = 0; at < MOST_ENDS; at++)
         watched[at] = (struct pollfd){
             ends[at].fd ? ends[at].fd : -1,
-            (short)((ends[at].size ? 0 : POLLIN) | (ends[at ^ 1].size ? POLLOUT : 0)), 0};
+            (short)((ends[at].size ? 0 : POLLIN) |
+                    (ends[at ^ 1].size && scene_now() >= ends[at ^ 1].due ? POLLOUT : 0)),
+            0};
     poll(watched, MOST_ENDS + 1, 1);
     for (size_t at = 0; at < MOST_ENDS; at++) {
         if (watched[at].revents & POLLERR)
@@ -163,6 +169,11 @@ void site_set_down(site *at, bool down)
     at->down = down;
     if (down)
         site_cut(at);
+}
+
+void site_lengthen(site *at)
+{
+    at->is_long = true;
 }
 
 size_t site_bytes(const site *at)

@@ -18,6 +18,8 @@ const char *site_url(const site *at);
 /* Ends the link's connections, and drops what was on its way. A link that is down takes no more. */
 void site_cut(site *at);
 void site_set_down(site *at, bool down);
+/* Holds all that crosses for a few milliseconds, so that later connections count as long. */
+void site_lengthen(site *at);
 /* What the gateway has sent over the link. */
 size_t site_bytes(const site *at);
 
