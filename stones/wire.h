@@ -39,6 +39,7 @@ typedef struct wire {
     cm_time probe_after;
     uint64_t probed_at;            /* `events_in`, when the timer was set */
     uint64_t own_probe, top_probe; /* the last that it made; the greatest that it has sent */
+    unsigned backlog;              /* of the queue that last led a probe to it */
 } wire;
 
 /* NULL if there is none, or it has been destroyed. */

@@ -1,14 +1,28 @@
 /* Cycles that are fed faster than they turn, within a node and across nodes. */
 #include "test/stones/afar.h"
 
-#include <stdio.h>
-
 enum {
-    MAX_NODES = 3,
+    MAX_NODES = 5,
     EVENTS = 600, /* some forty windows */
+    WINDOW = 16,  /* events, at most */
+    /* Windows. A node's first stone has one that is unpaid and a backlog of two, and its second has
+     * one. A bridge from outside has one, and another that was paid for as a jam lifted. */
+    PER_NODE = 4,
+    OUTSIDE = 2,
 };
 
-/* An event goes round `turns` times, and leaves at the first stone. Each node has two stones. */
+/* Routers. With this, an event goes round so many times. */
+#define TURNS(count)                                                                               \
+    "router: |\n  int n = attr_ivalue(event_attrs, \"n\");\n"                                      \
+    "  set_int_attr(event_attrs, \"n\", n + 1);\n  return n == " #count ";"
+/* None leaves until 200 windows have gone by, so any room that a sender finds is a leak. */
+#define LINGER                                                                                     \
+    "router: |\n  static int passes, entered, left;\n"                                             \
+    "  if (!attr_ivalue(event_attrs, \"n\")) set_int_attr(event_attrs, \"n\", ++entered);\n"       \
+    "  if (++passes < 3200 || attr_ivalue(event_attrs, \"n\") != left + 1) return 0;\n"            \
+    "  left++;\n  return 1;"
+
+/* Each node has two stones. The very first is the router, where events leave. */
 typedef struct ring {
     size_t count;
     cairn_node *nodes[MAX_NODES], *outside;
@@ -27,15 +41,10 @@ static void leave(cairn_event *event, void *arg)
         self->fullest = sent - self->left;
 }
 
-static void open_ring(ring *self, size_t count, int turns)
+static void open_ring(ring *self, size_t count, const char *router)
 {
-    char router[200];
     cairn_stone *end;
 
-    snprintf(router, sizeof router,
-             "router: |\n  int n = attr_ivalue(event_attrs, \"n\");\n"
-             "  set_int_attr(event_attrs, \"n\", n + 1);\n  return n == %d;",
-             turns);
     self->count = count;
     self->outside = open_node("window=16KiB");
     for (size_t i = 0; i < count; i++) {
@@ -78,11 +87,11 @@ typedef enum way_in {
 } way_in;
 
 /* Only the first stone takes more than its window, so the second has to know to refuse. */
-static void fill(size_t nodes, way_in way, bool at_second)
+static void fill(const char *router, size_t nodes, way_in way, bool at_second)
 {
     ring all = {0};
 
-    open_ring(&all, nodes, 3);
+    open_ring(&all, nodes, router);
 
     cairn_stone *entry = at_second ? all.seconds[0] : all.firsts[0];
 
@@ -92,24 +101,31 @@ static void fill(size_t nodes, way_in way, bool at_second)
         entry = new_bridge(all.outside, all.nodes[0], inspect(entry).name);
     feed(&all, entry, EVENTS);
     close_ring(&all);
-    assert_in_range(all.fullest, 0, EVENTS / 2);
+    assert_in_range(all.fullest, 0, (PER_NODE * nodes + OUTSIDE) * WINDOW);
 }
 
 static void a_full_cycle_turns_and_holds_its_senders_back(void)
 {
-    fill(1, SUBMIT, false);
-    fill(1, STONE, true);
-    fill(1, BRIDGE, true);
-    fill(2, STONE, true);
-    fill(2, BRIDGE, true);
-    fill(3, SUBMIT, false);
+    fill(TURNS(3), 1, SUBMIT, false);
+    fill(TURNS(3), 1, STONE, true);
+    fill(TURNS(3), 1, BRIDGE, true);
+    fill(TURNS(3), 2, STONE, true);
+    fill(TURNS(3), 2, BRIDGE, true);
+    fill(TURNS(3), 3, SUBMIT, false);
+}
+
+static void a_full_cycle_that_nothing_leaves_takes_no_more(void)
+{
+    fill(LINGER, 3, SUBMIT, false);
+    fill(LINGER, 3, BRIDGE, true);
+    fill(LINGER, 5, SUBMIT, false);
 }
 
 static void a_stone_of_a_full_cycle_is_relinked_and_moved(void)
 {
     ring all = {0};
 
-    open_ring(&all, 1, 4);
+    open_ring(&all, 1, TURNS(4));
     feed(&all, all.firsts[0], EVENTS);
     for (size_t i = 1; i <= 8; i++) {
         cairn_stone *old = all.seconds[0];
@@ -129,7 +145,7 @@ static void a_relink_in_a_full_cycle_across_nodes_ends(void)
 {
     ring all = {0};
 
-    open_ring(&all, 1, 6);
+    open_ring(&all, 1, TURNS(6));
 
     cairn_stone *ways[] = {all.seconds[0],
                            define(all.nodes[0], NULL, "{filter: 'return 1;'}", all.firsts[0])};
@@ -172,6 +188,7 @@ static void a_relink_away_from_a_busy_bridge_keeps_order(void)
 int main(int argc, char **argv)
 {
     const solo tests[] = {SOLO(a_full_cycle_turns_and_holds_its_senders_back),
+                          SOLO(a_full_cycle_that_nothing_leaves_takes_no_more),
                           SOLO(a_stone_of_a_full_cycle_is_relinked_and_moved),
                           SOLO(a_relink_in_a_full_cycle_across_nodes_ends),
                           SOLO(a_relink_away_from_a_busy_bridge_keeps_order)};
