@@ -213,8 +213,9 @@ void store_set_away(cairn_store_reader *mark, bool away)
     note_progress(mark);
 }
 
-/* A window that is the limit doubles with each round trip. One that is too wide narrows slowly, so
- * that it is still there for a writer's next burst. */
+/* A window that is the limit triples with each round trip, and keeps the link full while TCP
+ * repairs a loss. One that is too wide narrows slowly, so that it is still there for a writer's
+ * next burst. */
 static void fit_window(cairn_store_reader *reader, uint64_t cost)
 {
     const store *from = reader->store;
@@ -224,7 +225,7 @@ static void fit_window(cairn_store_reader *reader, uint64_t cost)
     if (span < reader->round_trip)
         return;
 
-    uint64_t needed = 2 * cm_per(reader->timed, span, reader->round_trip) + from->last_size;
+    uint64_t needed = 3 * cm_per(reader->timed, span, reader->round_trip) + from->last_size;
 
     reader->reach = CM_MIN(CM_MAX(needed, reader->reach / 8 * 7), from->budget / 4 * 3);
     reader->timed_from = now;

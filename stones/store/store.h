@@ -76,7 +76,7 @@ struct cairn_store_reader {
     cm_queue window;      /* the events between the two */
     size_t window_cost;
     /* Its owner may say how long acknowledgements are on their way. The window then holds what is
-     * acknowledged in twice that time, if that is more than the setting. */
+     * acknowledged in three times that, if that is more than the setting. */
     cm_time round_trip, timed_from;
     uint64_t timed, reach; /* the cost acknowledged since then; and the window that that asks for */
     size_t pinned;         /* bytes in the window that the store's memory no longer counts */
