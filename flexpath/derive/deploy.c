@@ -13,11 +13,13 @@ enum {
     NUMBER_SIZE = 24,
 };
 
+/* A removal is kept and told too: a gateway that joins again has subscribers that missed it. */
 typedef struct deployment {
     cm_list link;
-    fp_recipe *recipe;
-    uint64_t number; /* of the one subscriber that it is for, or 0 */
-    char audience[]; /* empty for all; it has room for any number */
+    char *name;
+    fp_recipe *recipe; /* NULL if it has been removed */
+    uint64_t number;   /* of the one subscriber that it is for, or 0 */
+    char audience[];   /* empty for all; it has room for any number */
 } deployment;
 
 static deployment *deployment_at(cm_list *link)
@@ -29,6 +31,7 @@ static void destroy(deployment *self)
 {
     cm_list_remove(&self->link);
     fp_recipe_free(self->recipe);
+    free(self->name);
     free(self);
 }
 
@@ -75,7 +78,7 @@ static cairn_status write_all(cairn_publisher *publisher, cairn_record_writer *w
     }
     cm_list_each (at, &publisher->deployments) {
         const deployment *next = deployment_at(at);
-        fp_order order = order_for(next->audience, next->recipe->name, next->recipe);
+        fp_order order = order_for(next->audience, next->name, next->recipe);
 
         CM_TRY(cairn_record_write(writer, fp_types.order, &order));
     }
@@ -123,7 +126,7 @@ cairn_status fp_deployments_tell(const fp_feed *feed)
     cm_list_each (at, &feed->publisher->deployments) {
         const deployment *next = deployment_at(at);
 
-        CM_TRY(tell(feed, next->audience, next->recipe->name, next->recipe));
+        CM_TRY(tell(feed, next->audience, next->name, next->recipe));
     }
     return CAIRN_OK;
 }
@@ -245,10 +248,10 @@ static deployment *find(cairn_publisher *publisher, const char *audience, const 
     cm_list_each (at, &publisher->deployments) {
         deployment *next = deployment_at(at);
 
-        if (strcmp(next->audience, audience) == 0 && strcmp(next->recipe->name, name) == 0)
+        if (strcmp(next->audience, audience) == 0 && strcmp(next->name, name) == 0)
             found = next;
         else
-            ++*others;
+            *others += next->recipe != NULL;
     }
     return found;
 }
@@ -257,8 +260,9 @@ static cairn_status check(cairn_publisher *publisher, const char *audience, cons
                           const fp_recipe *recipe)
 {
     size_t others;
+    const deployment *old = find(publisher, audience, name, &others);
 
-    if (!find(publisher, audience, name, &others) && !recipe)
+    if (!(old && old->recipe) && !recipe)
         return cm_fail(CAIRN_NOT_FOUND, "nothing of that name is deployed for %s%s",
                        *audience ? "subscriber " : "all subscribers", audience);
     if (!recipe)
@@ -275,25 +279,39 @@ static cairn_status check(cairn_publisher *publisher, const char *audience, cons
     return check_function(&recipe->does);
 }
 
+static void forget_oldest_removals(cairn_publisher *publisher)
+{
+    size_t count = 0;
+
+    cm_list_each (at, &publisher->deployments)
+        count += !deployment_at(at)->recipe;
+    cm_list_each (at, &publisher->deployments) {
+        if (count > MAX_DEPLOYMENTS && !deployment_at(at)->recipe) {
+            destroy(deployment_at(at));
+            count--;
+        }
+    }
+}
+
 /* It takes the recipe, if it succeeds. */
 static cairn_status deploy(cairn_publisher *publisher, const char *audience, const char *name,
                            fp_recipe *recipe)
 {
     size_t others, size = strlen(audience) + 1;
     deployment *old = find(publisher, audience, name, &others);
+    deployment *made = malloc(sizeof *made + CM_MAX(size, NUMBER_SIZE));
 
-    if (recipe) {
-        deployment *made = malloc(sizeof *made + CM_MAX(size, NUMBER_SIZE));
-
-        if (!made)
-            return cm_fail_memory();
-        made->recipe = recipe;
-        made->number = fp_mark_named(publisher, audience) ? 0 : strtoull(audience, NULL, 10);
-        memcpy(made->audience, audience, size);
-        cm_list_append(&publisher->deployments, &made->link);
+    if (!made || !(made->name = strdup(name))) {
+        free(made);
+        return cm_fail_memory();
     }
+    made->recipe = recipe;
+    made->number = fp_mark_named(publisher, audience) ? 0 : strtoull(audience, NULL, 10);
+    memcpy(made->audience, audience, size);
+    cm_list_append(&publisher->deployments, &made->link);
     if (old)
         destroy(old);
+    forget_oldest_removals(publisher);
     publisher->has_deployed = true;
     fp_deployments_follow_log(publisher);
     cm_list_each (at, &publisher->feeds) {
