@@ -1,4 +1,5 @@
 /* Looking at channels from outside, and tidying up after them. */
+#include "flexpath/gateway/far.h"
 #include "flexpath/log.h"
 
 #include <cairn/manage.h>
@@ -85,6 +86,8 @@ cairn_status cairn_channel_inspect(const char *name, cairn_channel_info *info)
 
     CM_NEED(name && info);
     *info = (cairn_channel_info){0};
+    if (cm_is_url(name))
+        return fp_far_inspect(name, info);
     CM_TRY(cm_path_absolute(name, &path));
 
     cairn_status status = inspect(name, path, info);
@@ -119,6 +122,7 @@ static int by_channel(const struct dirent **a, const struct dirent **b)
 cairn_status cairn_channel_list(const char *directory, cairn_channel_visitor *visit, void *arg)
 {
     CM_NEED(directory && visit);
+    CM_TRY(cm_need_path(directory));
 
     struct dirent **entries;
     int count = scandir(directory, &entries, is_channel, by_channel);
@@ -199,6 +203,9 @@ cairn_status cairn_channel_clean(const char *name, bool even_unread)
     char *path;
 
     CM_NEED(name);
+    if (cm_is_url(name))
+        return cm_fail(CAIRN_DENIED, "no key can clean \"%s\"; do that at the channel's own site",
+                       name);
     CM_TRY(cm_path_absolute(name, &path));
 
     cairn_status status = clean(name, path, even_unread);

@@ -2,6 +2,7 @@
 #include "flexpath/member.h"
 
 #include "flexpath/ends/ends.h"
+#include "flexpath/gateway/far.h"
 
 typedef struct shared_node {
     cairn_node *node;
@@ -20,6 +21,7 @@ __attribute__((constructor)) static void register_makers(void)
 {
     maker_register(&fp_subscribe_maker);
     maker_register(&fp_publish_maker);
+    overlay_far_register(&fp_far_overlays);
 }
 
 static void hold(void)

@@ -1,5 +1,6 @@
 /* Asking a publisher something, without joining its channel. */
 #include "flexpath/card.h"
+#include "flexpath/gateway/far.h"
 #include "flexpath/tree.h"
 
 #include <inttypes.h>
@@ -125,6 +126,8 @@ cairn_status fp_channel_ask(const char *name, fp_card *card, const fp_question *
 {
     char *path;
 
+    if (cm_is_url(name))
+        return fp_far_ask(name, card, question);
     CM_TRY(cm_path_absolute(name, &path));
 
     cairn_status status = ask_at(name, path, card, question);

@@ -2,6 +2,7 @@
 #include "flexpath/subscribe/subscriber.h"
 #include "flexpath/derive/derived.h"
 #include "flexpath/derive/orders.h"
+#include "flexpath/gateway/query.h"
 
 #include "flexpath/wants/declare.h"
 
@@ -16,7 +17,7 @@ static void destroy(cairn_subscriber *subscriber)
         cm_loop_lock(fp_loop(member));
     fp_search_stop(subscriber);
     fp_redial_stop(&subscriber->remote.redial);
-    cm_task_cancel(&subscriber->seek.task);
+    fp_seek_stop(subscriber);
     cm_timer_stop(&subscriber->parting.timer);
     fp_fields_free(&subscriber->fields);
     fp_subscriber_forget_run(subscriber);
@@ -177,7 +178,8 @@ static cairn_status end_of_stream(const cairn_subscriber *subscriber, const fp_n
     if (notice->uneven && subscriber->member.gateway) {
         char text[CM_ERROR_MAX];
 
-        snprintf(text, sizeof text, "%.*s", (int)CM_MIN(notice->values_size, sizeof text), notice->values_size ? notice->values : "");
+        snprintf(text, sizeof text, "%.*s", (int)CM_MIN(notice->values_size, sizeof text),
+                 notice->values_size ? notice->values : "");
         return fp_raise(&(fp_signal){.status = notice->uneven, .text = text});
     }
     if (notice->uneven)
@@ -278,6 +280,8 @@ static void describe_seek(void *arg, char *out, size_t size)
 
     if (!subscriber->welcome || subscriber->seek.answered)
         describe_wait(arg, out, size);
+    else if (subscriber->seek.check)
+        fp_query_describe(subscriber->seek.check, subscriber->member.name, out, size);
     else
         snprintf(out, size, "the other subscriber ranks of channel \"%s\" to seek step %" PRIu64,
                  subscriber->member.name, subscriber->seek.step);
@@ -337,6 +341,18 @@ static cairn_status await_run(cairn_subscriber *subscriber, double timeout, char
     return CAIRN_OK;
 }
 
+static cairn_status ask_kept_steps(cairn_subscriber *subscriber, double timeout, uint64_t *first,
+                                   uint64_t *end)
+{
+    cm_time due = cm_after(cm_now(), cm_timeout(timeout, subscriber->member.settings.timeout));
+
+    CM_TRY(fp_member_wait(&subscriber->member, has_run, describe_wait, subscriber, timeout));
+    CM_TRY(cm_fault_raise(&subscriber->member.fault));
+    return fp_ask_kept_steps(subscriber,
+                             due == CM_FOREVER ? timeout : cm_seconds(CM_MAX(due - cm_now(), 0)),
+                             first, end);
+}
+
 cairn_status cairn_kept_steps(cairn_subscriber *subscriber, double timeout, uint64_t *first,
                               uint64_t *end)
 {
@@ -344,9 +360,12 @@ cairn_status cairn_kept_steps(cairn_subscriber *subscriber, double timeout, uint
 
     CM_NEED(subscriber && first && end);
     CM_TRY(cm_loop_enter(fp_loop(&subscriber->member)));
+    if (subscriber->member.gateway)
+        return cm_loop_return(fp_loop(&subscriber->member),
+                              ask_kept_steps(subscriber, timeout, first, end));
     CM_TRY(cm_loop_return(fp_loop(&subscriber->member),
                           await_run(subscriber, timeout, run, sizeof run)));
-    return fp_kept_steps(&subscriber->member, run, first, end);
+    return fp_kept_steps(subscriber->member.path, subscriber->member.name, run, first, end);
 }
 
 cairn_status cairn_next_step(cairn_subscriber *subscriber, double timeout)

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 cairn_status cm_path(char out[PATH_MAX], const char *format, ...)
@@ -21,10 +22,23 @@ cairn_status cm_path(char out[PATH_MAX], const char *format, ...)
     return CAIRN_OK;
 }
 
+bool cm_is_url(const char *name)
+{
+    return strncasecmp(name, CM_URL_SCHEME, strlen(CM_URL_SCHEME)) == 0;
+}
+
+cairn_status cm_need_path(const char *name)
+{
+    if (cm_is_url(name))
+        return cm_fail(CAIRN_INVALID, "\"%.300s\" is at another site, and this needs a path", name);
+    return CAIRN_OK;
+}
+
 cairn_status cm_path_absolute(const char *path, char **absolute)
 {
     char here[PATH_MAX] = "", whole[PATH_MAX];
 
+    CM_TRY(cm_need_path(path));
     if (path[0] != '/' && !getcwd(here, sizeof here))
         return cm_fail_errno("cannot find the current directory, for \"%s\"", path);
     CM_TRY(cm_path(whole, "%s%s%s", here, here[0] && here[1] ? "/" : "", path));

@@ -2,12 +2,14 @@
 #include "flexpath/ends/ends.h"
 
 #include "cm/base/log.h"
+#include "flexpath/gateway/url.h"
 #include "flexpath/subscribe/subscriber.h"
 #include "stones/ends/source.h"
 
 #include <cairn/fields.h>
 
 #include <inttypes.h>
+#include <stdio.h>
 
 typedef struct bad_step {
     const char *channel;
@@ -79,6 +81,32 @@ static cairn_status read_step(source *base, bool stopping)
     return offer_step(self);
 }
 
+/* The key's file need only be where the stone runs. */
+static cairn_status add_key(const recipe *from, end_body *end)
+{
+    const outline *item = recipe_get(from, "key");
+    const char *key = NULL;
+    char contact[CM_CONTACT_MAX], name[FP_MAX_SERVED], *settings;
+
+    CM_TRY(outline_text(item, &key));
+    if (cm_is_url(end->path) &&
+        fp_url_read(end->path, &(cm_settings){0}, contact, name) == CAIRN_INVALID)
+        return outline_fail(&from->main->at, "%s", cairn_last_error());
+    if (!key)
+        return CAIRN_OK;
+    if (!cm_is_url(end->path))
+        return outline_fail(&item->key_at, "only a channel with a cairn:// name needs a key");
+    if (key[0] != '/' || strchr(key, '"'))
+        return outline_fail(&item->at, "key needs the path of a file, with no '\"' in it");
+    if (asprintf(&settings, "%s,key=\"%s\"", end->settings, key) < 0)
+        return cm_fail_memory();
+    free(end->settings);
+    end->settings = settings;
+    if (cairn_settings_check(settings) != CAIRN_OK)
+        return outline_fail(&item->at, "%s", cairn_last_error());
+    return CAIRN_OK;
+}
+
 static cairn_status make(recipe *from, void **body)
 {
     static const source_ops ops = {open_channel, read_step, close_channel};
@@ -88,6 +116,7 @@ static cairn_status make(recipe *from, void **body)
 
     source *self = *body;
 
+    CM_TRY(add_key(from, &self->end));
     if (fp_check_carried(self->type) != CAIRN_OK)
         return outline_fail(&recipe_get(from, "output")->at, "%s", cairn_last_error());
     return cairn_type_create("bad_step", sizeof(bad_step), fields, CM_COUNT(fields),
@@ -95,11 +124,14 @@ static cairn_status make(recipe *from, void **body)
 }
 
 const stone_maker fp_subscribe_maker = {
-    .keys =
-        (const recipe_key[]){
-            {"subscribe", RECIPE_PATH}, {"output", RECIPE_PLAIN}, {"settings", RECIPE_PLAIN}, {0}},
+    .keys = (const recipe_key[]){{"subscribe", RECIPE_PATH},
+                                 {"output", RECIPE_PLAIN},
+                                 {"settings", RECIPE_PLAIN},
+                                 {"key", RECIPE_PATH},
+                                 {0}},
     .source = true,
     .outside = true,
+    .may_be_far = true,
     .make = make,
     .free = end_release,
     .kind = &(const stone_kind)SOURCE_KIND("subscribe"),

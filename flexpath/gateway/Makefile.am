@@ -12,3 +12,8 @@ libcore_la_SOURCES += \
 libcore_la_SOURCES += \
 	flexpath/gateway/gate.c flexpath/gateway/gateway.c flexpath/gateway/gateway.h \
 	flexpath/gateway/gateway_report.c flexpath/gateway/meet.c flexpath/gateway/meet_relay.c
+
+libcore_la_SOURCES += \
+	flexpath/gateway/errand.c flexpath/gateway/errand.h flexpath/gateway/far.h \
+	flexpath/gateway/far_channel.c flexpath/gateway/far_overlay.c flexpath/gateway/overlays.c \
+	flexpath/gateway/query.c flexpath/gateway/query.h

@@ -71,11 +71,11 @@ static cairn_status check_key(cm_gate *gate, uint64_t id)
     return recognise(owner_of(gate), id, &who);
 }
 
-static const fp_served *find_served(const cairn_gateway *gateway, const char *name)
+static fp_served *find_served(const cairn_gateway *gateway, const char *name)
 {
-    for (size_t i = 0; i < gateway->served_count; i++) {
-        if (strcmp(gateway->served[i].name, name) == 0)
-            return &gateway->served[i];
+    for (size_t i = 0; i < gateway->served.count; i++) {
+        if (strcmp(gateway->served.at[i]->name, name) == 0)
+            return gateway->served.at[i];
     }
     return NULL;
 }
@@ -101,7 +101,7 @@ static cairn_status route(cairn_gateway *gateway, const visitor *who, cm_stream 
                        : who->rights.key.id);
     CM_TRY(fp_check_served(name));
 
-    const fp_served *served = find_served(gateway, name);
+    fp_served *served = find_served(gateway, name);
 
     if (who->has_given_key && served && !served->is_far)
         served = NULL;
@@ -110,6 +110,8 @@ static cairn_status route(cairn_gateway *gateway, const visitor *who, cm_stream 
     if (!who->has_given_key && !fp_rights_cover(&who->rights, name))
         return cm_fail(CAIRN_DENIED, "the key %016" PRIx64 " may not read a channel \"%s\"",
                        who->rights.key.id, name);
+    if (served && !served->outlet)
+        return fp_errands_accept(&served->overlay, stream, rest + (*rest == '\n'), &guest);
     if (served)
         return fp_outlet_accept(served->outlet, stream, rest + (*rest == '\n'), &guest);
     if (!meets)

@@ -81,30 +81,109 @@ static cairn_status make_directory(const char *path)
                : cm_fail_errno("cannot make the directory %s", path);
 }
 
-static cairn_status serve(cairn_gateway *gateway, const char *channel, const char *settings)
+static cairn_status open_outlet(cairn_gateway *gateway, fp_served *served, const origin *from,
+                                const char *settings)
 {
-    fp_served *served = &gateway->served[gateway->served_count];
     char outlets[PATH_MAX], directory[PATH_MAX];
-    origin from;
 
-    CM_NEED(channel);
-    CM_TRY(read_channel(gateway, channel, &gateway->node->settings, served, &from));
-    for (const fp_served *earlier = gateway->served; earlier < served; earlier++) {
-        if (strcmp(earlier->name, served->name) == 0)
-            return cm_fail(CAIRN_INVALID,
-                           "two channels would be served as \"%s\"; give one as "
-                           "NAME=%s",
-                           served->name, from.path ? from.path : "...");
-    }
     CM_TRY(cm_path(outlets, "%s/outlets", gateway->state));
     CM_TRY(cm_path(directory, "%s/%s", outlets, served->name));
     CM_TRY(make_directory(outlets));
     CM_TRY(make_directory(directory));
-    CM_TRY(fp_outlet_open(gateway->node, from.path ? from.path : from.far_name,
-                          from.path ? NULL : from.contact, directory, settings, &served->outlet));
-    gateway->served_count++;
     gateway->admits_key |= served->is_far;
+    return fp_outlet_open(gateway->node, from->path ? from->path : from->far_name,
+                          from->path ? NULL : from->contact, directory, settings, &served->outlet);
+}
+
+static cairn_status add_served(cairn_gateway *gateway, const char *text, origin *from,
+                               fp_served **made)
+{
+    CM_NEED(text);
+    CM_TRY(CM_RESERVE(&gateway->served, 1));
+
+    fp_served *served = *made = calloc(1, sizeof *served);
+
+    if (!served)
+        return cm_fail_memory();
+    gateway->served.at[gateway->served.count++] = served;
+    CM_TRY(read_channel(gateway, text, &gateway->node->settings, served, from));
+    for (size_t i = 0; i + 1 < gateway->served.count; i++) {
+        if (strcmp(gateway->served.at[i]->name, served->name) == 0)
+            return cm_fail(CAIRN_INVALID,
+                           "two channels would be served as \"%s\"; give one as "
+                           "NAME=%s",
+                           served->name, from->path ? from->path : "...");
+    }
+    return from->path ? cm_path_absolute(from->path, &served->path) : CAIRN_OK;
+}
+
+/* One that is served already keeps the name that it was given. */
+static cairn_status serve_published(cairn_gateway *gateway, const fp_served *overlay,
+                                    const char *path, const char *settings)
+{
+    fp_served *served;
+    origin from;
+
+    for (size_t i = 0; i < gateway->served.count; i++) {
+        served = gateway->served.at[i];
+        if (served->outlet && served->path && fp_is_same_channel(served->path, path))
+            return CAIRN_OK;
+    }
+    CM_TRY(add_served(gateway, path, &from, &served));
+    CM_TRY(open_outlet(gateway, served, &from, settings));
+    cm_loop_lock(node_loop(gateway->node));
+    fp_report(&gateway->reporter, FP_SAY_SOURCE,
+              "serving \"%s\", which the overlay \"%s\" publishes", served->name, overlay->name);
+    return cm_loop_return(node_loop(gateway->node), CAIRN_OK);
+}
+
+/* `*graph` is NULL unless it is an overlay. */
+static cairn_status serve(cairn_gateway *gateway, const char *text, const char *settings,
+                          plan_graph **graph)
+{
+    fp_served *served;
+    origin from;
+
+    CM_TRY(add_served(gateway, text, &from, &served));
+    if (from.path)
+        CM_TRY(fp_find_overlay(from.path, graph));
+    if (!*graph)
+        return open_outlet(gateway, served, &from, settings);
+    fp_errands_init(&served->overlay, gateway->node, served->path, NULL, true);
     return CAIRN_OK;
+}
+
+static cairn_status serve_all(cairn_gateway *gateway, const cairn_gateway_spec *spec)
+{
+    plan_graph **graphs = calloc(spec->channel_count + 1, sizeof(plan_graph *));
+    cairn_status status = CAIRN_OK;
+
+    if (!graphs)
+        return cm_fail_memory();
+    for (size_t i = 0; status == CAIRN_OK && i < spec->channel_count; i++)
+        status = serve(gateway, spec->channels[i], spec->settings, &graphs[i]);
+    for (size_t i = 0; i < spec->channel_count; i++) {
+        for (size_t k = 0; status == CAIRN_OK && graphs[i] && k < graphs[i]->stone_count; k++) {
+            const char *path = fp_published_by(&graphs[i]->stones[k]);
+
+            if (path)
+                status = serve_published(gateway, gateway->served.at[i], path, spec->settings);
+        }
+        plan_graph_free(graphs[i]);
+    }
+    free((void *)graphs);
+    return status;
+}
+
+static void stop_serving(cairn_gateway *gateway, fp_served *served)
+{
+    cm_loop_lock(node_loop(gateway->node));
+    fp_errands_close(&served->overlay);
+    cm_loop_unlock(node_loop(gateway->node));
+    if (served->outlet)
+        fp_outlet_close(served->outlet);
+    free(served->path);
+    free(served);
 }
 
 static void count_key(const cairn_key_info *key, void *count)
@@ -141,8 +220,7 @@ static cairn_status start(cairn_gateway *gateway, const cairn_gateway_spec *spec
     cm_loop *loop = gateway->reporter.loop = node_loop(gateway->node);
 
     cm_gate_init(&gateway->gate, &gateway->node->manager, &fp_gate_handlers);
-    for (size_t i = 0; i < spec->channel_count; i++)
-        CM_TRY(serve(gateway, spec->channels[i], spec->settings));
+    CM_TRY(serve_all(gateway, spec));
     if (gateway->admits_key || spec->dial)
         CM_TRY(fp_key_read(settings->key, &gateway->key));
     cm_loop_lock(loop);
@@ -176,13 +254,9 @@ cairn_status cairn_gateway_open(const cairn_gateway_spec *spec, cairn_gateway **
 
     if (!made)
         return cm_fail_memory();
-    *made = (cairn_gateway){.claim = -1,
-                            .served = calloc(spec->channel_count + 1, sizeof(fp_served)),
-                            .reporter = {.report = spec->report, .arg = spec->arg}};
+    *made = (cairn_gateway){.claim = -1, .reporter = {.report = spec->report, .arg = spec->arg}};
     cm_list_init(&made->meeting.relays);
-    if (!made->served)
-        cm_fault_keep(&outcome, cm_fail_memory());
-    if (outcome.status == CAIRN_OK && spec->meet)
+    if (spec->meet)
         cm_fault_keep(&outcome, prepare_to_meet(made, &settings));
     if (outcome.status == CAIRN_OK)
         cm_fault_keep(&outcome, start(made, spec, &settings));
@@ -209,11 +283,11 @@ void cairn_gateway_close(cairn_gateway *gateway)
         fp_meeting_close(gateway);
         fp_report_sum_up(&gateway->reporter);
         cm_loop_unlock(node_loop(gateway->node));
-        for (size_t i = 0; i < gateway->served_count; i++)
-            fp_outlet_close(gateway->served[i].outlet);
+        for (size_t i = 0; i < gateway->served.count; i++)
+            stop_serving(gateway, gateway->served.at[i]);
         (void)node_close(gateway->node);
     }
     cm_fd_close(gateway->claim);
-    free(gateway->served);
+    free((void *)gateway->served.at);
     free(gateway);
 }

@@ -3,14 +3,18 @@
 #define FLEXPATH_GATEWAY_GATEWAY_H
 
 #include "cm/gate.h"
+#include "flexpath/gateway/errand.h"
 #include "flexpath/gateway/keys.h"
 #include "flexpath/gateway/outlet.h"
 #include "stones/node.h"
+#include "stones/overlay/plan.h"
 
 typedef struct fp_served {
     char name[FP_MAX_SERVED];
-    bool is_far; /* it comes from another gateway, by this one's key */
-    fp_outlet *outlet;
+    bool is_far;        /* it comes from another gateway, by this one's key */
+    char *path;         /* absolute; NULL if it is far */
+    fp_outlet *outlet;  /* or else it is an overlay, */
+    fp_errands overlay; /* which only answers questions */
 } fp_served;
 
 /* Each kind of line has its own allowance, so that a flood of one hides no other. */
@@ -54,8 +58,7 @@ struct cairn_gateway {
     cm_gate gate;
     char state[PATH_MAX];
     int claim;
-    fp_served *served;
-    size_t served_count;
+    CM_ARRAY(fp_served *) served;
     fp_key key;      /* the one that it was given */
     bool admits_key; /* that one too, to what comes by it */
     fp_reporter reporter;
@@ -84,6 +87,15 @@ void fp_outcall_stop(cairn_gateway *gateway);
 cairn_status fp_meeting_welcome(cairn_gateway *gateway, cm_stream *stream, const char *run);
 cairn_status fp_meeting_pass_on(cairn_gateway *gateway, cm_stream *stream, const char *target);
 void fp_meeting_close(cairn_gateway *gateway);
+
+/* overlays.c */
+
+/* Gives the plan in force, or else that in the file; or NULL if `path` stands for a channel. */
+cairn_status fp_find_overlay(const char *path, plan_graph **graph);
+/* The channel's absolute path; NULL for a stone of another kind. */
+const char *fp_published_by(const plan_stone *stone);
+/* For absolute paths. */
+bool fp_is_same_channel(const char *one, const char *other);
 
 /* meet_relay.c */
 

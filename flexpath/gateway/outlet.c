@@ -291,10 +291,12 @@ cairn_status fp_outlet_accept(fp_outlet *outlet, cm_stream *stream, const char *
     const char *caller = ticket_after(rest, "call");
     const char *ticket = caller ? caller : ticket_after(rest, "tap");
 
-    if (!ticket)
+    if (fp_is_errand(rest) && !outlet->closing)
+        return fp_errands_accept(&outlet->errands, stream, rest, guest);
+    if (!ticket && !outlet->closing)
         return cm_fail(CAIRN_UNSUPPORTED, "the gateway does not know what is asked of it");
 
-    fp_seat *seat = find_seat(outlet, ticket, guest->key);
+    fp_seat *seat = ticket ? find_seat(outlet, ticket, guest->key) : NULL;
 
     if (outlet->closing || (!seat && !caller))
         return cm_fail(CAIRN_UNREACHABLE, "the gateway %s",
@@ -327,6 +329,7 @@ static cairn_status prepare(fp_outlet *self, const char *source, const char *con
     if (!self->source || !self->settings_text || (contact && !self->contact))
         return cm_fail_memory();
     cm_loop_lock(fp_outlet_loop(self));
+    fp_errands_init(&self->errands, self->node, self->source, self->contact, false);
 
     cairn_status status = fp_state_load(self);
 
@@ -372,6 +375,7 @@ void fp_outlet_close(fp_outlet *outlet)
     outlet->closing = true;
     cm_list_each (at, &outlet->reservoirs)
         fp_reservoir_interrupt(reservoir_at(at));
+    fp_errands_close(&outlet->errands);
     cm_loop_pause(loop, has_no_threads, outlet, CM_FOREVER);
     cm_list_each (at, &outlet->reservoirs) {
         if (fp_is_stateless(reservoir_at(at)))

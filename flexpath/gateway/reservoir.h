@@ -13,6 +13,7 @@
 #define FLEXPATH_GATEWAY_RESERVOIR_H
 
 #include "flexpath/gateway/copy.h"
+#include "flexpath/gateway/errand.h"
 #include "flexpath/gateway/outlet.h"
 #include "flexpath/publish/publisher.h"
 
@@ -27,6 +28,7 @@ struct fp_outlet {
     cm_settings settings;
     cm_list seats, reservoirs; /* oldest first */
     size_t seat_count, reservoir_count;
+    fp_errands errands;
     bool closing;
 
     size_t threads;

@@ -6,13 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#define SCHEME "cairn://"
+#define SCHEME CM_URL_SCHEME
 
 bool fp_is_url(const char *name)
 {
-    return strncasecmp(name, SCHEME, strlen(SCHEME)) == 0;
+    return cm_is_url(name);
 }
 
 cairn_status fp_check_served(const char *name)

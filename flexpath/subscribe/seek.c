@@ -7,6 +7,8 @@
  * of the old stream can follow SOUGHT down, or SEEK up. */
 #include "flexpath/subscribe/subscriber.h"
 
+#include "flexpath/gateway/query.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -15,21 +17,22 @@ enum {
 };
 
 /* The caller closes `*log`, whatever the status. */
-static cairn_status open_kept(const fp_member *member, const char *run, fp_log **log)
+static cairn_status open_kept(const char *path, const char *name, const char *run, fp_log **log)
 {
-    cairn_status status = fp_log_open(member->path, run, log);
+    cairn_status status = fp_log_open(path, run, log);
 
     if (status == CAIRN_NOT_FOUND || (status == CAIRN_OK && !fp_log_is_kept(*log)))
         return cm_fail(CAIRN_NOT_FOUND,
                        "run %s of channel \"%s\" has no kept steps; its publisher needs keep=on",
-                       run, member->name);
+                       run, name);
     return status;
 }
 
-cairn_status fp_kept_steps(const fp_member *member, const char *run, uint64_t *first, uint64_t *end)
+cairn_status fp_kept_steps(const char *path, const char *name, const char *run, uint64_t *first,
+                           uint64_t *end)
 {
     fp_log *log = NULL;
-    cairn_status status = open_kept(member, run, &log);
+    cairn_status status = open_kept(path, name, run, &log);
 
     if (status == CAIRN_OK)
         status = fp_log_extent(log, first, end);
@@ -56,24 +59,79 @@ static cairn_status check_kept(fp_log *log, const char *name, uint64_t step)
         first, end - 1, step, lost ? "; a file of its log is missing or cut short" : "");
 }
 
-static cairn_status check_step(const cairn_subscriber *subscriber)
+cairn_status fp_check_kept(const char *path, const char *name, const char *run, uint64_t step)
 {
-    const fp_seek *seek = &subscriber->seek;
-    const char *name = subscriber->member.name;
     fp_log *log = NULL;
+    cairn_status status = open_kept(path, name, run, &log);
 
+    if (status == CAIRN_OK)
+        status = check_kept(log, name, step);
+    fp_log_close(log);
+    return status;
+}
+
+/* The log of a channel at another site is the gateway's to look at. */
+static cairn_status ask_gateway(cairn_subscriber *subscriber, fp_query_kind kind, cm_task *then,
+                                fp_query **query)
+{
+    const fp_member *member = &subscriber->member;
+    fp_query_spec spec = {member->gateway, member->path, kind, FP_LOOK_LIMIT, true, then};
+    parcel asked = fp_query_request(member->name);
+
+    parcel_put_text(&asked, subscriber->welcome->run);
+    if (kind == FP_ASK_STEP)
+        parcel_put_number(&asked, subscriber->seek.least);
+    return fp_query_start(member->node, &spec, &asked, query);
+}
+
+static bool has_extent(void *arg)
+{
+    return fp_query_is_over(((const cairn_subscriber *)arg)->seek.extent);
+}
+
+static void describe_extent(void *arg, char *out, size_t size)
+{
+    const cairn_subscriber *subscriber = arg;
+
+    fp_query_describe(subscriber->seek.extent, subscriber->member.name, out, size);
+}
+
+/* The question outlasts a call that times out, so that one with no time to wait gets there. */
+cairn_status fp_ask_kept_steps(cairn_subscriber *subscriber, double timeout, uint64_t *first,
+                               uint64_t *end)
+{
+    fp_seek *seek = &subscriber->seek;
+    parcel in;
+
+    if (seek->extent_for != subscriber->taken)
+        fp_query_drop(&seek->extent);
+    seek->extent_for = subscriber->taken;
+    if (!seek->extent)
+        CM_TRY(ask_gateway(subscriber, FP_ASK_KEPT, NULL, &seek->extent));
+    CM_TRY(fp_member_wait(&subscriber->member, has_extent, describe_extent, subscriber, timeout));
+
+    cairn_status status = fp_query_finish(&seek->extent, &in);
+
+    if (status == CAIRN_OK) {
+        *first = parcel_take_number(&in);
+        *end = parcel_take_number(&in);
+    }
+    return fp_query_conclude(&in, status);
+}
+
+static cairn_status check_step(cairn_subscriber *subscriber)
+{
+    fp_seek *seek = &subscriber->seek;
+    const fp_member *member = &subscriber->member;
+
+    if (seek->check)
+        return fp_query_finish(&seek->check, NULL);
     if (seek->least != seek->most)
         return cm_fail(CAIRN_INVALID,
                        "the ranks of a subscriber of channel \"%s\" must seek one step, not both "
                        "%" PRIu64 " and %" PRIu64,
-                       name, seek->least, seek->most);
-
-    cairn_status status = open_kept(&subscriber->member, subscriber->welcome->run, &log);
-
-    if (status == CAIRN_OK)
-        status = check_kept(log, name, seek->least);
-    fp_log_close(log);
-    return status;
+                       member->name, seek->least, seek->most);
+    return fp_check_kept(member->path, member->name, subscriber->welcome->run, seek->least);
 }
 
 /* A refusal's reason is this thread's last error. */
@@ -136,8 +194,12 @@ static void run(cm_task *task)
     fp_seek *seek = &subscriber->seek;
     fp_signal wish = {.kind = FP_SEEK, .step = seek->least, .count = seek->most};
 
-    if (!is_ready(subscriber))
+    if (!is_ready(subscriber) || (seek->check && !fp_query_is_over(seek->check)))
         return;
+    if (member->rank == 0 && member->gateway && !seek->check && seek->least == seek->most) {
+        fp_member_break(member, ask_gateway(subscriber, FP_ASK_STEP, task, &seek->check));
+        return;
+    }
     seek->passed_up = true;
     fp_member_break(member, member->rank ? fp_signal_to(member->parent, wish) : decide(subscriber));
 }
@@ -147,6 +209,13 @@ void fp_seek_advance(cairn_subscriber *subscriber)
     subscriber->seek.task.run = run;
     if (subscriber->seek.asked)
         cm_loop_defer(fp_loop(&subscriber->member), &subscriber->seek.task);
+}
+
+void fp_seek_stop(cairn_subscriber *subscriber)
+{
+    fp_query_drop(&subscriber->seek.check);
+    fp_query_drop(&subscriber->seek.extent);
+    cm_task_cancel(&subscriber->seek.task);
 }
 
 static void count_wish(cairn_subscriber *subscriber, int bit, uint64_t least, uint64_t most)

@@ -356,7 +356,7 @@ static bool has_slipped_away(const cairn_subscriber *subscriber, cairn_status st
     fp_card card;
 
     return (subscriber->log && subscriber->step < subscriber->log->card.first) ||
-           (status == CAIRN_UNREACHABLE &&
+           (status == CAIRN_UNREACHABLE && !subscriber->member.gateway &&
             fp_contact_read(subscriber->member.path, &card) == CAIRN_NOT_FOUND);
 }
 

@@ -94,11 +94,14 @@ typedef struct fp_seek {
     bool passed_up;
     bool answered; /* the caller's seek has been granted, or else has this refusal */
     cm_fault refusal;
-    bool has_moved; /* some seek has been granted */
+    bool has_moved;         /* some seek has been granted */
+    struct fp_query *check; /* the root's, to a gateway: whether the step is kept */
 
     /* The caller's alone. */
     bool unfinished;
     uint64_t step;
+    struct fp_query *extent; /* of the kept steps, from a call that timed out, */
+    uint64_t extent_for;     /* when it had taken this many steps */
 } fp_seek;
 
 enum {
@@ -257,9 +260,15 @@ void fp_seek_ask(cairn_subscriber *subscriber, uint64_t step);
 cairn_status fp_seek_signal(cairn_subscriber *subscriber, const fp_signal *signal, int child);
 /* Something that a seek may be waiting for has happened. */
 void fp_seek_advance(cairn_subscriber *subscriber);
-/* Looks at the disk, and needs no lock. CAIRN_NOT_FOUND if the run keeps no steps. */
-cairn_status fp_kept_steps(const fp_member *member, const char *run, uint64_t *first,
+void fp_seek_stop(cairn_subscriber *subscriber);
+/* These two look at the disk, and need no lock. CAIRN_NOT_FOUND if the run keeps no steps, or not
+ * that one. `name` is for messages. */
+cairn_status fp_kept_steps(const char *path, const char *name, const char *run, uint64_t *first,
                            uint64_t *end);
+cairn_status fp_check_kept(const char *path, const char *name, const char *run, uint64_t step);
+/* The first of them, for a subscriber that a gateway has welcomed. It waits. */
+cairn_status fp_ask_kept_steps(cairn_subscriber *subscriber, double timeout, uint64_t *first,
+                               uint64_t *end);
 
 /* search.c */
 

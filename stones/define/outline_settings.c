@@ -3,6 +3,7 @@
 
 #include "cm/base/settings.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -30,12 +31,12 @@ static cairn_status append(cm_arena *arena, const char **text, const char *more)
 static cairn_status append_pair(cm_arena *arena, const char **text, const outline *item)
 {
     const char *value = "";
-    char pair[256];
+    char pair[PATH_MAX + 128];
 
     CM_TRY(outline_text(item, &value));
     if (!item->key[0] || strpbrk(item->key, ",;= \t\r\n") || strpbrk(value, ",;="))
         return outline_fail(&item->key_at, "in a map, each setting is written \"name: value\"");
-    snprintf(pair, sizeof pair, "%.100s=%.100s", item->key, value);
+    snprintf(pair, sizeof pair, "%.100s=%.*s", item->key, PATH_MAX, value);
     CM_TRY(check_text(pair, &item->key_at));
     return append(arena, text, pair);
 }

@@ -25,7 +25,7 @@ void scope_release(scope *self);
 typedef enum recipe_value {
     RECIPE_PLAIN,
     RECIPE_CODE,    /* a text, or {function: NAME}; a plan also takes a name or {file: PATH} */
-    RECIPE_PATH,    /* a plan makes it absolute, unless it is "-" */
+    RECIPE_PATH,    /* a plan makes it absolute, unless it is "-" or a cairn:// name */
     RECIPE_ACTIONS, /* a list of definitions of filters, transforms and the like */
 } recipe_value;
 
@@ -41,11 +41,12 @@ typedef struct stone_maker {
     /* The first is the key that says that a stone is of this kind. A NULL name ends them. Every
      * kind also has `node` and `inputs`. */
     const recipe_key *keys;
-    bool source;   /* it takes no events */
-    bool sink;     /* it gives none */
-    bool outside;  /* it reads or writes outside the graph, so only overlays have it */
-    bool by_input; /* its body tells its inputs apart, and so is made anew if they change */
-    bool flushes;  /* it holds events back, and gives more when it is finished */
+    bool source;     /* it takes no events */
+    bool sink;       /* it gives none */
+    bool outside;    /* it reads or writes outside the graph, so only overlays have it */
+    bool may_be_far; /* what it reads may have a cairn:// name */
+    bool by_input;   /* its body tells its inputs apart, and so is made anew if they change */
+    bool flushes;    /* it holds events back, and gives more when it is finished */
 
     /* Checks the definition, and fills in what the recipe says that makers do. Unless the recipe is
      * `checking`, it compiles too. It has no lock, and changes nothing outside the body, which is

@@ -1,5 +1,7 @@
 #include "stones/ends/end.h"
 
+#include "cm/base/path.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -21,6 +23,10 @@ cairn_status end_create(recipe *from, size_t size, const char *dash, void **body
     if (!dash && strcmp(path, "-") == 0)
         return outline_fail(&from->main->at,
                             "%s needs a path; only JSON lines go through standard input and output",
+                            from->maker->keys[0].name);
+    if (cm_is_url(path) && !from->maker->may_be_far)
+        return outline_fail(&from->main->at,
+                            "%s needs a path; only subscribe takes a cairn:// name",
                             from->maker->keys[0].name);
 
     end_body *self = *body = calloc(1, size);

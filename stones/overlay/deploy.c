@@ -6,6 +6,7 @@
 #include "cm/base/log.h"
 #include "stones/control.h"
 #include "stones/overlay/difference.h"
+#include "stones/overlay/far.h"
 
 #include <stdio.h>
 
@@ -377,6 +378,8 @@ cairn_status cairn_overlay_deploy(const char *name, const cairn_plan *plan,
     deployment self = {.plan = plan, .changed = changed, .arg = arg};
 
     CM_NEED(name && plan);
+    if (overlay_far_for(name))
+        return overlay_far_for(name)->deploy(name, plan, changed, arg, timeout);
 
     cairn_status status = survey_open(&self.all, name, NULL);
 

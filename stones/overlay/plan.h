@@ -66,6 +66,10 @@ void plan_put(parcel *out, const cairn_plan *plan);
 cairn_plan *plan_take(parcel *in);
 /* Whether they say the same. */
 bool plan_equal(const cairn_plan *a, const cairn_plan *b);
+/* Gives `plan`, which has been in force, the snippets and parameters of one that is not trusted.
+ * CAIRN_DENIED, with a clause that says how, if they differ in anything else but the directory that
+ * their paths start at. After a failure `plan` is fit only to be freed. */
+cairn_status plan_graft(cairn_plan *plan, const cairn_plan *offered);
 
 /* The version of the running overlay that it was taken from, or 0. It is not sent or compared. */
 uint64_t plan_basis(const cairn_plan *plan);

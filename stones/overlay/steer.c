@@ -1,10 +1,34 @@
 /* Looking at a running overlay, and stopping it, from any process. */
+#include "cm/base/path.h"
 #include "cm/base/spelling.h"
 #include "stones/control.h"
+#include "stones/overlay/far.h"
 #include "stones/overlay/survey.h"
 #include "stones/report/draft.h"
 
 #define STIR_LIMIT 1.0 /* seconds; a node that is not stirred finds out for itself */
+
+static const overlay_far *far_overlays;
+
+void overlay_far_register(const overlay_far *far)
+{
+    far_overlays = far;
+}
+
+const overlay_far *overlay_far_for(const char *name)
+{
+    return cm_is_url(name) ? far_overlays : NULL;
+}
+
+static cairn_status need_local(const char *name)
+{
+    if (!cm_is_url(name))
+        return CAIRN_OK;
+    return cm_fail(CAIRN_DENIED,
+                   "a key may watch \"%s\" and change its snippets; it is stopped, frozen and "
+                   "thawed only at its own site",
+                   name);
+}
 
 static cairn_status begin(survey *self, const char *name)
 {
@@ -17,6 +41,8 @@ cairn_status cairn_overlay_plan(const char *name, cairn_plan **plan)
     survey all;
 
     CM_NEED(name && plan);
+    if (overlay_far_for(name))
+        return far_overlays->plan(name, plan);
 
     cairn_status status = begin(&all, name);
 
@@ -54,6 +80,7 @@ cairn_status cairn_overlay_stop(const char *name)
     survey all;
 
     CM_NEED(name);
+    CM_TRY(need_local(name));
 
     cairn_status status = begin(&all, name);
 
@@ -91,6 +118,7 @@ cairn_status cairn_overlay_remote(const char *name, const char *stone, cairn_rem
 
     CM_NEED(name && stone && remote);
     *remote = NULL;
+    CM_TRY(need_local(name));
 
     cairn_status status = begin(&all, name);
 
@@ -174,6 +202,8 @@ cairn_status cairn_report_overlay(const char *name, cairn_report **report, doubl
 
     CM_NEED(name && report);
     *report = NULL;
+    if (overlay_far_for(name))
+        return far_overlays->report(name, report, timeout);
 
     cairn_status status = begin(&all, name);
 

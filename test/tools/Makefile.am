@@ -3,6 +3,7 @@ COMMAND_TESTS += test/tools/test_bench test/tools/test_replay
 COMMAND_TESTS += test/tools/test_check test/tools/test_records
 COMMAND_TESTS += test/tools/test_deploy test/tools/test_run test/tools/test_watch
 COMMAND_TESTS += test/tools/test_derive test/tools/test_subscribers test/tools/test_gateway
+COMMAND_TESTS += test/tools/test_afar
 check_PROGRAMS += $(COMMAND_TESTS)
 
 COMMAND_SUPPORT = test/tools/support.c test/tools/support.h
@@ -25,6 +26,8 @@ test_tools_test_replay_SOURCES = test/tools/test_replay.c $(COMMAND_SUPPORT)
 test_tools_test_replay_LDADD = $(COMMAND_TEST_LIBS)
 
 JOB_SUPPORT = test/tools/jobs.c test/tools/jobs.h $(COMMAND_SUPPORT)
+test_tools_test_afar_SOURCES = test/tools/test_afar.c $(JOB_SUPPORT)
+test_tools_test_afar_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_deploy_SOURCES = test/tools/test_deploy.c $(JOB_SUPPORT)
 test_tools_test_deploy_LDADD = $(COMMAND_TEST_LIBS)
 test_tools_test_derive_SOURCES = test/tools/test_derive.c $(JOB_SUPPORT)
@@ -52,3 +55,7 @@ TESTS += $(DEMO_TESTS)
 endif
 endif
 EXTRA_DIST += $(PROJECT_TESTS) $(DEMO_TESTS) test/tools/demo_support.sh
+
+check_PROGRAMS += test/remote/test_asking
+TESTS += test/remote/test_asking
+test_remote_test_asking_LDADD = test/remote/libsites.la $(SIDE_LIBS)

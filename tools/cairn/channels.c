@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 typedef struct walk {
@@ -29,13 +30,28 @@ static size_t length_without_suffix(const char *operand)
     return length;
 }
 
+bool is_remote(const char *operand)
+{
+    return strncasecmp(operand, "cairn://", strlen("cairn://")) == 0;
+}
+
+char *channel_named(const char *operand)
+{
+    char *name;
+
+    if (is_remote(operand))
+        return format_text("%s", operand);
+    (void)find_channel(operand, &name, &(cairn_channel_info){0});
+    return name;
+}
+
 cairn_status find_channel(const char *operand, char **name, cairn_channel_info *info)
 {
     size_t stem = length_without_suffix(operand);
     cairn_status status = cairn_channel_inspect(operand, info);
 
     *name = format_text("%s", operand);
-    if (status != CAIRN_OK && operand[stem]) {
+    if (status != CAIRN_OK && operand[stem] && !is_remote(operand)) {
         (*name)[stem] = '\0';
         status = cairn_channel_inspect(*name, info);
     }

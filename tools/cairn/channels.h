@@ -6,6 +6,11 @@
 
 #include <jansson.h>
 
+/* Whether it is a cairn:// name. */
+bool is_remote(const char *operand);
+/* The name, for the caller to free, that find_channel would give. It asks no gateway. */
+char *channel_named(const char *operand);
+
 /* Inspects the channel that `operand` is the name, the contact record or the log of. Whatever the
  * status, `*name` is for the caller to free. */
 cairn_status find_channel(const char *operand, char **name, cairn_channel_info *info);

@@ -1,5 +1,6 @@
 #include "deploy.h"
 
+#include "channels.h"
 #include "command.h"
 #include "overlays.h"
 #include "text.h"
@@ -16,6 +17,9 @@ const char deploy_help[] =
     "force. If any node cannot compile its part, nothing changes. OVERLAY is the path of the "
     "file,\n"
     "unless \"cairn run --name\" gave another.\n"
+    "\n"
+    "OVERLAY, CHANNEL and --name may be cairn://HOST:PORT/NAME, with a key in CAIRN_KEY that may\n"
+    "deploy. In an overlay, that can change only snippets and their parameters.\n"
     "\n"
     "These edit the plan that is in force. They may be repeated, and take effect together:\n"
     "  --snippet STONE=FILE     give a stone, or a named snippet, the code in FILE; - is stdin\n"
@@ -150,6 +154,10 @@ static void parse_options(deployment *d, int argc, char **argv)
             d->steps[d->step_count++] = parse_step((step_kind)option);
     }
     d->file = take_operand(argc, argv, "an overlay");
+    if (d->step_count == 0 && is_remote(d->file))
+        wrong_call("deploy",
+                   "say what to deploy to %s: --snippet or --set, or a FILE before --name",
+                   d->file);
     if (!d->name)
         d->name = d->file;
     check_steps(d);

@@ -194,11 +194,7 @@ cairn_status deploy_to_channel(int argc, char **argv, deploy_report *report)
 
     parse_options(&self, argc, argv);
 
-    cairn_channel_info info;
-    char *channel;
-
-    (void)find_channel(take_operand(argc, argv, "a channel"), &channel, &info);
-
+    char *channel = channel_named(take_operand(argc, argv, "a channel"));
     char *settings = format_text("timeout=%.6f", self.timeout);
     cairn_status status =
         self.given[DERIVATIONS]

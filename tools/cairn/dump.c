@@ -201,7 +201,7 @@ static int dump_source(dump *job, const char *source)
         result = dump_channel(job, name);
     else if (!missing && S_ISREG(file.st_mode))
         result = dump_file(job, source);
-    else if (missing && status == CAIRN_NOT_FOUND)
+    else if (missing && status == CAIRN_NOT_FOUND && !is_remote(source))
         result = complain("cannot open the file \"%s\" (%s), and %s", source, strerror(missing),
                           cairn_last_error());
     else

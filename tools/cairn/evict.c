@@ -55,16 +55,18 @@ int evict_command(int argc, char **argv)
 {
     static const struct option options[] = {{"reason", required_argument, NULL, 'r'}, LAST_OPTIONS};
     cairn_channel_report *report;
-    cairn_channel_info info;
     const char *reason = NULL;
-    char *name;
 
     while (next_option(argc, argv, options, help) != -1)
         take_once(&reason, "evict", "reason");
     if (argc - optind != 2)
         wrong_call("evict", "name a channel, and one of its subscribers");
-    (void)find_channel(argv[optind], &name, &info);
+    if (is_remote(argv[optind]))
+        return complain(
+            "no key can evict a subscriber of \"%s\"; do that at the channel's own site",
+            argv[optind]);
 
+    char *name = channel_named(argv[optind]);
     int status = cairn_report_channel(name, &report) == CAIRN_OK
                      ? evict_matching(name, report, argv[optind + 1], reason)
                      : complain("%s", cairn_last_error());

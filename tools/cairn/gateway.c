@@ -19,6 +19,8 @@ static const char help[] =
     "the last part of CHANNEL unless it is given. \"cairn key\" says who may come.\n"
     "\n"
     "A CHANNEL that is itself cairn://HOST:PORT/NAME crosses once for all subscribers here.\n"
+    "One that is an overlay, as \"cairn top\" would name it, is served for top, graph and deploy,\n"
+    "and so is each channel that it publishes.\n"
     "\n"
     "  --port PORT       listen on this TCP port; 0 takes any free one\n"
     "  --dial HOST:PORT  call a gateway at the other site that has --meet, and serve through it\n"

@@ -1,3 +1,4 @@
+#include "channels.h"
 #include "command.h"
 #include "overlays.h"
 #include "text.h"
@@ -14,6 +15,7 @@ static const char help[] =
     "\n"
     "Draws an overlay for Graphviz, in DOT: as it is now if it is running, or else as its file\n"
     "describes it. OVERLAY is the path of that file, unless \"cairn run --name\" gave another.\n"
+    "One that is running may be cairn://HOST:PORT/NAME, with a key in CAIRN_KEY.\n"
     "\n"
     "  --file  draw the file, even if the overlay is running\n"
     "  --svg   write SVG, through Graphviz's dot\n"
@@ -64,7 +66,7 @@ static cairn_report *report_on(const char *overlay, bool file_only)
     cairn_status status =
         file_only ? CAIRN_NOT_FOUND : cairn_report_overlay(overlay, &report, PATIENCE);
 
-    if (status == CAIRN_NOT_FOUND)
+    if (status == CAIRN_NOT_FOUND && (file_only || !is_remote(overlay)))
         return report_file(overlay);
     if (status != CAIRN_OK)
         complain_of_library(NULL);

@@ -60,10 +60,12 @@ static int run(int argc, char **argv, const struct option *options, const char *
         wrong_call(argv[0], "name the channel to read, and the one to write");
     job.most = steps ? parse_steps(argv[0], steps) : UINT64_MAX;
     job.rate = rate ? parse_rate(argv[0], rate) : 0;
+    if (is_remote(argv[optind + 1]))
+        wrong_call(argv[0], "%s is at another site, and a key only reads; write to a path",
+                   argv[optind + 1]);
 
-    char *from;
+    char *from = channel_named(argv[optind]);
 
-    (void)find_channel(argv[optind], &from, &(cairn_channel_info){0});
     job.from = from;
     job.to = argv[optind + 1];
 

@@ -35,6 +35,8 @@ static cairn_status read_stream(FILE *file, const char *path, size_t limit, char
 
 cairn_status plan_read_file(const char *path, size_t limit, char **text, size_t *size)
 {
+    CM_TRY(cm_need_path(path));
+
     FILE *file = fopen(path, "re");
 
     if (!file) {
@@ -137,7 +139,7 @@ static cairn_status settle_paths(outline *owner, outline *paths, void *plan)
     for (size_t i = 0; i < outline_length(paths); i++) {
         outline *path = (outline *)outline_at(paths, i);
 
-        if (path->text[0] && strcmp(path->text, "-") != 0)
+        if (path->text[0] && strcmp(path->text, "-") != 0 && !cm_is_url(path->text))
             CM_TRY(point_at(path, make_absolute(plan, path->text, &path->text)));
     }
     return CAIRN_OK;

@@ -94,6 +94,11 @@ cairn_status plan_expand(const cairn_plan *plan, const outline *definition, cm_a
 /* Refuses C text whose lines YAML has joined. */
 cairn_status plan_need_lines(const outline *text);
 
+/* travel.c */
+
+/* A part, other than stones and snippets, in which they differ, such as "links"; or NULL. */
+const char *plan_frame_difference(const cairn_plan *a, const cairn_plan *b);
+
 /* links.c */
 
 /* Adds the links that a text such as "a -> b, c" stands for; if it fails, none. */

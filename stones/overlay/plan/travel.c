@@ -136,11 +136,23 @@ static bool nodes_equal(const outline *a, const outline *b)
     return outline_equal(a, b) && strcmp(a->items[0].key, b->items[0].key) == 0;
 }
 
+const char *plan_frame_difference(const cairn_plan *a, const cairn_plan *b)
+{
+    if (!outline_equal(&a->types, &b->types) || !added_types_equal(a, b))
+        return "types";
+    if (!outline_equal(&a->functions, &b->functions))
+        return "functions";
+    if (!outline_equal(&a->settings, &b->settings))
+        return "settings";
+    if (!nodes_equal(plan_nodes(a), plan_nodes(b)))
+        return "nodes";
+    if (!links_equal(&a->links, &b->links))
+        return "links";
+    return outline_equal(&a->slips, &b->slips) ? NULL : "keys";
+}
+
 bool plan_equal(const cairn_plan *a, const cairn_plan *b)
 {
-    return outline_equal(&a->types, &b->types) && added_types_equal(a, b) &&
-           outline_equal(&a->functions, &b->functions) && outline_equal(&a->slips, &b->slips) &&
-           outline_equal(&a->settings, &b->settings) && nodes_equal(plan_nodes(a), plan_nodes(b)) &&
-           outline_equal(&a->snippets.map, &b->snippets.map) &&
-           outline_equal(&a->stones.map, &b->stones.map) && links_equal(&a->links, &b->links);
+    return !plan_frame_difference(a, b) && outline_equal(&a->snippets.map, &b->snippets.map) &&
+           outline_equal(&a->stones.map, &b->stones.map);
 }

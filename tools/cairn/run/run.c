@@ -1,4 +1,5 @@
 /* `cairn run`: which nodes this process is to start. */
+#include "../channels.h"
 #include "../command.h"
 #include "../overlays.h"
 #include "../text.h"
@@ -75,6 +76,8 @@ static void parse_options(request *r, int argc, char **argv)
     r->spec.file = take_operand(argc, argv, "an overlay file");
     if (!r->spec.overlay)
         r->spec.overlay = r->spec.file;
+    if (is_remote(r->spec.overlay))
+        wrong_call("run", "%s is at another site, and runs only there", r->spec.overlay);
     if (!*r->spec.overlay)
         wrong_call("run", "an overlay's name is a path, and cannot be empty");
     if (r->supervisor >= 0 && r->name_count != 1)

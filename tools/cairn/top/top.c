@@ -18,6 +18,7 @@ static const char help[] =
     "nodes, or the rates, lags and stalls of a live channel's subscribers. It goes on until that\n"
     "ends or q is pressed. If the output is no terminal, it prints one table.\n"
     "OVERLAY is the path of the overlay's file, unless \"cairn run --name\" gave another.\n"
+    "Either may be cairn://HOST:PORT/NAME, with a key in CAIRN_KEY.\n"
     "\n"
     "  --once               print one table\n"
     "  --interval TIME      the time between reports (default: 1s, or 250ms for one table)\n"
@@ -116,8 +117,12 @@ static cairn_status take_sample(watch *w)
 static cairn_status take_first_sample(watch *w)
 {
     cairn_channel_info info;
+    cairn_status status = w->overlay ? find_channel(w->overlay, &w->channel, &info) : CAIRN_OK;
 
-    if (w->overlay && find_channel(w->overlay, &w->channel, &info) != CAIRN_OK) {
+    /* A gateway says if it is an overlay. */
+    if (status != CAIRN_OK && status != CAIRN_WRONG_TYPE && is_remote(w->overlay))
+        return status;
+    if (status != CAIRN_OK) {
         free(w->channel);
         w->channel = NULL;
     }
@@ -225,7 +230,7 @@ int top_command(int argc, char **argv)
     int exit_status =
         status == CAIRN_OK || status == CAIRN_END ? EXIT_SUCCESS : complain_of_library(NULL);
 
-    if (status == CAIRN_NOT_FOUND && w.overlay && !w.channel)
+    if (status == CAIRN_NOT_FOUND && w.overlay && !w.channel && !is_remote(w.overlay))
         complain("nor is there a channel of that name; \"cairn ls\" lists those that there are");
 
     cairn_remote_close(w.remote);
