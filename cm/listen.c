@@ -178,8 +178,8 @@ static void resume_accepting(cm_timer *timer)
 
 static bool drop_oldest(cm_listener *listener, bool vouched, cm_time grace)
 {
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a stranger leaves the list before it is freed
     cm_list_each (at, &listener->strangers) {
-        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a stranger leaves the list before it is freed
         stranger *guest = CM_OWNER(at, stranger, link);
 
         if (listener->manager->loop.now < guest->limit.due - HANDSHAKE_LIMIT + grace)

@@ -363,7 +363,7 @@ static cairn_status identify(const char *state, const char *key, uint64_t *id)
     if (wanted.working > 1)
         return cm_fail(CAIRN_INVALID, "%zu keys are named \"%s\", so give the id of one",
                        wanted.working, key);
-    return wanted.working || wanted.revoked ? CAIRN_OK : CAIRN_NOT_FOUND;
+    return wanted.working || wanted.revoked ? CAIRN_OK : fp_key_read(key, &held);
 }
 
 cairn_status cairn_key_revoke(const char *state, const char *key, char id[CAIRN_KEY_ID_SIZE])

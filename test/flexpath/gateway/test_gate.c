@@ -214,10 +214,10 @@ static void a_gateway_cannot_reach_its_guests_stones(void)
     scene at = set_up(NULL);
     pair ends = enter(at.guest, at.address, "a.key", "heat");
     cm_frame open = {.kind = CM_FRAME_OPEN};
-    char frame[sizeof open + 8] = "";
+    char frame[sizeof open + 9] = "";
 
     memcpy(frame, &open, sizeof open);
-    memcpy(frame + sizeof open, "somebody", 8);
+    memcpy(frame + sizeof open, "somebody", 9);
     assert_ok(cm_conn_receive(ends.near->stream->conn, frame, sizeof frame));
     assert_int_equal(at.guest->ends.count, 1);
 }

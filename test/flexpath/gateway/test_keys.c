@@ -147,6 +147,9 @@ static void a_key_is_revoked_by_id_name_or_file(void)
     assert_ok(cairn_key_revoke(NULL, "a.key", id));
     assert_string_equal(id, ids[1]);
     assert_status(cairn_key_revoke(NULL, "b.key", id), CAIRN_NOT_FOUND);
+    save("b.key", "", false);
+    assert_status(cairn_key_revoke(NULL, "b.key", id), CAIRN_INVALID);
+    assert_error_holds("is not a key");
     assert_status(cairn_key_list(NULL, count_working, &working), CAIRN_CORRUPT);
     assert_int_equal(working, 3);
 }
