@@ -136,8 +136,9 @@ typedef struct cm_driver {
     /* Makes progress, and gives up to `room` completions. It is called in a spin, so it should make
      * no system call that it can avoid. `woken` says that one of `fds` has been readable. */
     size_t (*poll)(cm_device *device, cm_completion *completions, size_t room, bool woken);
-    /* We are about to sleep. Returns false if there may be work already. The device is polled once
-     * more after this, so completions that came just before need not make a descriptor readable. */
+    /* Needed only with `fds`. We are about to sleep. Returns false if there may be work already.
+     * The device is polled once more after this, so completions that came just before need not make
+     * a descriptor readable. */
     bool (*arm)(cm_device *device);
 } cm_driver;
 

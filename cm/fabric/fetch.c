@@ -11,6 +11,7 @@ enum {
     BOUNCE = 512 << 10,
     BOUNCES = 3, /* on their way at a time */
     LARGEST_READ = 1 << 30,
+    COMPANY_READ = 1 << 20, /* a peer that must keep polling is reminded after so much */
 };
 
 struct fabric_fetch {
@@ -202,6 +203,8 @@ static cairn_status aim(fabric_link *link, fabric_fetch *fetch, fabric_read *rea
     cm_region *region = NULL;
 
     size = CM_MIN(size, fabric->device->max_read);
+    if (link->peer_needs_company)
+        size = CM_MIN(size, COMPANY_READ);
     if (direct)
         cm_buffer_hold(target.buffer);
     else

@@ -9,7 +9,7 @@
 
 #define SHORTEST_NAP (20 * CM_MICROSECOND)
 #define LONGEST_NAP (100 * CM_MILLISECOND)
-#define QUIET_SPELL (20 * CM_MILLISECOND)
+#define QUIET_SPELL (300 * CM_MICROSECOND)
 
 enum {
     NAP_SHARE = 8, /* a nap is this fraction of the quiet before it */

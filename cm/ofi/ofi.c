@@ -3,13 +3,11 @@
 
 #include "cm/base/list.h"
 
-#include <dlfcn.h>
 #include <rdma/fi_cm.h>
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
 #include <rdma/fi_rma.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,35 +73,14 @@ static bool succeeds(ofi_device *self, const char *call, ssize_t result)
 #define CLOSE(object)                                                                              \
     ((object) && fi_close(&(object)->fid) == 0 ? (void)((object) = NULL) : (void)0)
 
-/* cxi, efa and psm2 have no descriptor to wait on; some say so only when it is asked for. */
-static bool open_queue(ofi_device *self)
-{
-    struct fi_cq_attr wish = {
-        .size = QUEUE_SIZE, .format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
-    const char *provider = self->info->fabric_attr->prov_name;
-    /* These would start a thread of their own to feed the descriptor, or never feed it. */
-    bool is_costly = strncmp(provider, "psm", 3) == 0 || strcmp(provider, "shm") == 0;
-
-    if (!is_costly && fi_cq_open(self->domain, &wish, &self->queue, NULL) == 0) {
-        struct fid *queue = &self->queue->fid;
-        int tried = fi_control(queue, FI_GETWAIT, &self->base.fds[0]) == 0
-                        ? fi_trywait(self->fabric, &queue, 1)
-                        : -FI_ENOSYS;
-
-        self->base.fd_count = tried == 0 || tried == -FI_EAGAIN;
-        if (self->base.fd_count)
-            return true;
-        fi_close(queue);
-    }
-    self->queue = NULL;
-    wish.wait_obj = FI_WAIT_NONE;
-    return CALL(self, fi_cq_open, self->domain, &wish, &self->queue, NULL);
-}
-
+/* The queue has no descriptor to wait on, so peers ring. cxi, efa and psm2 may offer none, that of
+ * net is always readable, and the others pay for theirs with system calls on every message. */
 static bool open_endpoint(ofi_device *self)
 {
     struct fi_info *info = self->info;
     struct fi_av_attr table = {.type = info->domain_attr->av_type};
+    struct fi_cq_attr queue = {
+        .size = QUEUE_SIZE, .format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_NONE};
     cm_device *device = &self->base;
 
     device->address_size = sizeof device->address;
@@ -114,36 +91,12 @@ static bool open_endpoint(ofi_device *self)
     return CALL(self, fi_fabric, info->fabric_attr, &self->fabric, NULL) &&
            CALL(self, fi_domain, self->fabric, info, &self->domain, NULL) &&
            CALL(self, fi_av_open, self->domain, &table, &self->addresses, NULL) &&
-           open_queue(self) && CALL(self, fi_endpoint, self->domain, info, &self->endpoint, NULL) &&
+           CALL(self, fi_cq_open, self->domain, &queue, &self->queue, NULL) &&
+           CALL(self, fi_endpoint, self->domain, info, &self->endpoint, NULL) &&
            CALL(self, fi_ep_bind, self->endpoint, &self->addresses->fid, 0) &&
            CALL(self, fi_ep_bind, self->endpoint, &self->queue->fid, FI_TRANSMIT | FI_RECV) &&
            CALL(self, fi_enable, self->endpoint) &&
            CALL(self, fi_getname, &self->endpoint->fid, device->address, &device->address_size);
-}
-
-static bool is_libfabrics(const struct sigaction *action)
-{
-    Dl_info code;
-
-    return dladdr((void *)action->sa_sigaction, &code) && strstr(code.dli_fname, "/libfabric");
-}
-
-/* The shm provider installs handlers with its first endpoint, and cannot be told not to. */
-static bool open_without_handlers(ofi_device *self)
-{
-    struct sigaction before[SIGSYS + 1] = {0}, after;
-
-    for (int number = 1; number <= SIGSYS; number++)
-        sigaction(number, NULL, &before[number]);
-
-    bool opened = open_endpoint(self);
-
-    for (int number = 1; number <= SIGSYS; number++) {
-        if (sigaction(number, NULL, &after) == 0 && is_libfabrics(&after) &&
-            !is_libfabrics(&before[number]))
-            sigaction(number, &before[number], NULL);
-    }
-    return opened;
 }
 
 /* With FI_MR_ENDPOINT this may fail until the regions have gone; closing tries again. */
@@ -186,7 +139,7 @@ static cm_device *ofi_open(const cm_card_wish *wish, const cm_card *card,
     }
     cm_list_init(&self->peers);
     cm_list_init(&self->stuck);
-    if (open_without_handlers(self))
+    if (open_endpoint(self))
         return &self->base;
     snprintf(error, CM_DEVICE_ERROR_MAX, "%.30s on %.30s does not open (%.100s)", card->kind,
              card->name, self->base.error);
@@ -370,14 +323,6 @@ static size_t ofi_poll(cm_device *device, cm_completion *completions, size_t roo
     return count;
 }
 
-static bool ofi_arm(cm_device *device)
-{
-    ofi_device *self = ofi_of(device);
-    struct fid *queue = &self->queue->fid;
-
-    return exiting || self->has_failed || fi_trywait(self->fabric, &queue, 1) != -FI_EAGAIN;
-}
-
 CM_DRIVER = {
     .version = CM_DRIVER_VERSION,
     .list = ofi_list,
@@ -392,5 +337,4 @@ CM_DRIVER = {
     .receive = ofi_receive,
     .read = ofi_read,
     .poll = ofi_poll,
-    .arm = ofi_arm,
 };

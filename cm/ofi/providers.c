@@ -76,7 +76,8 @@ static size_t rank_of(const struct fi_info *info, const cm_card_wish *wish)
 {
     const char *provider = info->fabric_attr->prov_name;
 
-    if (!provider || !info->domain_attr->name)
+    /* libfabric's shm installs signal handlers, and reaches no peer that ours does not. */
+    if (!provider || !info->domain_attr->name || strcmp(provider, "shm") == 0)
         return SIZE_MAX;
     if (is_hardware(info))
         return index_in(on_hardware, COUNT(on_hardware), provider);
