@@ -22,6 +22,7 @@ cairn_status fp_census_rows(const fp_census *census, fp_statuses *statuses)
         memcpy(row, census->rows + i * sizeof *row, sizeof *row);
         row->subscription[sizeof row->subscription - 1] = '\0';
         row->peer[sizeof row->peer - 1] = row->flow[sizeof row->flow - 1] = '\0';
+        row->transport[sizeof row->transport - 1] = row->why[sizeof row->why - 1] = '\0';
         row->stalled_seconds = row->stalled_seconds > 0 ? CM_MIN(row->stalled_seconds, 1e12) : 0;
     }
     return CAIRN_OK;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 
 /* A peer that is there reads what was pushed sooner than this. */
 #define PUSH_GRACE (20 * CM_MILLISECOND)
@@ -12,13 +13,21 @@ enum {
     COPY_SIZE = 16 << 10,
 };
 
-/* If the peer has gone, the input will tell that after its last note. */
+static bool has_unread(const cm_socket *socket)
+{
+    int bytes = 0;
+
+    return ioctl(socket->fd, FIONREAD, &bytes) == 0 && bytes > 0;
+}
+
+/* If the peer has gone, the input will tell that after its last note. That is read first, since a
+ * write would make the peer's kernel drop what it has yet to send. */
 static cairn_status write_notes(fabric_link *link)
 {
     fabric_tape *out = &link->notes_out;
     size_t left = fabric_tape_left(out), moved = 0;
 
-    if (left) {
+    if (left && (link->mute || !has_unread(link->base.socket))) {
         struct iovec rest = {out->bytes.at + out->start, left};
 
         link->mute = link->mute || cm_socket_write(link->base.socket, &rest, 1, &moved) != CAIRN_OK;
@@ -55,6 +64,7 @@ static cairn_status take_note(fabric_link *link, fabric_record note, const char 
 {
     uint32_t counts[2];
 
+    link->mute |= note.kind == FABRIC_COPY || note.kind == FABRIC_PUSH_COPY;
     if (note.kind == FABRIC_ASLEEP && note.size == sizeof counts) {
         memcpy(counts, body, sizeof counts);
         on_asleep(link, counts[0], counts[1]);
@@ -108,10 +118,10 @@ static void on_socket(cm_watch *watch, uint32_t events)
 {
     fabric_link *link = CM_OWNER(watch, fabric_link, watch);
 
-    if (events & EPOLLOUT)
-        fabric_check(link, write_notes(link));
     if (events & ~(uint32_t)EPOLLOUT)
         fabric_check(link, read_notes(link));
+    if (events & EPOLLOUT)
+        fabric_check(link, write_notes(link));
 }
 
 cairn_status fabric_notes_start(fabric_link *link)

@@ -30,6 +30,7 @@ static cairn_subscriber_status status_of(const fp_mark *mark, const cairn_store_
 cairn_subscriber_status fp_feed_status(const fp_feed *feed)
 {
     const cairn_store_reader *place = fp_feed_place(feed);
+    const cm_stream *stream = bridge_stream(feed->subscriber);
     const fp_hand *hand = &feed->hand;
     uint64_t end = feed->publisher->store->next;
     cairn_subscriber_status status = status_of(feed->mark, place);
@@ -44,6 +45,11 @@ cairn_subscriber_status fp_feed_status(const fp_feed *feed)
     status.queued = less(fp_feed_announced(feed), fp_feed_finished(feed));
     status.bytes = feed->bytes;
     snprintf(status.peer, sizeof status.peer, "%s", feed->peer);
+    if (stream && cm_stream_transport(stream)) {
+        snprintf(status.transport, sizeof status.transport, "%s",
+                 cm_stream_transport(stream)->name);
+        snprintf(status.why, sizeof status.why, "%s", cm_stream_why(stream));
+    }
     if (fp_is_lossy(&feed->mark->terms)) {
         status.lag = less(end, CM_MAX(feed->first, hand->reached));
         status.missed = less(hand->skipped, less(hand->step, end));

@@ -28,7 +28,7 @@ static const cairn_field stone_fields[] = {
 
 static const cairn_field link_fields[] = {
     FIELD(link, from),   FIELD(link, to),        FIELD(link, port),
-    FIELD(link, errors), FIELD(link, transport),
+    FIELD(link, errors), FIELD(link, transport), FIELD(link, why),
 };
 
 static const cairn_field counter_fields[] = {
@@ -111,6 +111,7 @@ void report_add_link(report_draft *draft, cairn_link_report link)
     own(draft, &link.from);
     own(draft, &link.to);
     own(draft, &link.transport);
+    own(draft, &link.why);
     keep(draft, CM_PUSH(&draft->links, link));
 }
 

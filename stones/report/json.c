@@ -63,9 +63,9 @@ static json_t *link_at(const cairn_report *report, size_t index)
 {
     const cairn_link_report *link = &report->links[index];
 
-    return json_pack("{so so so sb so}", "from", text_of(link->from), "to", text_of(link->to),
+    return json_pack("{so so so sb so so}", "from", text_of(link->from), "to", text_of(link->to),
                      "port", count_of(link->port), "errors", link->errors, "transport",
-                     text_of(link->transport));
+                     text_of(link->transport), "why", text_of(link->why));
 }
 
 static json_t *counter_at(const cairn_report *report, size_t index)

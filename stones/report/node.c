@@ -23,12 +23,15 @@ static void add_link(report_draft *draft, const cairn_stone *from, const cairn_s
 {
     const wire *lane = to->destroyed ? NULL : (wire *)stand_in_lane(to, from->identity);
     const cm_transport *transport = lane ? lane->transport : bridge_transport(to);
+    const cm_stream *stream = lane ? lane->stream : bridge_stream(to);
     char from_name[32], to_name[32];
 
     if (!to->destroyed)
-        report_add_link(draft, (cairn_link_report){name_of(from, from_name), name_of(to, to_name),
-                                                   port == SIZE_MAX ? 0 : port, port == SIZE_MAX,
-                                                   transport ? transport->name : NULL});
+        report_add_link(draft,
+                        (cairn_link_report){name_of(from, from_name), name_of(to, to_name),
+                                            port == SIZE_MAX ? 0 : port, port == SIZE_MAX,
+                                            transport ? transport->name : NULL,
+                                            transport && stream ? cm_stream_why(stream) : NULL});
 }
 
 static void add_stone(report_draft *draft, cairn_stone *stone, const char *node)

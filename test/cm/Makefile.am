@@ -21,3 +21,5 @@ check_PROGRAMS += test/cm/test_placement
 TESTS += test/cm/test_placement
 test_cm_test_placement_LDADD = $(SOLO_LIBS)
 endif
+
+include test/fabric/Makefile.am

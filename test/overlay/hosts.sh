@@ -80,6 +80,7 @@ done
 feed 1 500
 await has_lines 500
 steer top hosts.yaml --json | grep -o '"transport": *"tcp"' | wc -l | grep -x 2
+steer top hosts.yaml --interval 10ms | grep ' > .*: tcp, because .*another host'
 
 # A change of links drains the overlay, after which the edge knows that no event is on its way.
 sed -i 's/^links:/  bin: {terminal: return 0;, node: edge}\n&\n  - in.errors -> bin/' hosts.yaml

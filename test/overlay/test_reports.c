@@ -34,9 +34,9 @@ static cairn_report *make_report(uint64_t version)
                      (cairn_stone_report){"pick", "edge", "router", 9, 7, 2, 3, 96, 1.25,
                                           "room in \"sum\"", "division by zero", true, false});
     report_add_stone(&draft, (cairn_stone_report){.name = "sum", .node = "hub", .kind = "window"});
-    report_add_link(&draft, (cairn_link_report){"pick", "sum", 0, false, "shm"});
-    report_add_link(&draft, (cairn_link_report){"pick", "pick", 1, false, NULL});
-    report_add_link(&draft, (cairn_link_report){"sum", "pick", 0, true, NULL});
+    report_add_link(&draft, (cairn_link_report){"pick", "sum", 0, false, "shm", "it is near"});
+    report_add_link(&draft, (cairn_link_report){"pick", "pick", 1, false, NULL, NULL});
+    report_add_link(&draft, (cairn_link_report){"sum", "pick", 0, true, NULL, NULL});
     report_add_counter(&draft, (cairn_counter_report){"edge", "sleeps", 5});
     report_add_counter(&draft, (cairn_counter_report){"edge", "bytes_sent", UINT64_MAX});
     report_add_counter(&draft, (cairn_counter_report){"hub", "sleeps", 6});
@@ -127,7 +127,7 @@ static void json_has_every_member_on_one_line(void **state UNUSED)
                "\"waiting_for\": \"room in \\\"sum\\\"\", \"last_error\": \"division by zero\", "
                "\"frozen\": true, \"ended\": false}");
     assert_has(text, "{\"from\": \"pick\", \"to\": \"sum\", \"port\": 0, \"errors\": false, "
-                     "\"transport\": \"shm\"}");
+                     "\"transport\": \"shm\", \"why\": \"it is near\"}");
     assert_has(text, "\"name\": \"bytes_sent\", \"value\": \"18446744073709551615\"}");
     free(text);
 }

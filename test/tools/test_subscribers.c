@@ -32,7 +32,9 @@ static void top_shows_a_subscriber_and_evict_sends_it_away(void **state UNUSED)
     assert_contains(
         out,
         " 1  csym  all         0        0      2       0    3       3       0%  reading  process ");
+    assert_contains(out, "\nTRANSPORTS\n1: shm, because it is on this host\n");
     CAIRN(0, "top", "he\"at", "--json");
+    assert_json("subscribers/0/transport", "'shm'");
     assert_json("step", "5");
     assert_json("subscribers/0/subscription", "'csym'");
     assert_json("subscribers/0/lag", "3");

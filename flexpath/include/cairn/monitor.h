@@ -35,6 +35,8 @@ typedef struct cairn_subscriber_status {
     uint64_t queued;           /* steps that it has been told of, and has not finished */
     uint64_t bytes;            /* sent or lent to it */
     double stalled_seconds;    /* for which the publisher has waited for it */
+    /* Between the two sides' ranks 0, such as "ofi", and why. Other ranks leave both empty. */
+    char transport[16], why[400];
 } cairn_subscriber_status;
 
 typedef struct cairn_channel_report {

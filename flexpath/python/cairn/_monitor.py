@@ -25,6 +25,8 @@ class SubscriberStatus:
     queued: int
     bytes: int
     stalled_seconds: float
+    transport: str
+    why: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,10 +9,11 @@ static PyObject *describe_status(const void *all, size_t index)
     const cairn_subscriber_status *it = (const cairn_subscriber_status *)all + index;
     const size_t counts[] = {it->every, it->finished, it->missed, it->lag, it->queued, it->bytes};
 
-    return Py_BuildValue("(KsiNNN)Nd", (unsigned long long)it->id,
+    return Py_BuildValue("(KsiNNN)NdNN", (unsigned long long)it->id,
                          cairn_subscriber_state_name(it->state), it->ranks,
                          str_of(it->subscription), str_of(it->peer), str_of(it->flow),
-                         tuple_of(counts, COUNT(counts)), it->stalled_seconds);
+                         tuple_of(counts, COUNT(counts)), it->stalled_seconds,
+                         str_of(it->transport), str_of(it->why));
 }
 
 static PyObject *describe_report(cairn_status status, cairn_channel_report *const *report)

@@ -43,6 +43,7 @@ typedef struct cairn_link_report {
     uint64_t port;
     bool errors;           /* it is the error output */
     const char *transport; /* empty within a node, and until it has connected */
+    const char *why;       /* it is that one */
 } cairn_link_report;
 
 typedef struct cairn_counter_report {

@@ -8,7 +8,8 @@
 #include <wchar.h>
 
 enum {
-    GAP = 2
+    GAP = 2,
+    USERS_NAMED = 4,
 };
 
 size_t fitting_bytes(const char *text, size_t width, size_t *taken)
@@ -148,6 +149,43 @@ void sheet_add_table(sheet *s, const column *columns, size_t column_count, row *
     add_row(s, &l, &heading);
     for (size_t i = 0; i < row_count; i++)
         add_row(s, &l, &rows[i]);
+}
+
+void note_transport(json_t *uses, const char *transport, const char *why, char *user)
+{
+    char *key = format_text("%s%s%s", transport, *why ? ", because " : "", why);
+
+    if (*transport && !json_object_get(uses, key))
+        json_object_set_new_nocheck(uses, key, json_array());
+    if (*transport)
+        json_array_append_new(json_object_get(uses, key), json_string_nocheck(user));
+    free(key);
+    free(user);
+}
+
+void sheet_add_transports(sheet *s, json_t *uses)
+{
+    const char *key;
+    json_t *users;
+
+    if (json_object_size(uses) > 0) {
+        sheet_add_text(s, PLAIN, format_text("%s", ""));
+        sheet_add_text(s, HEADING, format_text("TRANSPORTS"));
+    }
+    json_object_foreach (uses, key, users) {
+        size_t count = json_array_size(users), size;
+        char *text;
+        FILE *out = begin_text(&text, &size);
+
+        for (size_t i = 0; i < count && i < USERS_NAMED; i++)
+            fprintf(out, "%s%s", i ? ", " : "", json_string_value(json_array_get(users, i)));
+        if (count > USERS_NAMED)
+            fprintf(out, " and %zu more", count - USERS_NAMED);
+        fprintf(out, ": %s", key);
+        end_text(out);
+        sheet_add_text(s, PLAIN, text);
+    }
+    json_decref(uses);
 }
 
 void sheet_clear(sheet *s)

@@ -2,6 +2,7 @@
 #ifndef TOOL_TOP_SHEET_H
 #define TOOL_TOP_SHEET_H
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -47,6 +48,10 @@ void sheet_add_table(sheet *s, const column *columns, size_t column_count, row *
                      size_t row_count);
 /* As sheet_add_text, but it stays one line. */
 void sheet_add_title(sheet *s, line_style style, char *text);
+/* Transports get a line for each reason, which names a few of their users. The first takes the
+ * text `user`, and adds to an object; the second adds the lines, and frees that. */
+void note_transport(json_t *uses, const char *transport, const char *why, char *user);
+void sheet_add_transports(sheet *s, json_t *uses);
 void sheet_clear(sheet *s);
 
 /* Texts for cells. The first has at most five characters, such as 99999 or 1.25M, and the second is

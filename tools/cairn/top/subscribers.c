@@ -77,6 +77,7 @@ void lay_out_subscribers(sheet *s, const char *name, const sample *now, const sa
 {
     const cairn_channel_report *report = now->channel;
     row *rows = reallocate(NULL, report->subscriber_count + 1, sizeof *rows);
+    json_t *uses = json_object();
 
     add_title(s, name, report);
     for (size_t i = 0; i < report->subscriber_count; i++) {
@@ -84,15 +85,17 @@ void lay_out_subscribers(sheet *s, const char *name, const sample *now, const sa
 
         rows[i] =
             row_of(s, status, earlier_self(before->channel, status->id), now->time - before->time);
+        note_transport(uses, status->transport, status->why, format_text("%" PRIu64, status->id));
     }
     sheet_add_table(s, columns, COUNT(columns), rows, report->subscriber_count);
+    sheet_add_transports(s, uses);
     free(rows);
 }
 
 static json_t *object_of(const cairn_subscriber_status *status)
 {
     /* clang-format off */
-    return json_pack("{so ss si so so so so so so so so so sf}",
+    return json_pack("{so ss si so so so so so so so so so sf so so}",
                      "id", count_of(status->id),
                      "state", cairn_subscriber_state_name(status->state),
                      "ranks", status->ranks,
@@ -105,7 +108,9 @@ static json_t *object_of(const cairn_subscriber_status *status)
                      "lag", count_of(status->lag),
                      "queued", count_of(status->queued),
                      "bytes", count_of(status->bytes),
-                     "stalled_seconds", status->stalled_seconds);
+                     "stalled_seconds", status->stalled_seconds,
+                     "transport", string_of("%s", status->transport),
+                     "why", string_of("%s", status->why));
     /* clang-format on */
 }
 

@@ -194,6 +194,19 @@ static void add_nodes(sheet *s, const cairn_report *report)
     free(rows);
 }
 
+static void add_transports(sheet *s, const cairn_report *report)
+{
+    json_t *uses = json_object();
+
+    for (size_t i = 0; i < report->link_count; i++) {
+        const cairn_link_report *link = &report->links[i];
+
+        note_transport(uses, link->transport, link->why,
+                       format_text("%s > %s", link->from, link->to));
+    }
+    sheet_add_transports(s, uses);
+}
+
 static void add_title(sheet *s, const cairn_report *report)
 {
     size_t in_state[CAIRN_NODE_LEFT + 1] = {0}, size;
@@ -225,6 +238,7 @@ void lay_out_view(sheet *s, const sample *now, const sample *before)
     add_title(s, now->report);
     add_stones(s, now, before);
     add_nodes(s, now->report);
+    add_transports(s, now->report);
     add_notes(s, now->report, "LAST ERRORS", error_of);
     /* These come and go, and so are last. */
     add_notes(s, now->report, "WAITING FOR", wait_of);
