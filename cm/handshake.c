@@ -83,6 +83,15 @@ void cm_agreement_ready_socket(const cm_agreement *agreement)
         cm_socket_shed_tls(agreement->socket);
 }
 
+/* An end that forces no transport tries a fabric that the other forces, even if it would not have
+ * chosen it. That is how the cairn command reaches such a job. */
+static uint32_t insisted_on(uint32_t one, uint32_t other)
+{
+    return __builtin_popcount(one) == 1 && __builtin_popcount(other) > 1
+               ? one & cm_transport_fabrics()
+               : 0;
+}
+
 /* Both ends have both hellos, and so reach the same agreement. */
 static cairn_status agree(cm_handshake *handshake, cm_agreement *agreement)
 {
@@ -102,8 +111,9 @@ static cairn_status agree(cm_handshake *handshake, cm_agreement *agreement)
     if (theirs->window < 1024)
         return cm_fail(CAIRN_CORRUPT, "the peer offered no window");
 
-    uint32_t shared = transports_for(handshake) & theirs->transports,
-             fabrics = cm_transport_fabrics();
+    uint32_t ours = transports_for(handshake), fabrics = cm_transport_fabrics();
+    uint32_t shared = (ours & theirs->transports) | insisted_on(ours, theirs->transports) |
+                      insisted_on(theirs->transports, ours);
 
     agreement->fabrics = socket->local ? 0 : shared & fabrics;
     agreement->transport = cm_transport_choose(shared & ~fabrics, socket->local);

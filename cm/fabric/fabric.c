@@ -78,6 +78,15 @@ static void on_opened(cm_watch *watch, uint32_t events)
     finish_opening(CM_OWNER(watch, cm_fabric, opened));
 }
 
+static bool is_wanted(const cm_fabric *self)
+{
+    size_t row = 0;
+
+    while (cm_transport_at(row) != self->transport)
+        row++;
+    return self->manager->transports >> row & 1;
+}
+
 static cairn_status start_opening(cm_fabric *self)
 {
     int bell = CM_FD_OPEN(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
@@ -85,7 +94,8 @@ static cairn_status start_opening(cm_fabric *self)
     if (bell < 0)
         return cm_fail_errno("cannot make a descriptor");
     self->opened = (cm_watch){on_opened, bell, 0};
-    self->opening = (cm_opening){self->transport->name, &self->manager->settings, .bell = bell};
+    self->opening = (cm_opening){self->transport->name, &self->manager->settings, !is_wanted(self),
+                                 .bell = bell};
 
     cairn_status status = cm_loop_watch(&self->manager->loop, &self->opened, EPOLLIN);
 

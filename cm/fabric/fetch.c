@@ -72,7 +72,10 @@ cairn_status fabric_land(fabric_link *link, const fabric_source *source)
 
     if (source->size > CM_MAX_BUFFER || source->size > SIZE_MAX / 2)
         return cm_fail(CAIRN_LIMIT, "it pushed an array that is too large");
-    CM_TRY(cm_conn_landing(link->base.conn, source->size, &landing));
+    if (link->trial && link->pushes_delivered + link->landings.count == 0)
+        CM_TRY(fabric_trial_buffer(link->trial, source->size, &landing));
+    else
+        CM_TRY(cm_conn_landing(link->base.conn, source->size, &landing));
 
     cairn_status status = add_fetch(link, *source, &fetch);
 

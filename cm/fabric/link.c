@@ -112,6 +112,7 @@ void fabric_link_close(cm_link *base)
     cm_fabric *fabric = link->fabric;
 
     link->closed = true;
+    fabric->parted = cm_now();
     fabric->trials -= link->trial != NULL;
     fabric->awaited -= count_awaited(link);
     cm_map_remove(&fabric->by_cookie, link->cookie);
@@ -123,6 +124,7 @@ void fabric_link_close(cm_link *base)
     fabric_fetches_discard(link);
     for (size_t i = 0; i < FABRIC_SLOTS; i++)
         free(link->early[i].data);
+    free(link->will.data);
     free(link->held.bytes.at);
     free(link->notes_in.bytes.at);
     free(link->notes_out.bytes.at);

@@ -43,6 +43,7 @@ typedef enum fabric_kind {
     FABRIC_RING,
     FABRIC_COPY,      /* a batch without credit, from a link that is closing */
     FABRIC_PUSH_COPY, /* likewise a fabric_request, and those bytes of a push that is unread */
+    FABRIC_WILL,      /* a fabric_request, and those bytes of a batch that waits for credit */
 } fabric_kind;
 
 typedef struct fabric_record {
@@ -133,6 +134,7 @@ typedef struct cm_fabric {
     size_t ready_count;
     cm_timer nap;
     cm_time active; /* when there was last a sign of work */
+    cm_time parted; /* when a link last closed */
     size_t awaited; /* sends and reads of open links that are posted */
     size_t trials;  /* links that are not yet proved */
     bool refused;   /* the card was busy, so something is to be posted again */
@@ -164,8 +166,8 @@ struct fabric_link {
     fabric_job sends[FABRIC_SLOTS], bare_credit, receives[CM_PEER_RECEIVES];
     /* Counts of batches, each no more than the next. The one after the sealed is being filled. */
     uint32_t credited, posted, sealed;
-    uint32_t copied; /* to the socket */
-    size_t used;
+    uint32_t copied;     /* to the socket */
+    size_t used, willed; /* bytes of records in that one; and how many are in its will */
     cm_time last_post;
     cm_task send_soon, send_later;
     fabric_tape unsent; /* records that go before any further frame */
@@ -177,7 +179,8 @@ struct fabric_link {
 
     uint32_t taken, taken_told;
     fabric_early early[FABRIC_SLOTS];
-    fabric_tape held; /* frames that wait, and the pushes that they wait for */
+    fabric_early will; /* what is known of a batch, in case its sender dies */
+    fabric_tape held;  /* frames that wait, and the pushes that they wait for */
     uint64_t pushes_delivered;
     cm_list fetches, unread; /* all; and those with reads still to post */
     cm_queue landings, asked;
@@ -269,6 +272,8 @@ cairn_status fabric_notes_start(fabric_link *link);
 void fabric_note(fabric_link *link, fabric_kind kind, const void *body, size_t size);
 /* Called on giving the peer work. */
 void fabric_wake_peer(fabric_link *link);
+/* The open batch is urgent, and has no credit. */
+void fabric_make_will(fabric_link *link);
 bool fabric_finish(cm_link *base);
 
 /* output.c */
@@ -308,8 +313,9 @@ cairn_status fabric_take_answer(fabric_link *link, const char *data, size_t size
 cairn_status fabric_take_push_copy(fabric_link *link, const char *note, size_t size);
 void fabric_fetches_discard(fabric_link *link);
 
-/* trial.c. Neither closes the link before it returns. */
+/* trial.c. None closes the link before it returns. */
 
+cairn_status fabric_trial_buffer(cm_trial *trial, size_t size, cm_slice *slice);
 void fabric_trial_landed(cm_trial *trial, cm_slice slice);
 void fabric_trial_fail(cm_trial *trial, cairn_status status);
 

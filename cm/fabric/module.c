@@ -14,6 +14,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#define NOT_BUILT "this build of Cairn does not have it"
+
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static char home[PATH_MAX]; /* the folder of the file that holds this code */
 static bool in_program;     /* that file is a test, which has libcairn's code linked into it */
@@ -43,8 +45,6 @@ static bool find_module(const char *name, char path[PATH_MAX])
         return is_in(home, "cairn/", name, path) || is_in(home, "", name, path);
     memcpy(folder, home, sizeof folder);
     for (char *end; (end = strrchr(folder, '/')); *end = '\0') {
-        if (is_in(folder, "", name, path))
-            return true;
         if (snprintf(path, PATH_MAX, "%s/libcore.la", folder) < PATH_MAX && access(path, F_OK) == 0)
             return is_in(folder, ".libs/", name, path);
     }
@@ -107,7 +107,7 @@ bool cm_module_is_wanted(const char *name, const cm_node_settings *settings, cha
         return false;
     }
     if (!find_module(name, path)) {
-        snprintf(detail, size, "this build of Cairn does not have it");
+        snprintf(detail, size, NOT_BUILT);
         return false;
     }
     return true;
@@ -115,9 +115,12 @@ bool cm_module_is_wanted(const char *name, const cm_node_settings *settings, cha
 
 static const cm_driver *load(const char *name, char error[CM_DEVICE_ERROR_MAX])
 {
-    char path[PATH_MAX] = "";
+    char path[PATH_MAX];
 
-    find_module(name, path);
+    if (!find_module(name, path)) {
+        snprintf(error, CM_DEVICE_ERROR_MAX, NOT_BUILT);
+        return NULL;
+    }
 
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const cm_driver *driver = module ? dlsym(module, "cairn_driver") : NULL;
@@ -149,7 +152,7 @@ static void *run(void *arg)
     cm_opening *self = arg;
     const cm_node_settings *settings = self->settings;
     cm_card_wish wish = {settings->provider, settings->interface,
-                         is_forced(self->name, settings) ||
+                         self->for_peer || is_forced(self->name, settings) ||
                              (settings->provider[0] && !settings->encrypt)};
 
     cm_environment_push(no_handlers);

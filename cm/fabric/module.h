@@ -12,7 +12,8 @@
 typedef struct cm_opening {
     const char *name; /* the transport's */
     const cm_node_settings *settings;
-    int bell; /* an eventfd that is rung at the end, or -1 */
+    bool for_peer; /* it is not wanted here, but a peer forces it */
+    int bell;      /* an eventfd that is rung at the end, or -1 */
     pthread_t thread;
 
     const cm_driver *driver;

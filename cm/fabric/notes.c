@@ -44,6 +44,16 @@ void fabric_note(fabric_link *link, fabric_kind kind, const void *body, size_t s
     fabric_check(link, status == CAIRN_OK ? write_notes(link) : status);
 }
 
+static void note_piece(fabric_link *link, fabric_kind kind, const fabric_request *piece,
+                       const char *whole)
+{
+    char note[sizeof *piece + COPY_SIZE];
+
+    memcpy(note, piece, sizeof *piece);
+    memcpy(note + sizeof *piece, whole + piece->offset, piece->size);
+    fabric_note(link, kind, note, sizeof *piece + piece->size);
+}
+
 void fabric_wake_peer(fabric_link *link)
 {
     if (link->peer_asleep) {
@@ -58,6 +68,44 @@ static void on_asleep(fabric_link *link, uint32_t taken, uint32_t credited)
     link->peer_asleep = true;
     if (taken != link->posted || credited != link->taken_told || !cm_list_empty(&link->fetches))
         fabric_wake_peer(link);
+}
+
+/* What is urgent must outlive its sender, as it would in a socket or a ring: it may say that a step
+ * is finished. The peer uses these bytes only if the batch itself never comes. */
+void fabric_make_will(fabric_link *link)
+{
+    const char *records =
+        link->sends[link->sealed % FABRIC_SLOTS].operation.data + sizeof(fabric_batch);
+
+    while (link->willed < link->used && !fabric_tape_left(&link->notes_out)) {
+        fabric_request piece = {link->sealed, link->willed,
+                                CM_MIN(link->used - link->willed, COPY_SIZE)};
+
+        note_piece(link, FABRIC_WILL, &piece, records);
+        link->willed += piece.size;
+    }
+}
+
+static cairn_status take_will(fabric_link *link, const char *note, size_t size)
+{
+    fabric_early *will = &link->will;
+    fabric_request piece;
+
+    memcpy(&piece, note, sizeof piece);
+    if (!will->data && !(will->data = malloc(FABRIC_SLOT)))
+        return cm_fail_memory();
+    if (piece.offset == 0) {
+        memcpy(will->data,
+               &(fabric_batch){.number = (uint32_t)piece.number, .credit = link->credited},
+               sizeof(fabric_batch));
+        will->size = sizeof(fabric_batch);
+    }
+    if (will->size < sizeof(fabric_batch) || piece.offset != will->size - sizeof(fabric_batch) ||
+        piece.size != size - sizeof piece || piece.size > FABRIC_SLOT - will->size)
+        return cm_fail(CAIRN_CORRUPT, "it sent a malformed note");
+    memcpy(will->data + will->size, note + sizeof piece, piece.size);
+    will->size += piece.size;
+    return CAIRN_OK;
 }
 
 static cairn_status take_note(fabric_link *link, fabric_record note, const char *body)
@@ -75,6 +123,8 @@ static cairn_status take_note(fabric_link *link, fabric_record note, const char 
         return fabric_take_batch(link, body, note.size);
     } else if (note.kind == FABRIC_PUSH_COPY && note.size >= sizeof(fabric_request)) {
         return fabric_take_push_copy(link, body, note.size);
+    } else if (note.kind == FABRIC_WILL && note.size >= sizeof(fabric_request)) {
+        return take_will(link, body, note.size);
     } else {
         return cm_fail(CAIRN_CORRUPT, "it sent a malformed note");
     }
@@ -106,6 +156,9 @@ static cairn_status read_notes(fabric_link *link)
         if (end.status != CAIRN_OK) {
             /* What a peer sent before it was killed is still with the card. */
             fabric_drain(link->fabric);
+            /* It may stop in the middle of a record, which is then not taken. */
+            if (link->will.size)
+                (void)fabric_take_batch(link, link->will.data, link->will.size);
             return cm_fault_hand_over(&end);
         }
         in->bytes.count += moved;
@@ -134,7 +187,6 @@ cairn_status fabric_notes_start(fabric_link *link)
 static bool copy_pushes(fabric_link *link)
 {
     fabric_request *next = &link->next_copy;
-    char note[sizeof *next + COPY_SIZE];
 
     if (!link->copy_from)
         link->copy_from = cm_now() + PUSH_GRACE;
@@ -146,9 +198,7 @@ static bool copy_pushes(fabric_link *link)
         if (cm_now() < link->copy_from || fabric_tape_left(&link->notes_out))
             return false;
         next->size = CM_MIN(pushed->size - next->offset, COPY_SIZE);
-        memcpy(note, next, sizeof *next);
-        memcpy(note + sizeof *next, cm_slice_data(*pushed) + next->offset, next->size);
-        fabric_note(link, FABRIC_PUSH_COPY, note, sizeof *next + next->size);
+        note_piece(link, FABRIC_PUSH_COPY, next, cm_slice_data(*pushed));
         next->offset += next->size;
         if (next->offset == pushed->size)
             *next = (fabric_request){.number = next->number + 1};

@@ -50,7 +50,7 @@ void fabric_seal(fabric_link *link)
         return;
     write_header(link, open_slot(link), link->used);
     link->sealed++;
-    link->used = 0;
+    link->used = link->willed = 0;
     post_sealed(link);
     link->last_post = cm_now();
 }
@@ -214,6 +214,8 @@ void fabric_flush(cm_link *base, bool urgent)
         send_batch(link);
     else
         cm_loop_linger(base->loop, &link->send_later);
+    if (urgent && link->used > link->willed)
+        fabric_make_will(link);
 }
 
 cairn_status fabric_tell(fabric_link *link, fabric_kind kind, const void *body, size_t size)

@@ -9,6 +9,9 @@
 
 #define SHORTEST_NAP (20 * CM_MICROSECOND)
 #define LONGEST_NAP (100 * CM_MILLISECOND)
+#define PARTING                                                                                    \
+    (2 * CM_SECOND) /* a provider frees what it had for a peer only when it is polled              \
+                     */
 #define QUIET_SPELL (300 * CM_MICROSECOND)
 
 enum {
@@ -213,7 +216,8 @@ static void plan_nap(cm_fabric *self)
 
     if (deaf && quiet >= QUIET_SPELL)
         ask_to_be_rung(self);
-    if (!self->refused && !self->trials && !(deaf && (quiet < QUIET_SPELL || self->awaited)))
+    if (!self->refused && !self->trials &&
+        !(deaf && (quiet < QUIET_SPELL || self->awaited || now - self->parted < PARTING)))
         return;
     if (!cm_listed(&self->nap.link) || due < self->nap.due)
         cm_timer_start(&self->manager->loop, &self->nap, due);

@@ -98,28 +98,38 @@ static unsigned char sample_byte(const cm_trial *self, size_t at, bool from_dial
     return (unsigned char)(self->secret[at % sizeof self->secret] + at / 16 + from_dialler);
 }
 
-/* Its pool is its own, since a failed trial writes the buffer off. */
-static cairn_status push_sample(cm_trial *self)
+/* Its pool is its own, so that a trial leaves nothing behind and writes off nothing else. */
+cairn_status fabric_trial_buffer(cm_trial *self, size_t size, cm_slice *slice)
 {
     cm_pool *pool;
-    cm_slice sample;
 
+    if (size != SAMPLE_SIZE)
+        return cm_fail(CAIRN_CORRUPT, "the peer's trial is malformed");
     CM_TRY(cm_pool_create(self->conn->manager, 0, &pool));
 
-    cairn_status status = cm_buffer_alloc_shared(pool, SAMPLE_SIZE, &sample);
+    cairn_status status = cm_buffer_alloc_shared(pool, size, slice);
 
     cm_pool_release(pool);
-    CM_TRY(status);
+    return status;
+}
+
+static cairn_status push_sample(cm_trial *self)
+{
+    cm_slice sample;
+
+    CM_TRY(fabric_trial_buffer(self, SAMPLE_SIZE, &sample));
     for (size_t i = 0; i < SAMPLE_SIZE; i++)
         cm_slice_data(sample)[i] = (char)sample_byte(self, i, self->conn->dialled);
-    status = fabric_push(&self->link->base, sample);
+
+    cairn_status status = fabric_push(&self->link->base, sample);
+
     cm_buffer_release(sample.buffer);
     return status;
 }
 
 void fabric_trial_landed(cm_trial *self, cm_slice slice)
 {
-    bool right = slice.size == SAMPLE_SIZE;
+    bool right = true;
 
     if (self->stage != TRYING || self->decided)
         return;

@@ -122,6 +122,15 @@ static void tcp_in_the_clear_is_not_chosen_unasked(void)
     assert_said("", 0);
 }
 
+static void a_node_that_forces_nothing_follows_one_that_forces_a_fabric(void)
+{
+    site *forced = site_open("transport=ofi"), *plain = open_willing(NULL);
+
+    expect_transport(plain, forced, "ofi", "proved");
+    expect_transport(forced, plain, "ofi", "proved");
+    expect_transport(plain, open_willing(WILLING), "tcp", "");
+}
+
 /* Each of the three nodes says it once. */
 static void expect_fallback(const char *why)
 {
@@ -326,6 +335,42 @@ static void a_lender_that_is_killed_in_a_read_is_lost_and_the_card_goes_on(void)
     free(copy);
 }
 
+static void hurry_and_linger(const cairn_group *group, const void *arg)
+{
+    end *side = dial(site_open(FORCED), await_contact(), "somebody");
+
+    (void)group, (void)arg;
+    expect_head(side, 1, 1);
+    await_cue("not looking");
+    for (size_t i = 0; i < 100; i++) {
+        send_head(side, 10, i);
+        cm_stream_hurry(side->stream);
+        cm_loop_unlock(&site_of(side)->manager.loop);
+        cm_loop_lock(&site_of(side)->manager.loop);
+    }
+    cue("sent");
+    pause();
+}
+
+static void what_was_hurried_outlives_a_sender_that_had_no_slots(void)
+{
+    job *sender = job_start(1, hurry_and_linger, NULL);
+    site *place = site_open(FORCED);
+
+    post_contact(place->manager.contact);
+
+    end *side = await_end(place, 0);
+
+    send_head(side, 1, 1);
+    cm_stream_hurry(side->stream);
+    cm_loop_attend_manually(&place->manager.loop);
+    cue("not looking");
+    await_cue("sent");
+    job_kill(sender, 0);
+    for (size_t i = 0; i < 100; i++)
+        expect_head(side, 10, i);
+}
+
 static void read_a_little(const cairn_group *group, const void *arg)
 {
     end *side = dial(site_open(FORCED), await_contact(), "somebody");
@@ -369,6 +414,7 @@ int main(int argc, char **argv)
     const solo tests[] = {
         SOLO(one_node_uses_three_transports_at_once),
         SOLO(tcp_in_the_clear_is_not_chosen_unasked),
+        SOLO(a_node_that_forces_nothing_follows_one_that_forces_a_fabric),
         SOLO(a_card_that_does_not_open_is_passed_over),
         SOLO(a_card_that_loses_messages_is_passed_over),
         SOLO(a_card_that_reads_wrongly_is_passed_over),
@@ -380,6 +426,7 @@ int main(int argc, char **argv)
         SOLO(an_idle_link_sets_no_timer_and_still_wakes),
         SOLO(a_message_without_the_handshake_reaches_nobody),
         SOLO(a_lender_that_is_killed_in_a_read_is_lost_and_the_card_goes_on),
+        SOLO(what_was_hurried_outlives_a_sender_that_had_no_slots),
         SOLO(a_borrower_that_is_killed_in_a_read_frees_its_loan),
     };
     int failed = run_solos(&first, 1, only);

@@ -70,7 +70,8 @@ static void expect(job *next, void *data, size_t bytes)
 
 static void transmit(job *next, const void *data, size_t bytes)
 {
-    next->pending = bytes > info->tx_attr->inject_size;
+    /* Nothing would hold back a stream of injected messages. */
+    next->pending = !(reads || echoes) || bytes > info->tx_attr->inject_size;
     POST(next->pending ? fi_send(endpoint, data, bytes, NULL, peer, next)
                        : fi_inject(endpoint, data, bytes, peer));
 }
