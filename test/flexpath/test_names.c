@@ -185,7 +185,8 @@ static void a_stopped_publisher_is_named_and_waited_for(SCENE_STATE)
 
 static int call(const cm_contact *contact)
 {
-    cm_address door = cm_address_with_port(contact->addresses[0], contact->port);
+    cm_address door =
+        cm_address_with_port(contact->addresses[contact->address_count - 1], contact->port);
     int fd = socket(door.any.sa_family, SOCK_STREAM, 0);
 
     assert_true(cm_address_is_loopback(&door));

@@ -126,8 +126,12 @@ void scene_choose_tests(const char *pattern)
     cmocka_set_test_filter(pattern || !getenv("TEST_FABRIC") ? pattern : "* over tcp");
     if (!getenv("TEST_FABRIC"))
         return;
+    cmocka_set_skip_filter(getenv("TEST_EXCEPT"));
     setenv("CAIRN_INTERFACE", interface(), 1);
     setenv("CAIRN_TRANSPORT", scene_network(), 1);
+    /* The kernel refuses a forked child the use of the cards that libfabric has opened. */
+    if (getenv("CAIRN_PROVIDER") && strstr(getenv("CAIRN_PROVIDER"), "verbs"))
+        return;
     for (size_t i = 0; cairn_transport_at(i, &info); i++) {
         if (strcmp(info.name, scene_network()) == 0)
             print_message("%s stands for tcp: %s\n", info.name, info.detail);

@@ -27,7 +27,8 @@ int scene_setup_shm(void **state);
 int scene_setup_tcp(void **state);
 
 /* With TEST_FABRIC=ofi or verbs in the environment, a program runs only its tests "over tcp", and
- * that transport takes TCP's place in them. These give it or else "tcp"; and set the filter. */
+ * that transport takes TCP's place in them; TEST_EXCEPT is a pattern of tests to leave out. These
+ * give it or else "tcp"; and set the filter. */
 const char *scene_network(void);
 void scene_choose_tests(const char *pattern);
 

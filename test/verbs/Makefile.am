@@ -6,3 +6,4 @@ test_verbs_test_driver_SOURCES = test/verbs/test_driver.c $(VERBS_FILES)
 test_verbs_test_driver_CFLAGS = $(AM_CFLAGS) $(VERBS_CFLAGS)
 test_verbs_test_driver_LDADD = $(SOLO_LIBS) $(VERBS_LIBS)
 endif
+EXTRA_DIST += test/verbs/run
