@@ -62,7 +62,7 @@ AC_OUTPUT
 cat <<SUMMARY
 
 Cairn $PACKAGE_VERSION, to be installed in $prefix
-  libcairn, cairn   on (transports: shm, tcp)
+  libcairn, cairn   on, with the shm and tcp transports
   ofi transport     $have_ofi
   verbs transport   $have_verbs
   NUMA placement    $have_hwloc
