@@ -47,3 +47,4 @@ def join(folder: Path) -> None:
     set_up([], 1)
     set_up(["nsenter", f"--net={far}"], 2)
     os.environ["BENCH_FAR_SITE"] = far
+    os.environ.pop("CAIRN_INTERFACE", None)  # one of the host's would hide the gateway from there
