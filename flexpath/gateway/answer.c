@@ -10,7 +10,7 @@
 
 uint64_t fp_seat_position(const fp_seat *seat)
 {
-    return seat->feed ? fp_feed_finished(seat->feed) : seat->start;
+    return CM_MAX(seat->feed ? fp_feed_finished(seat->feed) : seat->start, seat->finished);
 }
 
 bool fp_seats_share_a_name(const fp_seat *one, const fp_seat *other)
@@ -104,6 +104,31 @@ static cairn_status move_to_new_run(fp_seat *seat)
     return fp_reservoir_review(reservoir);
 }
 
+/* Subscribers that declare different wants have a reservoir each, and are counted together. */
+static void count_arrival(fp_reservoir *reservoir)
+{
+    const cm_list *all = &reservoir->outlet->reservoirs;
+    uint64_t joined = 0;
+
+    reservoir->publisher->joined++;
+    cm_list_each (at, all) {
+        const fp_reservoir *other = CM_OWNER(at, fp_reservoir, in_outlet);
+
+        if (other->ready && strcmp(other->run, reservoir->run) == 0 && !other->terms.look)
+            joined += other->publisher->joined;
+    }
+    cm_list_each (at, all) {
+        fp_reservoir *other = CM_OWNER(at, fp_reservoir, in_outlet);
+        cairn_publisher *publisher = other->publisher;
+
+        if (!other->ready || !publisher->joined || joined < publisher->member.settings.subscribers)
+            continue;
+        publisher->store->retaining = false;
+        store_tidy(publisher->store);
+        fp_pump_report(other);
+    }
+}
+
 static cairn_status admit(fp_seat *seat, const fp_call *call)
 {
     fp_reservoir *reservoir = seat->reservoir;
@@ -116,8 +141,7 @@ static cairn_status admit(fp_seat *seat, const fp_call *call)
         return move_to_new_run(seat);
     CM_TRY(fp_seat_open_feed(seat));
     displace_others(seat, before);
-    publisher->store->retaining = ++publisher->joined < publisher->member.settings.subscribers;
-    store_tidy(publisher->store);
+    count_arrival(reservoir);
     return fp_state_save(reservoir);
 }
 
@@ -179,7 +203,8 @@ static cairn_status attach(fp_seat *seat, const fp_call *call)
 {
     fp_reservoir *reservoir = seat->reservoir;
     fp_feed *feed = seat->feed;
-    uint64_t needed = fp_is_dealt(&reservoir->terms) ? call->announced : CM_MAX(call->finished, seat->finished);
+    bool dealt = fp_is_dealt(&reservoir->terms);
+    uint64_t needed = dealt ? call->announced : CM_MAX(call->finished, seat->finished);
 
     if (call->again && call->announced < call->finished)
         return cm_fail(CAIRN_CORRUPT, "its call is malformed");
@@ -188,7 +213,8 @@ static cairn_status attach(fp_seat *seat, const fp_call *call)
                        "it was away for too long, and the gateway no longer has steps %" PRIu64
                        " to %" PRIu64,
                        needed, fp_feed_finished(feed) - 1);
-    seat->first = call->again ? call->first : feed->first;
+    /* A far gateway that was restarted counts afresh, from the steps that it had in hand. */
+    seat->first = call->again ? call->first : dealt ? fp_feed_finished(feed) : feed->first;
     seat->finished = CM_MAX(seat->finished, call->finished);
     seat->demanded = CM_MAX(seat->demanded, call->demanded);
     seat->answered = true;

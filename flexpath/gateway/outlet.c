@@ -172,7 +172,7 @@ static void name_subscription(fp_reservoir *reservoir, const wish *asked)
     if (seat->name[0] && (!seat->outlet->contact || fp_is_shared(&asked->terms))) {
         snprintf(name, size, "%.*s.%.*s", KEY_IN_NAME, seat->key, MAX_NAME, seat->name);
     } else if (!fp_is_lossy(&asked->terms) && !asked->terms.look && !is_kept) {
-        snprintf(name, size, "gateway-%s", reservoir->id);
+        snprintf(name, size, FP_OWN_NAME "%s", reservoir->id);
         reservoir->anonymous = true;
     }
 }
@@ -281,8 +281,7 @@ static const char *ticket_after(const char *rest, const char *word)
     if (strncmp(rest, word, length) != 0 || rest[length] != ' ')
         return NULL;
     rest += length + 1;
-    return strspn(rest, "0123456789abcdef") == FP_ID_SIZE - 1 && !rest[FP_ID_SIZE - 1] ? rest
-                                                                                       : NULL;
+    return fp_is_id(rest, "") ? rest : NULL;
 }
 
 cairn_status fp_outlet_accept(fp_outlet *outlet, cm_stream *stream, const char *rest,

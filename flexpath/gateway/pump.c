@@ -203,8 +203,12 @@ static void take(fp_reservoir *self)
     cairn_subscriber *source = self->source;
     cairn_status status = fp_subscriber_next(source, 0);
 
-    if (status == CAIRN_OK && source->step >= self->seen)
+    if (status == CAIRN_OK && source->step >= self->seen) {
         status = store_step(self);
+        /* A restart of the source's gateway has given the step up. */
+        if (status == CAIRN_NOT_FOUND && self->outlet->contact && fp_is_dealt(&self->terms))
+            status = CAIRN_OK;
+    }
     if (status == CAIRN_OK) {
         fp_pump_report(self);
         fp_subscriber_finish(source);

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static bool is_needed(const fp_reservoir *self)
+bool fp_reservoir_is_needed(const fp_reservoir *self)
 {
     cm_list_each (at, &self->seats) {
         if (!fp_seat_at(at)->vacant)
@@ -71,6 +71,16 @@ static bool has_run(void *arg)
     return self->stopping || self->source->welcome || self->source->member.fault.status != CAIRN_OK;
 }
 
+/* The source's gateway then knows this one's successor, and gives it the steps that were in hand.
+ */
+static void share_ticket(const fp_reservoir *self, cairn_subscriber *source)
+{
+    const fp_seat *seat = cm_list_empty(&self->seats) ? NULL : fp_seat_at(self->seats.next);
+
+    if (seat && fp_is_dealt(&self->terms) && !seat->wants_new_run)
+        memcpy(source->remote.ticket, seat->ticket, sizeof seat->ticket);
+}
+
 static cairn_status give_terms(fp_reservoir *self, cairn_subscriber *source)
 {
     const fp_outlet *outlet = self->outlet;
@@ -86,22 +96,42 @@ static cairn_status give_terms(fp_reservoir *self, cairn_subscriber *source)
     memcpy(source->search.only, self->run, sizeof self->run);
     source->search.resumes = !self->sought;
     source->search.from = self->sought - !!self->sought;
+    share_ticket(self, source);
     if (outlet->contact)
         CM_TRY(fp_member_aim(&source->member, outlet->contact, outlet->source));
     CM_TRY(fp_append(&source->declared, self->wants.at, self->wants.count));
     return fp_interest_read(&source->interest, self->wants.at, self->wants.count);
 }
 
-/* A run that has left nothing, not even its contact record, has closed with nothing unread. */
+static bool has_later_run(const fp_outlet *outlet)
+{
+    fp_log *log = NULL;
+    fp_card card;
+    bool found = fp_contact_read(outlet->source, &card) == CAIRN_OK ||
+                 fp_log_open(outlet->source, NULL, &log) == CAIRN_OK;
+
+    fp_log_close(log);
+    return found;
+}
+
+/* A run that has left nothing, not even its contact record, has closed with nothing unread; unless
+ * a later one has taken its name, and so removed the signs of a death. */
 static cairn_status note_run_is_over(fp_reservoir *self, cairn_status status)
 {
-    if (status != CAIRN_NOT_FOUND || !self->is_known)
+    if (status != CAIRN_NOT_FOUND || !self->run[0] ||
+        !(self->is_known || fp_is_dealt(&self->terms)))
         return status;
     if (self->source->search.stale || self->outlet->contact)
         cm_fault_keep(&self->ending,
                       cm_fail(CAIRN_PEER_LOST,
                               "the publisher of run %s of channel \"%s\" has gone, and so have the "
                               "steps that were only in its memory",
+                              self->run, self->outlet->source));
+    else if (has_later_run(self->outlet))
+        cm_fault_keep(&self->ending,
+                      cm_fail(CAIRN_PEER_LOST,
+                              "run %s of channel \"%s\" was followed by another while the gateway "
+                              "was down; if it died, its last steps are gone",
                               self->run, self->outlet->source));
     self->ended = true;
     self->end = 0;
@@ -144,7 +174,7 @@ void fp_reservoir_close_source(fp_reservoir *self)
 
     if (!source)
         return;
-    source->forgets = self->anonymous && (self->is_settled || !is_needed(self));
+    source->forgets = self->anonymous && (self->is_settled || !fp_reservoir_is_needed(self));
     source->member.interrupted = false;
     self->source = NULL;
     cm_loop_unlock(loop);
@@ -343,7 +373,7 @@ static void *run(void *arg)
 
     fp_node_impose(outlet->node);
     cm_loop_lock(loop);
-    while (is_needed(self) && !outlet->closing)
+    while (fp_reservoir_is_needed(self) && !outlet->closing)
         serve(self);
     self->running = false;
     (void)fp_reservoir_review(self);
@@ -370,7 +400,7 @@ void fp_reservoir_interrupt(fp_reservoir *self)
 
 cairn_status fp_reservoir_review(fp_reservoir *self)
 {
-    bool needed = is_needed(self) && !self->outlet->closing;
+    bool needed = fp_reservoir_is_needed(self) && !self->outlet->closing;
     pthread_t thread;
 
     if (self->running && !needed) {

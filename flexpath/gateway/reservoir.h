@@ -1,8 +1,8 @@
 /* What is behind an outlet. Each remote subscriber has a seat, which outlasts its link, at a
  * reservoir:
  *
- *     the channel --> source, a subscriber --> publisher, of one rank --> feed --> seat ==> far
- * site (its log is the gateway's)
+ *     channel --> source, a subscriber --> publisher, of one rank --> feed --> seat ==> far site
+ *                                          (its log is the gateway's)
  *
  * The source tells the channel that a step is finished only once the far site has finished it, or
  * the log has it. So a gateway that is killed loses nothing, and the next goes on from that log and
@@ -20,6 +20,9 @@
 enum {
     FP_ID_SIZE = 17 /* of a ticket, a key's id or a reservoir's folder, with its NUL */
 };
+
+/* With a reservoir's id after it, this names a subscription that was given no name. */
+#define FP_OWN_NAME "gateway-"
 
 struct fp_outlet {
     cairn_node *node;
@@ -112,6 +115,13 @@ typedef struct fp_seat {
     cm_task task;
 } fp_seat;
 
+/* Whether `text` is an id and then just `suffix`. */
+static inline bool fp_is_id(const char *text, const char *suffix)
+{
+    return strspn(text, "0123456789abcdef") == FP_ID_SIZE - 1 &&
+           strcmp(text + FP_ID_SIZE - 1, suffix) == 0;
+}
+
 static inline fp_seat *fp_seat_at(cm_list *link)
 {
     return CM_OWNER(link, fp_seat, in_reservoir);
@@ -163,6 +173,8 @@ cairn_status fp_seat_answer(fp_seat *seat);
 /* reservoir.c */
 
 cairn_status fp_reservoir_create(fp_outlet *outlet, const char *id, fp_reservoir **reservoir);
+/* Whether some seat is not vacant. */
+bool fp_reservoir_is_needed(const fp_reservoir *self);
 /* Its seats have changed: starts its thread or stops it, as they need. */
 cairn_status fp_reservoir_review(fp_reservoir *self);
 /* Its thread lets go of the channel, and takes it up again if seats need it. */

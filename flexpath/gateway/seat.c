@@ -45,25 +45,32 @@ static bool has_read_all(const fp_seat *seat)
     return seat->reservoir->ended && fp_seat_position(seat) >= seat->reservoir->end;
 }
 
+static bool has_attached_neighbour(const fp_seat *seat)
+{
+    cm_list_each (at, &seat->reservoir->seats) {
+        if (fp_seat_at(at) != seat && fp_seat_at(at)->root)
+            return true;
+    }
+    return false;
+}
+
 /* As at any publisher, steps stay for a successor only if nobody else is there to read on. */
 static bool is_left_to_successor(const fp_seat *seat)
 {
     const fp_reservoir *reservoir = seat->reservoir;
 
-    if (!seat->has_place || fp_is_stateless(reservoir) || has_read_all(seat) ||
-        (reservoir->kept && !seat->name[0]))
-        return false;
-    cm_list_each (at, &reservoir->seats) {
-        if (fp_seat_at(at) != seat && fp_seat_at(at)->root)
-            return false;
-    }
-    return true;
+    return seat->has_place && !fp_is_stateless(reservoir) && !has_read_all(seat) &&
+           (!reservoir->kept || seat->name[0]) && !has_attached_neighbour(seat);
 }
 
+/* The last seat stays on disk until the channel has been told. A gateway that is killed before then
+ * would otherwise leave a subscription there that nobody ever ends. */
 void fp_seat_vacate(fp_seat *seat)
 {
     fp_reservoir *reservoir = seat->reservoir;
 
+    if (reservoir)
+        (void)fp_state_save(reservoir);
     if (reservoir && is_left_to_successor(seat)) {
         hang_up(seat);
         cm_timer_stop(&seat->linger);
@@ -78,7 +85,8 @@ void fp_seat_vacate(fp_seat *seat)
         return;
     if (reservoir->ready)
         fp_pump_report(reservoir);
-    (void)fp_state_save(reservoir);
+    if (!reservoir->holds_name || fp_reservoir_is_needed(reservoir))
+        (void)fp_state_save(reservoir);
     (void)fp_reservoir_review(reservoir);
 }
 
@@ -93,7 +101,16 @@ void fp_seat_dismiss(fp_seat *seat, cairn_status status)
 
 static bool keeps_its_place(const fp_seat *seat)
 {
-    return seat->name[0] && seat->has_place && !fp_is_stateless(seat->reservoir);
+    return seat->name[0] && seat->has_place && !fp_is_stateless(seat->reservoir) &&
+           !has_read_all(seat);
+}
+
+/* A far gateway's name is only for taking up its place after a restart. It may never come back. */
+static bool is_far_gateway(const fp_seat *seat)
+{
+    size_t lead = strlen(FP_OWN_NAME);
+
+    return strncmp(seat->name, FP_OWN_NAME, lead) == 0 && fp_is_id(seat->name + lead, "");
 }
 
 static void on_linger(cm_timer *timer)
@@ -103,6 +120,7 @@ static void on_linger(cm_timer *timer)
     cm_say(
         "channel \"%s\": a remote subscriber has not come back, and is given up at step %" PRIu64,
         seat->outlet->source, fp_seat_position(seat));
+    seat->reservoir->anonymous |= is_far_gateway(seat) && !fp_is_shared(&seat->reservoir->terms);
     fp_seat_vacate(seat);
 }
 
@@ -112,7 +130,7 @@ void fp_seat_await(fp_seat *seat, cm_time longest)
     cm_time due = cm_after(cm_now(), fp_is_stateless(seat->reservoir) ? CM_MIN(linger, SHORT_LINGER)
                                                                       : linger);
 
-    if (!keeps_its_place(seat) && !seat->vacant && due != CM_FOREVER &&
+    if ((!keeps_its_place(seat) || is_far_gateway(seat)) && !seat->vacant && due != CM_FOREVER &&
         (!cm_listed(&seat->linger.link) || due < seat->linger.due))
         cm_timer_start(fp_outlet_loop(seat->outlet), &seat->linger, due);
 }
@@ -124,13 +142,15 @@ static void leave(fp_seat *seat)
     (void)fp_signal_to(seat->root, (fp_signal){.kind = FP_DONE});
     if (seat->forgets && seat->reservoir && !fp_is_shared(&seat->reservoir->terms))
         seat->reservoir->anonymous = true;
-    if (seat->forgets || !keeps_its_place(seat) || has_read_all(seat)) {
+    if (seat->forgets || !keeps_its_place(seat)) {
         fp_seat_vacate(seat);
         return;
     }
     hang_up(seat);
     fp_taps_close(seat->feed);
     seat->leaving = false;
+    (void)fp_state_save(seat->reservoir);
+    fp_seat_await(seat, CM_FOREVER);
 }
 
 /* After a restart, its subscriber may have finished turns that have yet to come again. */
@@ -142,7 +162,7 @@ static cairn_status pass_progress(fp_seat *seat)
         return CAIRN_OK;
     CM_TRY(fp_feed_progress(seat->feed, finished));
     fp_pump_report(seat->reservoir);
-    if (seat->finished > finished)
+    if (seat->finished > finished || seat->leaving)
         fp_seat_tend(seat);
     return CAIRN_OK;
 }
@@ -159,28 +179,49 @@ static cairn_status check_nothing_is_lost(const fp_seat *seat)
                    CM_MAX(reservoir->end, seat->finished));
 }
 
+/* A new subscription is on disk before the channel hears of it, so that a later gateway has its
+ * name. */
+static cairn_status place(fp_seat *seat)
+{
+    CM_TRY(fp_outlet_place(seat));
+    return seat->reservoir->is_known ? CAIRN_OK : fp_state_save(seat->reservoir);
+}
+
 static cairn_status advance(fp_seat *seat)
 {
     if (seat->call && seat->reservoir && seat->reservoir->ready)
         CM_TRY(fp_seat_answer(seat));
     if (seat->call && !seat->reservoir)
-        CM_TRY(fp_outlet_place(seat));
+        CM_TRY(place(seat));
     if (!is_served(seat))
         return seat->call ? fp_reservoir_review(seat->reservoir) : CAIRN_OK;
     CM_TRY(pass_progress(seat));
     return check_nothing_is_lost(seat);
 }
 
+/* Whether the channel has been told of all that its subscriber has finished. */
+static bool has_caught_up(const fp_seat *seat)
+{
+    const fp_reservoir *reservoir = seat->reservoir;
+
+    return is_served(seat) && !seat->call &&
+           fp_feed_finished(seat->feed) >=
+               CM_MIN(seat->finished, reservoir->ended ? reservoir->end : FP_NO_END);
+}
+
 static void tend(cm_task *task)
 {
     fp_seat *seat = CM_OWNER(task, fp_seat, task);
-    bool is_passing = !seat->has_place && (seat->leaving || !seat->root);
+    bool is_awaited = seat->root || cm_listed(&seat->linger.link);
+    bool is_passing = !seat->has_place && (seat->leaving || !is_awaited);
     cairn_status status = is_passing ? CAIRN_OK : advance(seat);
 
     if (status != CAIRN_OK)
         fp_seat_dismiss(seat, status);
-    else if (is_passing || (seat->leaving && is_served(seat) && !seat->call))
+    else if (is_passing || (seat->leaving && has_caught_up(seat)))
         leave(seat);
+    else if (!is_awaited)
+        fp_seat_await(seat, CM_FOREVER);
 }
 
 void fp_seat_tend(fp_seat *seat)
@@ -220,6 +261,7 @@ static cairn_status take_call(fp_seat *seat, cairn_event *event)
         return cm_fail(CAIRN_CORRUPT, "it called twice");
     CM_TRY(event_retain(event, &seat->call));
     seat->vacant = false;
+    seat->demanded = 0;
     cm_timer_stop(&seat->linger);
     fp_seat_tend(seat);
     return CAIRN_OK;
@@ -276,8 +318,6 @@ static void lose_root(fp_seat *seat)
         cm_say("channel \"%s\": %s is cut off or has died, at step %" PRIu64 "; its place is kept",
                seat->outlet->source, seat->peer, fp_seat_position(seat));
     hang_up(seat);
-    if (seat->has_place)
-        fp_seat_await(seat, CM_FOREVER);
     fp_seat_tend(seat);
 }
 

@@ -18,22 +18,25 @@
 
 #define SUFFIX ".seats"
 
-/* These two are stored, so they never change. */
+/* These two are stored, so a change makes a new version. */
 typedef struct saved_reservoir {
-    const char *run, *subscription, *ending;
+    const char *run; /* empty until the channel has answered */
+    const char *subscription, *ending;
     uint64_t anonymous, uncontrolled, kept, writers;
     uint64_t ended, end, status;
     uint64_t seats;
     uint64_t wants_size;
     const char *wants;
+    uint64_t choice; /* version 1 ends before this */
 } saved_reservoir;
 
 typedef struct saved_seat {
     const char *ticket, *key, *name;
-    uint64_t start, vacant;
+    uint64_t start; /* FP_NO_END if it has yet to be given a place */
+    uint64_t vacant;
 } saved_seat;
 
-static cairn_type *reservoir_type, *seat_type;
+static cairn_type *reservoir_1_type, *reservoir_type, *seat_type;
 
 static void make_types(void)
 {
@@ -51,6 +54,7 @@ static void make_types(void)
         FP_WORD(saved_reservoir, seats),
         FP_WORD(saved_reservoir, wants_size),
         FP_ARRAY(saved_reservoir, wants, CAIRN_UINT8, wants_size),
+        FP_WORD(saved_reservoir, choice),
     };
     static const cairn_field seat[] = {
         FP_FIELD(saved_seat, ticket, CAIRN_STRING),
@@ -60,7 +64,9 @@ static void make_types(void)
         FP_WORD(saved_seat, vacant),
     };
 
-    if (cairn_type_create("cairn_reservoir_1", sizeof(saved_reservoir), reservoir,
+    if (cairn_type_create("cairn_reservoir_1", offsetof(saved_reservoir, choice), reservoir,
+                          CM_COUNT(reservoir) - 1, &reservoir_1_type) == CAIRN_OK &&
+        cairn_type_create("cairn_reservoir_2", sizeof(saved_reservoir), reservoir,
                           CM_COUNT(reservoir), &reservoir_type) == CAIRN_OK)
         (void)cairn_type_create("cairn_seat_1", sizeof(saved_seat), seat, CM_COUNT(seat),
                                 &seat_type);
@@ -76,6 +82,14 @@ static cairn_status seats_path(const fp_reservoir *self, const char *more, char 
     return cm_path(path, "%s/%s" SUFFIX "%s", self->outlet->directory, self->id, more);
 }
 
+static void remove_seats(const fp_reservoir *self)
+{
+    char path[PATH_MAX];
+
+    if (seats_path(self, "", path) == CAIRN_OK)
+        unlink(path);
+}
+
 /* Writing */
 
 static cairn_status write_all(const fp_reservoir *self, cairn_record_writer *writer)
@@ -86,6 +100,7 @@ static cairn_status write_all(const fp_reservoir *self, cairn_record_writer *wri
                             .uncontrolled = self->uncontrolled,
                             .kept = self->kept,
                             .writers = self->writers,
+                            .choice = self->choice,
                             .wants_size = self->wants.count,
                             .wants = self->wants.at};
 
@@ -96,15 +111,14 @@ static cairn_status write_all(const fp_reservoir *self, cairn_record_writer *wri
         lead.ending = self->ending.text;
     }
     cm_list_each (at, &self->seats)
-        lead.seats += fp_seat_at(at)->has_place;
+        lead.seats++;
     CM_TRY(cairn_record_write(writer, reservoir_type, &lead));
     cm_list_each (at, &self->seats) {
         const fp_seat *seat = fp_seat_at(at);
-        saved_seat saved = {seat->ticket, seat->key, seat->name, fp_seat_position(seat),
-                            seat->vacant};
+        saved_seat saved = {seat->ticket, seat->key, seat->name,
+                            seat->has_place ? fp_seat_position(seat) : FP_NO_END, seat->vacant};
 
-        if (seat->has_place)
-            CM_TRY(cairn_record_write(writer, seat_type, &saved));
+        CM_TRY(cairn_record_write(writer, seat_type, &saved));
     }
     return CAIRN_OK;
 }
@@ -114,7 +128,9 @@ cairn_status fp_state_save(const fp_reservoir *self)
     char path[PATH_MAX], draft[PATH_MAX];
     cairn_record_writer *writer;
 
-    if (fp_is_stateless(self) || !self->is_known)
+    if (self->kept && fp_is_stateless(self))
+        remove_seats(self);
+    if (fp_is_stateless(self) || (!self->is_known && (self->run[0] || !self->terms.name[0])))
         return CAIRN_OK;
     CM_TRY(seats_path(self, "", path));
     CM_TRY(seats_path(self, ".new", draft));
@@ -135,14 +151,6 @@ cairn_status fp_state_save(const fp_reservoir *self)
 }
 
 /* Removing */
-
-static void remove_seats(const fp_reservoir *self)
-{
-    char path[PATH_MAX];
-
-    if (seats_path(self, "", path) == CAIRN_OK)
-        unlink(path);
-}
 
 void fp_state_remove(const fp_reservoir *self)
 {
@@ -179,17 +187,24 @@ void fp_state_set_aside(const fp_reservoir *self)
 
 /* Reading */
 
+/* Fields that the record's version lacks are left as they are. Its texts last until the next read.
+ */
 static cairn_status read_one(cairn_record_reader *reader, const cairn_type *wanted,
-                             const void **record)
+                             const cairn_type *earlier, void *out)
 {
     const cairn_type *type;
-    cairn_status status = cairn_record_read(reader, &type, record);
+    const void *record;
+    cairn_status status = cairn_record_read(reader, &type, &record);
 
     if (status == CAIRN_END)
         return cm_fail(CAIRN_CORRUPT, "it is cut short");
-    if (status == CAIRN_OK && (type->id != wanted->id || ffs_file_is_foreign(reader)))
+    CM_TRY(status);
+    if (earlier && type->id == earlier->id)
+        wanted = earlier;
+    if (type->id != wanted->id || ffs_file_is_foreign(reader))
         return cm_fail(CAIRN_UNSUPPORTED, "it is from a later release of Cairn, or no gateway's");
-    return status;
+    memcpy(out, record, wanted->size);
+    return CAIRN_OK;
 }
 
 static const char *text_of(const char *text)
@@ -199,45 +214,39 @@ static const char *text_of(const char *text)
 
 static cairn_status read_seat(fp_reservoir *self, cairn_record_reader *reader)
 {
-    const void *record;
+    saved_seat saved = {0};
     fp_seat *seat;
 
-    CM_TRY(read_one(reader, seat_type, &record));
-
-    const saved_seat *saved = record;
-
-    CM_TRY(fp_seat_create(self->outlet, text_of(saved->ticket), text_of(saved->key), &seat));
+    CM_TRY(read_one(reader, seat_type, NULL, &saved));
+    CM_TRY(fp_seat_create(self->outlet, text_of(saved.ticket), text_of(saved.key), &seat));
     fp_seat_join(seat, self);
-    snprintf(seat->name, sizeof seat->name, "%s", text_of(saved->name));
-    seat->has_place = true;
-    seat->start = saved->start;
-    seat->vacant = saved->vacant;
+    snprintf(seat->name, sizeof seat->name, "%s", text_of(saved.name));
+    seat->has_place = saved.start != FP_NO_END;
+    seat->start = seat->has_place ? saved.start : 0;
+    seat->vacant = saved.vacant;
     fp_seat_await(seat, CM_FOREVER);
     return CAIRN_OK;
 }
 
 static cairn_status read_all(fp_reservoir *self, cairn_record_reader *reader)
 {
-    const void *record;
+    saved_reservoir saved = {0};
 
-    CM_TRY(read_one(reader, reservoir_type, &record));
-
-    const saved_reservoir *saved = record;
-    uint64_t seats = saved->seats;
-
-    snprintf(self->run, sizeof self->run, "%s", text_of(saved->run));
-    CM_TRY(fp_terms_make(self->terms, saved->subscription, &self->terms));
-    CM_TRY(fp_append(&self->wants, saved->wants, saved->wants_size));
-    self->is_known = true;
-    self->anonymous = saved->anonymous;
-    self->uncontrolled = saved->uncontrolled;
-    self->kept = saved->kept;
-    self->writers = (uint32_t)saved->writers;
-    self->is_settled = self->ended = saved->ended;
-    self->end = saved->end;
+    CM_TRY(read_one(reader, reservoir_type, reservoir_1_type, &saved));
+    snprintf(self->run, sizeof self->run, "%s", text_of(saved.run));
+    CM_TRY(fp_terms_make(self->terms, saved.subscription, &self->terms));
+    CM_TRY(fp_append(&self->wants, saved.wants, saved.wants_size));
+    self->is_known = self->run[0];
+    self->choice = CM_MIN(saved.choice, CM_RUN_LAST);
+    self->anonymous = saved.anonymous;
+    self->uncontrolled = saved.uncontrolled;
+    self->kept = saved.kept;
+    self->writers = (uint32_t)saved.writers;
+    self->is_settled = self->ended = saved.ended;
+    self->end = saved.end;
     cm_fault_keep(&self->ending,
-                  fp_raise(&(fp_signal){.status = (uint32_t)saved->status, .text = saved->ending}));
-    for (uint64_t i = 0; i < seats; i++)
+                  fp_raise(&(fp_signal){.status = (uint32_t)saved.status, .text = saved.ending}));
+    for (uint64_t i = 0; i < saved.seats; i++)
         CM_TRY(read_seat(self, reader));
     return CAIRN_OK;
 }
@@ -281,8 +290,7 @@ cairn_status fp_state_load(fp_outlet *outlet)
     if (!listing)
         return cm_fail_errno("cannot list %s", outlet->directory);
     for (const struct dirent *entry; status == CAIRN_OK && (entry = readdir(listing));) {
-        if (strspn(entry->d_name, "0123456789abcdef") == FP_ID_SIZE - 1 &&
-            strcmp(entry->d_name + FP_ID_SIZE - 1, SUFFIX) == 0)
+        if (fp_is_id(entry->d_name, SUFFIX))
             status = load(outlet, entry->d_name);
     }
     closedir(listing);

@@ -111,7 +111,8 @@ void fp_remote_start(cairn_subscriber *subscriber)
     remote->redial.timer.fire = on_timer;
     remote->has_left = false;
     fp_member_break(&subscriber->member, cm_random(&ticket, sizeof ticket));
-    snprintf(remote->ticket, sizeof remote->ticket, "%016" PRIx64, ticket);
+    if (!subscriber->relay || !remote->ticket[0])
+        snprintf(remote->ticket, sizeof remote->ticket, "%016" PRIx64, ticket);
     if (subscriber->member.fault.status == CAIRN_OK)
         on_timer(&remote->redial.timer);
 }
