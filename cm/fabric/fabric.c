@@ -78,15 +78,6 @@ static void on_opened(cm_watch *watch, uint32_t events)
     finish_opening(CM_OWNER(watch, cm_fabric, opened));
 }
 
-static bool is_wanted(const cm_fabric *self)
-{
-    size_t row = 0;
-
-    while (cm_transport_at(row) != self->transport)
-        row++;
-    return self->manager->transports >> row & 1;
-}
-
 static cairn_status start_opening(cm_fabric *self)
 {
     int bell = CM_FD_OPEN(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
@@ -94,8 +85,7 @@ static cairn_status start_opening(cm_fabric *self)
     if (bell < 0)
         return cm_fail_errno("cannot make a descriptor");
     self->opened = (cm_watch){on_opened, bell, 0};
-    self->opening = (cm_opening){self->transport->name, &self->manager->settings, !is_wanted(self),
-                                 .bell = bell};
+    self->opening.bell = bell;
 
     cairn_status status = cm_loop_watch(&self->manager->loop, &self->opened, EPOLLIN);
 
@@ -109,11 +99,19 @@ static cairn_status start_opening(cm_fabric *self)
     return status;
 }
 
-cairn_status fabric_find(cm_manager *manager, const cm_transport *transport, cm_fabric **fabric)
+/* A card that is opened for a peer may be one that our settings would refuse, so it serves no
+ * other. */
+static bool serves(const cm_fabric *self, bool for_peer)
+{
+    return self->opening.for_peer == for_peer || (for_peer && self->device);
+}
+
+cairn_status fabric_find(cm_manager *manager, const cm_transport *transport, bool for_peer,
+                         cm_fabric **fabric)
 {
     cm_list_each (at, &manager->fabrics) {
         *fabric = CM_OWNER(at, cm_fabric, in_manager);
-        if ((*fabric)->transport == transport)
+        if ((*fabric)->transport == transport && serves(*fabric, for_peer))
             return CAIRN_OK;
     }
 
@@ -123,6 +121,7 @@ cairn_status fabric_find(cm_manager *manager, const cm_transport *transport, cm_
         return cm_fail_memory();
     self->manager = manager;
     self->transport = transport;
+    self->opening = (cm_opening){transport->name, &manager->settings, .for_peer = for_peer};
     cm_list_init(&self->waiting);
     cm_list_init(&self->links);
     cm_list_init(&self->closed);
@@ -138,7 +137,7 @@ cairn_status cm_fabric_require(cm_manager *manager, const cm_transport *transpor
 
     cm_loop_lock(&manager->loop);
 
-    cairn_status status = fabric_find(manager, transport, &self);
+    cairn_status status = fabric_find(manager, transport, false, &self);
 
     if (status == CAIRN_OK && self->is_opening)
         finish_opening(self);

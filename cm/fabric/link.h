@@ -221,7 +221,8 @@ void fabric_tape_skip(fabric_tape *tape, size_t size);
 /* fabric.c */
 
 /* The manager's card for a transport. It may be opening still, or have failed. */
-cairn_status fabric_find(cm_manager *manager, const cm_transport *transport, cm_fabric **fabric);
+cairn_status fabric_find(cm_manager *manager, const cm_transport *transport, bool for_peer,
+                         cm_fabric **fabric);
 
 /* poll.c */
 

@@ -12,7 +12,7 @@
 typedef struct cm_opening {
     const char *name; /* the transport's */
     const cm_node_settings *settings;
-    bool for_peer; /* it is not wanted here, but a peer forces it */
+    bool for_peer; /* a peer forces it, and our settings do not */
     int bell;      /* an eventfd that is rung at the end, or -1 */
     pthread_t thread;
 

@@ -9,9 +9,8 @@
 
 #define SHORTEST_NAP (20 * CM_MICROSECOND)
 #define LONGEST_NAP (100 * CM_MILLISECOND)
-#define PARTING                                                                                    \
-    (2 * CM_SECOND) /* a provider frees what it had for a peer only when it is polled              \
-                     */
+/* A provider frees what it had for a peer only when it is polled. */
+#define PARTING (2 * CM_SECOND)
 #define QUIET_SPELL (300 * CM_MICROSECOND)
 
 enum {

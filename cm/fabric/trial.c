@@ -284,11 +284,13 @@ static cairn_status fall_back(cm_trial *self)
 
 static cairn_status take_next_fabric(cm_trial *self)
 {
+    cm_manager *manager = self->conn->manager;
     uint32_t *fabrics = &self->agreement.fabrics;
+    bool for_peer = !self->agreement.transport && manager->settings.transport == CM_TRANSPORT_AUTO;
 
     self->transport = cm_transport_at((size_t)__builtin_ctz(*fabrics));
     *fabrics &= *fabrics - 1;
-    return fabric_find(self->conn->manager, self->transport, &self->fabric);
+    return fabric_find(manager, self->transport, for_peer, &self->fabric);
 }
 
 /* Reads no further than their statement, since what follows may be another transport's. */

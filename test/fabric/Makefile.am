@@ -8,4 +8,5 @@ test_fabric_test_fabric_LDADD = $(SOLO_LIBS)
 test_fabric_test_fabric_LDFLAGS = -Wl,--wrap=dlsym
 endif
 
-EXTRA_DIST += test/fabric/over.sh test/fabric/ofi_default.sh test/fabric/ofi_rxm.sh
+EXTRA_DIST += test/fabric/suites.sh test/fabric/over.sh test/fabric/ofi_default.sh \
+	test/fabric/ofi_rxm.sh

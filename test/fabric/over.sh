@@ -1,22 +1,25 @@
 #!/usr/bin/env bash
-# usage: test/fabric/over.sh TRANSPORT [PROGRAM]...
+# usage: test/fabric/over.sh TRANSPORT [--all | PROGRAM...]
 #
 # Runs the transport suite and the channel suite, or only those programs, with a fabric in the place
-# of TCP. Call it in the build directory.
+# of TCP. Call it in the build directory. A build with a sanitizer runs only a few of the programs.
 set -euo pipefail
+# shellcheck source=test/fabric/suites.sh
+. "$(dirname "$0")/suites.sh"
 
 export TEST_FABRIC=$1
-programs=("${@:2}")
-if ((${#programs[@]} == 0)); then
-    mapfile -t programs < <(find test/flexpath -name 'test_*' -type f -executable \
-        ! -path '*/sim/*' ! -path '*/gateway/*' ! -path '*/.libs/*' | sort)
-    programs+=(test/cm/test_transports)
+programs=${*:2}
+if [[ -z $programs ]] && grep -q '^CFLAGS = .*-fsanitize' Makefile; then
+    programs=$(echo test/cm/test_transports test/flexpath/{data/test_{traffic,views},test_deaths})
+elif [[ -z $programs || $programs == --all ]]; then
+    [[ -z $programs ]] || voluminous=()
+    programs="test/cm/test_transports $(channel_programs)"
 fi
 
 status=0
-for program in "${programs[@]}"; do
+for program in $programs; do
     started=$SECONDS
-    "$program" || status=1
+    TEST_EXCEPT=$(voluminous_in "$program") "$program" || status=1
     echo "$program took $((SECONDS - started)) s"
 done
 exit "$status"

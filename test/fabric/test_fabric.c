@@ -131,6 +131,15 @@ static void a_node_that_forces_nothing_follows_one_that_forces_a_fabric(void)
     expect_transport(plain, open_willing(WILLING), "tcp", "");
 }
 
+static void a_fabric_in_the_clear_is_only_for_the_peer_that_forces_it(void)
+{
+    site *wary = open_willing("provider=tcp"), *willing = open_willing(WILLING);
+
+    expect_transport(wary, willing, "tcp", "offers no fabric hardware");
+    expect_transport(wary, site_open(FORCED), "ofi", "proved");
+    expect_transport(wary, open_willing(WILLING), "tcp", "offers no fabric hardware");
+}
+
 /* Each of the three nodes says it once. */
 static void expect_fallback(const char *why)
 {
@@ -415,6 +424,7 @@ int main(int argc, char **argv)
         SOLO(one_node_uses_three_transports_at_once),
         SOLO(tcp_in_the_clear_is_not_chosen_unasked),
         SOLO(a_node_that_forces_nothing_follows_one_that_forces_a_fabric),
+        SOLO(a_fabric_in_the_clear_is_only_for_the_peer_that_forces_it),
         SOLO(a_card_that_does_not_open_is_passed_over),
         SOLO(a_card_that_loses_messages_is_passed_over),
         SOLO(a_card_that_reads_wrongly_is_passed_over),
