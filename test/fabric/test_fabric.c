@@ -415,6 +415,17 @@ static void a_borrower_that_is_killed_in_a_read_frees_its_loan(void)
     cross(join(place, site_open(FORCED)), 5 * MIB, 0);
 }
 
+/* libfabric 1.17's net provider leaks with each endpoint. ofi_rxm.sh checks our use of the library
+ * with no such excuse. */
+// NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the sanitizer's name
+const char *__lsan_default_suppressions(void);
+
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libfabric.so";
+}
+// NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+
 /* The module is loaded once for all tests but the first, which must find it unloaded. */
 int main(int argc, char **argv)
 {
