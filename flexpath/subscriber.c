@@ -73,7 +73,8 @@ static cairn_status keep_if_open(cairn_subscriber **subscriber, cairn_status sta
     cm_fault_keep(&outcome, status);
     destroy(*subscriber);
     *subscriber = NULL;
-    return cm_fault_hand_over(&outcome);
+    (void)cm_fault_hand_over(&outcome);
+    return status;
 }
 
 cairn_status fp_subscriber_open(const char *name, const cairn_group *group, const char *settings,
