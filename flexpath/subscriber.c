@@ -19,6 +19,7 @@ static void destroy(cairn_subscriber *subscriber)
     fp_redial_stop(&subscriber->remote.redial);
     fp_seek_stop(subscriber);
     cm_timer_stop(&subscriber->parting.timer);
+    cm_task_cancel(&subscriber->report_later);
     fp_fields_free(&subscriber->fields);
     fp_subscriber_forget_run(subscriber);
     fp_book_free(subscriber);
@@ -124,7 +125,7 @@ void fp_subscriber_finish(cairn_subscriber *subscriber)
         return;
     subscriber->finished = subscriber->turn + 1;
     fp_member_break(member, fp_sources_finish_step(subscriber));
-    fp_member_break(member, fp_subscriber_report(subscriber));
+    fp_subscriber_report_step(subscriber);
 }
 
 bool fp_subscriber_has_news(const cairn_subscriber *subscriber)
@@ -313,6 +314,7 @@ static cairn_status seek_step(cairn_subscriber *subscriber, uint64_t step, doubl
                        seek->step, subscriber->member.name);
     if (!seek->unfinished) {
         fp_subscriber_finish(subscriber);
+        fp_member_break(&subscriber->member, fp_subscriber_report(subscriber));
         seek->unfinished = true;
         seek->step = step;
         fp_seek_ask(subscriber, step);

@@ -4,6 +4,8 @@
 
 /* Ranks that are all told to close do so within this time, each at whatever step it is in. */
 #define PARTING CM_SECOND
+/* Telling a gateway of a step takes about this long. */
+#define QUICK_STEP (10 * CM_MICROSECOND)
 
 static void end_parting(cm_timer *timer)
 {
@@ -115,6 +117,35 @@ cairn_status fp_subscriber_report(cairn_subscriber *subscriber)
 
     return tell(subscriber,
                 (fp_signal){.kind = FP_PROGRESS, .step = progress, .count = (uint64_t)beyond});
+}
+
+static void report_now(cm_task *task)
+{
+    cairn_subscriber *subscriber = CM_OWNER(task, cairn_subscriber, report_later);
+
+    fp_member_break(&subscriber->member, fp_subscriber_report(subscriber));
+}
+
+/* A successor at another site may be given finished steps again in any case, since the link may
+ * have been down. So a run of quick steps is reported together, unless the subscription has a name.
+ */
+static bool is_in_quick_run(cairn_subscriber *subscriber)
+{
+    cm_time before = subscriber->finished_at;
+
+    if (!subscriber->member.gateway || subscriber->terms.name[0] || !subscriber->notices.count)
+        return false;
+    subscriber->finished_at = cm_now();
+    return subscriber->finished_at - before < QUICK_STEP;
+}
+
+void fp_subscriber_report_step(cairn_subscriber *subscriber)
+{
+    subscriber->report_later.run = report_now;
+    if (is_in_quick_run(subscriber))
+        cm_loop_linger(fp_loop(&subscriber->member), &subscriber->report_later);
+    else
+        report_now(&subscriber->report_later);
 }
 
 cairn_status fp_subscriber_tell_leaving(cairn_subscriber *subscriber)

@@ -182,6 +182,8 @@ struct cairn_subscriber {
     uint64_t child_finished[FP_FANOUT];
     bool closing;
     fp_parting parting;
+    cm_time finished_at; /* of the last step that had another waiting behind it */
+    cm_task report_later;
 
     fp_source **sources; /* by publisher rank */
     cm_list active;      /* the same, without the gaps */
@@ -238,6 +240,8 @@ void fp_subscriber_forget_run(cairn_subscriber *subscriber);
 
 /* Passes on how far this subtree has got; and that it wants `count` steps in all. */
 cairn_status fp_subscriber_report(cairn_subscriber *subscriber);
+/* The same after a step, which may wait for a moment for the steps behind it. */
+void fp_subscriber_report_step(cairn_subscriber *subscriber);
 /* On the root: tells the publisher that it leaves, and whether its subscription does. */
 cairn_status fp_subscriber_tell_leaving(cairn_subscriber *subscriber);
 /* This rank, or a child with all that it leads, has closed. */
