@@ -162,6 +162,7 @@ const bench_case bench_cases[] = {
     FABRIC("copy-64MB",   64 * MB, BENCH_BYTE_RATE,       0.9, .zero_copy = false),
     {"idle", BYTES(64), IDLE_CPU, .events = true, .fabric = true},
 
+    WAN("1G-64B",         LONG,      BYTES(64),       SHARE(0.9)),
     WAN("1G-4KB",         LONG,      BYTES(4 * KB),   SHARE(0.9)),
     WAN("1G-100KB",       LONG,      BYTES(100 * KB), SHARE(0.9)),
     WAN("1G-100x1KB",     LONG,      VARIABLES,       SHARE(0.9)),
@@ -171,6 +172,9 @@ const bench_case bench_cases[] = {
     WAN("1G-smooth",      LONG,      BYTES(MB),       .smooth = true),
     WAN("1G-smooth-lz4",  LONG,      BYTES(MB),       .smooth = true, .codec = "lz4"),
     WAN("1G-smooth-zstd", LONG,      BYTES(MB),       .smooth = true, .codec = "zstd"),
+    WAN("4G-4KB",         LONG_FAST, BYTES(4 * KB),   SHARE(0.9)),
+    WAN("4G-100x1KB",     LONG_FAST, VARIABLES,       SHARE(0.9)),
+    WAN("4G-3x3",         LONG_FAST, THREE_BY_THREE,  SHARE(0.9)),
     WAN("4G-1MB",         LONG_FAST, BYTES(MB),       SHARE(0.9)),
     WAN("4G-64MB",        LONG_FAST, BYTES(64 * MB),  SHARE(0.9)),
     WAN("open-4KB",       OPEN,      BYTES(4 * KB),   SHARE(0.85)),
