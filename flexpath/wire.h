@@ -25,7 +25,7 @@ typedef enum fp_signal_kind {
     FP_DISMISSED, /* back: it is refused or sent away, with `status` and `text`; or FP_EVICT's
                      outcome */
     FP_LEAVING, /* `subscriber` leaves at the turn `step`; with `count`, its subscription does too.
-                 * A gateway answers FP_DONE. */
+                 * Its `status` is CAIRN_END if it has read all. A gateway answers FP_DONE. */
     FP_GONE,    /* from a gateway: it no longer has the turns before `step` */
 
     /* In the publisher's tree. */

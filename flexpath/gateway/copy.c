@@ -222,12 +222,15 @@ static cairn_status add_copy(fp_copier *self, const fp_need *needs, size_t count
 
 static cairn_status add_reference(fp_copier *self, const fp_need *need)
 {
-    cm_slice *last = self->chunks.count ? &self->chunks.at[self->chunks.count - 1] : NULL;
     cm_slice data = {need->data.buffer, need->data.offset, span_of(need)};
 
-    if (last && last->buffer == data.buffer && last->offset + last->size == data.offset) {
-        last->size += data.size;
-        return CAIRN_OK;
+    if (self->chunks.count) {
+        cm_slice *last = &self->chunks.at[self->chunks.count - 1];
+
+        if (last->buffer == data.buffer && last->offset + last->size == data.offset) {
+            last->size += data.size;
+            return CAIRN_OK;
+        }
     }
     CM_TRY(CM_PUSH(&self->chunks, data));
     cm_buffer_hold(data.buffer);

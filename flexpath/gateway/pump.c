@@ -119,15 +119,26 @@ static void remark_on_log(fp_reservoir *self, cairn_status status)
     pace->said_spilling |= steps->spool.bytes > self->outlet->settings.budget;
 }
 
-/* The links get as long as the disk has had, if they are being used. */
+/* A later gateway takes what was written only once from the log, which must have that before it
+ * has the steps that follow. */
+static cairn_status save_heritage(fp_reservoir *self)
+{
+    cairn_publisher *publisher = self->publisher;
+
+    CM_TRY(fp_log_create(publisher->log_name, &publisher->card));
+    return fp_publisher_save_heritage(publisher);
+}
+
+/* The steps get at least as long as the heritage has had. The links get as long as the disk has
+ * had, if they are being used. */
 static void spill(fp_reservoir *self)
 {
     fp_pace *pace = &self->pace;
-    cm_time start = cm_now(), now = start;
-    cairn_status status = CAIRN_OK;
+    cm_time start = cm_now();
+    cairn_status status = save_heritage(self);
+    cm_time now = cm_now(), until = now + CM_MAX(LONGEST_WRITING, now - start);
 
-    for (; status == CAIRN_OK && store_of(self)->memory.count && now - start < LONGEST_WRITING;
-         now = cm_now())
+    for (; status == CAIRN_OK && store_of(self)->memory.count && now < until; now = cm_now())
         status = store_spill(store_of(self));
     remark_on_log(self, status);
     pace->spent += now - start;
@@ -155,7 +166,8 @@ static bool can_take(const fp_reservoir *self)
 {
     const store *steps = store_of(self);
 
-    return !self->ended && fp_subscriber_has_news(self->source) && is_demanded(self) &&
+    return !self->ended && !(self->is_drained && self->owed.count) &&
+           fp_subscriber_has_news(self->source) && is_demanded(self) &&
            steps->memory.count < WINDOWS_IN_MEMORY * store_widest_window(steps, steps->last_size);
 }
 
@@ -212,6 +224,9 @@ static void take(fp_reservoir *self)
     if (status == CAIRN_OK) {
         fp_pump_report(self);
         fp_subscriber_finish(source);
+    } else if (status == CAIRN_END && fp_is_shared(&self->terms) && self->owed.count) {
+        /* After a restart, the steps that it has in hand may be dealt to it again. */
+        self->is_drained = true;
     } else if (status != CAIRN_TIMED_OUT && !self->stopping) {
         fp_pump_end(self, status);
     }

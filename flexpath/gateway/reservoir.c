@@ -330,7 +330,7 @@ static void close_all(fp_reservoir *self)
     cm_queue_free(&self->owed);
     self->owed = (cm_queue){0};
     self->pace = (fp_pace){0};
-    self->has_heritage = false;
+    self->has_heritage = self->is_drained = false;
     self->ended = self->is_settled;
     if (!self->ended)
         cm_fault_clear(&self->ending);

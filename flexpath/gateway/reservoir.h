@@ -82,8 +82,9 @@ typedef struct fp_reservoir {
     fp_relay relay;
     fp_copier copier;
     bool has_heritage;
-    cm_queue owed;     /* for each turn that is only in memory, the source's turn */
-    cm_queue orders;   /* the last for each name and audience */
+    bool is_drained; /* a worker's source has no more steps, which the worker has yet to be told */
+    cm_queue owed;   /* for each turn that is only in memory, the source's turn */
+    cm_queue orders; /* the last for each name and audience */
     uint64_t demanded; /* the turns before this */
     fp_pace pace;
 } fp_reservoir;
@@ -109,7 +110,7 @@ typedef struct fp_seat {
     uint64_t first;    /* its subscriber's first turn, */
     uint64_t finished; /* and the first that it has not finished, which may be beyond the feed's */
     uint64_t demanded; /* a count of steps */
-    bool leaving, forgets;
+    bool leaving, forgets, has_met_end;
     bool vacant; /* its subscriber has gone for good, and a successor may come */
     cm_timer linger;
     cm_task task;

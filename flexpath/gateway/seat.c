@@ -162,16 +162,18 @@ static cairn_status pass_progress(fp_seat *seat)
         return CAIRN_OK;
     CM_TRY(fp_feed_progress(seat->feed, finished));
     fp_pump_report(seat->reservoir);
-    if (seat->finished > finished || seat->leaving)
+    if (seat->finished > finished || seat->leaving || seat->reservoir->ended)
         fp_seat_tend(seat);
     return CAIRN_OK;
 }
 
+/* Its subscriber first gets the steps that are still here. */
 static cairn_status check_nothing_is_lost(const fp_seat *seat)
 {
     const fp_reservoir *reservoir = seat->reservoir;
 
-    if (!reservoir->ended || seat->feed->news_from <= CM_MAX(reservoir->end, seat->finished))
+    if (!reservoir->ended || fp_feed_finished(seat->feed) < reservoir->end ||
+        seat->feed->news_from <= CM_MAX(reservoir->end, seat->finished))
         return CAIRN_OK;
     CM_TRY(cm_fault_raise(&reservoir->ending));
     return cm_fail(CAIRN_PEER_LOST,
@@ -199,12 +201,14 @@ static cairn_status advance(fp_seat *seat)
     return check_nothing_is_lost(seat);
 }
 
-/* Whether the channel has been told of all that its subscriber has finished. */
+/* Whether the channel has been told of all that its subscriber has finished. One that met the end
+ * before a restart must not leave a place for a successor. */
 static bool has_caught_up(const fp_seat *seat)
 {
     const fp_reservoir *reservoir = seat->reservoir;
 
     return is_served(seat) && !seat->call &&
+           (reservoir->ended || !seat->has_met_end || fp_is_stateless(reservoir)) &&
            fp_feed_finished(seat->feed) >=
                CM_MIN(seat->finished, reservoir->ended ? reservoir->end : FP_NO_END);
 }
@@ -244,6 +248,7 @@ static cairn_status take_signal(fp_seat *seat, const fp_signal *signal)
     if (signal->kind == FP_LEAVING) {
         seat->leaving = true;
         seat->forgets = signal->count;
+        seat->has_met_end = signal->status == CAIRN_END;
         fp_seat_tend(seat);
     }
     if (!is_served(seat))

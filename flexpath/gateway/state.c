@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define SUFFIX ".seats"
+#define DRAFT ".new"
 
 /* These two are stored, so a change makes a new version. */
 typedef struct saved_reservoir {
@@ -133,7 +134,7 @@ cairn_status fp_state_save(const fp_reservoir *self)
     if (fp_is_stateless(self) || (!self->is_known && (self->run[0] || !self->terms.name[0])))
         return CAIRN_OK;
     CM_TRY(seats_path(self, "", path));
-    CM_TRY(seats_path(self, ".new", draft));
+    CM_TRY(seats_path(self, DRAFT, draft));
     unlink(draft);
     CM_TRY(cairn_record_writer_open(draft, &writer));
 
@@ -292,6 +293,8 @@ cairn_status fp_state_load(fp_outlet *outlet)
     for (const struct dirent *entry; status == CAIRN_OK && (entry = readdir(listing));) {
         if (fp_is_id(entry->d_name, SUFFIX))
             status = load(outlet, entry->d_name);
+        else if (fp_is_id(entry->d_name, SUFFIX DRAFT))
+            unlinkat(dirfd(listing), entry->d_name, 0);
     }
     closedir(listing);
     return status;

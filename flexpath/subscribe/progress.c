@@ -150,9 +150,12 @@ void fp_subscriber_report_step(cairn_subscriber *subscriber)
 
 cairn_status fp_subscriber_tell_leaving(cairn_subscriber *subscriber)
 {
+    bool has_met_end = subscriber->ended && subscriber->reported == subscriber->announced;
+
     return fp_signal_to(
         subscriber->publisher,
         (fp_signal){.kind = FP_LEAVING,
+                    .status = has_met_end ? CAIRN_END : CAIRN_OK,
                     .subscriber = subscriber->welcome ? subscriber->welcome->subscriber : 0,
                     .step = subscriber->reported,
                     .count = subscriber->forgets});
@@ -164,7 +167,8 @@ cairn_status fp_subscriber_demand(cairn_subscriber *subscriber, uint64_t count)
     fp_dealt *dealt = &subscriber->dealt;
 
     dealt->demanded = CM_MAX(dealt->demanded, count);
-    if (!subscriber->welcome || dealt->demanded <= CM_MAX(dealt->asked, dealt->given))
+    if (!subscriber->welcome || subscriber->ended ||
+        dealt->demanded <= CM_MAX(dealt->asked, dealt->given))
         return CAIRN_OK;
     dealt->asked = dealt->demanded;
     return tell(subscriber, (fp_signal){.kind = FP_DEMAND, .count = dealt->demanded});

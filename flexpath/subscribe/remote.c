@@ -76,7 +76,7 @@ static fp_call call_of(const cairn_subscriber *subscriber)
     call.finished = subscriber->reported;
     call.announced = subscriber->announced;
     call.seen = subscriber->dealt.seen;
-    call.demanded = subscriber->dealt.demanded;
+    call.demanded = subscriber->ended ? 0 : subscriber->dealt.demanded;
     call.first_layouts = subscriber->remote.first_layouts;
     return call;
 }
