@@ -6,7 +6,10 @@
  * The sample "kept" is steps 0 to 2 of the sides' stream, from one rank with `keep=on`.
  *
  * The sample "records" is three steps from two ranks, kept: a joined array of records that gains a
- * field in step 2, and a ring that was put once, in step 0. */
+ * field in step 2, and a ring that was put once, in step 0.
+ *
+ * The sample "bools" is one step from one rank, kept: an array and a value that were put as bools,
+ * and a value that was put as a byte. */
 #include "test/flexpath/side.h"
 #include "test/support/samples.h"
 
@@ -174,12 +177,38 @@ static void a_log_of_joined_records_and_graphs_is_read_whole(SCENE_STATE)
     leave(sub);
 }
 
+static void read_bools(player *self)
+{
+    cairn_subscriber *sub = self->subscriber;
+    uint8_t mask[3], on;
+
+    assert_ok(cairn_next_step(sub, DEADLINE));
+    assert_ok(cairn_get(sub, "mask", CAIRN_UINT8, 1, NULL, NULL, mask));
+    assert_memory_equal(mask, "\1\0\1", sizeof mask);
+    assert_ok(cairn_get_value(sub, "on", CAIRN_UINT8, &on));
+    assert_int_equal(on, 1);
+    assert_true(cairn_holds_bools(sub, "mask") && cairn_holds_bools(sub, "on"));
+    assert_ok(cairn_get_value(sub, "byte", CAIRN_UINT8, &on));
+    assert_false(cairn_holds_bools(sub, "byte"));
+}
+
+static void a_log_tells_bools_from_bytes(SCENE_STATE)
+{
+    copy_sample("bools", (const char *[]){"run", "0.0", NULL});
+
+    side *sub = subscriber("old", 1, NULL);
+
+    perform(sub, read_bools);
+    leave(sub);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         SCENE(a_version_1_log_is_read_whole),
         SCENE(a_kept_log_is_read_whole_and_stays_kept),
         SCENE(a_log_of_joined_records_and_graphs_is_read_whole),
+        SCENE(a_log_tells_bools_from_bytes),
     };
 
     if (!find_log_samples(samples))

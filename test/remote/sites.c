@@ -39,7 +39,7 @@ static void serve(const cairn_group *group, const void *arg)
                                .channels = (const char *[]){self->channel},
                                .channel_count = 1,
                                .listen = true,
-                               .key = self->is_far ? "reader.key" : NULL,
+                               .key = self->is_far ? getenv("CAIRN_KEY") : NULL,
                                .settings = self->settings};
     cairn_gateway *gateway;
 
@@ -203,6 +203,13 @@ void site_stop(site *at)
     job_finish(at->gateway);
 }
 
+void site_restart_with(site *at, const char *settings)
+{
+    site_stop(at);
+    at->settings = settings;
+    site_start(at);
+}
+
 void site_close(site *at)
 {
     site_stop(at);
@@ -238,7 +245,8 @@ static void make_keys(const cairn_group *group, const void *arg)
 
 site *site_open(const char *settings)
 {
-    job_run(1, make_keys, NULL);
+    if (access("reader.key", F_OK) != 0)
+        job_run(1, make_keys, NULL);
     setenv("CAIRN_KEY", "reader.key", true);
     return open_site("state", "heat", settings);
 }

@@ -26,6 +26,8 @@ size_t site_bytes(const site *at);
 void site_kill(site *at);
 void site_stop(site *at);
 void site_start(site *at);
+/* Stops the gateway, and starts it with other settings. */
+void site_restart_with(site *at, const char *settings);
 /* Stops the gateway, and the link. */
 void site_close(site *at);
 

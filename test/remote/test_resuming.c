@@ -34,6 +34,7 @@ static void a_subscriber_may_start_before_its_gateway(SCENE_STATE)
     site_start(there);
     await_consumed("heat", 3);
     leave(out);
+    settle(in);
     site_close(there);
 }
 

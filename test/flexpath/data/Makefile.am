@@ -8,7 +8,7 @@ TESTS += $(DATA_TESTS)
 check_LTLIBRARIES += test/flexpath/data/libstory.la
 test_flexpath_data_libstory_la_SOURCES = test/flexpath/data/story.c test/flexpath/data/story.h \
 	test/flexpath/data/model.c test/flexpath/data/model.h
-STORY_LIBS = test/flexpath/data/libstory.la $(SCENE_LIBS)
+STORY_LIBS = test/flexpath/data/libstory.la test/remote/libsites.la $(SCENE_LIBS)
 
 test_flexpath_data_test_extremes_LDADD = $(STORY_LIBS)
 test_flexpath_data_test_forms_LDADD = $(STORY_LIBS)

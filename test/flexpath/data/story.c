@@ -1,20 +1,27 @@
 #include "test/flexpath/data/story.h"
 
+#include "test/remote/sites.h"
+
 #include <stdatomic.h>
 
-const way way_shm = {"transport=shm", "shm"};
+const way way_shm = {"transport=shm", .transport = "shm"};
 way way_tcp;
-const way way_plain_tcp = {"transport=tcp encrypt=off", "tcp"};
-const way way_lz4 = {"transport=tcp codec=lz4 encrypt=off", "tcp"};
-const way way_zstd = {"transport=tcp codec=zstd", "tcp"};
-const way way_log = {"", "log"};
+const way way_plain_tcp = {"transport=tcp encrypt=off", .transport = "tcp"};
+const way way_lz4 = {"transport=tcp codec=lz4 encrypt=off", .transport = "tcp"};
+const way way_zstd = {"transport=tcp codec=zstd", .transport = "tcp"};
+const way way_log = {"", .transport = "log"};
+const way way_gateway = {"", "tcp", 1, ""};
+const way way_two_gateways = {"transport=tcp", "tcp", 2, "codec=lz4"};
+
+/* The gateways of the story in play, from the publisher's site on. */
+static site *sites[2];
 
 __attribute__((constructor)) static void choose_network(void)
 {
     static char settings[32];
 
     snprintf(settings, sizeof settings, "transport=%s", scene_network());
-    way_tcp = (way){settings, scene_network()};
+    way_tcp = (way){settings, .transport = scene_network()};
 }
 
 typedef struct part {
@@ -27,9 +34,37 @@ typedef struct part {
 /* However slow the machine, no side loses patience before the test does. */
 static const char *settings_for(const way *how, const char *more, char out[256])
 {
-    snprintf(out, 256, "patience=60s timeout=60s %s %s", how->settings,
-             more ? more : "");
+    snprintf(out, 256, "patience=60s timeout=60s %s %s %s", how->settings,
+             how->link ? how->link : "", more ? more : "");
     return out;
+}
+
+static void open_sites(const way *how)
+{
+    for (int i = 0; i < how->gateways; i++) {
+        sites[i] = i ? site_open_far(sites[0], how->link) : site_open(how->link);
+        setenv("CAIRN_KEY", "deployer.key", true);
+    }
+}
+
+static void close_sites(const way *how)
+{
+    for (int i = how->gateways; i-- > 0;) {
+        AWAIT(site_entries(sites[i]) == 0);
+        site_close(sites[i]);
+    }
+}
+
+static cairn_subscriber *open_subscriber(const way *how, const char *name, const cairn_group *group,
+                                         const char *more)
+{
+    char settings[256];
+    cairn_subscriber *in;
+
+    if (how->gateways)
+        name = site_url(sites[how->gateways - 1]);
+    assert_ok(cairn_subscribe(name, group, settings_for(how, more, settings), &in));
+    return in;
 }
 
 static void publish(const cairn_group *group, const void *arg)
@@ -41,7 +76,7 @@ static void publish(const cairn_group *group, const void *arg)
 
     snprintf(more, sizeof more, "subscribers=%d %s", role->audiences,
              plot->settings ? plot->settings : "");
-    assert_ok(cairn_publish("story", group, settings_for(role->how, more, settings), &out));
+    assert_ok(cairn_publish("heat", group, settings_for(role->how, more, settings), &out));
     for (uint64_t step = 0; step < plot->steps; step++) {
         assert_ok(cairn_begin_step(out, CAIRN_WAIT));
         plot->write(out, (turn){group->rank, group->size, step, plot->arg});
@@ -56,11 +91,9 @@ static void publish(const cairn_group *group, const void *arg)
 static void subscribe(const cairn_group *group, const void *arg)
 {
     const part *role = arg;
-    char settings[256];
-    cairn_subscriber *in;
+    cairn_subscriber *in = open_subscriber(role->how, "heat", group, NULL);
     cairn_step_info about;
 
-    assert_ok(cairn_subscribe("story", group, settings_for(role->how, NULL, settings), &in));
     for (uint64_t step = 0; step < role->plot->steps; step++) {
         assert_ok(cairn_next_step(in, CAIRN_WAIT));
         assert_ok(cairn_inquire_step(in, &about));
@@ -82,6 +115,7 @@ void play(const way *how, story plot)
     part role = {&plot, how, 1, 0, steps_read};
     job *jobs[1 + MAX_GUESTS] = {NULL};
 
+    open_sites(how);
     if (how == &way_log)
         job_run(plot.publishers, publish, &role);
     jobs[0] = job_start(plot.subscribers, subscribe, &role);
@@ -96,6 +130,7 @@ void play(const way *how, story plot)
         job_run(plot.publishers, publish, &role);
     for (int i = 0; i < role.audiences; i++)
         job_finish(jobs[i]);
+    close_sites(how);
 }
 
 pair pair_open(const way *how, const char *name, const char *settings)
@@ -103,9 +138,10 @@ pair pair_open(const way *how, const char *name, const char *settings)
     char text[256];
     pair ends;
 
-    assert_ok(cairn_publish(name, NULL, settings_for(how, settings, text), &ends.out));
+    assert_ok(cairn_publish(how->gateways ? "heat" : name, NULL, settings_for(how, settings, text),
+                            &ends.out));
     /* Ends share a node only if their network settings are the same. */
-    assert_ok(cairn_subscribe(name, NULL, settings_for(how, "spin=0", text), &ends.in));
+    ends.in = open_subscriber(how, name, NULL, "spin=0");
     return ends;
 }
 
@@ -138,7 +174,9 @@ static void perform(const cairn_group *group, const void *arg)
 
 void run_solo(const way *how, void (*body)(const way *how))
 {
+    open_sites(how);
     job_run(1, perform, &(solo){how, body});
+    close_sites(how);
 }
 
 cairn_variable variable_of(cairn_subscriber *in, const char *name)

@@ -14,10 +14,13 @@
 typedef struct way {
     const char *settings;
     const char *transport; /* as cairn_inquire_step must name it */
+    int gateways;          /* on the way */
+    const char *link;      /* the settings that they and both ends have */
 } way;
 
 extern const way way_shm, way_plain_tcp, way_lz4, way_zstd, way_log;
-extern way way_tcp; /* or the fabric that stands for it */
+extern const way way_gateway, way_two_gateways; /* the second's publisher lends nothing */
+extern way way_tcp;                             /* or the fabric that stands for it */
 
 /* The test's state is the way. */
 #define OVER(how, test)                                                                            \
@@ -26,6 +29,7 @@ extern way way_tcp; /* or the fabric that stands for it */
 #define OVER_BOTH(test) OVER(shm, test), OVER(tcp, test)
 #define EVERY_WAY(test) OVER_BOTH(test), OVER(plain_tcp, test), OVER(log, test)
 #define COMPRESSED(test) OVER(lz4, test), OVER(zstd, test)
+#define REMOTELY(test) OVER(gateway, test), OVER(two_gateways, test)
 
 typedef struct turn {
     int rank, ranks;

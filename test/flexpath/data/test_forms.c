@@ -408,6 +408,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         EVERY_WAY(per_rank_arrays_are_read_by_block),
+        REMOTELY(per_rank_arrays_are_read_by_block),
         COMPRESSED(per_rank_arrays_are_read_by_block),
         EVERY_WAY(arrays_have_0_to_32_dimensions_of_any_extent),
         EVERY_WAY(steps_may_have_no_variables),
@@ -416,11 +417,13 @@ int main(int argc, char **argv)
         EVERY_WAY(text_may_be_larger_than_the_window),
         COMPRESSED(text_may_be_larger_than_the_window),
         EVERY_WAY(attributes_last_until_they_are_put_again),
+        REMOTELY(attributes_last_until_they_are_put_again),
         EVERY_WAY(an_attribute_that_a_rank_repeats_counts),
         OVER_BOTH(an_attribute_put_between_steps_is_in_the_next),
         EVERY_WAY(thousands_of_attributes_change_apart),
         EVERY_WAY(complex_numbers_keep_both_parts),
         EVERY_WAY(bools_are_read_as_bytes),
+        REMOTELY(bools_are_read_as_bytes),
         EVERY_WAY(a_cancelled_step_is_begun_afresh),
     };
 

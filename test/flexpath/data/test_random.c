@@ -354,7 +354,7 @@ static void many_selections_among_many_blocks_match(void **state)
 
 static void subscribers_on_different_transports_see_the_same(void **state)
 {
-    static const way any = {"transport=auto encrypt=off", "shm"};
+    static const way any = {"transport=auto encrypt=off", .transport = "shm"};
 
     (void)state;
     for (uint64_t seed = first_seed(); seed < first_seed() + 3; seed++) {

@@ -62,7 +62,7 @@ static void deploy_when_cued(const cairn_group *group, const void *arg)
     (void)arg;
     for (int i = 1; i <= 3; i++) {
         await_cues("deploy", i);
-        assert_ok(deploy("story", NULL, i < 3 ? plus(i) : NULL));
+        assert_ok(deploy("heat", NULL, i < 3 ? plus(i) : NULL));
         cue("deployed");
     }
 }
@@ -181,7 +181,7 @@ static void write_ahead(cairn_publisher *out, turn now)
 {
     if (now.step == BACKLOG) {
         await_cues("waiting", READERS);
-        assert_ok(deploy("story", NULL, plus(1)));
+        assert_ok(deploy("heat", NULL, plus(1)));
     }
     put_ramp(out, "v", SHARE, 0, SHARE, 0);
 }
@@ -403,6 +403,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         OVER_BOTH(all_ranks_change_at_the_same_step),
+        REMOTELY(all_ranks_change_at_the_same_step),
         OVER_BOTH(one_for_a_subscriber_comes_before_its_own_and_that_before_one_for_all),
         OVER_BOTH(it_counts_from_the_earliest_step_that_no_rank_has_begun),
         OVER(shm, an_unread_log_is_the_rest_of_the_live_stream),

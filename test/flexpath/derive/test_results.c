@@ -404,8 +404,8 @@ static cairn_status prepare(void)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        OVER_BOTH(at_the_publisher),  OVER(log, at_the_publisher),     OVER_BOTH(at_the_subscriber),
-        OVER(log, at_the_subscriber), OVER_BOTH(where_it_is_cheapest),
+        OVER_BOTH(at_the_publisher),  REMOTELY(at_the_publisher),   OVER(log, at_the_publisher),
+        OVER_BOTH(at_the_subscriber), OVER(log, at_the_subscriber), OVER_BOTH(where_it_is_cheapest),
     };
 
     if (prepare() == CAIRN_OK)

@@ -14,6 +14,8 @@ static cairn_status unless_lost(asker *self, cairn_status status)
 {
     if (status == CAIRN_PEER_LOST && self->may_lose)
         longjmp(self->lost, 1);
+    if (status == CAIRN_NOT_FOUND && self->may_miss && strstr(cairn_last_error(), "was given up"))
+        longjmp(self->lost, 2);
     return status;
 }
 
@@ -30,7 +32,7 @@ static size_t roll(asker *self, size_t limit)
     return chance(self->seed, 5, self->dice++, limit);
 }
 
-void asker_open(asker *self, const cairn_group *group, const char *settings)
+void asker_open(asker *self, const char *name, const cairn_group *group, const char *settings)
 {
     const cairn_want top = {"grid", 2, SIZES(0, 0), SIZES(TOP, SIZE_MAX), NULL};
     const cairn_want wants[] = {self->scope == TOP_OF_GRID ? top : (cairn_want){.name = "grid"},
@@ -45,8 +47,8 @@ void asker_open(asker *self, const cairn_group *group, const char *settings)
 
     assert_ok(cairn_type_parse("struct atom { long id; };", &self->id_type));
     assert_ok(cairn_type_parse("struct sum { long id; int n; int more[n]; };", &self->sum_type));
-    assert_ok(cairn_subscribe_to("mixed", group, wants, sizeof wants / sizeof *wants, settings,
-                                 &self->in));
+    assert_ok(
+        cairn_subscribe_to(name, group, wants, sizeof wants / sizeof *wants, settings, &self->in));
 }
 
 void asker_close(asker *self)
@@ -290,8 +292,13 @@ static void ask_all(asker *self)
 
 cairn_status ask_questions(asker *self)
 {
-    if (setjmp(self->lost))
+    switch (setjmp(self->lost)) {
+    case 0:
+        ask_all(self);
+        return CAIRN_OK;
+    case 1:
         return CAIRN_PEER_LOST;
-    ask_all(self);
-    return CAIRN_OK;
+    default:
+        return CAIRN_NOT_FOUND;
+    }
 }

@@ -90,3 +90,24 @@ void tables_put(cairn_publisher *out, uint64_t seed, const cairn_group *group)
         }
     }
 }
+
+static uint64_t number_in(const char *variable, uint64_t otherwise)
+{
+    const char *text = getenv(variable);
+
+    return text ? strtoull(text, NULL, 10) : otherwise;
+}
+
+int run_seeds(CMUnitTestFunction test, uint64_t count)
+{
+    uint64_t first = number_in("FIRST_SEED", 1), end = first + number_in("SEEDS", count);
+    int failures = 0;
+
+    for (uint64_t seed = first; seed < end; seed++) {
+        const struct CMUnitTest tests[] = {
+            {numbered("seed ", seed), test, scene_setup, scene_teardown, (void *)(uintptr_t)seed}};
+
+        failures += cmocka_run_group_tests(tests, NULL, NULL);
+    }
+    return failures > 0;
+}

@@ -37,6 +37,10 @@ size_t chance(uint64_t seed, uint64_t a, uint64_t b, size_t limit);
 void table_make(table *made, uint64_t seed, table_kind kind, uint64_t step);
 void tables_put(cairn_publisher *out, uint64_t seed, const cairn_group *group);
 
+/* Runs a scene for `count` seeds, or for those that SEEDS and FIRST_SEED say. Its state is the
+ * seed. */
+int run_seeds(CMUnitTestFunction test, uint64_t count);
+
 /* questions.c */
 
 /* What a subscriber rank has declared. */
@@ -54,12 +58,13 @@ typedef struct asker {
     bool may_lack; /* what was put once may have been discarded */
     bool skips;    /* or may have gone to another worker */
     bool may_lose; /* the publisher is to be killed */
+    bool may_miss; /* a restart of its gateway may take the step away */
     jmp_buf lost;
     uint64_t seen; /* one more than the last step */
     cairn_type *id_type, *sum_type;
 } asker;
 
-void asker_open(asker *self, const cairn_group *group, const char *settings);
+void asker_open(asker *self, const char *name, const cairn_group *group, const char *settings);
 /* Reads from the current step, plainly and through derivations, and checks every answer. */
 cairn_status ask_questions(asker *self);
 void asker_close(asker *self);

@@ -80,7 +80,7 @@ static void subscribe(const cairn_group *group, const void *arg)
     if (run->keeps || pick(run, 6, 2))
         await_cue("begun");
     snprintf(settings, sizeof settings, "transport=%s %s", pick(run, 7, 2) ? "shm" : "tcp", terms);
-    asker_open(&self, group, settings);
+    asker_open(&self, "mixed", group, settings);
 
     cairn_status status = cairn_next_step(self.in, DEADLINE);
 
@@ -123,24 +123,7 @@ static void every_answer_is_right(void **state)
         job_finish(readers[i]);
 }
 
-static uint64_t number_in(const char *variable, uint64_t otherwise)
-{
-    const char *text = getenv(variable);
-
-    return text ? strtoull(text, NULL, 10) : otherwise;
-}
-
 int main(void)
 {
-    uint64_t first = number_in("FIRST_SEED", 1),
-             end = first + number_in("SEEDS", BY_BUILD(12, 6, 3));
-    int failures = 0;
-
-    for (uint64_t seed = first; seed < end; seed++) {
-        const struct CMUnitTest tests[] = {{numbered("seed ", seed), every_answer_is_right,
-                                            scene_setup, scene_teardown, (void *)(uintptr_t)seed}};
-
-        failures += cmocka_run_group_tests(tests, NULL, NULL);
-    }
-    return failures > 0;
+    return run_seeds(every_answer_is_right, BY_BUILD(12, 6, 3));
 }

@@ -219,6 +219,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         THREE_WAYS(a_step_has_only_the_declared_variables_and_those_that_appear),
         THREE_WAYS(reading_outside_the_declared_boxes_is_an_error),
+        REMOTELY(reading_outside_the_declared_boxes_is_an_error),
         OVER(tcp, nothing_undeclared_travels),
         THREE_WAYS(each_rank_has_its_own_wants_and_every_publisher_rank_hears_them_all),
         SCENE(one_ranks_mistake_fails_them_all),

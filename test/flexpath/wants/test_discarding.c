@@ -380,6 +380,7 @@ int main(int argc, char **argv)
         OVER(shm, a_named_subscription_that_is_away_has_its_box_logged),
         OVER(log, the_stored_log_of_such_a_run_is_read_whole),
         OVER_BOTH(every_form_of_array_is_cropped_rightly),
+        REMOTELY(every_form_of_array_is_cropped_rightly),
         OVER(shm, a_put_that_is_discarded_is_checked_all_the_same),
         OVER_BOTH(those_that_join_a_running_publisher_get_whole_steps),
     };
