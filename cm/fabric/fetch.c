@@ -11,7 +11,7 @@ enum {
     BOUNCE = 512 << 10,
     BOUNCES = 3, /* on their way at a time */
     LARGEST_READ = 1 << 30,
-    COMPANY_READ = 1 << 20, /* a peer that must keep polling is reminded after so much */
+    COMPANY_READ = 4 << 20, /* a peer that must keep polling is reminded after so much */
 };
 
 struct fabric_fetch {
@@ -289,6 +289,7 @@ cairn_status fabric_post_reads(fabric_link *link)
 {
     for (bool full = false; !full && !cm_list_empty(&link->unread) && !link->fault.status;) {
         fabric_fetch *fetch = CM_OWNER(link->unread.next, fabric_fetch, in_unread);
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): one that is freed has left the list
         size_t left = fetch->source.size - fetch->started;
 
         if (left == 0 || !destination_of(fetch)) {

@@ -226,30 +226,30 @@ cairn_status fabric_find(cm_manager *manager, const cm_transport *transport, boo
 
 /* poll.c */
 
-cairn_status fabric_start_polling(cm_fabric *fabric);
-void fabric_stop_polling(cm_fabric *fabric);
+cairn_status fabric_start_polling(cm_fabric *self);
+void fabric_stop_polling(cm_fabric *self);
 /* Takes in what has already arrived. */
-void fabric_drain(cm_fabric *fabric);
+void fabric_drain(cm_fabric *self);
 /* Whoever sleeps must look again at how to be woken. */
-void fabric_stir(cm_fabric *fabric);
+void fabric_stir(cm_fabric *self);
 /* Keeps account of an attempt to post a job, and returns whether the card took it. */
-bool fabric_account(cm_fabric *fabric, fabric_job *job, cm_outcome outcome);
+bool fabric_account(cm_fabric *self, fabric_job *job, cm_outcome outcome);
 /* Makes receives of the slots from `data` on, and posts them. */
-void fabric_post_receives(cm_fabric *fabric, fabric_link *link, fabric_job *jobs, size_t count,
+void fabric_post_receives(cm_fabric *self, fabric_link *link, fabric_job *jobs, size_t count,
                           char *data, cm_region *region);
 
 /* pins.c */
 
-cairn_status fabric_slab_make(cm_fabric *fabric, size_t size, fabric_slab *slab);
-void fabric_slab_unpin(cm_fabric *fabric, fabric_slab *slab);
+cairn_status fabric_slab_make(cm_fabric *self, size_t size, fabric_slab *slab);
+void fabric_slab_unpin(cm_fabric *self, fabric_slab *slab);
 void fabric_slab_free(fabric_slab *slab);
 /* The registration of a buffer in a segment, which lasts as long as its pages. */
-cairn_status fabric_pin(cm_fabric *fabric, cm_buffer *buffer, bool exposed, cm_region **region);
+cairn_status fabric_pin(cm_fabric *self, cm_buffer *buffer, bool exposed, cm_region **region);
 /* After that has failed: says so once, and goes on. Only a trial cannot. */
 cairn_status fabric_do_without_pin(fabric_link *link, cairn_status status);
 /* How a peer reads a slice of a segment. */
 cairn_status fabric_expose(fabric_link *link, cm_slice slice, fabric_source *source);
-void fabric_unpin_all(cm_fabric *fabric);
+void fabric_unpin_all(cm_fabric *self);
 
 /* link.c */
 
@@ -316,8 +316,8 @@ void fabric_fetches_discard(fabric_link *link);
 
 /* trial.c. None closes the link before it returns. */
 
-cairn_status fabric_trial_buffer(cm_trial *trial, size_t size, cm_slice *slice);
-void fabric_trial_landed(cm_trial *trial, cm_slice slice);
-void fabric_trial_fail(cm_trial *trial, cairn_status status);
+cairn_status fabric_trial_buffer(cm_trial *self, size_t size, cm_slice *slice);
+void fabric_trial_landed(cm_trial *self, cm_slice slice);
+void fabric_trial_fail(cm_trial *self, cairn_status status);
 
 #endif

@@ -3,6 +3,7 @@
 #include "cm/base/status.h"
 #include "test/support/scene.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -135,11 +136,13 @@ void *__wrap_dlsym(void *module, const char *name);
 
 void *__wrap_dlsym(void *module, const char *name)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* each node loads on its own thread */
     static cm_driver faulty;
     void *found = __real_dlsym(module, name);
 
-    if (!found || strcmp(name, "cairn_driver") != 0 || (real && found != real))
+    if (!found || strcmp(name, "cairn_driver") != 0)
         return found;
+    pthread_mutex_lock(&lock);
     if (!real) {
         faulty = *(card.driver = real = found);
         faulty.open = open_card;
@@ -150,6 +153,9 @@ void *__wrap_dlsym(void *module, const char *name)
         faulty.read = read_memory;
         faulty.poll = poll_card;
     }
-    return &faulty;
+    if (found == real)
+        found = &faulty;
+    pthread_mutex_unlock(&lock);
+    return found;
 }
 // NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)

@@ -9,6 +9,8 @@ set -euo pipefail
 
 export TEST_FABRIC=$1
 programs=${*:2}
+# It starts hundreds of processes, which takes long on this provider.
+[[ ${CAIRN_PROVIDER:-} != *rxm ]] || voluminous[data/test_random]='*'
 if [[ -z $programs ]] && grep -q '^CFLAGS = .*-fsanitize' Makefile; then
     programs=$(echo test/cm/test_transports test/flexpath/{data/test_{traffic,views},test_deaths})
 elif [[ -z $programs || $programs == --all ]]; then
@@ -19,7 +21,7 @@ fi
 status=0
 for program in $programs; do
     started=$SECONDS
-    TEST_EXCEPT=$(voluminous_in "$program") "$program" || status=1
+    TEST_EXCEPT=$(left_out_of "$program") "$program" || status=1
     echo "$program took $((SECONDS - started)) s"
 done
 exit "$status"

@@ -140,15 +140,16 @@ static void a_fabric_in_the_clear_is_only_for_the_peer_that_forces_it(void)
     expect_transport(wary, open_willing(WILLING), "tcp", "offers no fabric hardware");
 }
 
-/* Each of the three nodes says it once. */
+/* Each of the three nodes says it once. A second trial is given so little time that it may end
+ * before the fault shows. */
 static void expect_fallback(const char *why)
 {
     site *near = open_willing(WILLING);
 
     cross(expect_transport(near, open_willing(WILLING), "tcp", why), 5 * MIB, 0);
     assert_said(why, 2);
-    expect_transport(near, open_willing(WILLING), "tcp", why);
-    assert_said(why, 3);
+    expect_transport(near, open_willing(WILLING), "tcp", "ofi cannot be used");
+    assert_said("falling back", 3);
 }
 
 static void a_card_that_does_not_open_is_passed_over(void)

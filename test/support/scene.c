@@ -121,6 +121,7 @@ const char *scene_network(void)
 /* A module that is loaded here need not be loaded by each rank. */
 void scene_choose_tests(const char *pattern)
 {
+    const char *provider = getenv("CAIRN_PROVIDER");
     cairn_transport_info info;
 
     cmocka_set_test_filter(pattern || !getenv("TEST_FABRIC") ? pattern : "* over tcp");
@@ -130,7 +131,7 @@ void scene_choose_tests(const char *pattern)
     setenv("CAIRN_INTERFACE", interface(), 1);
     setenv("CAIRN_TRANSPORT", scene_network(), 1);
     /* The kernel refuses a forked child the use of the cards that libfabric has opened. */
-    if (getenv("CAIRN_PROVIDER") && strstr(getenv("CAIRN_PROVIDER"), "verbs"))
+    if (provider && strstr(provider, "verbs"))
         return;
     for (size_t i = 0; cairn_transport_at(i, &info); i++) {
         if (strcmp(info.name, scene_network()) == 0)
