@@ -92,6 +92,16 @@ static uint32_t insisted_on(uint32_t one, uint32_t other)
                : 0;
 }
 
+/* An end that allows several has forced none. */
+static const char *setting_of(uint32_t transports)
+{
+    const cm_transport *only = __builtin_popcount(transports) == 1
+                                   ? cm_transport_at((size_t)__builtin_ctz(transports))
+                                   : NULL;
+
+    return only ? only->name : "auto";
+}
+
 /* Both ends have both hellos, and so reach the same agreement. */
 static cairn_status agree(cm_handshake *handshake, cm_agreement *agreement)
 {
@@ -118,7 +128,10 @@ static cairn_status agree(cm_handshake *handshake, cm_agreement *agreement)
     agreement->fabrics = socket->local ? 0 : shared & fabrics;
     agreement->transport = cm_transport_choose(shared & ~fabrics, socket->local);
     if (!agreement->transport && !agreement->fabrics)
-        return cm_fail(CAIRN_UNSUPPORTED, "the two ends allow no transport in common");
+        return cm_fail(CAIRN_UNSUPPORTED,
+                       "the two ends allow no transport in common: this one has transport=%s, and "
+                       "the other transport=%s",
+                       setting_of(ours), setting_of(theirs->transports));
     socket->codec = theirs->codec ? theirs->codec : manager->settings.codec;
     agreement->encrypt = manager->settings.encrypt || theirs->encrypt || socket->far;
     agreement->socket = socket;

@@ -174,7 +174,11 @@ bool cm_fabric_examine(const cm_transport *transport, const cm_node_settings *se
     trial.driver = trial.opening.driver;
     trial.device = trial.opening.device;
     if (status == CAIRN_OK)
-        status = fabric_slab_make(&trial, SHARED_RECEIVES * fabric_slot(&trial), &trial.inbox);
+        status =
+            fabric_slab_make(&trial,
+                             trial.device->shares_receives ? SHARED_RECEIVES * fabric_slot(&trial)
+                                                           : fabric_link_memory(&trial),
+                             &trial.inbox);
     if (status == CAIRN_OK)
         snprintf(detail, size, "%s on %s, not encrypted", trial.opening.card.kind,
                  trial.opening.card.name);

@@ -35,13 +35,19 @@ void fabric_link_break(fabric_link *link)
     cm_timer_start(link->base.loop, &link->last_words, cm_now() + (link->trial ? 0 : LAST_WORDS));
 }
 
+size_t fabric_link_memory(const cm_fabric *fabric)
+{
+    size_t slots = FABRIC_SLOTS + (fabric->device->shares_receives ? 0 : CM_PEER_RECEIVES);
+
+    return slots * fabric_slot(fabric) + CREDIT_ROOM;
+}
+
 static cairn_status equip(fabric_link *link)
 {
     cm_fabric *fabric = link->fabric;
-    size_t slots = FABRIC_SLOTS + (fabric->device->shares_receives ? 0 : CM_PEER_RECEIVES);
 
-    CM_TRY(fabric_slab_make(fabric, slots * fabric_slot(fabric) + CREDIT_ROOM, &link->slab));
-    fabric_output_init(link, link->slab.data + slots * fabric_slot(fabric));
+    CM_TRY(fabric_slab_make(fabric, fabric_link_memory(fabric), &link->slab));
+    fabric_output_init(link, link->slab.data + link->slab.size - CREDIT_ROOM);
     CM_TRY(cm_random(&link->cookie, sizeof link->cookie));
     return cm_map_put(&fabric->by_cookie, link->cookie, link);
 }

@@ -253,6 +253,8 @@ void fabric_unpin_all(cm_fabric *self);
 
 /* link.c */
 
+/* The size of its slab. */
+size_t fabric_link_memory(const cm_fabric *fabric);
 /* A link starts on trial, and leaves the socket alone until it is proved. */
 cairn_status fabric_link_create(cm_fabric *fabric, const cm_link *base, cm_trial *trial,
                                 fabric_link **link);

@@ -179,8 +179,9 @@ static cairn_status meet(cm_trial *self)
     cm_meeting meeting = {theirs->address, (size_t)theirs->address_size, self->conn->dialled, {0}};
 
     if (strncmp(theirs->kind, self->ours.kind, sizeof theirs->kind) != 0)
-        return cm_fail(CAIRN_UNSUPPORTED, "one end has %s, and the other %.47s", self->ours.kind,
-                       theirs->kind);
+        return cm_fail(CAIRN_UNSUPPORTED,
+                       "one end has %s, and the other %.47s; both need the same provider",
+                       self->ours.kind, theirs->kind);
     if (theirs->address_size > sizeof theirs->address)
         return cm_fail(CAIRN_CORRUPT, "the peer's address is malformed");
     memcpy(self->secret, meeting.calls ? self->ours.secret : theirs->secret, sizeof self->secret);

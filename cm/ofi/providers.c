@@ -37,7 +37,9 @@ static struct fi_info *ask(const cm_card_wish *wish, char error[CM_DEVICE_ERROR_
     if (result != 0)
         snprintf(error, CM_DEVICE_ERROR_MAX,
                  "libfabric has no provider%s%s with reliable messages and RDMA reads here (%s)",
-                 wish->provider[0] ? " " : "", wish->provider, fi_strerror(-result));
+                 wish->provider[0] ? " " : "", wish->provider,
+                 result == -FI_ENODATA ? "`fi_info -t FI_EP_RDM -c FI_RMA` lists those it has"
+                                       : fi_strerror(-result));
     return result == 0 ? found : NULL;
 }
 
@@ -126,7 +128,11 @@ size_t ofi_list(const cm_card_wish *wish, cm_card *cards, char error[CM_DEVICE_E
         count += same == count;
     }
     fi_freeinfo(all);
-    if (count == 0 && wish->forced)
+    if (count == 0 && strcmp(wish->provider, "shm") == 0)
+        snprintf(error, CM_DEVICE_ERROR_MAX,
+                 "libfabric's provider shm is never used, since it installs signal handlers; use "
+                 "transport=shm");
+    else if (count == 0 && wish->forced)
         snprintf(error, CM_DEVICE_ERROR_MAX, "libfabric has no suitable provider%s%s",
                  wish->interface[0] ? " on " : "", wish->interface);
     else if (count == 0)

@@ -185,11 +185,16 @@ static void a_forced_fabric_fails_and_says_why(void)
     assert_status(cm_manager_init(&manager, &settings.node, NULL), CAIRN_UNSUPPORTED);
     assert_error_holds("transport=ofi cannot be had: libfabric has no provider pigeon");
 
+    assert_ok(cm_settings_read("transport=ofi provider=shm", &settings));
+    assert_status(cm_manager_init(&manager, &settings.node, NULL), CAIRN_UNSUPPORTED);
+    assert_error_holds("provider shm is never used");
+
     site *near = site_open(FORCED);
 
     card.spoils_reads = true;
     expect_ending(dial_afar(near, open_willing(WILLING)), CAIRN_UNSUPPORTED, "gave wrong bytes");
-    expect_ending(dial_afar(near, site_open("transport=tcp")), CAIRN_UNSUPPORTED, "in common");
+    expect_ending(dial_afar(near, site_open("transport=tcp")), CAIRN_UNSUPPORTED,
+                  "in common: this one has transport=ofi, and the other transport=tcp");
 }
 
 static void lockable_memory_that_runs_out_later_only_slows(void)
