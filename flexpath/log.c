@@ -56,6 +56,20 @@ cairn_status fp_log_append(const char *name, const fp_card *card)
     return fp_log_seal(name, card);
 }
 
+cairn_status fp_install_file(cairn_record_writer *writer, cairn_status status, const char *draft,
+                             const char *path)
+{
+    if (status == CAIRN_OK)
+        status = cairn_record_writer_close(writer);
+    else
+        ffs_file_abandon(writer);
+    if (status == CAIRN_OK && rename(draft, path) < 0)
+        status = cm_fail_errno("cannot rename %s", draft);
+    if (status != CAIRN_OK)
+        unlink(draft);
+    return status;
+}
+
 cairn_status fp_log_save_heritage(const char *channel, int rank, const cairn_event *heritage)
 {
     char path[PATH_MAX], draft[PATH_MAX];
@@ -67,18 +81,7 @@ cairn_status fp_log_save_heritage(const char *channel, int rank, const cairn_eve
                                                     : cm_fail_errno("cannot remove %s", path);
     CM_TRY(cm_path(draft, "%s.new", path));
     CM_TRY(cairn_record_writer_open(draft, &writer));
-
-    cairn_status status = spool_write_event(writer, heritage);
-
-    if (status == CAIRN_OK)
-        status = cairn_record_writer_close(writer);
-    else
-        ffs_file_abandon(writer);
-    if (status == CAIRN_OK && rename(draft, path) < 0)
-        status = cm_fail_errno("cannot rename %s", draft);
-    if (status != CAIRN_OK)
-        unlink(draft);
-    return status;
+    return fp_install_file(writer, spool_write_event(writer, heritage), draft, path);
 }
 
 cairn_status fp_log_seal(const char *channel, const fp_card *card)

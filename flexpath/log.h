@@ -31,6 +31,10 @@ cairn_status fp_log_create(const char *channel, const fp_card *card);
 cairn_status fp_log_name_run(const char *channel, size_t number, char name[PATH_MAX]);
 /* Adds the run of that name to its log, in one stroke, and syncs that. */
 cairn_status fp_log_append(const char *name, const fp_card *card);
+/* Ends the writing of `draft`, whose outcome was `status`. It then replaces `path`, or is removed.
+ */
+cairn_status fp_install_file(cairn_record_writer *writer, cairn_status status, const char *draft,
+                             const char *path);
 /* Replaces the rank's file in one stroke. NULL removes it. */
 cairn_status fp_log_save_heritage(const char *channel, int rank, const cairn_event *heritage);
 /* Replaces the card with one that says that the run has closed, and syncs it. */

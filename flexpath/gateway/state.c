@@ -137,18 +137,7 @@ cairn_status fp_state_save(const fp_reservoir *self)
     CM_TRY(seats_path(self, DRAFT, draft));
     unlink(draft);
     CM_TRY(cairn_record_writer_open(draft, &writer));
-
-    cairn_status status = write_all(self, writer);
-
-    if (status == CAIRN_OK)
-        status = cairn_record_writer_close(writer);
-    else
-        ffs_file_abandon(writer);
-    if (status == CAIRN_OK && rename(draft, path) < 0)
-        status = cm_fail_errno("cannot rename %s", draft);
-    if (status != CAIRN_OK)
-        unlink(draft);
-    return status;
+    return fp_install_file(writer, write_all(self, writer), draft, path);
 }
 
 /* Removing */
