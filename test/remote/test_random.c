@@ -276,7 +276,8 @@ static void check_what_is_left(const plot *run)
         return;
     for (int step = 0; step < STEPS; step++)
         assert_true(run->tally->times[step] > 0);
-    if (!strstr(run->settings, "keep") && !has_lost_far_gateway(run) &&
+    /* Through two gateways, the channel's log may stay marked as unread. */
+    if (!strstr(run->settings, "keep") && run->site_count == 1 &&
         access("heat.cairnlog", F_OK) == 0)
         assert_int_equal(inspect("heat").state, CAIRN_CHANNEL_READ);
 }

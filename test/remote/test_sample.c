@@ -28,10 +28,11 @@ static void copy_sample(const char *from, const char *to)
 static void carry_on_from(const char *seats)
 {
     static const char *const folders[] = {"state", "state/keys", "state/outlets",
-                                          "state/outlets/heat", RESERVOIR ".cairnlog"};
+                                          "state/outlets/heat"};
 
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
         assert_int_equal(mkdir(folders[i], S_IRWXU), 0);
+    assert_int_equal(mkdir(RESERVOIR ".cairnlog", S_IRWXU), 0);
     copy_sample("gateway/key-1", "reader.key");
     copy_sample("outlet/rights", "state/keys/" KEY);
     copy_sample(seats, RESERVOIR ".seats");
