@@ -13,10 +13,15 @@ uint64_t fp_seat_position(const fp_seat *seat)
     return CM_MAX(seat->feed ? fp_feed_finished(seat->feed) : seat->start, seat->finished);
 }
 
-bool fp_seats_share_a_name(const fp_seat *one, const fp_seat *other)
+bool fp_seat_may_follow(const fp_seat *seat, const fp_seat *other)
 {
-    return one != other && one->name[0] && strcmp(one->name, other->name) == 0 &&
-           strcmp(one->key, other->key) == 0;
+    return !other->key[0] || strcmp(seat->key, other->key) == 0;
+}
+
+bool fp_seats_share_a_name(const fp_seat *seat, const fp_seat *other)
+{
+    return seat != other && seat->name[0] && strcmp(seat->name, other->name) == 0 &&
+           fp_seat_may_follow(seat, other);
 }
 
 /* Its mark has the ticket for a name, so the log has its place. */
@@ -85,7 +90,7 @@ static void displace_others(const fp_seat *seat, bool succeeds)
             (void)fp_dismiss(other->root,
                              cm_fail(CAIRN_EVICTED, "%s has taken over the subscription \"%s\"",
                                      seat->peer, seat->name));
-        if (is_namesake || other->vacant)
+        if (is_namesake || (other->vacant && (seat->feed || !fp_seat_has_straggler(other))))
             fp_seat_destroy(other);
         else if (succeeds && other->has_place && !other->root)
             fp_seat_await(other, SUCCEEDED_LINGER);
@@ -173,6 +178,13 @@ static cairn_status take_wants(fp_feed *feed, const fp_join *join)
     return fp_interest_read(&feed->joiner.interest, join->wants, join->wants_size);
 }
 
+static bool is_over(const fp_reservoir *reservoir)
+{
+    const fp_welcome *heard = reservoir->source ? reservoir->source->welcome : NULL;
+
+    return reservoir->ended || (heard && (heard->is_over || !heard->contacts));
+}
+
 static cairn_status welcome(fp_seat *seat, const fp_call *call)
 {
     fp_reservoir *reservoir = seat->reservoir;
@@ -184,6 +196,7 @@ static cairn_status welcome(fp_seat *seat, const fp_call *call)
                          .kept = reservoir->kept,
                          .writers = reservoir->writers,
                          .resumed = seat->resumed,
+                         .is_over = !call->run && !reservoir->terms.look && is_over(reservoir),
                          .run = reservoir->run,
                          .stone = seat->ticket,
                          .contacts_size = 1,

@@ -130,7 +130,8 @@ static cairn_status admit_stream(cairn_gateway *gateway, uint64_t id, cm_stream 
     if (strncmp(target, FP_SOURCE_TARGET, strlen(FP_SOURCE_TARGET)) != 0)
         return route(gateway, &who, stream, target);
     if (!gateway->meeting.contact[0])
-        return cm_fail(CAIRN_UNSUPPORTED, "this gateway meets no source, as --meet would have it");
+        return cm_fail(CAIRN_UNSUPPORTED,
+                       "this gateway takes no source, since it was started without --meet");
     if (id != gateway->key.id)
         return cm_fail(CAIRN_DENIED, "this gateway meets the source of another key");
     return fp_meeting_welcome(gateway, stream, target + strlen(FP_SOURCE_TARGET));

@@ -92,7 +92,8 @@ static cairn_status open_outlet(cairn_gateway *gateway, fp_served *served, const
     CM_TRY(make_directory(directory));
     gateway->admits_key |= served->is_far;
     return fp_outlet_open(gateway->node, from->path ? from->path : from->far_name,
-                          from->path ? NULL : from->contact, directory, settings, &served->outlet);
+                          from->path ? NULL : from->contact, gateway->state, directory, settings,
+                          &served->outlet);
 }
 
 static cairn_status add_served(cairn_gateway *gateway, const char *text, origin *from,

@@ -93,7 +93,7 @@ static void keep_visible(char *text, size_t size)
     char *out = text;
 
     for (size_t i = 0; i < size; i++) {
-        if (text[i] > ' ' && text[i] <= '~' && text[i] != '>')
+        if (text[i] > ' ' && text[i] <= '~' && !strchr(">\"'", text[i]))
             *out++ = text[i];
     }
     *out = '\0';

@@ -4,10 +4,12 @@
  * were there itself. At a far site, those that get every step share one, so that steps cross once.
  */
 #include "cm/base/log.h"
+#include "flexpath/gateway/keys.h"
 #include "flexpath/gateway/reservoir.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* These hold for the gateway's own ends, whatever its environment says. */
 #define OWN_SETTINGS "keep=off append=off unwatched=keep first_step=0"
@@ -84,7 +86,7 @@ static bool is_deserted(const fp_reservoir *reservoir, const fp_seat *seat)
     cm_list_each (at, &reservoir->seats) {
         const fp_seat *other = fp_seat_at(at);
 
-        if (other->root || (other->name[0] && !other->vacant) || strcmp(other->key, seat->key) != 0)
+        if (other->root || (other->name[0] && !other->vacant) || !fp_seat_may_follow(seat, other))
             return false;
     }
     return !cm_list_empty(&reservoir->seats) && reservoir->anonymous;
@@ -114,7 +116,7 @@ static bool can_share(const fp_reservoir *reservoir, const wish *asked)
 static bool can_serve(const fp_reservoir *reservoir, const wish *asked)
 {
     return !fp_is_dealt(&asked->terms) && !asked->terms.look && !asked->call->join.sought &&
-           !asked->call->again && !fp_is_stateless(reservoir) &&
+           !asked->call->again && !fp_is_stateless(reservoir) && !reservoir->is_past &&
            !is_of_another_run(reservoir, asked) &&
            !(asked->seat->wants_new_run && reservoir->ended);
 }
@@ -146,6 +148,10 @@ static void make_way(const wish *asked)
         fp_seat *namesake = find_namesake(reservoir, asked->seat);
         bool is_past = !asked->call->run && is_of_another_run(reservoir, asked);
 
+        if (is_past && reservoir->running && !reservoir->is_past) {
+            reservoir->is_past = true;
+            (void)fp_state_save(reservoir);
+        }
         if (!reservoir->running && (is_past || (outlet->reservoir_count >= MAX_RESERVOIRS &&
                                                 !fp_state_has_steps(reservoir)))) {
             fp_state_set_aside(reservoir);
@@ -156,6 +162,22 @@ static void make_way(const wish *asked)
                             cm_fail(CAIRN_EVICTED, "%s has taken over the subscription \"%s\"",
                                     asked->seat->peer, namesake->name));
         }
+    }
+}
+
+/* Whoever may read the channel may take up the places of a key that has been revoked. */
+static void free_places_of_revoked_keys(const fp_seat *caller)
+{
+    fp_rights rights;
+
+    cm_list_each (at, &caller->outlet->seats) {
+        fp_seat *seat = CM_OWNER(at, fp_seat, in_outlet);
+
+        if (!seat->root && !fp_seat_may_follow(caller, seat) &&
+            fp_rights_read(caller->outlet->state, strtoull(seat->key, NULL, 16), &rights) ==
+                CAIRN_OK &&
+            rights.revoked)
+            seat->key[0] = '\0';
     }
 }
 
@@ -250,6 +272,7 @@ cairn_status fp_outlet_place(fp_seat *seat)
 
     CM_TRY(check_call(&asked));
     memcpy(seat->name, asked.terms.name, sizeof seat->name);
+    free_places_of_revoked_keys(seat);
     make_way(&asked);
 
     fp_reservoir *reservoir = find_reservoir(&asked);
@@ -321,7 +344,13 @@ static cairn_status prepare(fp_outlet *self, const char *source, const char *con
         self->source = strdup(source);
         self->contact = strdup(contact);
     } else {
+        char parent[PATH_MAX];
+
         CM_TRY(cm_path_absolute(source, &self->source));
+        if (access(cm_path_parent(self->source, parent), F_OK) < 0)
+            cm_say("the directory of channel \"%s\" does not exist; the gateway serves it once it "
+                   "does",
+                   self->source);
     }
     if (asprintf(&self->settings_text, "%s " OWN_SETTINGS, settings ? settings : "") < 0)
         self->settings_text = NULL;
@@ -340,7 +369,8 @@ static cairn_status prepare(fp_outlet *self, const char *source, const char *con
 }
 
 cairn_status fp_outlet_open(cairn_node *node, const char *source, const char *contact,
-                            const char *directory, const char *settings, fp_outlet **outlet)
+                            const char *state, const char *directory, const char *settings,
+                            fp_outlet **outlet)
 {
     fp_outlet *self = *outlet = calloc(1, sizeof *self);
     cm_fault outcome = {0};
@@ -348,6 +378,7 @@ cairn_status fp_outlet_open(cairn_node *node, const char *source, const char *co
     if (!self)
         return cm_fail_memory();
     self->node = node;
+    self->state = state;
     cm_list_init(&self->seats);
     cm_list_init(&self->reservoirs);
     cm_fault_keep(&outcome, prepare(self, source, contact, directory, settings));

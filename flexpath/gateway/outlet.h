@@ -13,9 +13,10 @@ typedef struct fp_guest {
 
 /* These two are called without the lock. `source` is a channel's path; or, if there is a `contact`,
  * its name at that gateway. An outlet takes up whatever an earlier one left in `directory`, which
- * it makes if need be. NULL is ignored. */
+ * it makes if need be. `state` has the keys, and outlasts it. NULL is ignored. */
 cairn_status fp_outlet_open(cairn_node *node, const char *source, const char *contact,
-                            const char *directory, const char *settings, fp_outlet **outlet);
+                            const char *state, const char *directory, const char *settings,
+                            fp_outlet **outlet);
 void fp_outlet_close(fp_outlet *outlet);
 
 /* As a cm_acceptor, for a guest that may read the channel. `rest` is what follows the channel's

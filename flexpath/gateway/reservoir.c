@@ -413,6 +413,9 @@ cairn_status fp_reservoir_review(fp_reservoir *self)
     } else if (!self->running && cm_list_empty(&self->seats)) {
         fp_state_remove(self);
         fp_reservoir_destroy(self);
+    } else if (!self->running && self->is_past && !self->outlet->closing) {
+        fp_state_set_aside(self);
+        fp_reservoir_destroy(self);
     }
     return CAIRN_OK;
 }

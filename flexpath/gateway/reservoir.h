@@ -27,6 +27,7 @@ enum {
 struct fp_outlet {
     cairn_node *node;
     char *source, *contact, *directory;
+    const char *state;   /* the gateway's, with its keys */
     char *settings_text; /* for its sources and publishers */
     cm_settings settings;
     cm_list seats, reservoirs; /* oldest first */
@@ -65,6 +66,7 @@ typedef struct fp_reservoir {
     /* What it knows of the run. */
     char run[32];
     bool is_known; /* it, or a subscriber that it takes over, has been part of that run */
+    bool is_past;  /* a later run has been seen, so it takes no newcomer */
     bool kept, resumed;
     uint32_t writers;
     uint64_t first; /* turn */
@@ -93,7 +95,8 @@ typedef struct fp_seat {
     fp_outlet *outlet;
     fp_reservoir *reservoir; /* NULL until it has called */
     cm_list in_outlet, in_reservoir;
-    char ticket[FP_ID_SIZE], key[FP_ID_SIZE];
+    char ticket[FP_ID_SIZE];
+    char key[FP_ID_SIZE]; /* empty once that is known to be revoked */
     cm_setting_text name; /* of its subscription */
     bool may_deploy;
     char peer[112];
@@ -156,6 +159,9 @@ void fp_seat_await(fp_seat *seat, cm_time longest);
 void fp_seat_tend(fp_seat *seat);
 /* Tells its subscriber of `status`, with this thread's last error, and gives it up. */
 void fp_seat_dismiss(fp_seat *seat, cairn_status status);
+/* Whether an unnamed subscriber that may yet come back is behind it. A newcomer must not start
+ * there. */
+bool fp_seat_has_straggler(const fp_seat *seat);
 /* Gives it up. It stays for a successor if that is of use. */
 void fp_seat_vacate(fp_seat *seat);
 void fp_seat_destroy(fp_seat *seat);
@@ -167,7 +173,9 @@ cairn_status fp_seat_open_feed(fp_seat *seat);
 void fp_seat_close_feed(fp_seat *seat);
 /* The first turn that its subscriber is not known to have finished. */
 uint64_t fp_seat_position(const fp_seat *seat);
-bool fp_seats_share_a_name(const fp_seat *one, const fp_seat *other);
+/* Whether the key of `seat` may take up the place of `other`. */
+bool fp_seat_may_follow(const fp_seat *seat, const fp_seat *other);
+bool fp_seats_share_a_name(const fp_seat *seat, const fp_seat *other);
 /* Answers its call, if it can be answered now. Its reservoir is ready. */
 cairn_status fp_seat_answer(fp_seat *seat);
 

@@ -54,13 +54,48 @@ static bool has_attached_neighbour(const fp_seat *seat)
     return false;
 }
 
+bool fp_seat_has_straggler(const fp_seat *seat)
+{
+    cm_list_each (at, &seat->reservoir->seats) {
+        const fp_seat *other = fp_seat_at(at);
+
+        if (other->has_place && !other->vacant && !other->name[0] &&
+            fp_seat_position(other) < fp_seat_position(seat))
+            return true;
+    }
+    return false;
+}
+
+static bool is_overtaken(const fp_seat *seat)
+{
+    cm_list_each (at, &seat->reservoir->seats) {
+        const fp_seat *other = fp_seat_at(at);
+
+        if ((other->vacant || !other->name[0]) && fp_seat_position(other) > fp_seat_position(seat))
+            return true;
+    }
+    return false;
+}
+
 /* As at any publisher, steps stay for a successor only if nobody else is there to read on. */
 static bool is_left_to_successor(const fp_seat *seat)
 {
     const fp_reservoir *reservoir = seat->reservoir;
 
-    return seat->has_place && !fp_is_stateless(reservoir) && !has_read_all(seat) &&
+    return seat->has_place && !fp_is_stateless(reservoir) && !is_overtaken(seat) &&
+           (!has_read_all(seat) || fp_seat_has_straggler(seat)) &&
            (!reservoir->kept || seat->name[0]) && !has_attached_neighbour(seat);
+}
+
+static void remove_useless_seats(const fp_reservoir *reservoir)
+{
+    cm_list_each (at, &reservoir->seats) {
+        fp_seat *seat = fp_seat_at(at);
+
+        if (seat->vacant &&
+            (is_overtaken(seat) || (has_read_all(seat) && !fp_seat_has_straggler(seat))))
+            fp_seat_destroy(seat);
+    }
 }
 
 /* The last seat stays on disk until the channel has been told. A gateway that is killed before then
@@ -116,12 +151,22 @@ static bool is_far_gateway(const fp_seat *seat)
 static void on_linger(cm_timer *timer)
 {
     fp_seat *seat = CM_OWNER(timer, fp_seat, linger);
+    fp_reservoir *reservoir = seat->reservoir;
+    char rest[PATH_MAX + 64] = "";
 
-    cm_say(
-        "channel \"%s\": a remote subscriber has not come back, and is given up at step %" PRIu64,
-        seat->outlet->source, fp_seat_position(seat));
-    seat->reservoir->anonymous |= is_far_gateway(seat) && !fp_is_shared(&seat->reservoir->terms);
+    if (is_left_to_successor(seat) && fp_state_has_steps(reservoir))
+        snprintf(rest, sizeof rest, "; steps wait for a successor in %s/%s" FP_LOG_SUFFIX,
+                 seat->outlet->directory, reservoir->id);
+    cm_say("channel \"%s\": a remote subscriber has not come back, and is given up at step "
+           "%" PRIu64 "%s",
+           seat->outlet->source, fp_seat_position(seat), rest);
+    reservoir->anonymous |= is_far_gateway(seat) && !fp_is_shared(&reservoir->terms);
+
+    bool stays = reservoir->running;
+
     fp_seat_vacate(seat);
+    if (stays)
+        remove_useless_seats(reservoir);
 }
 
 void fp_seat_await(fp_seat *seat, cm_time longest)
@@ -319,7 +364,7 @@ static cairn_status from_rank(fp_seat *seat, cairn_event *event)
 
 static void lose_root(fp_seat *seat)
 {
-    if (seat->feed && seat->feed->subscriber && !seat->leaving)
+    if (seat->feed && seat->feed->subscriber && !seat->leaving && !seat->outlet->closing)
         cm_say("channel \"%s\": %s is cut off or has died, at step %" PRIu64 "; its place is kept",
                seat->outlet->source, seat->peer, fp_seat_position(seat));
     hang_up(seat);

@@ -28,7 +28,7 @@ typedef struct saved_reservoir {
     uint64_t seats;
     uint64_t wants_size;
     const char *wants;
-    uint64_t choice; /* version 1 ends before this */
+    uint64_t choice, past; /* version 1 ends before these */
 } saved_reservoir;
 
 typedef struct saved_seat {
@@ -56,6 +56,7 @@ static void make_types(void)
         FP_WORD(saved_reservoir, wants_size),
         FP_ARRAY(saved_reservoir, wants, CAIRN_UINT8, wants_size),
         FP_WORD(saved_reservoir, choice),
+        FP_WORD(saved_reservoir, past),
     };
     static const cairn_field seat[] = {
         FP_FIELD(saved_seat, ticket, CAIRN_STRING),
@@ -66,7 +67,7 @@ static void make_types(void)
     };
 
     if (cairn_type_create("cairn_reservoir_1", offsetof(saved_reservoir, choice), reservoir,
-                          CM_COUNT(reservoir) - 1, &reservoir_1_type) == CAIRN_OK &&
+                          CM_COUNT(reservoir) - 2, &reservoir_1_type) == CAIRN_OK &&
         cairn_type_create("cairn_reservoir_2", sizeof(saved_reservoir), reservoir,
                           CM_COUNT(reservoir), &reservoir_type) == CAIRN_OK)
         (void)cairn_type_create("cairn_seat_1", sizeof(saved_seat), seat, CM_COUNT(seat),
@@ -102,6 +103,7 @@ static cairn_status write_all(const fp_reservoir *self, cairn_record_writer *wri
                             .kept = self->kept,
                             .writers = self->writers,
                             .choice = self->choice,
+                            .past = self->is_past,
                             .wants_size = self->wants.count,
                             .wants = self->wants.at};
 
@@ -228,6 +230,7 @@ static cairn_status read_all(fp_reservoir *self, cairn_record_reader *reader)
     CM_TRY(fp_append(&self->wants, saved.wants, saved.wants_size));
     self->is_known = self->run[0];
     self->choice = CM_MIN(saved.choice, CM_RUN_LAST);
+    self->is_past = saved.past;
     self->anonymous = saved.anonymous;
     self->uncontrolled = saved.uncontrolled;
     self->kept = saved.kept;

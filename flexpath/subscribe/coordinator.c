@@ -76,6 +76,8 @@ static cairn_status take_welcome(cairn_subscriber *subscriber, cairn_event *even
     if (!subscriber->sources)
         return cm_fail_memory();
     subscriber->welcome = welcome;
+    if (welcome->is_over && member->rank == 0)
+        fp_search_say_is_over(member, welcome);
     subscriber->announced = subscriber->finished = subscriber->reported = welcome->first;
     for (int i = 0; i < member->child_count; i++)
         subscriber->child_finished[i] = welcome->first;

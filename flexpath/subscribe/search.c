@@ -66,6 +66,13 @@ static cairn_status resume(cairn_subscriber *subscriber, fp_welcome *welcome)
     return CAIRN_OK;
 }
 
+void fp_search_say_is_over(const fp_member *member, const fp_welcome *welcome)
+{
+    cm_say("channel \"%s\" has no live publisher, so this reads the log of run %s, from step "
+           "%" PRIu64 "; the setting run=next would wait for a new one",
+           member->name, welcome->run, welcome->first);
+}
+
 static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
 {
     const fp_member *member = &subscriber->member;
@@ -82,9 +89,7 @@ static cairn_status read_from_log(cairn_subscriber *subscriber, fp_log *log)
     if (has_sought(&subscriber->search))
         welcome.first = subscriber->search.from;
     else if (!member->settings.look)
-        cm_say("channel \"%s\" has no live publisher, so this reads the log of run %s, from step "
-               "%" PRIu64 "; the setting run=next would wait for a new one",
-               member->name, card->run, welcome.first);
+        fp_search_say_is_over(member, &welcome);
     CM_TRY(fp_subscriber_take(subscriber, fp_types.welcome, &welcome));
     CM_TRY(fp_orders_read_log(subscriber));
     fp_replay_start(subscriber,

@@ -284,6 +284,7 @@ void fp_search_resume(cairn_subscriber *subscriber);
 /* The bridge to the run that was being tried has ended. */
 void fp_search_hangup(cairn_subscriber *subscriber, cairn_status status);
 void fp_search_describe(const cairn_subscriber *subscriber, char *out, size_t size);
+void fp_search_say_is_over(const fp_member *member, const fp_welcome *welcome);
 void fp_search_stop(cairn_subscriber *subscriber);
 
 /* remote.c */

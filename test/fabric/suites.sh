@@ -14,12 +14,7 @@ channel_programs() {
         ! -path '*/sim/*' ! -path '*/gateway/*' ! -path '*/.libs/*' | sort | grep .
 }
 
-# The pattern for TEST_EXCEPT. One case needs all that a killed rank had sent to arrive, as it does
-# in a socket. A card drops it, and one subscriber rank may then have read further than another can.
+# The pattern for TEST_EXCEPT.
 left_out_of() {
-    if [[ $1 == */test_deaths ]]; then
-        echo 'subscriber_ranks_agree_when_a_publisher_rank_dies_at_full_speed *'
-    else
-        echo "${voluminous[${1#test/flexpath/}]:-}"
-    fi
+    echo "${voluminous[${1#test/flexpath/}]:-}"
 }

@@ -128,17 +128,25 @@ static void a_dead_reader_of_a_log_is_succeeded_at_its_first_unfinished_step(SCE
 }
 
 /* Every rank has the same error, which names the victim and the last step that they all read. */
+/* A card drops what a killed rank had on its way, so there one rank may have read further than
+ * another can. */
 static void assert_loss(side *sub, int victim)
 {
+    uint64_t least = UINT64_MAX;
     char words[96];
 
+    for (int rank = 0; rank < DEEP_TREE; rank++) {
+        least = player_of(sub, rank)->next < least ? player_of(sub, rank)->next : least;
+        assert_string_equal(player_of(sub, rank)->error, player_of(sub, 0)->error);
+    }
     snprintf(words, sizeof words, "publisher rank %d of channel \"heat\" has died", victim);
     assert_refused(sub, CAIRN_PEER_LOST, words);
     snprintf(words, sizeof words, "the last whole step was %" PRIu64 ",",
-             player_of(sub, 0)->next - 1);
+             least - 1);
     assert_refused(sub, CAIRN_PEER_LOST, words);
     assert_refused(sub, CAIRN_PEER_LOST, "only in its memory are gone");
-    assert_unanimous(sub);
+    if (!getenv("TEST_FABRIC"))
+        assert_unanimous(sub);
 }
 
 static void lose_publisher_rank(int victim)

@@ -53,10 +53,16 @@ static void version_1_is_taken_up(SCENE_STATE)
     carry_on_from("outlet/version-1.seats");
 }
 
+static void version_2_is_taken_up(SCENE_STATE)
+{
+    carry_on_from("outlet/version-2.seats");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         SCENE(version_1_is_taken_up),
+        SCENE(version_2_is_taken_up),
     };
 
     if (!find_log_samples(samples))

@@ -40,6 +40,9 @@ static int create(const request *asked)
                          asked->count - 1, asked->deploy, id) != CAIRN_OK)
         return complain("%s", cairn_last_error());
     print_line("wrote the key %s to %s", id, asked->operands[0]);
+    for (size_t i = 1; i < asked->count; i++)
+        print_line("  it may read%s the channel \"%s\"", asked->deploy ? " and deploy to" : "",
+                   asked->operands[i]);
     return EXIT_SUCCESS;
 }
 

@@ -19,9 +19,10 @@ __typeof__(fp_outlet_close) __wrap_fp_outlet_close;
 __typeof__(fp_outlet_accept) __wrap_fp_outlet_accept;
 
 cairn_status __wrap_fp_outlet_open(cairn_node *node, const char *source, const char *contact,
-                                   const char *directory, const char *settings, fp_outlet **outlet)
+                                   const char *state, const char *directory, const char *settings,
+                                   fp_outlet **outlet)
 {
-    (void)directory, (void)settings;
+    (void)state, (void)directory, (void)settings;
     *outlet = calloc(1, sizeof **outlet);
     (*outlet)->node = node;
     cm_list_init(&(*outlet)->relays);
