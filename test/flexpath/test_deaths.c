@@ -130,19 +130,18 @@ static void a_dead_reader_of_a_log_is_succeeded_at_its_first_unfinished_step(SCE
 /* Every rank has the same error, which names the victim and the last step that they all read. */
 /* A card drops what a killed rank had on its way, so there one rank may have read further than
  * another can. */
-static void assert_loss(side *sub, int victim)
+static void assert_loss(side *sub, int ranks, int victim)
 {
     uint64_t least = UINT64_MAX;
     char words[96];
 
-    for (int rank = 0; rank < DEEP_TREE; rank++) {
+    for (int rank = 0; rank < ranks; rank++) {
         least = player_of(sub, rank)->next < least ? player_of(sub, rank)->next : least;
         assert_string_equal(player_of(sub, rank)->error, player_of(sub, 0)->error);
     }
     snprintf(words, sizeof words, "publisher rank %d of channel \"heat\" has died", victim);
     assert_refused(sub, CAIRN_PEER_LOST, words);
-    snprintf(words, sizeof words, "the last whole step was %" PRIu64 ",",
-             least - 1);
+    snprintf(words, sizeof words, "the last whole step was %" PRIu64 ",", least - 1);
     assert_refused(sub, CAIRN_PEER_LOST, words);
     assert_refused(sub, CAIRN_PEER_LOST, "only in its memory are gone");
     if (!getenv("TEST_FABRIC"))
@@ -158,7 +157,7 @@ static void lose_publisher_rank(int victim)
     job_kill(job_of(pub), victim);
     for (int again = 0; again < 2; again++) {
         read_until_refused(sub, CAIRN_WAIT);
-        assert_loss(sub, victim);
+        assert_loss(sub, DEEP_TREE, victim);
         assert_int_equal(player_of(sub, 0)->next, 3);
     }
     leave(sub);
@@ -191,7 +190,7 @@ static void subscriber_ranks_agree_on_the_last_step_when_a_rank_dies_with_steps_
         job_kill(job_of(pub), victim);
         try_to_leave(pub);
         read_until_refused(sub, CAIRN_WAIT);
-        assert_loss(sub, victim);
+        assert_loss(sub, 3, victim);
         leave(sub);
     }
 }
@@ -217,7 +216,7 @@ static void subscriber_ranks_agree_when_a_publisher_rank_dies_at_full_speed(SCEN
         AWAIT(player_of(sub, LEAF)->next >= 10);
         job_kill(job_of(pub), victim);
         settle(sub);
-        assert_loss(sub, victim);
+        assert_loss(sub, DEEP_TREE, victim);
         leave(sub);
         try_to_leave(pub);
     }
@@ -341,7 +340,7 @@ static void a_forked_child_does_not_hide_the_death_of_its_parent(SCENE_STATE)
     await_cue("forked");
     job_kill(job_of(pub), EVERY_RANK);
     read_until_refused(sub, CAIRN_WAIT);
-    assert_loss(sub, ROOT);
+    assert_loss(sub, 1, ROOT);
     leave(sub);
     assert_int_equal(inspect("heat").state, CAIRN_CHANNEL_STALE);
     leave(publisher("heat", 1, NULL));

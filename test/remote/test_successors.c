@@ -4,6 +4,8 @@
 
 #include <cairn/gateway.h>
 
+#include <stdlib.h>
+
 /* Leaves a finished run of 30 steps in the gateway's log, whose subscriber was killed at step 5. */
 static void leave_straggler(site *near, const char *settings)
 {
