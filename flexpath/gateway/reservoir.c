@@ -4,6 +4,7 @@
 
 #include "cm/base/log.h"
 #include "cm/base/thread.h"
+#include "cm/turn.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -396,6 +397,8 @@ void fp_reservoir_interrupt(fp_reservoir *self)
         self->source->member.interrupted = true;
     self->stopping = true;
     self->ready = false;
+    /* Its thread may be asleep, on a loop where nothing more will happen. */
+    cm_loop_wake_waiters(fp_outlet_loop(self->outlet));
 }
 
 cairn_status fp_reservoir_review(fp_reservoir *self)
