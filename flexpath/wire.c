@@ -25,9 +25,10 @@ static const cairn_field signal_fields[] = {
         FP_FIELD(fp_join, ranks, CAIRN_UINT32), FP_FIELD(fp_join, flow, CAIRN_UINT32),             \
         FP_FIELD(fp_join, share, CAIRN_UINT32), FP_FIELD(fp_join, look_next, CAIRN_UINT32),        \
         FP_FIELD(fp_join, uncontrolled, CAIRN_UINT32), FP_WORD(fp_join, every),                    \
-        FP_FIELD(fp_join, subscription, CAIRN_STRING), FP_WORD(fp_join, wants_size),               \
-        FP_ARRAY(fp_join, wants, CAIRN_UINT8, wants_size), FP_WORD(fp_join, subscriber),           \
-        FP_WORD(fp_join, mark), FP_FIELD(fp_join, peer, CAIRN_STRING)
+        FP_WORD(fp_join, not_before), FP_FIELD(fp_join, subscription, CAIRN_STRING),               \
+        FP_WORD(fp_join, wants_size), FP_ARRAY(fp_join, wants, CAIRN_UINT8, wants_size),           \
+        FP_WORD(fp_join, subscriber), FP_WORD(fp_join, mark),                                      \
+        FP_FIELD(fp_join, peer, CAIRN_STRING)
 
 static const cairn_field join_fields[] = {JOIN_FIELDS};
 
@@ -40,7 +41,6 @@ static const cairn_field call_fields[] = {
     FP_WORD(fp_call, first),
     FP_WORD(fp_call, finished),
     FP_WORD(fp_call, announced),
-    FP_WORD(fp_call, seen),
     FP_WORD(fp_call, demanded),
     FP_WORD(fp_call, first_layouts),
 };

@@ -75,6 +75,7 @@ typedef struct fp_join {
     uint32_t look_next;
     uint32_t uncontrolled; /* it has control=off, and takes no deployment */
     uint64_t every;
+    uint64_t not_before;      /* a step, for one that skips steps and has had some already */
     const char *subscription; /* NULL if it has no name */
     uint64_t wants_size;
     const char *wants;
@@ -91,7 +92,7 @@ typedef struct fp_call {
     /* Once it has been welcomed: how far it has got. */
     uint64_t again, kept;
     uint64_t first, finished, announced; /* turns */
-    uint64_t seen, demanded;             /* as in an fp_dealt */
+    uint64_t demanded;                   /* as in an fp_dealt */
     uint64_t first_layouts;              /* a hash of those in its first notice */
 } fp_call;
 

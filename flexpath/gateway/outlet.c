@@ -227,7 +227,7 @@ static cairn_status make_reservoir(const wish *asked, fp_reservoir **made)
     snprintf(self->run, sizeof self->run, "%s", call->run ? call->run : "");
     self->is_known = call->again && dealt;
     self->first = call->announced;
-    self->seen = fp_is_lossy(&asked->terms) ? call->seen : 0;
+    self->seen = fp_is_lossy(&asked->terms) ? call->join.not_before : 0;
     return fp_append(&self->wants, call->join.wants, call->join.wants_size);
 }
 

@@ -187,7 +187,8 @@ static cairn_status adopt_heritage(fp_reservoir *self)
     return cm_fault_hand_over(&outcome);
 }
 
-/* A subscriber that is dealt its steps is given what it has missed with each. */
+/* A subscriber that is dealt its steps is given what it has missed with each. After a restart that
+ * is all that was put only once, since it may have been in steps that were given up. */
 static cairn_status store_step(fp_reservoir *self)
 {
     store *steps = store_of(self);
@@ -196,7 +197,7 @@ static cairn_status store_step(fp_reservoir *self)
 
     if (!dealt && !self->has_heritage)
         CM_TRY(adopt_heritage(self));
-    CM_TRY(fp_copy_step(&self->copier, steps->next, true, dealt ? self->seen : FP_NO_END, &part));
+    CM_TRY(fp_copy_step(&self->copier, steps->next, true, dealt ? 0 : FP_NO_END, &part));
 
     cairn_status status = cm_queue_push(&self->owed, CM_AS_POINTER(self->source->turn));
 

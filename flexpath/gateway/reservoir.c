@@ -97,6 +97,7 @@ static cairn_status give_terms(fp_reservoir *self, cairn_subscriber *source)
     memcpy(source->search.only, self->run, sizeof self->run);
     source->search.resumes = !self->sought;
     source->search.from = self->sought - !!self->sought;
+    source->dealt.last = fp_is_lossy(&self->terms) ? self->seen : 0;
     share_ticket(self, source);
     if (outlet->contact)
         CM_TRY(fp_member_aim(&source->member, outlet->contact, outlet->source));

@@ -372,6 +372,7 @@ cairn_status fp_feed_create(cairn_publisher *publisher, const fp_join *join, fp_
                       .uncontrolled = join->uncontrolled,
                       .sought = join->sought,
                       .look_next = join->look && join->look_next,
+                      .hand.from = join->not_before,
                       .relay.run = relay_progress};
     cm_list_init(&made->taps);
     cm_list_append(&publisher->feeds, &made->in_publisher);

@@ -75,7 +75,6 @@ static fp_call call_of(const cairn_subscriber *subscriber)
     call.first = welcome->first;
     call.finished = subscriber->reported;
     call.announced = subscriber->announced;
-    call.seen = subscriber->dealt.seen;
     call.demanded = subscriber->ended ? 0 : subscriber->dealt.demanded;
     call.first_layouts = subscriber->remote.first_layouts;
     return call;

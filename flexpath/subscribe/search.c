@@ -33,6 +33,7 @@ fp_join fp_search_join(const cairn_subscriber *subscriber)
                      .look_next = member->settings.look_next,
                      .uncontrolled = !member->settings.control,
                      .every = terms->every,
+                     .not_before = fp_is_lossy(terms) ? subscriber->dealt.last : 0,
                      .subscription = terms->name,
                      .wants_size = subscriber->declared.count,
                      .wants = subscriber->declared.at};

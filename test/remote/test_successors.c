@@ -1,4 +1,4 @@
-/* Where a remote subscriber starts, when another has gone before it. */
+/* Where a remote subscriber starts, when another subscriber or gateway has gone before. */
 #include "test/flexpath/side.h"
 #include "test/remote/sites.h"
 
@@ -109,6 +109,33 @@ static void another_key_takes_up_a_revoked_keys_name(SCENE_STATE)
     follow_a_revoked_key("subscription=plots");
 }
 
+static void find_mesh_in_next_step(player *self)
+{
+    cairn_variable mesh;
+
+    assert_ok(cairn_next_step(self->subscriber, DEADLINE));
+    assert_ok(cairn_inquire(self->subscriber, "mesh", &mesh));
+    assert_int_equal(mesh.step, 0);
+}
+
+static void a_step_that_a_restart_gives_up_takes_no_mesh_with_it(SCENE_STATE)
+{
+    site *there = site_open(NULL);
+    side *out = publisher("heat", 1, NULL), *in = subscriber(site_url(there), 1, "flow=latest");
+
+    write_steps(out, 2);
+    enter_step(in, 1);
+    site_kill(there);
+    site_start(there);
+    perform(meanwhile(in), find_mesh_in_next_step);
+    await_said("is back");
+    write_steps(out, 1);
+    settle(in);
+    leave(in);
+    leave(out);
+    site_close(there);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +144,7 @@ int main(int argc, char **argv)
         SCENE(a_run_is_not_read_after_a_later_one),
         SCENE(another_key_takes_up_a_revoked_keys_place),
         SCENE(another_key_takes_up_a_revoked_keys_name),
+        SCENE(a_step_that_a_restart_gives_up_takes_no_mesh_with_it),
     };
 
     return RUN_SCENES(tests, argc, argv);
