@@ -40,6 +40,7 @@ libcore_la_SOURCES += \
 	flexpath/wants/merge.c flexpath/wants/merge.h flexpath/wants/sift.c flexpath/wants/sift.h \
 	flexpath/ends/ends.h flexpath/ends/publish.c flexpath/ends/subscribe.c
 
+include flexpath/adios/Makefile.am
 include flexpath/derive/Makefile.am
 include flexpath/gateway/Makefile.am
 
