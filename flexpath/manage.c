@@ -96,6 +96,34 @@ cairn_status cairn_channel_inspect(const char *name, cairn_channel_info *info)
     return status;
 }
 
+static cairn_status take_suggestion(const void *record, void *arg)
+{
+    static const char *const texts[] = {"", "flow=drop-oldest", "share=round-robin",
+                                        "share=on-demand"};
+    uint64_t choice = ((const fp_welcome *)record)->suggest;
+
+    *(const char **)arg = texts[choice < CM_COUNT(texts) ? choice : 0];
+    return CAIRN_OK;
+}
+
+cairn_status cairn_channel_suggestion(const char *name, const char **settings)
+{
+    fp_card card;
+
+    CM_NEED(name && settings);
+    *settings = "";
+    if (cm_is_url(name))
+        return CAIRN_OK;
+    CM_TRY(fp_types_init());
+
+    cairn_status status =
+        fp_channel_ask(name, &card,
+                       &(fp_question){fp_types.signal, &(fp_signal){.kind = FP_QUERY},
+                                      fp_types.welcome, take_suggestion, (void *)settings, NULL});
+
+    return status == CAIRN_NOT_FOUND ? CAIRN_OK : status;
+}
+
 /* The length of the channel's name in a file's name, or 0. */
 static size_t channel_length(const char *file)
 {

@@ -54,6 +54,7 @@ static const cairn_field welcome_fields[] = {
     FP_FIELD(fp_welcome, kept, CAIRN_UINT32),
     FP_FIELD(fp_welcome, writers, CAIRN_UINT32),
     FP_WORD(fp_welcome, resumed),
+    FP_WORD(fp_welcome, suggest),
     FP_WORD(fp_welcome, is_over),
     FP_FIELD(fp_welcome, run, CAIRN_STRING),
     FP_FIELD(fp_welcome, stone, CAIRN_STRING),

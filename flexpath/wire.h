@@ -105,6 +105,7 @@ typedef struct fp_welcome {
     uint32_t kept;    /* the run keeps its steps */
     uint32_t writers; /* from a gateway, which is one rank: how many the publisher has */
     uint64_t resumed; /* its subscription has had the steps before `first` */
+    uint64_t suggest; /* the publisher's setting */
     uint64_t is_over; /* from a gateway, to a newcomer: the run has no publisher any more */
     const char *run;
     const char *stone; /* with ".RANK" after it, the name of each rank's coordinator */

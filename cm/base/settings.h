@@ -27,6 +27,7 @@
     X(patience, time, NULL, "5s",                                                                  \
       "How long a wait stays silent, and a stalled subscriber holds up its publisher.")            \
     X(budget, size, NULL, "256MiB", "Memory for the steps that each publisher rank keeps.")        \
+    X(queue_limit, count, NULL, "0", "Unless 0, how many steps a subscriber may be behind.")       \
     X(log_limit, size, NULL, "64GiB", "The largest log that each publisher rank spills.")          \
     X(subscribers, count, NULL, "1", "Steps are kept until this many subscribers have joined.")    \
     X(keep, flag, NULL, "off",                                                                     \
@@ -44,6 +45,8 @@
       "A name under which the subscriber's place is kept while it is away.")                       \
     X(share, choice, "off|round-robin|on-demand", "off",                                           \
       "Subscribers with one subscription are workers, and each step goes to one of them.")         \
+    X(suggest, choice, "nothing|drop-oldest|round-robin|on-demand", "nothing",                     \
+      "The flow or share that a publisher asks of its readers; ADIOS programs follow it.")         \
     X(run, choice, "unread|next|last", "unread",                                                   \
       "Which log a subscriber reads: an unread one, none that is there already, or any.")          \
     X(look, flag, NULL, "off",                                                                     \

@@ -17,7 +17,10 @@ static bool has_room(const fp_feed *feed)
 {
     const fp_terms *terms = &feed->mark->terms;
     const fp_hand *hand = &feed->hand;
+    uint64_t limit = feed->publisher->store->queue_limit;
 
+    if (limit && hand->parts.count >= limit)
+        return false;
     if (fp_demands(terms) && terms->share != CM_SHARE_ROUND_ROBIN && hand->given >= hand->demanded)
         return false;
     return hand->parts.count < (fp_is_shared(terms)

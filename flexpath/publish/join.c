@@ -14,6 +14,7 @@ fp_welcome fp_publisher_welcome(const cairn_publisher *publisher)
                           .end = publisher->store->next,
                           .ranks = (uint32_t)publisher->member.size,
                           .kept = publisher->store->keeping,
+                          .suggest = publisher->member.settings.suggest,
                           .run = publisher->card.run,
                           .stone = publisher->member.stone};
 

@@ -325,12 +325,30 @@ static cairn_status make_room_to_keep(store *self)
     return CAIRN_OK;
 }
 
+static cairn_status keep_to_queue_limit(store *self)
+{
+    bool waits = false;
+
+    cm_list_each (at, &self->readers) {
+        cairn_store_reader *reader = reader_at(at);
+
+        if (self->next <= reader->acked + self->queue_limit)
+            continue;
+        if (reader->yielding)
+            store_move_mark(reader, self->next - self->queue_limit);
+        waits |= store_waits_for(reader, "the writer goes on past queue_limit, and may spill to");
+    }
+    return waits ? CAIRN_TIMED_OUT : CAIRN_OK;
+}
+
 static cairn_status ready(cairn_stone *stone)
 {
     store *self = (store *)stone;
 
     if (self->keeping)
         return make_room_to_keep(self);
+    if (self->queue_limit)
+        CM_TRY(keep_to_queue_limit(self));
     while (!has_room(self))
         CM_TRY(make_room(self));
     return CAIRN_OK;
@@ -482,6 +500,7 @@ cairn_status store_create(cairn_node *node, const char *name, const char *path,
     stone_label(stone, self->label);
     self->noun = "event";
     self->budget = settings->budget;
+    self->queue_limit = settings->queue_limit;
     self->log_limit = settings->log_limit;
     self->patience = settings->patience;
     self->pool = cm_pool_hold(node->manager.pool);

@@ -35,6 +35,7 @@ typedef struct store {
     char label[160]; /* for messages, with the name of its events */
     const char *noun;
     uint64_t budget, log_limit;
+    uint64_t queue_limit; /* events that a reader may be behind, unless 0 */
     cm_time patience;
     cm_pool *pool; /* for attachments that are read back */
 

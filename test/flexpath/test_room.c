@@ -227,6 +227,61 @@ static void a_nearly_full_disk_makes_the_publisher_wait_for_its_subscriber(SCENE
     on_a_small_disk(fill_the_disk_watched);
 }
 
+static void a_queue_limit_holds_the_publisher_back(SCENE_STATE)
+{
+    side *pub = publisher("heat", 2, "queue_limit=3 patience=60s"),
+         *sub = subscriber("heat", 2, NULL);
+
+    await_subscribers("heat", 1);
+    write_steps(pub, 4);
+    write_until_refused(pub, 0.05);
+    assert_refused(pub, CAIRN_TIMED_OUT, "finishes step 0");
+    assert_int_equal(player_of(pub, 0)->next, 4);
+    read_steps(sub, 0, 2);
+    write_steps(pub, 2);
+    write_until_refused(pub, 0.05);
+    assert_int_equal(player_of(pub, 1)->next, 6);
+    end_together(pub, sub, 2, 6);
+}
+
+static void a_queue_limit_waits_for_no_stopped_subscriber(SCENE_STATE)
+{
+    side *pub = publisher("heat", 1, HASTY "queue_limit=1"), *sub = subscriber("heat", 1, NULL);
+
+    await_subscribers("heat", 1);
+    write_steps(pub, 9);
+    assert_said("goes on past queue_limit", 1);
+    end_together(pub, sub, 0, 9);
+}
+
+static void expect_suggestion(player *self)
+{
+    const char *text;
+
+    (void)self;
+    assert_ok(cairn_channel_suggestion("heat", &text));
+    assert_string_equal(text, "flow=drop-oldest");
+    assert_ok(cairn_channel_suggestion("none", &text));
+    assert_string_equal(text, "");
+}
+
+static void a_skipping_subscriber_loses_what_is_past_the_queue_limit(SCENE_STATE)
+{
+    side *pub = publisher("heat", 1, "queue_limit=2 suggest=drop-oldest"),
+         *sub = subscriber("heat", 1, "flow=drop-oldest");
+
+    perform(sub, expect_suggestion);
+    await_subscribers("heat", 1);
+    write_steps(pub, 20);
+    read_until_refused(meanwhile(sub), CAIRN_WAIT);
+    leave(pub);
+    settle(sub);
+    assert_int_equal(player_of(sub, 0)->status, CAIRN_END);
+    assert_int_equal(player_of(sub, 0)->next, 20);
+    assert_in_range(player_of(sub, 0)->count, 3, 5);
+    leave(sub);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -237,6 +292,9 @@ int main(int argc, char **argv)
         SCENE(a_nearly_full_disk_is_an_error_with_no_subscriber_and_loses_nothing),
         SCENES_OVER_BOTH(a_nearly_full_disk_makes_the_publisher_wait_for_its_subscriber),
         SCENE(ranks_that_share_a_nearly_full_disk_lose_nothing),
+        SCENES_OVER_BOTH(a_queue_limit_holds_the_publisher_back),
+        SCENE(a_queue_limit_waits_for_no_stopped_subscriber),
+        SCENE(a_skipping_subscriber_loses_what_is_past_the_queue_limit),
     };
 
     return RUN_SCENES(tests, argc, argv);

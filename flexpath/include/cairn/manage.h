@@ -35,6 +35,11 @@ typedef struct cairn_channel_info {
  * two seconds to answer. To read steps without consuming them, subscribe with `look=on`. */
 CAIRN_API cairn_status cairn_channel_inspect(const char *name, cairn_channel_info *info);
 
+/* Gives what a live publisher asks of its readers with the setting `suggest`, as settings to
+ * subscribe with. The text is constant. It is empty if the publisher asks for nothing, has closed,
+ * has yet to start, or is at another site. */
+CAIRN_API cairn_status cairn_channel_suggestion(const char *name, const char **settings);
+
 /* Calls `visit` with the name of each channel in `directory`, in order, as a path that starts with
  * `directory` unless that is ".". A log that was set aside is a channel named NAME.RUN. */
 typedef void cairn_channel_visitor(const char *name, void *arg);
