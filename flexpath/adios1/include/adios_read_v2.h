@@ -1,0 +1,2 @@
+/* Another name for ADIOS 1's read API. */
+#include "adios_read.h"
