@@ -50,6 +50,10 @@ CAIRN_OPTIONAL([OFI], [ofi], [libfabric >= 1.11], [the ofi transport])
 CAIRN_OPTIONAL([HWLOC], [hwloc], [hwloc >= 2.1 hwloc < 3], [placement by NUMA node])
 CAIRN_OPTIONAL([VERBS], [verbs], [libibverbs >= 1.14.35 librdmacm], [the verbs transport])
 CAIRN_OPTIONAL([MPI], [mpi], [$MPI_PC], [libcairn-mpi])
+AS_IF([test "x$with_mpi" = xno && test "x$with_adios1" = xyes],
+  [AC_MSG_ERROR([--with-adios1 needs MPI, but --without-mpi was given])])
+AS_IF([test "x$with_mpi" = xno], [with_adios1=no])
+CAIRN_OPTIONAL([ADIOS1], [adios1], [mxml >= 3.0 $MPI_PC], [libcairn-adios])
 CAIRN_OPTIONAL([LAMMPS], [lammps], [liblammps libpng $MPI_PC], [the LAMMPS demo])
 CAIRN_OPTIONAL([CMOCKA], [cmocka], [cmocka], [the tests])
 
@@ -57,6 +61,7 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as er
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
 AC_CONFIG_FILES([Makefile flexpath/cairn.pc flexpath/mpi/cairn-mpi.pc])
+AC_CONFIG_FILES([flexpath/adios1/cairn-adios.pc])
 AC_OUTPUT
 
 cat <<SUMMARY
@@ -67,6 +72,7 @@ Cairn $PACKAGE_VERSION, to be installed in $prefix
   verbs transport   $have_verbs
   NUMA placement    $have_hwloc
   libcairn-mpi      $have_mpi
+  libcairn-adios    $have_adios1
   LAMMPS demo       $have_lammps
   tests             $have_cmocka
 SUMMARY

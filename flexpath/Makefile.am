@@ -59,3 +59,5 @@ libcairn_mpi_la_CFLAGS = $(LIBRARY_CFLAGS) $(MPI_CFLAGS)
 libcairn_mpi_la_LIBADD = libcairn.la $(MPI_LIBS)
 libcairn_mpi_la_LDFLAGS = -no-undefined -Wl,--version-script=$(srcdir)/tools/libcairn.map
 endif
+
+include flexpath/adios1/Makefile.am

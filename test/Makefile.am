@@ -17,4 +17,5 @@ include test/flexpath/Makefile.am
 include test/flexpath/gateway/Makefile.am
 include test/remote/Makefile.am
 include test/tools/Makefile.am
+include test/adios1/Makefile.am
 endif
