@@ -11,6 +11,7 @@ if [[ ${1:-} != inside ]]; then
     exec "${own[@]}" "$0" inside
 fi
 
+unset CAIRN_INTERFACE # the sites have no interface but their own
 cairn=$PWD/cairn
 programs=$PWD/doc/examples/lammps
 demo=$(realpath "$(dirname "$0")/../../doc/examples/lammps")

@@ -44,8 +44,11 @@ static int64_t offset_in(cairn_subscriber *in, size_t length)
 
 static void write_racing(cairn_publisher *out, turn now)
 {
-    if (now.rank == 0 && now.step % 10 == 5)
+    /* A deployment counts from the first step that the readers have not begun. */
+    if (now.rank == 0 && now.step % 10 == 5) {
+        await_cues("checked", READERS * ((int)now.step / 10 + 1));
         cue("deploy");
+    }
     if (now.rank == 0 && now.step % 10 == 9)
         await_cues("deployed", (int)now.step / 10 + 1);
     put_ramp(out, "v", (size_t)3 * SHARE, (size_t)now.rank * SHARE, SHARE, 0);
@@ -54,6 +57,8 @@ static void write_racing(cairn_publisher *out, turn now)
 static void read_racing(cairn_subscriber *in, turn now)
 {
     ((int64_t(*)[STEPS])now.arg)[now.rank][now.step] = offset_in(in, (size_t)3 * SHARE);
+    if (now.step == 0 || now.step % 10 == 9)
+        cue("checked");
 }
 
 static void deploy_when_cued(const cairn_group *group, const void *arg)
