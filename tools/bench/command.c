@@ -20,7 +20,7 @@ enum {
 };
 
 static const char usage[] =
-    "Usage: cairn bench [channel|events|ffs|cod|stones|flexpath|fabric|wan] [OPTION]...\n"
+    "Usage: cairn bench [channel|events|ffs|cod|stones|flexpath|adios|fabric|wan] [OPTION]...\n"
     "Measures Cairn on this host, beside the hardware's limit: the fastest of a few bare programs\n"
     "that do only the copies and system calls of the case, or for a snippet the same C under -O2.\n"
     "With no suite, it runs all but fabric, which needs the ofi transport, and wan, which needs\n"
@@ -36,8 +36,8 @@ static const char usage[] =
     "\n"
     "Cases named shm-* and tcp-* use the copying calls; view-* use borrowed buffers and views.\n"
     "A baseline is Cairn's own figure in a smaller graph, or with one subscriber.\n"
-    "Cases named python-* are run by 'tools/quickstart bench flexpath'; here they give only what\n"
-    "Python is held against, and only if they are named.\n"
+    "Cases named python-* and adios* are run by 'tools/quickstart bench'; here they give only\n"
+    "what those programs are held against, and only if they are named.\n"
     "Cairn's settings are taken from the environment, as CAIRN_KEY.\n"
     "The exit status is 1 if a trial fails or delivers wrong data, and 2 for a wrong call.\n";
 
@@ -134,9 +134,9 @@ static int parse(int argc, char **argv, options *chosen)
     if (optind < argc)
         return wrong_call("one suite may be named, which leaves out", argv[optind]);
     if (chosen->suite && !is_suite(chosen->suite))
-        return wrong_call(
-            "the suites are channel, events, ffs, cod, stones, flexpath, fabric and wan, not",
-            chosen->suite);
+        return wrong_call("the suites are channel, events, ffs, cod, stones, flexpath, adios, "
+                          "fabric and wan, not",
+                          chosen->suite);
     return GO_ON;
 }
 
@@ -154,8 +154,8 @@ static bool runs(const options *chosen, const bench_contender *contender, const 
 
 static bool is_chosen(const options *chosen, const bench_case *test)
 {
-    bool named =
-        chosen->pattern_count == 0 && (chosen->list || !test->python) && matches(chosen, test, "*");
+    bool named = chosen->pattern_count == 0 && (chosen->list || !test->external) &&
+                 matches(chosen, test, "*");
     for (size_t i = 0; i < chosen->pattern_count; i++)
         named = named || matches(chosen, test, chosen->patterns[i]);
     for (size_t i = 0; named && i < bench_contender_count; i++)

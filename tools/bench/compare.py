@@ -25,12 +25,13 @@ from peers import (
     Peer,
     bare_libfabric,
     build,
+    cairn_adios1,
     cairn_python,
 )
 from race import Contender, Race, Row, figure_in_json, figure_on_last_line
 from verdict import Case
 
-SUITES = ["channel", "events", "ffs", "cod", "stones", "flexpath", "fabric", "wan"]
+SUITES = ["channel", "events", "ffs", "cod", "stones", "flexpath", "adios", "fabric", "wan"]
 SCALE = "test/flexpath/sim/scale"
 MET = {True: "yes", False: "no", None: "-"}
 LEGEND = """
@@ -223,7 +224,7 @@ def print_counts(rows: list[Row]) -> None:
 def main() -> int:
     arguments = parse_arguments()
     cases = list_cases(arguments)
-    known = [cairn_python(arguments.build), *PEERS]
+    known = [cairn_python(arguments.build), cairn_adios1(arguments.build), *PEERS]
     if arguments.suite == "fabric":
         known.append(bare_libfabric(arguments.build))
     needed = [peer for peer in known if any(any(peer.settings_for(case_of(c))) for c in cases)]

@@ -31,7 +31,7 @@ static bool is_shm(const bench_case *test)
 
 static bool shm_steps(const bench_case *test)
 {
-    return is_shm(test) && !test->events && !test->discards && !test->python && !crowded(test);
+    return is_shm(test) && !test->events && !test->discards && !test->external && !crowded(test);
 }
 
 static bool discards(const bench_case *test)
@@ -82,7 +82,7 @@ static bool round_trip(const bench_case *test)
 static bool shm_speed(const bench_case *test)
 {
     return is_shm(test) && test->ratio > 0 && !round_trip(test) &&
-           !(test->python && test->baseline) && !test->shape.unwatched;
+           !(test->external && test->baseline) && !test->shape.unwatched;
 }
 
 static bool shm_large(const bench_case *test)

@@ -62,7 +62,7 @@ class Peer:
     program: str
     find: Callable[[], Installation]
     settings: Sequence[Setting]
-    role: str = "peer"  # Cairn's own Python package is built and run as a peer is
+    role: str = "peer"  # Cairn's Python package and ADIOS front ends are built and run as peers are
 
     def settings_for(self, case: Case) -> Iterator[Setting]:
         return (s for s in self.settings if case.suite == self.suite and s.enters(case))
@@ -209,6 +209,31 @@ def find_open_mpi() -> Installation:
     return Installation(flags, [mpirun, "--allow-run-as-root", "--oversubscribe"])
 
 
+def find_adios1() -> Installation:
+    """Debian's libraries are static, and libadios-bin brings those that they need."""
+    mpi = find_open_mpi()
+    archives = list(Path("/usr/lib").glob("*/adios/openmpi/libadios.a"))
+    if not archives:
+        raise Missing("on Debian, install libadios-openmpi-dev and libadios-bin")
+    needs = "netcdf_mpi.so.19 hdf5_openmpi.so.103 hdf5_openmpi_hl.so.100 sz.so.2 blosc.so.1"
+    needs += " bz2.so.1 z.so.1 lz4.so.1"
+    flags = [str(archives[0]), *(f"-l:lib{name}" for name in needs.split()), *mpi.flags]
+    return Installation(flags, mpi.launcher)
+
+
+def find_cairn_adios1(build_folder: Path) -> Installation:
+    mpi, libraries = find_open_mpi(), build_folder / ".libs"
+    if not (libraries / "libcairn-adios.so").exists():
+        raise Missing(f"{build_folder} is configured without libcairn-adios; see its config.log")
+    flags = [f"-I{ROOT}/flexpath/adios1/include", f"-L{libraries}", "-lcairn-adios", *mpi.flags]
+    return Installation(flags, mpi.launcher, environment={"LD_LIBRARY_PATH": str(libraries)})
+
+
+def cairn_adios1(build_folder: Path) -> Peer:
+    find = partial(find_cairn_adios1, build_folder)
+    return Peer("libcairn-adios", "adios", "adios1", find, [adios1("Cairn", "FLEXPATH")], "cairn")
+
+
 def find_zeromq() -> Installation:
     return Installation(package_flags("libzmq", "libzmq3-dev"))
 
@@ -245,6 +270,11 @@ def open_mpi(cases: str, name: str, under_way: int, mca: dict[str, str]) -> Sett
     environment = {f"OMPI_MCA_{key}": value for key, value in mca.items()}
     detail = name if under_way == 1 else f"{name}, {under_way} sends at once"
     return Setting("Open MPI", detail, cases, [str(under_way)], environment)
+
+
+def adios1(family: str, method: str, cases: str = "adios1-*") -> Setting:
+    environment = {f"OMPI_MCA_{key}": value for key, value in SHM.items()}
+    return Setting(family, method, cases, [method], environment)
 
 
 def zeromq(cases: str, mark: int, means: str) -> Setting:
@@ -297,6 +327,8 @@ OPEN_MPI_SETTINGS = [
     open_mpi("tcp-64B tcp-*KB", "TCP, Nagle", 1, NAGLE),
 ]
 
+ADIOS1_SETTINGS = [adios1("ADIOS 1", method, "adios1-[0-9]*") for method in ("POSIX", "MPI")]
+
 ZEROMQ_SETTINGS = [
     zeromq("*-64B", 10000, "copy"),
     zeromq("*-4KB", 1000, "copy"),
@@ -335,6 +367,7 @@ PEERS = [
     Peer("ADIOS2", "flexpath", "adios2", find_adios2, DISCARD_SETTINGS),
     Peer("ADIOS2", "wan", "adios2", find_adios2, WAN_SETTINGS),
     Peer("ADIOS2's Python", "flexpath", "python", find_adios2_python, ADIOS2_PYTHON_SETTINGS),
+    Peer("ADIOS 1", "adios", "adios1", find_adios1, ADIOS1_SETTINGS),
     Peer("Open MPI", "events", "mpi", find_open_mpi, OPEN_MPI_SETTINGS),
     Peer("ZeroMQ", "events", "zeromq", find_zeromq, ZEROMQ_SETTINGS),
     Peer("EVPath", "events", "evpath", find_stones, [Setting("EVPath", "TCP", "shm-* tcp-*")]),
@@ -360,5 +393,6 @@ def build(peer: Peer, installation: Installation, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     names = ["peer", "launched" if installation.launcher else "forked", peer.program]
     sources = [*sorted((HERE / "harness").glob("*.c")), *(HERE / f"peers/{n}.c" for n in names)]
-    compile_c(["-o", peer.program, *HEADERS, *sources, *installation.flags, "-lm"], folder)
-    return folder / peer.program
+    program = f"{peer.program}-cairn" if peer.role == "cairn" else peer.program
+    compile_c(["-o", program, *HEADERS, *sources, *installation.flags, "-lm"], folder)
+    return folder / program

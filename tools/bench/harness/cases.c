@@ -48,10 +48,15 @@
     FLEXPATH("one-" suffix,   SHARED(size, 1), BENCH_PUBLISHER_CPU), \
     FLEXPATH("eight-" suffix, SHARED(size, 8), BENCH_PUBLISHER_CPU, .ratio = 1.2, \
              .baseline = "one-" suffix)
-#define PYTHON(suffix, size) FLEXPATH("python-" suffix, BYTES(size), STEP_RATE, .python = true)
+#define PYTHON(suffix, size) FLEXPATH("python-" suffix, BYTES(size), STEP_RATE, .external = true)
 #define PYTHON_AND_C(suffix, size) \
-    FLEXPATH("python-vs-c-" suffix, BYTES(size), BENCH_STEP_RATE, .ratio = 0.9, .python = true, \
+    FLEXPATH("python-vs-c-" suffix, BYTES(size), BENCH_STEP_RATE, .ratio = 0.9, .external = true, \
              .baseline = "python-vs-c-" suffix)
+
+#define ADIOS(name, ...) {name, __VA_ARGS__, .measure = BENCH_STEP_RATE, .adios = true, .external = true}
+#define ADIOS1(suffix, ...) ADIOS("adios1-" suffix, __VA_ARGS__, .ratio = 10)
+#define ADIOS1_AND_C(suffix, ...) \
+    ADIOS("adios1-vs-c-" suffix, __VA_ARGS__, .ratio = 0.9, .baseline = "adios1-vs-c-" suffix)
 
 #define FABRIC(name, size, measure, share, ...) \
     {name, BYTES(size), measure, .ratio = (share), .of_limit = true, .fabric = true, __VA_ARGS__}
@@ -151,6 +156,17 @@ const bench_case bench_cases[] = {
     PYTHON_AND_C("64MB", 64 * MB),
     FLEXPATH("64x64", ALL_TO_ALL, BENCH_STEP_RATE),
 
+    ADIOS1("8B", BYTES(8)),
+    ADIOS1("4KB", BYTES(4 * KB)),
+    ADIOS1("100x1KB", VARIABLES),
+    ADIOS1("1MB", BYTES(MB)),
+    ADIOS1("64MB", BYTES(64 * MB)),
+    ADIOS1("2x2", TWO_BY_TWO),
+    ADIOS1_AND_C("1MB", BYTES(MB)),
+    ADIOS1_AND_C("8MB", BYTES(8 * MB)),
+    ADIOS1_AND_C("64MB", BYTES(64 * MB)),
+    ADIOS1_AND_C("2x2", TWO_BY_TWO),
+
     FABRIC("round-trip",  8,       BENCH_HALF_ROUND_TRIP, 1.5, .events = true),
     FABRIC("events-64B",  64,      BENCH_EVENT_RATE,      0,   .events = true),
     FABRIC("events-4KB",  4 * KB,  BENCH_BYTE_RATE,       0,   .events = true),
@@ -191,6 +207,8 @@ const char *bench_suite(const bench_case *test)
         return "wan";
     if (test->fabric)
         return "fabric";
+    if (test->adios)
+        return "adios";
     if (test->flexpath)
         return "flexpath";
     if (bench_is_flow(test) || test->shape.fan_out)

@@ -87,9 +87,10 @@ typedef struct bench_case {
     const char *baseline; /* or of Cairn's own figure, from C, in the case of this name */
 
     bool flexpath; /* it is in that suite */
+    bool adios;    /* or in that one */
     bool fabric;   /* or in that one, over ofi */
     bool discards; /* subscribers declare their selections, and nothing else is kept */
-    bool python;   /* both sides are Python programs, which compare.py runs */
+    bool external; /* both sides are Python or ADIOS programs, which compare.py runs */
 
     bench_link link;
     bool smooth;       /* the doubles are those of a smooth field, to their last bit */
