@@ -221,11 +221,12 @@ static cairn_status aim(fabric_link *link, fabric_fetch *fetch, fabric_read *rea
         cm_buffer_release(target.buffer);
         return status;
     }
-    *read = (fabric_read){
-        .job = {{.data = cm_slice_data(target), .size = size, .region = region}, FABRIC_READ, link},
-        .fetch = fetch,
-        .offset = fetch->started,
-        .target = target.buffer};
+    *read = (fabric_read){.job = {{.data = cm_slice_data(target), .size = size, .region = region},
+                                  .kind = FABRIC_READ,
+                                  .link = link},
+                          .fetch = fetch,
+                          .offset = fetch->started,
+                          .target = target.buffer};
     return CAIRN_OK;
 }
 

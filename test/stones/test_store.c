@@ -341,6 +341,7 @@ static void threads_feed_a_store_that_is_read_across_a_bridge(void)
     await_count(link.near, &remote.end.count, 100);
     assert_ok(cairn_node_drain(link.far, CAIRN_WAIT));
     link.end.next[0] = 0;
+    link.end.blocked = false; /* TSan sees this atomic hand it over, and cannot see a ring do so */
     submit_from_threads(keeper, 300);
     expect_samples(&link.end, 100 + MAX_SOURCES * 300);
     await_count(link.near, &remote.end.count, link.end.count);
