@@ -1,0 +1,1 @@
+libcairn_adios_la_SOURCES += flexpath/adios1/marks.h
