@@ -8,7 +8,7 @@ EXTRA_DIST += flexpath/adios1/libcairn-adios.map
 
 ADIOS1_CPPFLAGS = -I$(srcdir)/flexpath/adios1/include $(AM_CPPFLAGS) $(MPI_CFLAGS)
 
-# The version script exports the names that start with adios_ or cairn_adios_, and no others.
+# The version script exports ADIOS's names and those that start with cairn_adios_, and no others.
 lib_LTLIBRARIES += libcairn-adios.la
 libcairn_adios_la_SOURCES = flexpath/adios1/common.c flexpath/adios1/common.h \
 	flexpath/adios1/error.c flexpath/adios1/error.h

@@ -70,7 +70,7 @@ struct ADIOS_HIST {
 
 /* Minima and maxima have the variable's type. For complex numbers, each statistic is three doubles:
  * of the magnitude, the real part and the imaginary part. Only finite numbers count, and where
- * there are none the pointers are NULL. */
+ * there are none a minimum or maximum is NULL. */
 typedef struct _ADIOS_VARSTAT {
     void *min;
     void *max;
@@ -161,8 +161,8 @@ void adios_available_read_methods_free(ADIOS_AVAILABLE_READ_METHODS *methods);
 
 /* Opening and stepping. A negative timeout is for ever. */
 
-/* Opens a stream at its first step, on every rank, with one outcome for all. With a staging method,
- * a timeout of 0 waits too. err_file_not_found if the time runs out. */
+/* Opens a stream at its first step, on every rank, with one outcome for all. With FLEXPATH,
+ * a timeout of 0 waits too, here and in advancing. err_file_not_found if the time runs out. */
 ADIOS_FILE *adios_read_open(const char *fname, enum ADIOS_READ_METHOD method, MPI_Comm comm,
                             enum ADIOS_LOCKMODE lock_mode, float timeout_sec);
 #define adios_read_open_stream adios_read_open
@@ -187,7 +187,7 @@ void adios_free_varinfo(ADIOS_VARINFO *varinfo);
 
 /* The correlation or covariance of "min", "max", "avg" or "std_dev" over the steps from
  * `time_start` to `time_end`, against those of `viy` (or of `vix`, if that is NULL) `lag` steps
- * later. Both need their statistics by step. A failure gives 0. */
+ * later; from 0 to 0 is all steps. Both need their statistics by step. A failure gives 0. */
 double adios_stat_cor(ADIOS_VARINFO *vix, ADIOS_VARINFO *viy, char *characteristic,
                       uint32_t time_start, uint32_t time_end, uint32_t lag);
 double adios_stat_cov(ADIOS_VARINFO *vix, ADIOS_VARINFO *viy, char *characteristic,
@@ -212,7 +212,7 @@ int adios_type_size(enum ADIOS_DATATYPES type, const void *data);
 
 /* Reading */
 
-/* Copies the selection, but not its points; NULL selects everything. A variable's steps are
+/* Copies the selection, with any points; NULL selects everything. A variable's steps are
  * counted from the first that has it. With `data` NULL, adios_check_reads gives it in chunks. */
 int adios_schedule_read(const ADIOS_FILE *fp, const ADIOS_SELECTION *sel, const char *varname,
                         int from_steps, int nsteps, void *data);
