@@ -28,6 +28,8 @@
       "How long a wait stays silent, and a stalled subscriber holds up its publisher.")            \
     X(budget, size, NULL, "256MiB", "Memory for the steps that each publisher rank keeps.")        \
     X(queue_limit, count, NULL, "0", "Unless 0, how many steps a subscriber may be behind.")       \
+    X(reserve, step, NULL, "auto",                                                                 \
+      "How many steps are kept while nobody is attached or expected; auto is all.")                \
     X(log_limit, size, NULL, "64GiB", "The largest log that each publisher rank spills.")          \
     X(subscribers, count, NULL, "1", "Steps are kept until this many subscribers have joined.")    \
     X(keep, flag, NULL, "off",                                                                     \

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* These hold for the gateway's own ends, whatever its environment says. */
-#define OWN_SETTINGS "keep=off append=off unwatched=keep first_step=0"
+#define OWN_SETTINGS "keep=off append=off unwatched=keep reserve=auto first_step=0"
 
 enum {
     MAX_SEATS = 1024,

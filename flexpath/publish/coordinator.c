@@ -297,6 +297,7 @@ cairn_status fp_publisher_start(fp_member *member)
     steps->noun = "step";
     steps->spool.sharers = (uint64_t)member->size;
     steps->discarding = member->settings.unwatched == CM_UNWATCHED_DISCARD;
+    steps->reserve = member->settings.reserve;
     steps->retaining = member->settings.subscribers > 0 && !steps->discarding;
     steps->keeping = member->settings.keep;
     snprintf(steps->label, sizeof steps->label, "channel \"%.140s\"", member->name);

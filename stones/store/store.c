@@ -92,8 +92,10 @@ void store_tidy(store *self)
         if (!reader_at(at)->observer)
             least = CM_MIN(least, reader_at(at)->acked);
     }
-    if (self->retaining || (least == UINT64_MAX && !self->discarding))
+    if (self->retaining)
         least = 0;
+    else if (least == UINT64_MAX && !self->discarding)
+        least = self->next - CM_MIN(self->next, self->reserve);
     store_consume(self, CM_MIN(least, self->next));
 }
 
@@ -402,7 +404,7 @@ cairn_status store_add(store *self, cairn_event *event)
 {
     self->stone.events_in++;
     CM_TRY(take(&self->stone, event));
-    if (self->discarding)
+    if (self->discarding || self->reserve != CM_STEP_AUTO)
         store_tidy(self);
     return CAIRN_OK;
 }
@@ -501,6 +503,7 @@ cairn_status store_create(cairn_node *node, const char *name, const char *path,
     self->noun = "event";
     self->budget = settings->budget;
     self->queue_limit = settings->queue_limit;
+    self->reserve = CM_STEP_AUTO;
     self->log_limit = settings->log_limit;
     self->patience = settings->patience;
     self->pool = cm_pool_hold(node->manager.pool);

@@ -36,6 +36,7 @@ typedef struct store {
     const char *noun;
     uint64_t budget, log_limit;
     uint64_t queue_limit; /* events that a reader may be behind, unless 0 */
+    uint64_t reserve;     /* events that it keeps for no reader, unless CM_STEP_AUTO */
     cm_time patience;
     cm_pool *pool; /* for attachments that are read back */
 

@@ -254,6 +254,19 @@ static void a_queue_limit_waits_for_no_stopped_subscriber(SCENE_STATE)
     end_together(pub, sub, 0, 9);
 }
 
+static void only_the_reserve_is_kept_for_nobody(SCENE_STATE)
+{
+    side *pub = publisher("heat", 2, "subscribers=0 reserve=3");
+
+    write_steps(pub, 10);
+
+    side *sub = subscriber("heat", 2, NULL);
+
+    await_subscribers("heat", 1);
+    write_steps(pub, 5);
+    end_together(pub, sub, 7, 15);
+}
+
 static void expect_suggestion(player *self)
 {
     const char *text;
@@ -293,6 +306,7 @@ int main(int argc, char **argv)
         SCENES_OVER_BOTH(a_nearly_full_disk_makes_the_publisher_wait_for_its_subscriber),
         SCENE(ranks_that_share_a_nearly_full_disk_lose_nothing),
         SCENES_OVER_BOTH(a_queue_limit_holds_the_publisher_back),
+        SCENE(only_the_reserve_is_kept_for_nobody),
         SCENE(a_queue_limit_waits_for_no_stopped_subscriber),
         SCENE(a_skipping_subscriber_loses_what_is_past_the_queue_limit),
     };
