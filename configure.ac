@@ -6,6 +6,7 @@ AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_PROG_CXX
 AC_CHECK_PROG([YACC], [bison], [bison -o y.tab.c], [${am_missing_run} bison])
 AM_PROG_AR
 LT_INIT([disable-static])
@@ -57,6 +58,32 @@ CAIRN_OPTIONAL([ADIOS1], [adios1], [mxml >= 3.0 $MPI_PC], [libcairn-adios])
 CAIRN_OPTIONAL([LAMMPS], [lammps], [liblammps libpng $MPI_PC], [the LAMMPS demo])
 CAIRN_OPTIONAL([CMOCKA], [cmocka], [cmocka], [the tests])
 
+AC_ARG_WITH([adios2],
+  [AS_HELP_STRING([--with-adios2=DIR], [build the engine plugin for the ADIOS2 installed in DIR])])
+have_adios2="off (it takes --with-adios2=DIR)"
+ADIOS2_LIBDIR=
+AS_IF([test "x${with_adios2:-no}" != xno], [
+  AS_IF([test "x$with_adios2" = xyes], [with_adios2=/usr])
+  for folder in "$with_adios2"/lib "$with_adios2"/lib64 "$with_adios2"/lib/*-linux-*; do
+    AS_IF([test -e "$folder/libadios2_core.so"], [ADIOS2_LIBDIR=`cd "$folder" && pwd`])
+  done
+  AS_IF([test -z "$ADIOS2_LIBDIR"], [AC_MSG_ERROR([$with_adios2 has no lib/libadios2_core.so])])
+  ADIOS2_PREFIX=`cd "$with_adios2" && pwd`
+  matched=`sed -n 's/^.define MATCHED_VERSION "\(.*\)"/\1/p' "$srcdir/flexpath/adios2/internals.h"`
+  found=`sed -n 's/^.define ADIOS2_VERSION_STR *"\(.*\)"/\1/p' "$ADIOS2_PREFIX/include/adios2/common/ADIOSConfig.h"`
+  AS_IF([test "x$found" != "x$matched"],
+    [AC_MSG_ERROR([the plugin works only with ADIOS2 $matched, and $with_adios2 has ${found:-no headers}])])
+  dnl Last in the search, since that prefix may have other libraries' headers too.
+  AC_SUBST([ADIOS2_CXXFLAGS], ["-std=c++17 -pthread -Wall -Wextra \$(WERROR) -idirafter $ADIOS2_PREFIX/include"])
+  AC_LANG_PUSH([C++])
+  AC_LINK_IFELSE([AC_LANG_PROGRAM], [], [AC_MSG_ERROR([--with-adios2 needs a C++ compiler])])
+  AC_LANG_POP([C++])
+  have_adios2="on, for ADIOS2 $found"
+])
+AC_SUBST([ADIOS2_PREFIX])
+AC_SUBST([ADIOS2_LIBDIR])
+AM_CONDITIONAL([HAVE_ADIOS2], [test -n "$ADIOS2_LIBDIR"])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
@@ -73,6 +100,7 @@ Cairn $PACKAGE_VERSION, to be installed in $prefix
   NUMA placement    $have_hwloc
   libcairn-mpi      $have_mpi
   libcairn-adios    $have_adios1
+  ADIOS2 plugin     $have_adios2
   LAMMPS demo       $have_lammps
   tests             $have_cmocka
 SUMMARY

@@ -41,6 +41,7 @@ libcore_la_SOURCES += \
 	flexpath/ends/ends.h flexpath/ends/publish.c flexpath/ends/subscribe.c
 
 include flexpath/adios/Makefile.am
+include flexpath/adios2/Makefile.am
 include flexpath/derive/Makefile.am
 include flexpath/gateway/Makefile.am
 
