@@ -6,8 +6,8 @@
 #include "flexpath/adios/dialect.h"
 
 /* An attribute of text, put again only when it changes. Its first line names the step's group. The
- * rest name its variables, in the order of writing, which is the order that readers list them in.
- */
+ * rest name its variables, in the order of writing, and then its attributes, in the order of their
+ * definition. Readers list them so. */
 #define A1_GROUP_MARK DIALECT_OWN "group"
 
 /* A value of any kind, in a step of a file that adds to the one before it, as mode "u" does. */

@@ -162,7 +162,8 @@ void adios_available_read_methods_free(ADIOS_AVAILABLE_READ_METHODS *methods);
 /* Opening and stepping. A negative timeout is for ever. */
 
 /* Opens a stream at its first step, on every rank, with one outcome for all. With FLEXPATH,
- * a timeout of 0 waits too, here and in advancing. err_file_not_found if the time runs out. */
+ * a timeout of 0 waits too, here and in advancing. If the time runs out, err_file_not_found, or
+ * with a file method err_file_open_error. */
 ADIOS_FILE *adios_read_open(const char *fname, enum ADIOS_READ_METHOD method, MPI_Comm comm,
                             enum ADIOS_LOCKMODE lock_mode, float timeout_sec);
 #define adios_read_open_stream adios_read_open
@@ -175,7 +176,7 @@ int adios_advance_step(ADIOS_FILE *fp, int last, float timeout_sec);
 /* Lets a staging writer have the room of the current step, which can then be read no more. */
 void adios_release_step(ADIOS_FILE *fp);
 
-/* Inquiring. A name is found with or without its leading slash. */
+/* Inquiring. As in ADIOS, only an attribute is found with or without its leading slash. */
 
 ADIOS_VARINFO *adios_inq_var(ADIOS_FILE *fp, const char *varname);
 ADIOS_VARINFO *adios_inq_var_byid(ADIOS_FILE *fp, int varid);

@@ -168,8 +168,11 @@ static int place_entries(a1_index *index, const char *mark)
     if (!lines)
         return a1_fail_memory();
     for (strsep(&rest, "\n"); rest;) {
-        a1_entry *entry = find_entry(index, strsep(&rest, "\n"), false);
+        const char *name = strsep(&rest, "\n");
+        a1_entry *entry = find_entry(index, name, false);
 
+        if (!entry || entry->order)
+            entry = find_entry(index, name, true);
         if (entry && !entry->order)
             entry->order = ++index->placed;
     }

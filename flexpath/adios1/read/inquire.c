@@ -102,11 +102,14 @@ a1_entry *a1_variable(a1_file *file, int varid)
 int a1_varid(const a1_file *file, const char *name)
 {
     int varid = name ? a1_find(&file->variables, name) : -1;
+    const char *found = varid < 0 ? "" : file->fp.var_namelist[varid];
 
-    if (varid < 0)
-        a1_fail(err_invalid_varname, "\"%s\" has no variable \"%s\"%s", file->fp.path,
-                name ? name : "", file->fp.is_streaming ? " in this step" : "");
-    return varid;
+    if (varid >= 0 && found[0] == name[0])
+        return varid;
+    a1_fail(err_invalid_varname, "\"%s\" has no variable \"%s\"%s%s%s", file->fp.path,
+            name ? name : "", file->fp.is_streaming ? " in this step" : "",
+            varid < 0 ? "" : ", but it has ", found);
+    return -1;
 }
 
 static int by_value(const void *a, const void *b)

@@ -167,6 +167,7 @@ static cairn_status subscribe(a1_file *file)
     return status;
 }
 
+/* ADIOS's file methods give another code than its manual does. */
 static int fail_not_found(const a1_file *file, const a1_survey *survey)
 {
     const char *why = !survey->exists   ? "it has no writer and no log"
@@ -174,9 +175,10 @@ static int fail_not_found(const a1_file *file, const a1_survey *survey)
                       : file->fp.is_streaming
                           ? "its last run has been read or died, and run=last would read that"
                           : "its log has no whole step";
+    int code = a1_is_staging(file->method) ? err_file_not_found : err_file_open_error;
 
-    return (file->rank ? a1_fail_quietly : a1_fail)(err_file_not_found, "cannot open \"%s\": %s",
-                                                    file->fp.path, why);
+    return (file->rank ? a1_fail_quietly : a1_fail)(code, "cannot open \"%s\": %s", file->fp.path,
+                                                    why);
 }
 
 static int open_live(a1_file *file, const a1_survey *survey, double timeout)
