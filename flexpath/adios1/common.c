@@ -6,6 +6,8 @@
 #include <byteswap.h>
 #include <ctype.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -66,6 +68,25 @@ bool a1_is_bp_file(const char *path)
     return has_footer && (are_in_order(at[0], at[1], at[2], (uint64_t)file.st_size) ||
                           are_in_order(bswap_64(at[0]), bswap_64(at[1]), bswap_64(at[2]),
                                        (uint64_t)file.st_size));
+}
+
+static bool is_newer(const char *path, const char *suffix, struct timespec than)
+{
+    char name[PATH_MAX];
+    struct stat ours;
+
+    snprintf(name, sizeof name, "%s%s", path, suffix);
+    return stat(name, &ours) == 0 &&
+           (ours.st_mtim.tv_sec != than.tv_sec ? ours.st_mtim.tv_sec > than.tv_sec
+                                               : ours.st_mtim.tv_nsec >= than.tv_nsec);
+}
+
+bool a1_bp_file_is_latest(const char *path)
+{
+    struct stat bp;
+
+    return stat(path, &bp) == 0 && a1_is_bp_file(path) &&
+           !is_newer(path, ".cairnlog", bp.st_mtim) && !is_newer(path, ".cairn", bp.st_mtim);
 }
 
 char *a1_trim(char *text)

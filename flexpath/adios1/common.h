@@ -12,6 +12,8 @@ enum ADIOS_DATATYPES a1_type_of(cairn_kind kind);
 
 /* Whether `path` is a file that ADIOS itself wrote, by its footer. */
 bool a1_is_bp_file(const char *path);
+/* Whether it is one, and no channel or log of that name is newer. */
+bool a1_bp_file_is_latest(const char *path);
 
 /* Goes through a method's parameters, "name=value; name; ...", or NULL. It takes those about
  * messages, adds those that are Cairn's to `*settings` (as dialect_add_setting does), and gives the

@@ -21,6 +21,23 @@ int adios_errno;
 static char message[MESSAGE_SIZE];
 static long verbosity = WARNINGS;
 
+static const char *place_file;
+static int place_line;
+
+void a1_set_place(const char *file, int line)
+{
+    place_file = file;
+    place_line = line;
+}
+
+static void compose(char text[MESSAGE_SIZE], const char *format, va_list arguments)
+{
+    int lead =
+        place_file ? snprintf(text, MESSAGE_SIZE, "%.1024s:%d: ", place_file, place_line) : 0;
+
+    vsnprintf(text + lead, MESSAGE_SIZE - (size_t)lead, format, arguments);
+}
+
 static void say(int level, const char *text)
 {
     if (level <= verbosity)
@@ -32,7 +49,7 @@ static void record(int code, const char *format, va_list arguments)
 {
     char text[MESSAGE_SIZE];
 
-    vsnprintf(text, sizeof text, format, arguments);
+    compose(text, format, arguments);
     memcpy(message, text, strlen(text) + 1);
     adios_errno = code;
 }
@@ -74,7 +91,7 @@ void a1_warn(const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    compose(text, format, arguments);
     va_end(arguments);
     say(WARNINGS, text);
 }

@@ -19,6 +19,9 @@ int a1_fail_quietly(int code, const char *format, ...) A1_PRINTF(2);
 
 void a1_warn(const char *format, ...) A1_PRINTF(1);
 
+/* Until it is called with NULL, messages start with this place. `file` must last that long. */
+void a1_set_place(const char *file, int line);
+
 /* Takes a method's parameter if it is one about messages: verbose, quiet, logfile or
  * abort_on_error. `value` may be NULL. */
 bool a1_take_message_parameter(const char *name, const char *value);

@@ -73,7 +73,7 @@ typedef struct {
 } ADIOS_AVAILABLE_WRITE_METHODS;
 
 ADIOS_AVAILABLE_WRITE_METHODS *adios_available_write_methods(void);
-void adios_available_write_methods_free(ADIOS_AVAILABLE_WRITE_METHODS *methods);
+void adios_available_write_methods_free(ADIOS_AVAILABLE_WRITE_METHODS *available);
 
 /* Hints on buffering and pacing, which a channel has no need of. They succeed. */
 
@@ -88,9 +88,6 @@ int adios_stop_calculation(void);
 /* Not supported: they fail with err_operation_not_supported. */
 
 void adios_timing_write_xml(int64_t file, const char *name);
-
-/* The visualisation schema */
-
 int adios_define_schema_version(int64_t group, const char *version);
 int adios_define_var_mesh(int64_t group, const char *var, const char *mesh);
 int adios_define_var_centering(int64_t group, const char *var, const char *centering);

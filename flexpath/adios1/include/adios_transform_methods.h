@@ -13,7 +13,7 @@ typedef struct {
 
 /* The names that adios_set_transform accepts. Under each of them the data stays as it is. */
 ADIOS_AVAILABLE_TRANSFORM_METHODS *adios_available_transform_methods(void);
-void adios_available_transform_methods_free(ADIOS_AVAILABLE_TRANSFORM_METHODS *methods);
+void adios_available_transform_methods_free(ADIOS_AVAILABLE_TRANSFORM_METHODS *available);
 
 #ifdef __cplusplus
 }

@@ -12,6 +12,7 @@
 #include "flexpath/adios/dialect.h"
 #include "flexpath/adios1/common.h"
 #include "flexpath/adios1/error.h"
+#include "flexpath/adios1/ranks.h"
 
 #include <adios_read.h>
 
@@ -150,8 +151,6 @@ int a1_await(a1_file *file, a1_survey_test *suffices, double timeout, a1_survey 
 double a1_now(void);
 /* Gives every rank rank 0's `data`. */
 void a1_share(const a1_file *file, void *data, size_t size);
-/* Gives every rank the failure of the lowest rank that has one. */
-int a1_agree(const a1_file *file, int code);
 /* Reports a failure of Cairn's, with the code that is nearest. */
 int a1_fail_reading(const a1_file *file, cairn_status status);
 /* Notes the step that a call has just entered, if it gave CAIRN_OK. */

@@ -24,26 +24,12 @@ a1_file *a1_enter(const ADIOS_FILE *fp, const char *call)
     return fp ? fp->internal_data : NULL;
 }
 
-static bool mpi_is_running(void)
-{
-    int started = 0, finished = 0;
-
-    MPI_Initialized(&started);
-    MPI_Finalized(&finished);
-    return started && !finished;
-}
-
-/* A serial program gives 0 for a communicator, and may never start MPI. */
 static void join(a1_file *file, MPI_Comm comm)
 {
-    int size = 1;
+    int ranks;
 
-    if (comm && comm != MPI_COMM_NULL && mpi_is_running())
-        MPI_Comm_size(comm, &size);
-    if (size == 1)
-        return;
-    MPI_Comm_dup(comm, &file->comm);
-    MPI_Comm_rank(comm, &file->rank);
+    if (a1_ranks_of(comm, &file->rank, &ranks) != MPI_COMM_NULL)
+        MPI_Comm_dup(comm, &file->comm);
 }
 
 static int destroy(a1_file *file)
@@ -55,7 +41,7 @@ static int destroy(a1_file *file)
     int code =
         status == CAIRN_OK || adios_errno || file->is_broken ? 0 : a1_fail_reading(file, status);
 
-    if (file->comm != MPI_COMM_NULL && mpi_is_running())
+    if (file->comm != MPI_COMM_NULL && a1_mpi_is_running())
         MPI_Comm_free(&file->comm);
     if (file->log >= 0)
         close(file->log);
@@ -118,7 +104,7 @@ static int survey_together(a1_file *file, a1_survey_test *suffices, double timeo
                            a1_survey *survey)
 {
     *survey = (a1_survey){0};
-    A1_READ_TRY(a1_agree(file, file->rank ? 0 : a1_await(file, suffices, timeout, survey)));
+    A1_READ_TRY(a1_agree(file->comm, file->rank ? 0 : a1_await(file, suffices, timeout, survey)));
     a1_share(file, survey, sizeof *survey);
     return 0;
 }
@@ -209,11 +195,11 @@ static int open_channel(a1_file *file, double timeout)
     if (!can_open(file, &survey))
         return fail_not_found(file, &survey);
     if (!is_indexed(file, &survey))
-        return a1_agree(file, open_live(file, &survey, MAX(timeout - (a1_now() - start), 0)));
+        return a1_agree(file->comm, open_live(file, &survey, MAX(timeout - (a1_now() - start), 0)));
 
     int code = a1_extend(file, &survey);
 
-    return a1_agree(file, code ? code : a1_list(file));
+    return a1_agree(file->comm, code ? code : a1_list(file));
 }
 
 static ADIOS_FILE *open_file(const char *name, enum ADIOS_READ_METHOD method, MPI_Comm comm,
@@ -239,7 +225,7 @@ static ADIOS_FILE *open_file(const char *name, enum ADIOS_READ_METHOD method, MP
 
     int code = a1_method_parameters(method, &file->parameters);
 
-    if (a1_agree(file, code ? code : name_channel(file, name)) ||
+    if (a1_agree(file->comm, code ? code : name_channel(file, name)) ||
         open_channel(file, is_streaming ? seconds_for(file, timeout) : 0)) {
         destroy(file);
         return NULL;
@@ -319,11 +305,11 @@ static int await_later_step(a1_file *file, double timeout)
 
         A1_READ_TRY(survey_together(file, isinf(timeout) ? has_more_or_no_writer : has_more,
                                     timeout - (a1_now() - start), &survey));
-        A1_READ_TRY(a1_agree(file, a1_is_replaced(file)
-                                       ? a1_fail_quietly(err_end_of_stream,
-                                                         "\"%s\" has been replaced or removed",
-                                                         file->fp.path)
-                                       : a1_extend(file, &survey)));
+        A1_READ_TRY(a1_agree(
+            file->comm, a1_is_replaced(file)
+                            ? a1_fail_quietly(err_end_of_stream,
+                                              "\"%s\" has been replaced or removed", file->fp.path)
+                            : a1_extend(file, &survey)));
         if (file->end == end)
             break;
     } while (file->fp.current_step == file->fp.last_step);

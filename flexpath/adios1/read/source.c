@@ -16,7 +16,6 @@
 
 enum {
     NEAR = 16, /* steps that cost less to go through than a seek does */
-    MESSAGE_SIZE = 1024,
 };
 
 double a1_now(void)
@@ -31,24 +30,6 @@ void a1_share(const a1_file *file, void *data, size_t size)
 {
     if (file->comm != MPI_COMM_NULL)
         MPI_Bcast(data, (int)size, MPI_BYTE, 0, file->comm);
-}
-
-int a1_agree(const a1_file *file, int code)
-{
-    int mine = code ? file->rank : INT_MAX, lowest;
-    struct {
-        int code;
-        char text[MESSAGE_SIZE];
-    } failure = {code, ""};
-
-    if (file->comm == MPI_COMM_NULL)
-        return code;
-    MPI_Allreduce(&mine, &lowest, 1, MPI_INT, MPI_MIN, file->comm);
-    if (lowest == INT_MAX)
-        return 0;
-    snprintf(failure.text, sizeof failure.text, "%s", adios_errmsg());
-    MPI_Bcast(&failure, sizeof failure, MPI_BYTE, lowest, file->comm);
-    return a1_fail_quietly(failure.code, "%s", failure.text);
 }
 
 int a1_fail_reading(const a1_file *file, cairn_status status)
@@ -85,22 +66,9 @@ static const char *with_suffix(const a1_file *file, const char *suffix, char pat
     return path;
 }
 
-static bool is_newer(const a1_file *file, const char *suffix, struct timespec than)
-{
-    char path[PATH_MAX];
-    struct stat ours;
-
-    return stat(with_suffix(file, suffix, path), &ours) == 0 &&
-           (ours.st_mtim.tv_sec != than.tv_sec ? ours.st_mtim.tv_sec > than.tv_sec
-                                               : ours.st_mtim.tv_nsec >= than.tv_nsec);
-}
-
 static int refuse_bp(const a1_file *file)
 {
-    struct stat bp;
-
-    if (stat(file->channel, &bp) != 0 || !a1_is_bp_file(file->channel) ||
-        is_newer(file, ".cairnlog", bp.st_mtim) || is_newer(file, ".cairn", bp.st_mtim))
+    if (!a1_bp_file_is_latest(file->channel))
         return 0;
     return a1_fail(err_file_open_error,
                    "\"%s\" is a BP file, which only ADIOS itself reads; Cairn reads its own "
