@@ -72,7 +72,7 @@ static void stream(MPI_Comm side, bool writes)
                 in =
                     adios_read_open("stream", ADIOS_READ_METHOD_DIMES, side, ADIOS_LOCKMODE_ALL, 0);
         } while (agreed_errno(side) == (in ? err_step_notready : err_file_not_found));
-        CHECK(!adios_errno && in->current_step == step);
+        CHECK(!adios_errno && in && in->current_step == step);
         check_step(in, 0, step);
     }
     while (in && adios_advance_step(in, 0, 0) && agreed_errno(side) == err_step_notready)

@@ -127,10 +127,10 @@ enum ADIOS_ERRCODES {
     err_unspecified = -1000
 };
 
-extern int adios_errno;
+extern int adios_errno; /* NOLINT(readability-redundant-declaration): adios_read.h has it too */
 
 /* Both give the last failure's message, which is valid until the next. */
-const char *adios_errmsg(void);
+const char *adios_errmsg(void); /* NOLINT(readability-redundant-declaration) */
 const char *adios_get_last_errmsg(void);
 void adios_clear_error(void);
 

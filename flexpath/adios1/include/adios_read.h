@@ -148,8 +148,9 @@ typedef struct {
     enum ADIOS_READ_METHOD *methodID;
 } ADIOS_AVAILABLE_READ_METHODS;
 
-extern int adios_errno;
-const char *adios_errmsg(void);
+/* Programs use these two without adios_error.h, whose other names may clash with theirs. */
+extern int adios_errno;         /* NOLINT(readability-redundant-declaration) */
+const char *adios_errmsg(void); /* NOLINT(readability-redundant-declaration) */
 
 /* Methods */
 
@@ -157,7 +158,7 @@ const char *adios_errmsg(void);
 int adios_read_init_method(enum ADIOS_READ_METHOD method, MPI_Comm comm, const char *parameters);
 int adios_read_finalize_method(enum ADIOS_READ_METHOD method);
 ADIOS_AVAILABLE_READ_METHODS *adios_available_read_methods(void);
-void adios_available_read_methods_free(ADIOS_AVAILABLE_READ_METHODS *methods);
+void adios_available_read_methods_free(ADIOS_AVAILABLE_READ_METHODS *list);
 
 /* Opening and stepping. A negative timeout is for ever. */
 

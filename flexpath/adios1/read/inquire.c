@@ -35,10 +35,12 @@ static size_t value_size(const cairn_variable *variable)
 int a1_block(a1_file *file, const a1_source *source, size_t index, cairn_block *block)
 {
     const cairn_variable *blocks = &source->blocks;
+    static const size_t none[CAIRN_MAX_DIMS];
     cairn_status status = CAIRN_OK;
 
     if (blocks->value)
-        *block = (cairn_block){.elements = blocks->kind == CAIRN_STRING ? value_size(blocks) : 1};
+        *block =
+            (cairn_block){0, none, none, blocks->kind == CAIRN_STRING ? value_size(blocks) : 1};
     else
         status = cairn_inquire_block(file->in, blocks->name, index, block);
     return status == CAIRN_OK ? 0 : a1_fail_reading(file, status);
@@ -65,19 +67,20 @@ static int take_head(a1_file *file, a1_entry *entry)
     a1_head *head = &entry->head;
     a1_source source;
     cairn_variable *variable = &source.variable;
-    cairn_block first = {0};
 
     A1_READ_TRY(inquire(file, entry->name, entry->parts[entry->seen->first].step, variable));
     source.blocks = *variable;
     head->ndim = (int)variable->ndims;
     head->global = variable->form == CAIRN_GLOBAL_ARRAY && head->ndim > 0;
-    if (head->ndim == 0)
+    if (head->ndim == 0) {
         A1_READ_TRY(take_value(file, variable, head));
-    else if (!head->global)
-        A1_READ_TRY(a1_block(file, &source, 0, &first));
-    if (head->ndim > 0)
-        memcpy(head->dims, head->global ? variable->shape : first.count,
-               variable->ndims * sizeof *head->dims);
+    } else {
+        cairn_block first = {.count = variable->shape};
+
+        if (!head->global)
+            A1_READ_TRY(a1_block(file, &source, 0, &first));
+        memcpy(head->dims, first.count, variable->ndims * sizeof *head->dims);
+    }
     if (file->live)
         entry->spans->blocks = entry->parts->blocks = a1_count_blocks(file, &source.blocks);
     head->kind = variable->kind;

@@ -234,32 +234,31 @@ typedef struct series {
     void *const *values;
 } series;
 
-static int find_series(const ADIOS_VARINFO *varinfo, const char *name, uint64_t first, size_t count,
-                       series *found)
+/* Gives one with no values after failing. */
+static series find_series(const ADIOS_VARINFO *varinfo, const char *name, uint64_t first,
+                          size_t count)
 {
     const struct ADIOS_STAT_STEP *steps =
         varinfo && varinfo->statistics ? varinfo->statistics->steps : NULL;
-
-    if (!steps || !name)
-        return a1_fail(err_invalid_argument, "a series needs a name, and statistics by step");
-    if (first + count > (uint64_t)varinfo->nsteps)
-        return a1_fail(err_invalid_timestep, "a variable has %d steps, so not %zu from step %zu",
-                       varinfo->nsteps, count, first);
-
-    cairn_kind kind = a1_kind_of(varinfo->type);
+    cairn_kind kind = steps ? a1_kind_of(varinfo->type) : CAIRN_FLOAT64;
 
     kind = is_complex(kind) ? CAIRN_FLOAT64 : kind;
-    if (!strcmp(name, "min") || !strcmp(name, "minimum"))
-        *found = (series){kind, steps->mins + first};
+    if (!steps || !name)
+        a1_fail(err_invalid_argument, "a series needs a name, and statistics by step");
+    else if (first + count > (uint64_t)varinfo->nsteps)
+        a1_fail(err_invalid_timestep, "a variable has %d steps, so not %zu from step %zu",
+                varinfo->nsteps, count, first);
+    else if (!strcmp(name, "min") || !strcmp(name, "minimum"))
+        return (series){kind, steps->mins + first};
     else if (!strcmp(name, "max") || !strcmp(name, "maximum"))
-        *found = (series){kind, steps->maxs + first};
+        return (series){kind, steps->maxs + first};
     else if (!strcmp(name, "avg") || !strcmp(name, "average"))
-        *found = (series){CAIRN_FLOAT64, (void *const *)steps->avgs + first};
+        return (series){CAIRN_FLOAT64, (void *const *)steps->avgs + first};
     else if (!strcmp(name, "std_dev") || !strcmp(name, "standard deviation"))
-        *found = (series){CAIRN_FLOAT64, (void *const *)steps->std_devs + first};
+        return (series){CAIRN_FLOAT64, (void *const *)steps->std_devs + first};
     else
-        return a1_fail(err_invalid_argument, "\"%s\" is not min, max, avg or std_dev", name);
-    return 0;
+        a1_fail(err_invalid_argument, "\"%s\" is not min, max, avg or std_dev", name);
+    return (series){0};
 }
 
 static long double value_at(series of, size_t step)
@@ -284,19 +283,25 @@ static double relate(const ADIOS_VARINFO *vix, const ADIOS_VARINFO *viy, const c
                      uint32_t first, uint32_t last, uint32_t lag, bool as_correlation)
 {
     size_t count = (size_t)last - first + 1;
-    series x, y;
 
     adios_errno = err_no_error;
-    if (last < first)
+    if (last < first) {
         a1_fail(err_invalid_timestep, "a series cannot go from step %u to step %u", first, last);
+        return 0;
+    }
     if (vix && first == 0 && last == 0 && lag < (uint32_t)vix->nsteps)
         count = (size_t)vix->nsteps - lag;
-    if (last < first || find_series(vix, name, first, count, &x) ||
-        find_series(viy ? viy : vix, name, (uint64_t)first + lag, count, &y))
+
+    series x = find_series(vix, name, first, count);
+    series y = x.values ? find_series(viy ? viy : vix, name, (uint64_t)first + lag, count) : x;
+
+    if (!x.values || !y.values)
         return 0;
-    return (
-        double)(covariance(x, y, count) /
-                (as_correlation ? sqrtl(covariance(x, x, count) * covariance(y, y, count)) : 1));
+
+    long double scale =
+        as_correlation ? sqrtl(covariance(x, x, count) * covariance(y, y, count)) : 1;
+
+    return (double)(covariance(x, y, count) / scale);
 }
 
 double adios_stat_cor(ADIOS_VARINFO *vix, ADIOS_VARINFO *viy, char *characteristic,
