@@ -146,9 +146,11 @@ static int add_block(a1_file *file, const a1_source *source, size_t index, const
 
     if (status != CAIRN_OK)
         return a1_fail_reading(file, status);
-    for (size_t part = 0; block->elements > 0 && part < parts_of(blocks->kind); part++) {
-        tally found = tally_of(blocks->kind, view ? cairn_view_data(view) : blocks->value,
-                               block->elements, part);
+
+    const void *data = view ? cairn_view_data(view) : blocks->value;
+
+    for (size_t part = 0; data && part < parts_of(blocks->kind); part++) {
+        tally found = tally_of(blocks->kind, data, block->elements, part);
 
         merge(&into->whole->parts[part], &found);
         if (into->step)
