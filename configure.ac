@@ -8,6 +8,8 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_PROG_CXX
 AC_CHECK_PROG([YACC], [bison], [bison -o y.tab.c], [${am_missing_run} bison])
+AC_PROG_FC([gfortran])
+AC_PROG_AWK
 AM_PROG_AR
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
@@ -55,6 +57,10 @@ AS_IF([test "x$with_mpi" = xno && test "x$with_adios1" = xyes],
   [AC_MSG_ERROR([--with-adios1 needs MPI, but --without-mpi was given])])
 AS_IF([test "x$with_mpi" = xno], [with_adios1=no])
 CAIRN_OPTIONAL([ADIOS1], [adios1], [mxml >= 3.0 $MPI_PC], [libcairn-adios])
+AS_IF([test "$have_adios1" != on], [have_fortran="off (it needs libcairn-adios)"],
+  [test "x$ac_cv_fc_compiler_gnu" != xyes], [have_fortran="off (FC is not a working gfortran)"],
+  [have_fortran=on])
+AM_CONDITIONAL([HAVE_FORTRAN], [test "$have_fortran" = on])
 CAIRN_OPTIONAL([LAMMPS], [lammps], [liblammps libpng $MPI_PC], [the LAMMPS demo])
 CAIRN_OPTIONAL([CMOCKA], [cmocka], [cmocka], [the tests])
 
@@ -88,7 +94,7 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as er
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
 AC_CONFIG_FILES([Makefile flexpath/cairn.pc flexpath/mpi/cairn-mpi.pc])
-AC_CONFIG_FILES([flexpath/adios1/cairn-adios.pc])
+AC_CONFIG_FILES([flexpath/adios1/cairn-adios.pc flexpath/adios1/fortran/cairn-adios-fortran.pc])
 AC_OUTPUT
 
 cat <<SUMMARY
@@ -100,6 +106,7 @@ Cairn $PACKAGE_VERSION, to be installed in $prefix
   NUMA placement    $have_hwloc
   libcairn-mpi      $have_mpi
   libcairn-adios    $have_adios1
+  its Fortran       $have_fortran
   ADIOS2 plugin     $have_adios2
   LAMMPS demo       $have_lammps
   tests             $have_cmocka

@@ -20,6 +20,7 @@ libcairn_adios_la_LDFLAGS = -no-undefined -Wl,-z,nodelete \
 
 include flexpath/adios1/read/Makefile.am
 include flexpath/adios1/write/Makefile.am
+include flexpath/adios1/fortran/Makefile.am
 
 # Some programs include "public/adios.h".
 install-data-local:

@@ -1,0 +1,13 @@
+! Any data's memory, as text. An array of assumed size is of length 0, which only a string minds.
+function bytes_of(data) result(bytes)
+    use, intrinsic :: iso_c_binding, only: c_f_pointer, c_loc, c_size_t
+    type(*), dimension(..), target :: data
+    character(:), pointer :: bytes
+
+    block
+        character(max(sizeof(data), 0_c_size_t)), pointer :: sized
+
+        call c_f_pointer(c_loc(data), sized)
+        bytes => sized
+    end block
+end function
