@@ -231,7 +231,7 @@ contains
         call adios_read_open_file(fp, "absent.bp", ADIOS_READ_METHOD_BP, comm, err)
         call adios_errmsg(message)
         call check(index(message, "absent.bp") > 0 .and. index(message, char(0)) == 0, "a message", &
-                   err_file_not_found)
+                   err_file_open_error)
         call adios_inq_file(fp, n, n, n, n, err)
         call check(n == 0, "a file that is not open", err_invalid_file_pointer)
     end subroutine

@@ -1,10 +1,9 @@
 /* ADIOS 1's read calls on files: what they list and describe, and what each selection gives. */
-#include "test/adios1/read_support.h"
+#include "test/adios1/support.h"
 
 #include <cairn/manage.h>
 
 #include <math.h>
-#include <stdio.h>
 
 #define assert_numbers(got, ...)                                                                   \
     assert_memory_equal(got, ((double[]){__VA_ARGS__}), sizeof((double[]){__VA_ARGS__}))
@@ -109,9 +108,7 @@ ALONE(mistakes_are_refused_and_write_nothing)
 
 ALONE(a_bp_file_is_named_unless_a_log_is_newer)
 {
-    FILE *bp = fopen(NAME, "w");
-
-    assert_int_equal(fwrite(INDEXES(0, 0, 0, 1, 2, 3, 0), 1, 52, bp) + fclose(bp), 52);
+    write_bp_file();
     assert_adios(adios_read_open_file(NAME, ADIOS_READ_METHOD_BP, 0), err_file_open_error);
     assert_holds(adios_errmsg(), "is a BP file");
     write_file(1);

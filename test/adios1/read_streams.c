@@ -1,5 +1,5 @@
 /* ADIOS 1's read calls on streams: how they start, advance, wait and end. */
-#include "test/adios1/read_support.h"
+#include "test/adios1/support.h"
 
 #define FLEXPATH ADIOS_READ_METHOD_FLEXPATH
 #define STAGING ADIOS_READ_METHOD_DATASPACES

@@ -1,7 +1,7 @@
 module adios_read_mod
     use adios_defs_mod
     implicit none
-    private bytes_of
+    private bytes_of, text_of
 
     include "read_declarations.inc"
 contains

@@ -1,7 +1,7 @@
 module adios_write_mod
     use adios_defs_mod
     implicit none
-    private bytes_of, define_from_scalar, define_from_array, define
+    private bytes_of, text_of, define_from_scalar, define_from_array, define
 
     include "write_declarations.inc"
 

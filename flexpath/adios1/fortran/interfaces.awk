@@ -11,6 +11,8 @@ BEGIN {
     fortran["double"] = "real(8)"
     fortran["char"] = "character(*)"
     fortran["void"] = "type(*), dimension(..), contiguous, target"
+    split("character(*) integer(1) integer(2) integer(4) integer(8) logical(1) logical(2) " \
+        "logical(4) logical(8) real(4) real(8) complex(4) complex(8)", data_types, " ")
 }
 
 /^SUBROUTINE / {
@@ -33,11 +35,25 @@ function translate(name, list,    count, parameters, words, i, dummies, actuals,
         actuals = actuals (i > 1 ? ", &\n" : "") (words[1] == "void" ? "bytes_of(" words[2] ")" : words[2])
         types = types fortran[words[1]] " :: " words[2] bounds "\n"
     }
-    if (actuals == dummies && part == "declarations")
-        print "interface\nsubroutine " name "(" dummies ")\n" types "end subroutine\nend interface"
+    if (actuals != dummies)
+        write_generic(name, dummies, actuals, types)
     else if (part == "declarations")
-        print "interface " name "\nmodule procedure any_" name "\nend interface\nprivate any_" name
-    else if (actuals != dummies)
-        print "subroutine any_" name "(" dummies ")\n" types "external " name \
-            "\ncall " name "(" actuals ")\nend subroutine"
+        print "interface\nsubroutine " name "(" dummies ")\n" types "end subroutine\nend interface"
+}
+
+# The first of the data has a type of its own in each procedure.
+function write_generic(name, dummies, actuals, types,    i, specific, typed, passed) {
+    for (i = 1; i in data_types; i++) {
+        specific = name "_" i
+        typed = types
+        passed = actuals
+        sub(/type\(\*\)/, data_types[i], typed)
+        if (data_types[i] ~ /character/)
+            sub(/bytes_of/, "text_of", passed)
+        if (part == "declarations")
+            print "interface " name "\nmodule procedure " specific "\nend interface\nprivate " specific
+        else
+            print "subroutine " specific "(" dummies ")\n" typed "external " name \
+                "\ncall " name "(" passed ")\nend subroutine"
+    }
 }

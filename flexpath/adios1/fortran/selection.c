@@ -20,8 +20,7 @@ static selection *make(int64_t *sel, enum ADIOS_SELECTION_TYPE type, int ndim, u
         made = calloc(1, sizeof *made + size);
     if (!made) {
         adios_error(err_invalid_selection,
-                    "a selection of %" PRId64 " points in %d dimensions cannot be made",
-                    (int64_t)count, ndim);
+                    "a selection cannot have %d dimensions, or so many points", ndim);
         *sel = NO_SELECTION;
         return NULL;
     }

@@ -1,5 +1,6 @@
 /* Opening, advancing and closing. Whatever depends on the time has one outcome for all ranks. */
 #include "flexpath/adios1/read/file.h"
+#include "flexpath/adios1/replace.h"
 
 #include <cairn/manage.h>
 #include <cairn/mpi.h>
@@ -191,6 +192,8 @@ static int open_channel(a1_file *file, double timeout)
     double start = a1_now();
     a1_survey survey;
 
+    if (file->rank == 0)
+        a1_bring_back(file->channel, false);
     A1_READ_TRY(survey_together(file, can_open, timeout, &survey));
     if (!can_open(file, &survey))
         return fail_not_found(file, &survey);

@@ -98,12 +98,13 @@ static a1_attribute *find_or_add(a1_group *group, char *key)
     attribute = malloc(sizeof *attribute);
     if (!attribute)
         return NULL;
-    *attribute = (a1_attribute){.key = key, .next = group->attributes};
+    *attribute = (a1_attribute){.key = key};
     if (!tsearch(attribute, &group->attribute_tree, a1_compare_keys)) {
         free(attribute);
         return NULL;
     }
-    group->attributes = attribute;
+    *group->attributes_end = attribute;
+    group->attributes_end = &attribute->next;
     return attribute;
 }
 
@@ -214,6 +215,7 @@ void a1_attributes_free(a1_group *group)
         free_contents(first);
         free(first);
     }
+    group->attributes_end = &group->attributes;
 }
 
 int adios_define_attribute(int64_t group, const char *name, const char *path,

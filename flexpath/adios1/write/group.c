@@ -124,6 +124,7 @@ int a1_group_create(const char *name, const char *time_index, a1_group **group)
     *made = (a1_group){.name = strdup(name),
                        .time_index = strdup(time_index ? time_index : ""),
                        .variables_end = &made->variables,
+                       .attributes_end = &made->attributes,
                        .id = a1_tick(),
                        .round = 1};
     if (!made->name || !made->time_index) {

@@ -89,7 +89,7 @@ struct a1_group {
     bool fortran;
     a1_method method;
     a1_variable *variables, **variables_end;
-    a1_attribute *attributes;
+    a1_attribute *attributes, **attributes_end;
     void *variable_tree, *attribute_tree;
     uint64_t id;    /* no other group ever has it */
     uint64_t round; /* rises at each adios_close, which ends the life of dimensions' values */

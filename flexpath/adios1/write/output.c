@@ -2,7 +2,8 @@
  * one here rests only on what all of them know alike. */
 #include "flexpath/adios1/write/output.h"
 
-#include <cairn/manage.h>
+#include "flexpath/adios1/replace.h"
+
 #include <cairn/mpi.h>
 
 #include <errno.h>
@@ -12,12 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define LOG ".cairnlog"
-#define REPLACED ".being-replaced"
-
 enum {
-    MAX_IDLE_FILES = 16, /* of one set of ranks */
-    NAME_SIZE = PATH_MAX + 32
+    MAX_IDLE_FILES = 16 /* of one set of ranks */
 };
 
 static a1_output *outputs; /* oldest first, which is the order in which all ranks close them */
@@ -37,22 +34,6 @@ static void free_output(a1_output *output)
     free(output);
 }
 
-static const char *with_suffix(const char *path, const char *suffix, char out[NAME_SIZE])
-{
-    snprintf(out, NAME_SIZE, "%s%s", path, suffix);
-    return out;
-}
-
-/* A log that was to be replaced comes back if no step has taken its place. */
-static void restore(const a1_output *output)
-{
-    char from[NAME_SIZE], to[NAME_SIZE];
-
-    if (output->replaces && cairn_channel_clean(output->path, false) != CAIRN_IN_USE &&
-        rename(with_suffix(output->path, REPLACED LOG, from), with_suffix(output->path, LOG, to)))
-        a1_warn("the earlier steps of %s are left in %s", output->path, from);
-}
-
 static int close_output(a1_output *output)
 {
     int code = 0;
@@ -61,7 +42,8 @@ static int close_output(a1_output *output)
         (void)cairn_cancel_step(output->publisher);
     if (cairn_publisher_close(output->publisher) != CAIRN_OK)
         code = a1_fail_cairn(err_write_error, output->path);
-    restore(output);
+    if (output->replaces)
+        a1_bring_back(output->path, true);
     free_output(output);
     return code;
 }
@@ -148,46 +130,27 @@ static int make_way(const a1_group *group, a1_output *earlier, MPI_Comm comm)
     return group->method.streams ? 0 : close_idle_files(group, comm);
 }
 
-/* A log with no step is what a killed replacement left, so the one before it stays aside. */
-static int set_aside(a1_output *output)
-{
-    char from[NAME_SIZE], to[NAME_SIZE];
-    cairn_channel_info info;
-    cairn_status status = cairn_channel_inspect(output->path, &info);
-
-    if (status == CAIRN_OK &&
-        (info.state == CAIRN_CHANNEL_LIVE || info.state == CAIRN_CHANNEL_UNREACHABLE))
-        return 0;
-    if (status == CAIRN_OK && info.end_step <= info.first_step)
-        (void)cairn_channel_clean(output->path, true);
-    if (access(with_suffix(output->path, LOG, from), F_OK) == 0) {
-        (void)cairn_channel_clean(with_suffix(output->path, REPLACED, to), true);
-        if (rename(from, with_suffix(output->path, REPLACED LOG, to)) != 0)
-            return a1_fail(err_file_open_error, "cannot replace %s: %s", from, strerror(errno));
-    }
-    output->replaces = access(with_suffix(output->path, REPLACED LOG, to), F_OK) == 0;
-    return 0;
-}
-
 /* For rank 0. */
 static int prepare_file(a1_output *output, char mode)
 {
     static bool said;
 
+    a1_bring_back(output->path, true);
     if (mode != 'w' && a1_bp_file_is_latest(output->path))
         return a1_fail(err_file_open_error,
                        "%s is a BP file, which Cairn cannot add to; write under another name",
                        output->path);
     if (!said)
-        a1_warn("files are kept as Cairn's logs, and not in BP: %s is %s" LOG, output->path,
+        a1_warn("files are kept as Cairn's logs, and not in BP: %s is %s.cairnlog", output->path,
                 output->path);
     said = true;
     if (mode != 'w')
         return 0;
     if (a1_is_bp_file(output->path))
-        a1_warn("the BP file %s is left as it is, and is now stale: the new steps are in %s" LOG,
+        a1_warn("the BP file %s is left as it is, and is now stale: the new steps are in "
+                "%s.cairnlog",
                 output->path, output->path);
-    return set_aside(output);
+    return a1_set_aside(output->path, &output->replaces);
 }
 
 /* Later settings count, so the program's own override `budget`. A file's steps are on the disk, and
@@ -204,7 +167,9 @@ static int publish(a1_output *output, const a1_method *method, char mode)
 
     int code = a1_agree(output->comm, settings ? 0 : a1_no_memory());
 
-    if (!code && cairn_mpi_publish(output->path, output->comm, settings, &output->publisher)) {
+    if (!code && (output->ranks > 1
+                      ? cairn_mpi_publish(output->path, output->comm, settings, &output->publisher)
+                      : cairn_publish(output->path, NULL, settings, &output->publisher))) {
         output->publisher = NULL;
         code = a1_fail_cairn(err_file_open_error, "adios_open");
     }
@@ -301,7 +266,6 @@ int a1_output_begin(const a1_group *group, const char *name, char mode, MPI_Comm
 /* A file's ranks meet, so that each of them may read the step as soon as this returns. */
 int a1_output_end(a1_output *output, const a1_group *group)
 {
-    char aside[NAME_SIZE];
     int described = a1_put_attributes(output, group);
     int code = cairn_end_step(output->publisher) == CAIRN_OK
                    ? 0
@@ -312,8 +276,7 @@ int a1_output_end(a1_output *output, const a1_group *group)
         code = a1_agree(output->comm, code);
     if (!code && output->replaces) {
         output->replaces = false;
-        if (cairn_channel_clean(with_suffix(output->path, REPLACED, aside), true) != CAIRN_OK)
-            a1_warn("%s", cairn_last_error());
+        a1_drop_aside(output->path);
     }
     if (output->is_file && group->method.releases) {
         int closed = close_output(output);

@@ -128,12 +128,8 @@ int a1_put_begin(a1_output *output, const a1_group *group, bool is_update)
                  "adios_open");
 }
 
-static int add_to_mark(a1_output *output, a1_variable *variable)
+static int add_to_mark(a1_output *output, const char *name)
 {
-    if (output->rank > 0 || variable->marked == output->opened)
-        return 0;
-
-    const char *name = a1_variable_path(variable);
     size_t end = output->mark.size, size = strlen(name) + 1;
 
     A1_TRY(a1_bytes_reserve(&output->mark, end + size));
@@ -142,13 +138,14 @@ static int add_to_mark(a1_output *output, a1_variable *variable)
 
     text[end - 1] = '\n';
     memcpy(text + end, name, size);
-    variable->marked = output->opened;
     return 0;
 }
 
 int a1_put_variable(a1_output *output, a1_variable *variable, const void *data)
 {
-    A1_TRY(add_to_mark(output, variable));
+    if (output->rank == 0 && variable->marked != output->opened)
+        A1_TRY(add_to_mark(output, a1_variable_path(variable)));
+    variable->marked = output->opened;
     if (variable->form != A1_SCALAR)
         return put_array(output, variable, data);
     if (!data)
@@ -195,6 +192,9 @@ static int put_constant(a1_output *output, const a1_attribute *attribute)
 /* A list that is too long for an attribute is left out, and readers then have their own order. */
 static int put_mark(a1_output *output, const a1_group *group)
 {
+    for (const a1_attribute *at = group->attributes; at; at = at->next)
+        A1_TRY(add_to_mark(output, path_of(at)));
+
     a1_bytes mark = output->mark, last = output->last_mark;
 
     if (mark.size == last.size && memcmp(mark.data, last.data, mark.size) == 0)

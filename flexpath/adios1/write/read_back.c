@@ -1,5 +1,6 @@
 /* Reading a file from the write side, for the modes "r" and "u". */
 #include "flexpath/adios/dialect.h"
+#include "flexpath/adios1/replace.h"
 #include "flexpath/adios1/write/output.h"
 
 #include <cairn/manage.h>
@@ -16,9 +17,12 @@ int a1_read_back_open(const char *path, cairn_subscriber **in, uint64_t *step)
 {
     cairn_channel_info info;
     uint64_t first = 0, end = 0;
-    cairn_status status = cairn_channel_inspect(path, &info);
 
     *in = NULL;
+    a1_bring_back(path, false);
+
+    cairn_status status = cairn_channel_inspect(path, &info);
+
     if (a1_bp_file_is_latest(path))
         return a1_fail(err_file_open_error, "%s is a BP file, which Cairn does not read", path);
     if (status == CAIRN_NOT_FOUND || (status == CAIRN_OK && info.state == CAIRN_CHANNEL_STALE))

@@ -1,14 +1,15 @@
-/* What the tests of ADIOS 1's read calls share. They write with Cairn's own calls, and never start
- * MPI, as serial readers do not. */
-#ifndef TEST_ADIOS1_READ_SUPPORT_H
-#define TEST_ADIOS1_READ_SUPPORT_H
+/* What the tests of ADIOS 1's calls share. They never start MPI, as serial programs do not. Those
+ * of reading write with Cairn's own calls. */
+#ifndef TEST_ADIOS1_SUPPORT_H
+#define TEST_ADIOS1_SUPPORT_H
 
 #include "flexpath/adios1/marks.h"
 #include "test/support/ranks.h"
 
-#include <adios_error.h>
+#include <adios.h>
 #include <adios_read.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,6 +42,10 @@ void put_steps(cairn_publisher *out, int count);
 cairn_publisher *publish(const char *settings);
 /* A finished, kept log. */
 void write_file(int steps);
+/* A file with the footer of one that ADIOS wrote. */
+void write_bp_file(void);
+/* Writes a usual step with ADIOS's calls, through a group "heat" that also has the scalar "row". */
+void write_adios_step(const char *name, const char *mode, int step);
 
 ADIOS_FILE *open_file(void);
 ADIOS_FILE *open_stream(enum ADIOS_READ_METHOD method, float timeout);

@@ -1,4 +1,4 @@
-#include "test/adios1/read_support.h"
+#include "test/adios1/support.h"
 
 static void call_test(const cairn_group *group, const void *arg)
 {
@@ -16,12 +16,17 @@ double cell_of(int step, int row, int column)
     return 100 * step + 10 * row + column;
 }
 
+static void fill_rows(double rows[2][COLUMNS], int step, int first_row)
+{
+    for (int i = 0; i < 2 * COLUMNS; i++)
+        rows[i / COLUMNS][i % COLUMNS] = cell_of(step, first_row + i / COLUMNS, i % COLUMNS);
+}
+
 void put_rows(cairn_publisher *out, int step, size_t first_row)
 {
     double rows[2][COLUMNS];
 
-    for (int i = 0; i < 2 * COLUMNS; i++)
-        rows[i / COLUMNS][i % COLUMNS] = cell_of(step, (int)first_row + i / COLUMNS, i % COLUMNS);
+    fill_rows(rows, step, (int)first_row);
     assert_ok(cairn_put(out, "T", CAIRN_FLOAT64, 2, INDEXES(ROWS, COLUMNS), INDEXES(first_row, 0),
                         INDEXES(2, COLUMNS), rows));
 }
@@ -58,6 +63,28 @@ void write_file(int steps)
 
     put_steps(out, steps);
     assert_ok(cairn_publisher_close(out));
+}
+
+void write_bp_file(void)
+{
+    FILE *bp = fopen(NAME, "w");
+
+    assert_int_equal(fwrite(INDEXES(0, 0, 0, 1, 2, 3, 0), 1, 52, bp) + fclose(bp), 52);
+}
+
+void write_adios_step(const char *name, const char *mode, int step)
+{
+    double rows[2][COLUMNS];
+    int64_t file;
+
+    assert_works(adios_open(&file, "heat", name, mode, 0));
+    assert_works(adios_write(file, "/n", &step));
+    for (int row = 0; row < ROWS; row += 2) {
+        fill_rows(rows, step, row);
+        assert_works(adios_write(file, "row", &row));
+        assert_works(adios_write(file, "T", rows));
+    }
+    assert_works(adios_close(file));
 }
 
 ADIOS_FILE *open_file(void)
