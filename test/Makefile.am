@@ -18,4 +18,5 @@ include test/flexpath/gateway/Makefile.am
 include test/remote/Makefile.am
 include test/tools/Makefile.am
 include test/adios1/Makefile.am
+include test/adios2/Makefile.am
 endif

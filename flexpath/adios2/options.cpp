@@ -76,6 +76,9 @@ void take_writers(const Given &given, Options &options)
     bool discards = given.choice("QueueFullPolicy", {"Block", "Discard"}) && limit;
     size_t sharing = given.choice("StepDistributionMode", {"AllToAll", "RoundRobin", "OnDemand"});
 
+    if (given.flag("FirstTimestepPrecious"))
+        refuse("FirstTimestepPrecious is not supported; put what late readers need in attributes, "
+               "or keep every step with keep=on");
     /* A channel keeps its steps for the first reader, so only these need one to be there. */
     options.awaited_readers = readers.value_or(limit || sharing ? 1 : 0);
     if (readers)

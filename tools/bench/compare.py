@@ -26,6 +26,7 @@ from peers import (
     bare_libfabric,
     build,
     cairn_adios1,
+    cairn_adios2,
     cairn_python,
 )
 from race import Contender, Race, Row, figure_in_json, figure_on_last_line
@@ -224,7 +225,7 @@ def print_counts(rows: list[Row]) -> None:
 def main() -> int:
     arguments = parse_arguments()
     cases = list_cases(arguments)
-    known = [cairn_python(arguments.build), cairn_adios1(arguments.build), *PEERS]
+    known = [ours(arguments.build) for ours in (cairn_python, cairn_adios1, cairn_adios2)] + PEERS
     if arguments.suite == "fabric":
         known.append(bare_libfabric(arguments.build))
     needed = [peer for peer in known if any(any(peer.settings_for(case_of(c))) for c in cases)]

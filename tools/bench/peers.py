@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from functools import partial
 from importlib.util import find_spec
@@ -117,10 +117,35 @@ def conda_adios2() -> Path:
     return prefix
 
 
+def adios2_prefix() -> Path:
+    return prefix_from("ADIOS2_PREFIX", "include/adios2_c.h", "bin/mpiexec") or conda_adios2()
+
+
 def find_adios2() -> Installation:
-    prefix = prefix_from("ADIOS2_PREFIX", "include/adios2_c.h", "bin/mpiexec") or conda_adios2()
+    prefix = adios2_prefix()
     flags = ["-DADIOS2_USE_MPI", *prefix_flags(prefix, "adios2_c_mpi", "adios2_c", "mpi")]
     return Installation(flags, [str(prefix / "bin" / "mpiexec")])
+
+
+def find_cairn_adios2(build_folder: Path) -> Installation:
+    """A build that was not configured with the plugin gets one beside the peers' programs."""
+    found, folder = find_adios2(), build_folder / ".libs"
+    if not (folder / "libcairn_adios2.so").exists():
+        link = [f"-L{folder}", "-Xlinker", f"-rpath={folder}", "-lcairn", "-lstdc++"]
+        folder = build_folder / "bench-peers"
+        folder.mkdir(exist_ok=True)
+        sources = [*ROOT.glob("flexpath/adios/*.c"), *ROOT.glob("flexpath/adios2/*.cpp")]
+        flags = ["-shared", "-fPIC", "-std=c++17", "-fvisibility=hidden", f"-I{ROOT}", *HEADERS]
+        flags += prefix_flags(adios2_prefix(), "adios2_core")
+        compile_c(["-o", "libcairn_adios2.so", "-Wl,-z,nodelete", *sources, *flags, *link], folder)
+    return replace(found, environment={"ADIOS2_PLUGIN_PATH": str(folder)})
+
+
+def cairn_adios2(build_folder: Path) -> Peer:
+    words = ["Plugin", "PluginName=cairn,PluginLibrary=cairn_adios2", "unlocked"]
+    settings = [Setting("Cairn", "plugin", "adios2-*", words)]
+    find = partial(find_cairn_adios2, build_folder)
+    return Peer("Cairn's ADIOS2 plugin", "adios", "adios2", find, settings, "cairn")
 
 
 def in_python(python: Path, script: str, environment: dict[str, str]) -> Installation:
@@ -292,6 +317,14 @@ ADIOS2_SETTINGS = [
     sst("tcp-64MB *-1pct", "WAN", 2, "off"),
 ]
 
+PLUGIN_RIVALS = [
+    sst("adios2-8B adios2-4KB", "UCX", 64, "learned"),
+    sst("adios2-*MB* adios2-2x2 adios2-100x1KB", "UCX", 4, "learned"),
+    sst("adios2-8B adios2-*KB adios2-1MB", "WAN", 16, "all"),
+    sst("adios2-8B adios2-*KB", "WAN", 16, "all", "MarshalMethod=FFS"),
+    sst("adios2-*-1pct", "WAN", 2, "off"),
+]
+
 DISCARD_SETTINGS = [
     sst("discard-*", "UCX", 4, "learned"),
     sst("discard-*", "UCX", 2, "off"),
@@ -367,6 +400,7 @@ PEERS = [
     Peer("ADIOS2", "flexpath", "adios2", find_adios2, DISCARD_SETTINGS),
     Peer("ADIOS2", "wan", "adios2", find_adios2, WAN_SETTINGS),
     Peer("ADIOS2's Python", "flexpath", "python", find_adios2_python, ADIOS2_PYTHON_SETTINGS),
+    Peer("ADIOS2", "adios", "adios2", find_adios2, PLUGIN_RIVALS),
     Peer("ADIOS 1", "adios", "adios1", find_adios1, ADIOS1_SETTINGS),
     Peer("Open MPI", "events", "mpi", find_open_mpi, OPEN_MPI_SETTINGS),
     Peer("ZeroMQ", "events", "zeromq", find_zeromq, ZEROMQ_SETTINGS),

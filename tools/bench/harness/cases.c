@@ -54,6 +54,7 @@
              .baseline = "python-vs-c-" suffix)
 
 #define ADIOS(name, ...) {name, __VA_ARGS__, .measure = BENCH_STEP_RATE, .adios = true, .external = true}
+#define ADIOS2(suffix, ...) ADIOS("adios2-" suffix, __VA_ARGS__, .ratio = 2)
 #define ADIOS1(suffix, ...) ADIOS("adios1-" suffix, __VA_ARGS__, .ratio = 10)
 #define ADIOS1_AND_C(suffix, ...) \
     ADIOS("adios1-vs-c-" suffix, __VA_ARGS__, .ratio = 0.9, .baseline = "adios1-vs-c-" suffix)
@@ -156,6 +157,13 @@ const bench_case bench_cases[] = {
     PYTHON_AND_C("64MB", 64 * MB),
     FLEXPATH("64x64", ALL_TO_ALL, BENCH_STEP_RATE),
 
+    ADIOS2("8B", BYTES(8)),
+    ADIOS2("4KB", BYTES(4 * KB)),
+    ADIOS2("100x1KB", VARIABLES),
+    ADIOS2("1MB", BYTES(MB)),
+    ADIOS2("64MB", BYTES(64 * MB)),
+    ADIOS2("2x2", TWO_BY_TWO),
+    ADIOS2("64MB-1pct", ONE_PERCENT),
     ADIOS1("8B", BYTES(8)),
     ADIOS1("4KB", BYTES(4 * KB)),
     ADIOS1("100x1KB", VARIABLES),
