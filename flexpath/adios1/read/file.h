@@ -52,6 +52,7 @@ typedef struct a1_head {
     uint64_t dims[CAIRN_MAX_DIMS];
     void *value; /* of a scalar */
     size_t value_size;
+    cairn_variable variable; /* for a live stream, until its step is finished */
 } a1_head;
 
 typedef struct a1_entry {

@@ -46,6 +46,7 @@ static int find_region(a1_file *file, const a1_entry *entry, const a1_span *span
 
     found->selection = (cairn_selection){.kind = blocks->kind, .ndims = blocks->ndims};
     found->shape = blocks->shape;
+    found->elements = 0;
     if (!names_block && blocks->form == CAIRN_GLOBAL_ARRAY && blocks->ndims > 0)
         return 0;
     A1_READ_TRY(a1_block(file, source, (size_t)index, &block));
@@ -80,7 +81,6 @@ static int prepare(a1_file *file, const a1_entry *entry, const a1_span *span,
     const ADIOS_SELECTION *outer = outermost(selection);
     const ADIOS_SELECTION_WRITEBLOCK_STRUCT *run = &selection->u.block;
 
-    *within = (region){0};
     A1_READ_TRY(find_region(file, entry, span, selection, within));
     if (entry->head.ndim == 0)
         return 0;
@@ -178,8 +178,9 @@ static int get_elements(a1_file *file, const a1_entry *entry, const a1_span *spa
 {
     const cairn_selection *wanted = &within->selection;
     mosaic whole = {wanted, .data = data};
-    char hole[512] = "";
+    char hole[512];
 
+    hole[0] = '\0';
     if (wanted->in_block)
         return get(file, &within->source, wanted, data);
     if (span->count == 1) {

@@ -13,7 +13,10 @@ static int inquire(a1_file *file, const char *name, uint64_t step, cairn_variabl
 
 int a1_visit(a1_file *file, const a1_entry *entry, const a1_part *part, a1_source *source)
 {
-    A1_READ_TRY(inquire(file, entry->name, part->step, &source->variable));
+    if (file->live && file->in_step)
+        source->variable = entry->head.variable;
+    else
+        A1_READ_TRY(inquire(file, entry->name, part->step, &source->variable));
     if (source->variable.kind != entry->head.kind ||
         source->variable.ndims != (size_t)entry->head.ndim)
         return a1_fail(err_corrupted_variable,
@@ -69,7 +72,7 @@ static int take_head(a1_file *file, a1_entry *entry)
     cairn_variable *variable = &source.variable;
 
     A1_READ_TRY(inquire(file, entry->name, entry->parts[entry->seen->first].step, variable));
-    source.blocks = *variable;
+    source.blocks = head->variable = *variable;
     head->ndim = (int)variable->ndims;
     head->global = variable->form == CAIRN_GLOBAL_ARRAY && head->ndim > 0;
     if (head->ndim == 0) {
