@@ -2,6 +2,7 @@
  * different ways, the two innermost loops go tile by tile. */
 #include "ffs/grid.h"
 
+#include "cm/base/copy.h"
 #include "ffs/vectors.h"
 
 #include <string.h>
@@ -186,7 +187,7 @@ void ffs_grid_copy(void *to, const void *from, ffs_grid *grid, size_t element)
         depth--;
     }
     if (depth == 0)
-        memcpy(to, from, run);
+        cm_copy_in(to, from, run);
     else
         copy_loops(to, from, axes, depth, run, run < CACHE_LINE && pair_for_tiles(axes, depth));
 }

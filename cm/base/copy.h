@@ -1,13 +1,16 @@
-/* Copying into memory that another process has read, and will read next. */
+/* Copying in bulk, where memcpy is not the fastest. */
 #ifndef CM_COPY_H
 #define CM_COPY_H
 
+#include <stdint.h>
 #include <string.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
 
-/* Ordinary stores first fetch each cache line from the reader's core. The string instruction
+/* For memory that another process has read, and will read next.
+ *
+ * Ordinary stores first fetch each cache line from the reader's core. The string instruction
  * overwrites whole lines without that, which is up to four times as fast between distant cores;
  * glibc's memcpy uses it for only a narrow range of sizes. */
 static inline void cm_copy_out(void *to, const void *from, size_t size)
@@ -50,6 +53,19 @@ static inline void cm_copy_to_buffer(char *to, const char *from, size_t size)
     }
     cm_copy_past_cache(to, from, size);
     cm_copy_fence();
+}
+
+/* For memory that this thread reads next, if a cache can hold it. glibc may go on fetching the
+ * lines that it overwrites far beyond that size. */
+static inline void cm_copy_in(char *to, const char *from, size_t size)
+{
+    size_t head = size < (size_t)32 << 20 ? size : -(uintptr_t)to % 64;
+
+    memcpy(to, from, head);
+    if (head < size) {
+        cm_copy_past_cache(to + head, from + head, size - head);
+        cm_copy_fence();
+    }
 }
 
 static inline void cm_prefetch_for_write(const void *line)

@@ -1,6 +1,8 @@
 /* Copies a piece to the caller's memory, from its whole block or from its packed form. */
 #include "flexpath/subscribe/select.h"
 
+#include "cm/base/copy.h"
+
 /* For a piece without points. Gives the offsets of its first element too. */
 static void find_grid(const fp_selection *selection, const fp_need *need, const fp_piece *piece,
                       ffs_grid *grid, size_t *in_out, size_t *in_held)
@@ -78,7 +80,7 @@ cairn_status fp_need_deliver(cairn_subscriber *subscriber, const fp_selection *s
                              const fp_need *need, char *out)
 {
     if (is_all_as_it_lies(selection, need)) {
-        memcpy(out, cm_slice_data(need->data), selection->bytes);
+        cm_copy_in(out, cm_slice_data(need->data), selection->bytes);
         return CAIRN_OK;
     }
 

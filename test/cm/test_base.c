@@ -1,4 +1,5 @@
 /* Settings, contacts and containers. */
+#include "cm/base/copy.h"
 #include "cm/base/map.h"
 #include "test/cm/site.h"
 
@@ -221,6 +222,24 @@ static void size_classes_are_consecutive_and_waste_an_eighth_at_most(void)
     }
 }
 
+static void a_large_copy_is_exact_wherever_it_lies(void)
+{
+    size_t size = 32 * MIB + 37, room = size + 128;
+    char *from = malloc(room), *to = malloc(room);
+
+    assert_true(from && to);
+    for (size_t i = 0; i < room / 8; i++)
+        memcpy(from + 8 * i, &(uint64_t){i * 0x9e3779b97f4a7c15}, 8);
+    for (size_t offset = 1; offset < 64; offset += 47) {
+        memset(to, 'x', room);
+        cm_copy_in(to + offset, from + 3, size);
+        assert_true(memcmp(to + offset, from + 3, size) == 0);
+        assert_true(to[offset - 1] == 'x' && to[offset + size] == 'x');
+    }
+    free(from);
+    free(to);
+}
+
 int main(int argc, char **argv)
 {
     const solo tests[] = {
@@ -233,6 +252,7 @@ int main(int argc, char **argv)
         SOLO(a_map_agrees_with_an_array),
         SOLO(a_queue_agrees_with_an_array),
         SOLO(size_classes_are_consecutive_and_waste_an_eighth_at_most),
+        SOLO(a_large_copy_is_exact_wherever_it_lies),
     };
 
     return run_solos(tests, CM_COUNT(tests), argc > 1 ? argv[1] : NULL);
