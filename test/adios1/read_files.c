@@ -427,6 +427,39 @@ ALONE(chunks_cover_a_selection_within_their_limit)
     assert_works(adios_read_finalize_method(ADIOS_READ_METHOD_BP));
 }
 
+/* There are more steps than bookmarks. */
+ALONE(many_variables_are_read_one_by_one_through_all_steps)
+{
+    enum {
+        VARIABLES = 300,
+        STEPS = 70
+    };
+    cairn_publisher *out = publish("keep=on");
+    char name[16];
+    int got[STEPS];
+
+    for (int step = 0; step < STEPS; step++) {
+        assert_ok(cairn_begin_step(out, DEADLINE));
+        for (int v = 0; v < VARIABLES; v++) {
+            snprintf(name, sizeof name, "v%d", v);
+            assert_ok(cairn_put(out, name, CAIRN_INT32, 1, INDEXES(1), INDEXES(0), INDEXES(1),
+                                &(int){STEPS * v + step}));
+        }
+        assert_ok(cairn_end_step(out));
+    }
+    assert_ok(cairn_publisher_close(out));
+
+    ADIOS_FILE *file = open_file();
+
+    for (int v = 0; v < VARIABLES; v += 23) {
+        snprintf(name, sizeof name, "v%d", v);
+        assert_works(read_now(file, NULL, name, v % 5, STEPS - v % 5, got));
+        for (int step = v % 5; step < STEPS; step++)
+            assert_int_equal(got[step - v % 5], STEPS * v + step);
+    }
+    assert_works(adios_read_close(file));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -442,6 +475,7 @@ int main(int argc, char **argv)
         SCENE(an_update_adds_blocks_to_the_step_before),
         SCENE(statistics_count_finite_numbers),
         SCENE(chunks_cover_a_selection_within_their_limit),
+        SCENE(many_variables_are_read_one_by_one_through_all_steps),
     };
 
     return RUN_SCENES(tests, argc, argv);

@@ -97,6 +97,16 @@ typedef struct a1_method {
 
 typedef struct a1_request a1_request;
 
+/* A subscriber that stays in a step, for the program to come back to. */
+typedef struct a1_bookmark {
+    cairn_subscriber *in;
+    uint64_t step;
+} a1_bookmark;
+
+enum {
+    A1_MAX_BOOKMARKS = 64
+};
+
 typedef struct a1_file {
     ADIOS_FILE fp;
     enum ADIOS_READ_METHOD method;
@@ -113,7 +123,10 @@ typedef struct a1_file {
     uint64_t step;  /* the subscriber's */
     uint64_t end;   /* of the steps in the index */
     char run[32];
-    int log; /* a descriptor that tells the log from a later one of its name, or -1 */
+    int log;        /* a descriptor that tells the log from a later one of its name, or -1 */
+    bool goes_back; /* the program has, to an earlier step */
+    a1_bookmark bookmarks[A1_MAX_BOOKMARKS];
+    int bookmark_count;
 
     a1_index index;
     a1_listing variables, attributes;
@@ -161,6 +174,7 @@ int a1_extend(a1_file *file, const a1_survey *survey);
 bool a1_is_replaced(const a1_file *file);
 /* Makes a step of the index the subscriber's. */
 int a1_go_to(a1_file *file, uint64_t step);
+void a1_drop_bookmarks(a1_file *file);
 
 /* index.c */
 

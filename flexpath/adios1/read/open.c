@@ -46,6 +46,7 @@ static int destroy(a1_file *file)
         MPI_Comm_free(&file->comm);
     if (file->log >= 0)
         close(file->log);
+    a1_drop_bookmarks(file);
     a1_drop_requests(file);
     a1_index_free(file);
     free(file->chunk);

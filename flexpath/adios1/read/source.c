@@ -15,7 +15,9 @@
 #define PAUSE_SHARE 16 /* of the time waited so far */
 
 enum {
-    NEAR = 16, /* steps that cost less to go through than a seek does */
+    NEAR = 16,                  /* steps that cost less to go through than a seek does */
+    MANY_VARIABLES = 256,       /* for which entering a step costs more than subscribing */
+    MAX_BOOKMARKED_PARTS = 256, /* each of which may hold a descriptor */
 };
 
 double a1_now(void)
@@ -212,6 +214,39 @@ static cairn_status walk_to(a1_file *file, uint64_t step)
     return status;
 }
 
+void a1_drop_bookmarks(a1_file *file)
+{
+    while (file->bookmark_count > 0)
+        (void)cairn_subscriber_close(file->bookmarks[--file->bookmark_count].in);
+}
+
+/* Entering a step takes time for each of its variables, and many programs go through all steps for
+ * each variable in turn. Returns whether the subscriber is now one that was left in `step`. */
+static bool use_bookmarks(a1_file *file, uint64_t step)
+{
+    a1_bookmark here = {file->in, file->step};
+    cairn_step_info info;
+
+    for (int i = 0; i < file->bookmark_count; i++) {
+        if (file->bookmarks[i].step == step) {
+            file->in = file->bookmarks[i].in;
+            file->step = step;
+            file->bookmarks[i] = here;
+            return true;
+        }
+    }
+    file->goes_back |= step < file->step;
+    if (file->goes_back && file->index.entry_count >= MANY_VARIABLES &&
+        file->bookmark_count < A1_MAX_BOOKMARKS &&
+        cairn_inquire_step(file->in, &info) == CAIRN_OK &&
+        (file->bookmark_count + 1) * info.publisher_ranks <= MAX_BOOKMARKED_PARTS) {
+        file->bookmarks[file->bookmark_count++] = here;
+        file->in = NULL;
+        file->in_step = false;
+    }
+    return false;
+}
+
 int a1_go_to(a1_file *file, uint64_t step)
 {
     cairn_status status = CAIRN_END;
@@ -220,6 +255,8 @@ int a1_go_to(a1_file *file, uint64_t step)
         return 0;
     if (file->live)
         return fail_gone(file, step);
+    if (file->in_step && file->kept && use_bookmarks(file, step))
+        return 0;
     if (!file->in_step || (!file->kept && step < file->step))
         A1_READ_TRY(rewind_channel(file, step));
     if (step >= file->step && (!file->kept || step - file->step <= NEAR))
@@ -245,8 +282,10 @@ int a1_extend(a1_file *file, const a1_survey *survey)
     }
     file->fp.file_size = survey->bytes;
     /* A subscriber that looks has only the steps that were there when it came. */
-    if (file->end < survey->end)
-        file->in_step = false;
+    if (file->end < survey->end) {
+        a1_drop_bookmarks(file);
+        file->in_step = file->goes_back = false;
+    }
     for (; file->end < survey->end; file->end++) {
         A1_READ_TRY(a1_go_to(file, file->end));
         A1_READ_TRY(a1_index_step(file));
