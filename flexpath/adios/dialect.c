@@ -88,8 +88,8 @@ cairn_status dialect_add_setting(char **settings, const char *name, const char *
         return CAIRN_NO_MEMORY;
 
     /* A quote would end the value. No setting has a use for one. */
-    for (char *at = longer + strlen(longer) - 1 - strlen(value); at[1]; at++)
-        *at = *at == '"' ? '\'' : *at;
+    for (char *at = longer + strlen(longer) - 1 - strlen(value); (at = strchr(at, '"'))[1];)
+        *at = '\'';
 
     cairn_status status = cairn_settings_check(longer);
 

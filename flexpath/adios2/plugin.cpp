@@ -135,6 +135,7 @@ class FirstStream final : public adios2::plugin::PluginEngineInterface
         engine().Close(transport);
     }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define PASS(CALL, T, DATA)                                                                        \
     void CALL(adios2::Variable<T> variable, DATA data) override                                    \
     {                                                                                              \
@@ -165,6 +166,7 @@ class FirstStream final : public adios2::plugin::PluginEngineInterface
     }
     ADIOS2_FOREACH_PRIMITIVE_STDTYPE_1ARG(DECLARE)
 #undef DECLARE
+    // NOLINTEND(bugprone-macro-parentheses)
 
   private:
     /* Tells ADIOS2 whether a step is open, however the call ends. Its Python binding asks. */

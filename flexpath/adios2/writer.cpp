@@ -109,6 +109,7 @@ class Writer final : public Stream
 #undef DECLARE
 
     /* A span's position is its address. */
+    // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define DECLARE(T, LABEL)                                                                          \
     void DoPut(core::Variable<T> &variable, core::Span<T> &span, bool fills, const T &value)       \
         override                                                                                   \
@@ -121,6 +122,7 @@ class Writer final : public Stream
     }
     ADIOS2_FOREACH_PRIMITVE_STDTYPE_2ARGS(DECLARE)
 #undef DECLARE
+    // NOLINTEND(bugprone-macro-parentheses)
 
   private:
     /* A rank has one value of a name in a step, which is the last that it put. */

@@ -1,9 +1,12 @@
 /* ADIOS 1's read calls on files: what they list and describe, and what each selection gives. */
 #include "test/adios1/support.h"
+#include "test/support/disk.h"
+#include "test/support/samples.h"
 
 #include <cairn/manage.h>
 
 #include <math.h>
+#include <sys/stat.h>
 
 #define assert_numbers(got, ...)                                                                   \
     assert_memory_equal(got, ((double[]){__VA_ARGS__}), sizeof((double[]){__VA_ARGS__}))
@@ -460,6 +463,40 @@ ALONE(many_variables_are_read_one_by_one_through_all_steps)
     assert_works(adios_read_close(file));
 }
 
+static char samples[PATH_MAX];
+
+/* It has the names that ADIOS keeps in a log. Never rewrite it. */
+ALONE(the_stored_sample_reads_as_it_was_written)
+{
+    static const char *const files[] = {"0.0", "0.once", "run"};
+    char from[PATH_MAX + 32], to[32], **groups, **texts;
+    enum ADIOS_DATATYPES type;
+    int number, size;
+
+    assert_int_equal(mkdir(NAME ".cairnlog", S_IRWXU), 0);
+    for (size_t i = 0; i < sizeof files / sizeof files[0]; i++) {
+        snprintf(from, sizeof from, "%s/adios/%s", samples, files[i]);
+        snprintf(to, sizeof to, NAME ".cairnlog/%s", files[i]);
+        copy_file(from, to);
+    }
+
+    ADIOS_FILE *file = open_file();
+
+    assert_true(adios_get_grouplist(file, &groups) == 1 && strcmp(groups[0], "old") == 0);
+    assert_true(file->last_step == 0 && file->nvars == 2 && file->var_namelist[0][0] == 'z');
+    assert_works(read_now(file, adios_selection_writeblock(1), "z", 0, 1, &number));
+    assert_int_equal(number, 8);
+    assert_works(read_now(file, NULL, "a", 0, 1, &number));
+    assert_int_equal(number, 9);
+    assert_works(adios_get_attr(file, "units", &type, &size, (void **)&texts));
+    assert_true(type == adios_string_array && size == 2 * sizeof *texts);
+    assert_true(strcmp(texts[0], "K") == 0 && strcmp(texts[1], "m") == 0);
+    free(texts[0]);
+    free(texts[1]);
+    free((void *)texts);
+    assert_works(adios_read_close(file));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -476,7 +513,8 @@ int main(int argc, char **argv)
         SCENE(statistics_count_finite_numbers),
         SCENE(chunks_cover_a_selection_within_their_limit),
         SCENE(many_variables_are_read_one_by_one_through_all_steps),
+        SCENE(the_stored_sample_reads_as_it_was_written),
     };
 
-    return RUN_SCENES(tests, argc, argv);
+    return find_log_samples(samples) ? RUN_SCENES(tests, argc, argv) : 1;
 }

@@ -1,4 +1,7 @@
-"""Finds the peers, builds our programs for them, and knows their best settings."""
+"""Finds the peers, builds our programs for them, and knows their best settings.
+
+Run by itself, it installs ADIOS2 if that is missing.
+"""
 
 import contextlib
 import json
@@ -430,3 +433,10 @@ def build(peer: Peer, installation: Installation, folder: Path) -> Path:
     program = f"{peer.program}-cairn" if peer.role == "cairn" else peer.program
     compile_c(["-o", program, *HEADERS, *sources, *installation.flags, "-lm"], folder)
     return folder / program
+
+
+if __name__ == "__main__":
+    try:
+        print(f"ADIOS2 is in {adios2_prefix()}")
+    except Missing as lack:
+        sys.exit(str(lack))

@@ -46,7 +46,6 @@ static int find_region(a1_file *file, const a1_entry *entry, const a1_span *span
 
     found->selection = (cairn_selection){.kind = blocks->kind, .ndims = blocks->ndims};
     found->shape = blocks->shape;
-    found->elements = 0;
     if (!names_block && blocks->form == CAIRN_GLOBAL_ARRAY && blocks->ndims > 0)
         return 0;
     A1_READ_TRY(a1_block(file, source, (size_t)index, &block));
@@ -81,6 +80,7 @@ static int prepare(a1_file *file, const a1_entry *entry, const a1_span *span,
     const ADIOS_SELECTION *outer = outermost(selection);
     const ADIOS_SELECTION_WRITEBLOCK_STRUCT *run = &selection->u.block;
 
+    *within = (region){0};
     A1_READ_TRY(find_region(file, entry, span, selection, within));
     if (entry->head.ndim == 0)
         return 0;

@@ -153,7 +153,7 @@ int adios_open(int64_t *file, const char *group, const char *name, const char *m
     open_file *made = malloc(sizeof *made);
     int code = made ? attach(&draft, name, comm) : a1_no_memory();
 
-    if (code) {
+    if (code || !made) {
         free(made);
         return code;
     }
