@@ -265,7 +265,7 @@ cairn_status fp_publisher_store(cairn_publisher *publisher, cairn_event *part)
     char text[CM_ERROR_MAX];
 
     CM_TRY(fp_heritage_note(&publisher->heritage, part, member->settings.budget / HERITAGE_SHARE));
-    if (publisher->heritage.overflowed && !overflowed) {
+    if (publisher->heritage.overflowed && !overflowed && member->settings.budget > 0) {
         snprintf(text, sizeof text,
                  "channel \"%s\": variables that were written only once fill a quarter of its "
                  "budget, so late subscribers get only the first step's and the newest",

@@ -12,7 +12,7 @@ ADIOS1_CPPFLAGS = -I$(srcdir)/flexpath/adios1/include $(AM_CPPFLAGS) $(MPI_CFLAG
 lib_LTLIBRARIES += libcairn-adios.la
 libcairn_adios_la_SOURCES = flexpath/adios1/common.c flexpath/adios1/common.h \
 	flexpath/adios1/error.c flexpath/adios1/error.h flexpath/adios1/ranks.c flexpath/adios1/ranks.h \
-	flexpath/adios1/replace.c flexpath/adios1/replace.h
+	flexpath/adios1/link.c flexpath/adios1/link.h flexpath/adios1/replace.c flexpath/adios1/replace.h
 libcairn_adios_la_CPPFLAGS = $(ADIOS1_CPPFLAGS) $(ADIOS1_CFLAGS)
 libcairn_adios_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition -fno-plt
 libcairn_adios_la_LIBADD = libdialect.la libcairn-mpi.la libcairn.la $(MPI_LIBS) $(ADIOS1_LIBS) -lm

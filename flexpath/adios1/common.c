@@ -50,7 +50,7 @@ static bool are_in_order(uint64_t groups, uint64_t variables, uint64_t attribute
 }
 
 /* A BP file ends with the offsets of its three indexes, in its writer's byte order, and a version.
- */
+ * ADIOS2's is a directory, with an index. */
 bool a1_is_bp_file(const char *path)
 {
     uint64_t at[3];
@@ -64,10 +64,12 @@ bool a1_is_bp_file(const char *path)
     bool has_footer = fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > footer &&
                       pread(fd, at, sizeof at, file.st_size - footer) == sizeof at;
 
+    bool has_index = faccessat(fd, "md.idx", F_OK, 0) == 0;
+
     close(fd);
-    return has_footer && (are_in_order(at[0], at[1], at[2], (uint64_t)file.st_size) ||
-                          are_in_order(bswap_64(at[0]), bswap_64(at[1]), bswap_64(at[2]),
-                                       (uint64_t)file.st_size));
+    return has_index || (has_footer && (are_in_order(at[0], at[1], at[2], (uint64_t)file.st_size) ||
+                                        are_in_order(bswap_64(at[0]), bswap_64(at[1]),
+                                                     bswap_64(at[2]), (uint64_t)file.st_size)));
 }
 
 static bool is_newer(const char *path, const char *suffix, struct timespec than)

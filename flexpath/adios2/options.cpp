@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <climits>
 #include <optional>
+#include <unistd.h>
 
 namespace cairn
 {
@@ -14,6 +16,13 @@ std::string in_case(std::string text, int (*change)(int))
     for (char &letter : text)
         letter = static_cast<char>(change(static_cast<unsigned char>(letter)));
     return text;
+}
+
+std::string working_directory()
+{
+    char path[PATH_MAX];
+
+    return getcwd(path, sizeof path) ? path : ".";
 }
 
 /* SST takes names and words in any letter case. */
@@ -111,7 +120,7 @@ void take_readers(const Given &given, Options &options)
 
 } // namespace
 
-Options::Options(const adios2::Params &parameters, bool writes)
+Options::Options(const adios2::Params &parameters, adios2::Mode mode) : folder(working_directory())
 {
     Given given(parameters);
 
@@ -119,7 +128,9 @@ Options::Options(const adios2::Params &parameters, bool writes)
     if (given.choice("RegistrationMethod", {"File", "Screen"}))
         refuse("RegistrationMethod=Screen is not supported; where the two sides share no file "
                "system, run a gateway, and give the reader channel=cairn://...");
-    (writes ? take_writers : take_readers)(given, *this);
+    (mode == adios2::Mode::Read ? take_readers : take_writers)(given, *this);
+    if (mode == adios2::Mode::Append && given.flag("keep"))
+        settings["append"] = "on";
     for (const auto &[name, value] : given.values) {
         /* ADIOS2's own `verbose` is a level. */
         if (name == "verbose" && isdigit(static_cast<unsigned char>(value[0])))
@@ -128,6 +139,15 @@ Options::Options(const adios2::Params &parameters, bool writes)
             settings[name] = value;
     }
     settings_text();
+}
+
+std::string Options::channel_of(const std::string &stream) const
+{
+    const std::string &name = channel.empty() ? stream : channel;
+
+    if (folder == working_directory() || name[0] == '/' || name.find("://") != std::string::npos)
+        return name;
+    return folder + "/" + name;
 }
 
 bool Options::has(const std::string &setting) const

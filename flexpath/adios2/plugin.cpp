@@ -72,7 +72,7 @@ class FirstStream final : public adios2::plugin::PluginEngineInterface
   public:
     FirstStream(adios2::IO handle, const std::string &name, Mode mode)
         : PluginEngineInterface(handle, name, mode), io(inside<core::IO>(handle)),
-          options(io.m_Parameters, mode != Mode::Read)
+          options(io.m_Parameters, mode)
     {
         if (!options.channel.empty() && is_whole_job(io))
             stream = open_stream({io, options.channel, mode, options}, adios2::helper::CommDummy());
@@ -116,6 +116,8 @@ class FirstStream final : public adios2::plugin::PluginEngineInterface
 
     size_t Steps() const override
     {
+        if (!stream && m_OpenMode == Mode::Read)
+            refuse_random_access(m_Name);
         return stream ? stream->DoSteps() : 0;
     }
 
@@ -132,7 +134,8 @@ class FirstStream final : public adios2::plugin::PluginEngineInterface
 
     void DoClose(int transport) override
     {
-        engine().Close(transport);
+        if (stream || !has_tried)
+            engine().Close(transport);
     }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
@@ -196,6 +199,7 @@ class FirstStream final : public adios2::plugin::PluginEngineInterface
     core::Engine &engine()
     {
         if (!stream) {
+            has_tried = true;
             unconnected = unconnected == this ? nullptr : unconnected;
             stream =
                 open_stream({io, outer().m_Name, m_OpenMode, options}, outer().m_Comm.Duplicate());
@@ -209,14 +213,13 @@ class FirstStream final : public adios2::plugin::PluginEngineInterface
     const Options options;
     PluginEngine *listed = nullptr;
     std::shared_ptr<Stream> stream;
+    bool has_tried = false; /* to connect; the program has been told if that failed */
 };
 
 std::shared_ptr<core::Engine> make_ours(core::IO &io, const std::string &name, Mode mode, Comm comm)
 {
-    Options options(io.m_Parameters, mode != Mode::Read);
+    Options options(io.m_Parameters, mode);
 
-    if (mode != Mode::Write && mode != Mode::Append && mode != Mode::Read)
-        refuse("stream " + quoted(name) + " cannot be opened for random access");
     FirstStream::connect_before(comm);
     return open_stream({io, name, mode, options}, std::move(comm));
 }

@@ -4,6 +4,7 @@
 
 #include <cairn/manage.h>
 #include <thread>
+#include <unistd.h>
 #include <utility>
 
 namespace cairn
@@ -157,7 +158,10 @@ std::string Reader::ask_writer() const
 
     /* With `run`, the channel itself must judge the logs that are there. */
     if (!options.has("run") && !await_writer())
-        return "-no writer opened channel " + quoted(channel) + " within OpenTimeoutSecs";
+        return "-no writer opened channel " + quoted(channel) + " within OpenTimeoutSecs" +
+               (access((channel + "/md.idx").c_str(), F_OK) == 0
+                    ? "; the plugin does not read the BP file of that name"
+                    : "");
     if (options.has("flow") || options.has("share") || options.has("look"))
         return "+";
     if (cairn_channel_suggestion(channel.c_str(), &suggestion) != CAIRN_OK)
@@ -201,6 +205,7 @@ StepStatus Reader::advance(float timeout)
 StepStatus Reader::BeginStep(adios2::StepMode, float timeout)
 {
     need_step(false, "BeginStep");
+    has_asked_for_step = true;
 
     StepStatus status = advance(timeout);
 
@@ -383,7 +388,8 @@ void Reader::find_extremes(const core::VariableBase &variable,
 void Reader::NotifyEngineNoVarsQuery()
 {
     if (steps_seen == 0 && !std::exchange(has_warned, true))
-        say("stream " + quoted(m_Name) + " has no variables before BeginStep");
+        say("stream " + quoted(m_Name) +
+            " has no variables before BeginStep; ReadRandomAccess is not supported");
 }
 
 void Reader::DoClose(int)

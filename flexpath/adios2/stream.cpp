@@ -65,10 +65,8 @@ void Extent::set(const Dims &dims, bool reversed)
 Stream::Stream(const Opening &opening, Comm comm)
     : Engine("Cairn", opening.io, opening.name, opening.mode, std::move(comm)),
       options(opening.options),
-      channel(options.channel.empty() ? m_Name : options.channel), group{m_Comm.Rank(),
-                                                                         m_Comm.Size(),
-                                                                         gather_bytes,
-                                                                         broadcast_bytes, &m_Comm},
+      channel(options.channel_of(m_Name)), group{m_Comm.Rank(), m_Comm.Size(), gather_bytes,
+                                                 broadcast_bytes, &m_Comm},
       reversed(m_IO.m_ArrayOrder == adios2::ArrayOrdering::ColumnMajor), owner(getpid())
 {
     refuse_a_shared_channel();
@@ -131,8 +129,16 @@ size_t Stream::CurrentStep() const
     return step;
 }
 
+void refuse_random_access(const std::string &name)
+{
+    refuse("stream " + quoted(name) +
+           " is read step by step, from BeginStep on; ReadRandomAccess is not supported");
+}
+
 size_t Stream::DoSteps() const
 {
+    if (m_OpenMode == adios2::Mode::Read && !has_asked_for_step)
+        refuse_random_access(m_Name);
     return steps_seen;
 }
 

@@ -62,6 +62,7 @@ class Stream : public core::Engine
     cairn_group group;
     const bool reversed; /* the program is column-major */
     size_t step = 0, steps_seen = 0;
+    bool has_asked_for_step = false;
 
   private:
     void refuse_a_shared_channel() const;
@@ -69,6 +70,10 @@ class Stream : public core::Engine
 
     pid_t owner;
 };
+
+/* ADIOS2 tells an engine Mode::Read where the program said ReadRandomAccess. Such a program shows
+ * itself by asking about the stream before BeginStep. */
+[[noreturn]] void refuse_random_access(const std::string &name);
 
 std::shared_ptr<Stream> open_writer(const Opening &opening, Comm comm);
 std::shared_ptr<Stream> open_reader(const Opening &opening, Comm comm);

@@ -121,6 +121,9 @@ ALONE(a_bp_file_is_never_changed)
     struct stat before, after;
     int64_t file;
 
+    assert_int_equal(mkdir("bp5.bp", S_IRWXU) + mkdir("bp5.bp/md.idx", S_IRWXU), 0);
+    assert_null(adios_read_open_file("bp5.bp", ADIOS_READ_METHOD_BP, 0));
+    assert_holds(adios_errmsg(), "is a BP file");
     write_bp_file();
     assert_int_equal(stat(NAME, &before), 0);
     declare("MPI", "");
@@ -153,6 +156,51 @@ ALONE(mode_r_reads_the_last_step_back)
     assert_adios(adios_write(file, "T", rows), err_invalid_file_mode);
     assert_works(adios_close(file));
     assert_works(adios_finalize(0));
+}
+
+static int first_number_in(const char *name, int steps)
+{
+    ADIOS_FILE *file = adios_read_open_file(name, ADIOS_READ_METHOD_BP, 0);
+    int number;
+
+    assert_non_null(file);
+    assert_int_equal(file->last_step, steps - 1);
+    assert_works(read_now(file, NULL, "/n", 0, 1, &number));
+    assert_works(adios_read_close(file));
+    return number;
+}
+
+ALONE(checkpoints_are_tested_for_and_rotated_by_their_names)
+{
+    declare("MPI", "");
+    for (int i = 0; i < 4; i++) {
+        assert_int_equal(access("now.bp", R_OK) == 0, i > 0);
+        write_adios_step("new.bp", "w", i);
+        assert_int_equal(rename("now.bp", "old.bp") == 0, i > 0);
+        assert_int_equal(rename("new.bp", "now.bp"), 0);
+        assert_int_equal(first_number_in("now.bp", 1), i);
+        assert_true(i == 0 || first_number_in("old.bp", 1) == i - 1);
+    }
+    assert_works(adios_finalize(0));
+    assert_true(access("new.bp.cairnlog", F_OK) != 0 && unlink("now.bp") + unlink("old.bp") == 0);
+    assert_int_equal(first_number_in("now.bp", 1), 3);
+    assert_int_equal(first_number_in("old.bp", 1), 2);
+}
+
+ALONE(a_file_that_is_moved_while_it_is_held_starts_afresh)
+{
+    declare("MPI", "");
+    write_adios_step(NAME, "a", 1);
+    assert_int_equal(rename(NAME, "first.bp"), 0);
+    write_adios_step(NAME, "a", 2);
+    write_adios_step(NAME, "a", 3);
+    assert_int_equal(rename(NAME ".cairnlog", "second.bp.cairnlog"), 0);
+    write_adios_step(NAME, "a", 4);
+    write_adios_step("first.bp", "a", 5);
+    assert_works(adios_finalize(0));
+    assert_int_equal(first_number_in("first.bp", 2), 1);
+    assert_int_equal(first_number_in("second.bp", 2), 2);
+    assert_int_equal(first_number_in(NAME, 1), 4);
 }
 
 static int open_descriptors(void)
@@ -314,6 +362,8 @@ int main(int argc, char **argv)
         SCENE(a_writer_killed_in_its_first_step_leaves_the_earlier_file),
         SCENE(a_bp_file_is_never_changed),
         SCENE(mode_r_reads_the_last_step_back),
+        SCENE(checkpoints_are_tested_for_and_rotated_by_their_names),
+        SCENE(a_file_that_is_moved_while_it_is_held_starts_afresh),
         SCENE(a_file_for_each_step_holds_no_more_descriptors),
         SCENE(staging_methods_stream_within_their_queue),
         SCENE(attributes_are_listed_as_they_were_defined),

@@ -5,6 +5,7 @@
 #include <cairn/channel.h>
 #include <cairn/manage.h>
 #include <future>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -275,6 +276,30 @@ static Ints read_steps(adios2::Engine in)
     return steps;
 }
 
+static void appending()
+{
+    adios2::ADIOS adios;
+    adios2::IO io = declare(adios, "in");
+
+    /* The first stream connects only at its first step. */
+    adios2::Engine first = declare(adios, "first", {{"keep", "on"}}).Open("s", Mode::Write);
+
+    EXPECT(mkdir("elsewhere", S_IRWXU) == 0 && chdir("elsewhere") == 0);
+    write_steps(first, 2);
+    first.Close();
+    EXPECT(chdir("..") == 0);
+
+    adios2::Engine second = declare(adios, "second", {{"keep", "on"}}).Open("s", Mode::Append);
+
+    write_steps(second, 2);
+    second.Close();
+
+    adios2::Engine in = io.Open("s", Mode::ReadRandomAccess);
+
+    REFUSED("ReadRandomAccess is not supported", in.Steps());
+    EXPECT(read_steps(in) == counting(4));
+}
+
 static void mistakes()
 {
     adios2::ADIOS adios;
@@ -448,6 +473,7 @@ int main()
         RUN(latest_and_timeouts);
     }
     RUN(native_neighbours);
+    RUN(appending);
     RUN(mistakes);
     RUN(rendezvous);
     RUN(round_robin);

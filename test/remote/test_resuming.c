@@ -174,10 +174,17 @@ static void a_successor_starts_at_the_first_unfinished_step(SCENE_STATE)
     in = subscriber(site_url(there), 3, NULL);
     read_steps(in, 5, 12);
     assert_int_equal(player_of(in, 0)->missed, 5);
-    site_cut(there);
-    await_said("is back, at step 12");
+
+    /* Coming back shows what rank 0 has heard from the others so far. */
+    int cuts = 0;
+
+    while (!said("is back, at step 12")) {
+        assert_in_range(++cuts, 1, 100);
+        site_cut(there);
+        AWAIT(said("is back") == cuts);
+    }
     job_kill(job_of(in), EVERY_RANK);
-    AWAIT(said("is cut off or has died") == 2);
+    AWAIT(said("is cut off or has died") == cuts + 1);
     write_steps(out, 5);
     await_consumed("heat", 35);
     leave(out);

@@ -155,7 +155,8 @@ a1_file *a1_enter(const ADIOS_FILE *fp, const char *call);
 /* What rank 0 has found at the channel's name. */
 typedef struct a1_survey {
     bool exists, live, kept;
-    bool has_run; /* that a subscriber would be given */
+    bool has_died; /* and left nothing */
+    bool has_run;  /* that a subscriber would be given */
     uint64_t first, end, bytes;
 } a1_survey;
 

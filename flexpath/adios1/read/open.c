@@ -1,4 +1,5 @@
 /* Opening, advancing and closing. Whatever depends on the time has one outcome for all ranks. */
+#include "flexpath/adios1/link.h"
 #include "flexpath/adios1/read/file.h"
 #include "flexpath/adios1/replace.h"
 
@@ -67,6 +68,13 @@ static int name_channel(a1_file *file, const char *name)
     if (asprintf(&file->channel, "%s%s%s", here ? here : "", here ? "/" : "", name) < 0)
         file->channel = NULL;
     free(here);
+
+    char renamed[PATH_MAX];
+
+    if (file->channel && a1_link_is_renamed(file->channel, renamed)) {
+        free(file->channel);
+        file->channel = strdup(renamed);
+    }
     file->fp.path = strdup(name);
     return file->channel && file->fp.path ? 0 : a1_fail_memory();
 }
@@ -158,7 +166,8 @@ static cairn_status subscribe(a1_file *file)
 /* ADIOS's file methods give another code than its manual does. */
 static int fail_not_found(const a1_file *file, const a1_survey *survey)
 {
-    const char *why = !survey->exists   ? "it has no writer and no log"
+    const char *why = survey->has_died  ? "its writer died with its steps in memory"
+                      : !survey->exists ? "it has no writer and no log"
                       : survey->has_run ? "it has no step"
                       : file->fp.is_streaming
                           ? "its last run has been read or died, and run=last would read that"

@@ -104,7 +104,8 @@ static int survey_once(const a1_file *file, a1_survey *survey)
     *survey = (a1_survey){0};
     if (!file->live && !file->in)
         A1_READ_TRY(refuse_bp(file));
-    if (status == CAIRN_NOT_FOUND || (status == CAIRN_OK && info.state == CAIRN_CHANNEL_STALE))
+    survey->has_died = status == CAIRN_OK && info.state == CAIRN_CHANNEL_STALE;
+    if (status == CAIRN_NOT_FOUND || survey->has_died)
         return 0;
     if (status != CAIRN_OK)
         return a1_fail_reading(file, status);
@@ -137,7 +138,8 @@ int a1_await(a1_file *file, a1_survey_test *suffices, double timeout, a1_survey 
         if (waited >= PATIENCE && !has_said)
             a1_warn("waiting for a writer to give \"%s\" %s step%s", file->channel,
                     file->in ? "another" : "a",
-                    survey->exists && !survey->has_run
+                    survey->has_died ? "; the last died with its steps in memory"
+                    : survey->exists && !survey->has_run
                         ? "; its last run has been read or died, and run=last would read that"
                         : "");
         has_said = waited >= PATIENCE;

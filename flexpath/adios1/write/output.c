@@ -2,6 +2,7 @@
  * one here rests only on what all of them know alike. */
 #include "flexpath/adios1/write/output.h"
 
+#include "flexpath/adios1/link.h"
 #include "flexpath/adios1/replace.h"
 
 #include <cairn/mpi.h>
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -34,13 +36,26 @@ static void free_output(a1_output *output)
     free(output);
 }
 
+/* Of what the name leads to, or else of the log itself; 0 if there is none. */
+static ino_t inode_of(const a1_output *output, const char *suffix)
+{
+    char path[PATH_MAX];
+    struct stat found;
+
+    snprintf(path, sizeof path, "%s%s", output->path, suffix);
+    return stat(path, &found) == 0 && S_ISDIR(found.st_mode) ? found.st_ino : 0;
+}
+
+/* Closing writes to the log by its name, so one that has lost that is left as if by a crash. */
 static int close_output(a1_output *output)
 {
     int code = 0;
 
     if (output->in_step)
         (void)cairn_cancel_step(output->publisher);
-    if (cairn_publisher_close(output->publisher) != CAIRN_OK)
+    if (output->log && output->log != inode_of(output, ".cairnlog"))
+        (void)cairn_publisher_abort(output->publisher, "its log has been removed or renamed");
+    else if (cairn_publisher_close(output->publisher) != CAIRN_OK)
         code = a1_fail_cairn(err_write_error, output->path);
     if (output->replaces)
         a1_bring_back(output->path, true);
@@ -48,16 +63,19 @@ static int close_output(a1_output *output)
     return code;
 }
 
+/* Other programs know a log by its own name, so none is left behind its link. */
 int a1_outputs_close(void)
 {
-    int code = 0;
+    if (!outputs)
+        return 0;
 
-    while (outputs) {
-        int closed = close_output(outputs);
+    char *file = outputs->is_file && outputs->rank == 0 ? strdup(outputs->path) : NULL;
+    int code = close_output(outputs), later = a1_outputs_close();
 
-        code = closed ? closed : code;
-    }
-    return code;
+    if (file && !code && !later)
+        code = a1_link_settle(file);
+    free(file);
+    return later ? later : code;
 }
 
 /* A rank that exits before MPI_Finalize may be the only one, so it must not wait for the others. */
@@ -136,6 +154,7 @@ static int prepare_file(a1_output *output, char mode)
     static bool said;
 
     a1_bring_back(output->path, true);
+    A1_TRY(a1_link_settle(output->path));
     if (mode != 'w' && a1_bp_file_is_latest(output->path))
         return a1_fail(err_file_open_error,
                        "%s is a BP file, which Cairn cannot add to; write under another name",
@@ -167,14 +186,20 @@ static int publish(a1_output *output, const a1_method *method, char mode)
 
     int code = a1_agree(output->comm, settings ? 0 : a1_no_memory());
 
-    if (!code && (output->ranks > 1
-                      ? cairn_mpi_publish(output->path, output->comm, settings, &output->publisher)
-                      : cairn_publish(output->path, NULL, settings, &output->publisher))) {
-        output->publisher = NULL;
-        code = a1_fail_cairn(err_file_open_error, "adios_open");
-    }
+    cairn_status status = CAIRN_OK;
+
+    if (!code && output->ranks > 1)
+        status = cairn_mpi_publish(output->path, output->comm, settings, &output->publisher);
+    else if (!code)
+        status = cairn_publish(output->path, NULL, settings, &output->publisher);
     free(settings);
-    return code;
+    if (status == CAIRN_OK)
+        return code;
+    output->publisher = NULL;
+    return a1_fail(err_file_open_error, "adios_open: %s%s", cairn_last_error(),
+                   status == CAIRN_IN_USE && output->is_file
+                       ? "; with the method's parameter release=on, adios_close would let go of it"
+                       : "");
 }
 
 /* A stream's ranks do not meet in each step. */
@@ -199,6 +224,7 @@ static int start(a1_output *output, const a1_group *group, char mode)
     A1_TRY(a1_agree(output->comm,
                     output->is_file && output->rank == 0 ? prepare_file(output, mode) : 0));
     A1_TRY(publish(output, &group->method, mode));
+    output->log = output->is_file ? inode_of(output, ".cairnlog") : 0;
     return begin_step(output, group, mode);
 }
 
@@ -241,6 +267,17 @@ static int create(const a1_output *draft, const a1_group *group, char mode, a1_o
     return 0;
 }
 
+/* Collective. Whether the program has removed or renamed the file, or renamed another to it. */
+static bool is_displaced(const a1_output *output)
+{
+    int answer = output->rank == 0 && inode_of(output, "") != output->log &&
+                 (output->is_linked || inode_of(output, ".cairnlog") != output->log);
+
+    if (output->comm != MPI_COMM_NULL)
+        MPI_Bcast(&answer, 1, MPI_INT, 0, output->comm);
+    return answer;
+}
+
 int a1_output_begin(const a1_group *group, const char *name, char mode, MPI_Comm comm,
                     a1_output **output)
 {
@@ -255,7 +292,8 @@ int a1_output_begin(const a1_group *group, const char *name, char mode, MPI_Comm
     while (earlier && strcmp(earlier->path, draft.path) != 0)
         earlier = earlier->next;
     if (!earlier || earlier->in_step || earlier->is_file != draft.is_file ||
-        (draft.is_file && mode == 'w') || !a1_ranks_are_same(earlier->comm, draft.comm))
+        (draft.is_file && mode == 'w') || !a1_ranks_are_same(earlier->comm, draft.comm) ||
+        (draft.is_file && is_displaced(earlier)))
         return create(&draft, group, mode, earlier, output);
     free(draft.path);
     earlier->has_appended = draft.has_appended;
@@ -272,6 +310,11 @@ int a1_output_end(a1_output *output, const a1_group *group)
                    : a1_fail_cairn(err_write_error, "adios_close");
 
     output->in_step = false;
+    if (output->is_file && output->rank == 0 && !output->has_step) {
+        a1_link_make(output->path);
+        output->is_linked = inode_of(output, "") == output->log;
+    }
+    output->has_step = true;
     if (output->is_file)
         code = a1_agree(output->comm, code);
     if (!code && output->replaces) {

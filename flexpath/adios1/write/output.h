@@ -15,8 +15,10 @@ typedef struct a1_output {
     MPI_Comm comm; /* our own copy; MPI_COMM_NULL for one rank */
     int rank, ranks;
     pid_t owner;
+    ino_t log;                /* a file's, to tell when the program has removed or renamed that */
     bool is_file;             /* and not a stream */
     bool in_step;             /* between adios_open and adios_close */
+    bool has_step, is_linked; /* its name led to its log, after the first */
     bool has_appended;        /* so it may hold more than one group */
     bool replaces;            /* an earlier log, which goes once the first step is whole */
     uint64_t group;           /* the id of the last that opened it */

@@ -1,5 +1,6 @@
 /* Reading a file from the write side, for the modes "r" and "u". */
 #include "flexpath/adios/dialect.h"
+#include "flexpath/adios1/link.h"
 #include "flexpath/adios1/replace.h"
 #include "flexpath/adios1/write/output.h"
 
@@ -15,10 +16,13 @@ static int check(cairn_status status)
 
 int a1_read_back_open(const char *path, cairn_subscriber **in, uint64_t *step)
 {
+    char channel[PATH_MAX];
     cairn_channel_info info;
     uint64_t first = 0, end = 0;
 
     *in = NULL;
+    if (a1_link_is_renamed(path, channel))
+        path = channel;
     a1_bring_back(path, false);
 
     cairn_status status = cairn_channel_inspect(path, &info);
