@@ -18,6 +18,7 @@ include doc/examples/overlays/Makefile.am
 include doc/examples/records/Makefile.am
 include doc/examples/snippets/Makefile.am
 include doc/examples/sources/Makefile.am
+include doc/examples/topics/Makefile.am
 include doc/examples/type-text/Makefile.am
 include doc/examples/types/Makefile.am
 include doc/examples/wants/Makefile.am

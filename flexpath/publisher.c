@@ -13,10 +13,6 @@ enum {
     TOPIC_HERITAGE = 1,
 };
 
-#define SHORTEST_PAUSE (50 * CM_MICROSECOND)
-#define PAUSE_PER_BYTE 1                /* nanosecond */
-#define MOST_SAVED (4 * CM_MILLISECOND) /* as long as another process may keep a core */
-
 void fp_publisher_destroy(cairn_publisher *publisher)
 {
     fp_member *member = &publisher->member;
@@ -201,36 +197,6 @@ static void describe_room(void *arg, char *out, size_t size)
     stone_describe_delay(&ask->publisher->store->stone, out, size);
 }
 
-static bool is_level(void *arg)
-{
-    const cairn_publisher *publisher = arg;
-
-    return !store_is_ahead(publisher->store);
-}
-
-/* Running further ahead of a subscriber means writing to memory that is cold, or has never been
- * touched, and both sides then slow severalfold. So a publisher that is ahead pauses, for no longer
- * than touching new memory for the step would take. It does not pause again for a subscriber that
- * did nothing in that time, until that has moved. Time that steps leave unused is saved, since a
- * quick subscriber moves in bursts. */
-static void keep_pace(cairn_publisher *publisher, cm_time timeout)
-{
-    const store *steps = publisher->store;
-    uint64_t consumed = steps->consumed;
-    cm_time pause = SHORTEST_PAUSE + (cm_time)steps->last_size * PAUSE_PER_BYTE;
-
-    publisher->may_pause = CM_MIN(publisher->may_pause, MOST_SAVED) + pause;
-    if (publisher->idle_at == consumed + 1 || timeout < 2 * pause || is_level(publisher))
-        return;
-
-    cm_time start = cm_now(), longest = CM_MIN(publisher->may_pause, timeout / 2);
-
-    if (!cm_loop_pause(fp_loop(&publisher->member), is_level, publisher, longest) &&
-        steps->consumed == consumed)
-        publisher->idle_at = consumed + 1;
-    publisher->may_pause -= CM_MIN(cm_now() - start, longest);
-}
-
 static cairn_status begin_step(cairn_publisher *publisher, double timeout)
 {
     room ask = {publisher, CAIRN_OK};
@@ -240,7 +206,7 @@ static cairn_status begin_step(cairn_publisher *publisher, double timeout)
                        publisher->step, publisher->member.name);
     cm_loop_attend(fp_loop(&publisher->member));
     if (!publisher->store->keeping)
-        keep_pace(publisher, cm_timeout(timeout, publisher->member.settings.timeout));
+        store_keep_pace(publisher->store, cm_timeout(timeout, publisher->member.settings.timeout));
     CM_TRY(fp_member_wait(&publisher->member, room_is_decided, describe_room, &ask, timeout));
     CM_TRY(ask.status);
     if (publisher->logging || publisher->store->spool.files.count)

@@ -18,3 +18,4 @@ include stones/report/Makefile.am
 include stones/remote/Makefile.am
 include stones/ready/Makefile.am
 include stones/ends/Makefile.am
+include stones/topics/Makefile.am

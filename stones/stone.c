@@ -197,6 +197,7 @@ cairn_status stone_destroy(cairn_stone *stone)
     cm_fault outcome = {0};
     char label[128];
 
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a feeder leaves its list before it is freed
     if (!stone || stone->destroyed)
         return CAIRN_OK;
     stone->destroyed = true;
@@ -308,11 +309,8 @@ static void describe_action(void *arg, char *out, size_t size)
     snprintf(out, size, "the action of %s to return", stone_label(arg, label));
 }
 
-cairn_status cairn_stone_destroy(cairn_stone *stone)
+cairn_status stone_destroy_when_idle(cairn_stone *stone)
 {
-    if (!stone || cm_loop_enter(node_loop(stone->node)) != CAIRN_OK)
-        return CAIRN_OK;
-
     cairn_node *node = stone->node;
     cm_wait wait = {.done = stone_out_of_action,
                     .describe = describe_action,
@@ -330,7 +328,16 @@ cairn_status cairn_stone_destroy(cairn_stone *stone)
     cairn_status status = stone_destroy(stone);
 
     stone_release(stone); // NOLINT(clang-analyzer-unix.Malloc): the wait holds a reference
-    return cm_loop_return(node_loop(node), status);
+    return status;
+}
+
+cairn_status cairn_stone_destroy(cairn_stone *stone)
+{
+    cm_loop *loop = stone ? node_loop(stone->node) : NULL;
+
+    if (!loop || cm_loop_enter(loop) != CAIRN_OK)
+        return CAIRN_OK;
+    return cm_loop_return(loop, stone_destroy_when_idle(stone));
 }
 
 static void inspect(cairn_stone *stone, cairn_stone_info *info)

@@ -176,6 +176,8 @@ cairn_status stone_create_with(cairn_node *node, const stone_kind *kind, const c
                                void *body, void (*free_body)(void *), cairn_stone **stone);
 /* It may be called more than once, and on NULL. */
 cairn_status stone_destroy(cairn_stone *stone);
+/* The same once no other thread is in its action. It may let go of the lock. */
+cairn_status stone_destroy_when_idle(cairn_stone *stone);
 cairn_status stone_link(cairn_stone *from, cairn_stone *to);
 cairn_status stone_need_same_node(const cairn_stone *from, const cairn_stone *to);
 /* Fails if it has been destroyed, or has moved to another node. */

@@ -57,6 +57,9 @@
     X(key, path, NULL, "", "The file with the key to a gateway, for cairn:// names.")              \
     X(linger, time, NULL, "10min",                                                                 \
       "How long a gateway keeps the place of a subscriber that is cut off.")                       \
+    X(directory, flag, NULL, "on", "Whether a member of a topic service may hold its directory.")  \
+    X(fan_out, count, NULL, "4",                                                                   \
+      "How many like subscribers on other hosts a topic's publisher or relay feeds; 0 is all.")    \
     X(control, flag, NULL, "on",                                                                   \
       "Whether peers that hold a node's key may change its stones, or deploy derivations.")        \
     X(snippet_time, time, NULL, "5s", "The processor time that one call of a snippet may take.")   \

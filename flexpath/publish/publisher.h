@@ -67,8 +67,6 @@ struct cairn_publisher {
     fp_draft draft;
     fp_audience audience;
     bool in_step;
-    uint64_t idle_at;  /* one more than what was consumed, when a pause last saw no progress */
-    cm_time may_pause; /* how long it may wait for a subscriber to draw level */
     uint64_t step;
 
     /* On the root. */

@@ -16,6 +16,9 @@ enum {
 };
 
 #define FULL_DISK_RETRY CM_SECOND
+#define SHORTEST_PAUSE (50 * CM_MICROSECOND)
+#define PAUSE_PER_BYTE 1                /* nanosecond */
+#define MOST_SAVED (4 * CM_MILLISECOND) /* as long as another process may keep a core */
 
 static cairn_store_reader *reader_at(cm_list *link)
 {
@@ -115,16 +118,43 @@ static uint64_t first_unsent(const cairn_store_reader *reader)
                : reader->sent;
 }
 
-bool store_is_ahead(const store *self)
+/* Whether every reader that is making progress has been sent all the events. */
+static bool is_level(void *arg)
 {
+    const store *self = arg;
+
     for (cm_list *at = self->readers.next; at != &self->readers; at = at->next) {
         const cairn_store_reader *reader = reader_at(at);
 
         if (is_awaitable(reader) && first_unsent(reader) < self->next &&
             reader->acked >= self->first_in_memory)
-            return true;
+            return false;
     }
-    return false;
+    return true;
+}
+
+/* Running further ahead of a reader means writing to memory that is cold, or has never been
+ * touched, and both sides then slow severalfold. So a sender that is ahead pauses, for no longer
+ * than touching new memory for the event would take. It does not pause again for a reader that did
+ * nothing in that time, until that has moved. Time that events leave unused is saved, since a quick
+ * reader moves in bursts. */
+void store_keep_pace(store *self, cm_time timeout)
+{
+    uint64_t consumed = self->consumed;
+    cm_time pause = SHORTEST_PAUSE + (cm_time)self->last_size * PAUSE_PER_BYTE;
+
+    self->may_pause = CM_MIN(self->may_pause, MOST_SAVED) + pause;
+    if (self->idle_at == consumed + 1 || timeout < 2 * pause || is_level(self))
+        return;
+
+    cm_time start = cm_now(), longest = CM_MIN(self->may_pause, timeout / 2);
+
+    stone_hold(&self->stone);
+    if (!cm_loop_pause(node_loop(self->stone.node), is_level, self, longest) &&
+        self->consumed == consumed)
+        self->idle_at = consumed + 1;
+    self->may_pause -= CM_MIN(cm_now() - start, longest);
+    stone_release(&self->stone);
 }
 
 static void wake_at(store *self, cm_time when)
@@ -398,6 +428,14 @@ void store_reach_back(store *self, uint64_t first, store_recall *recall)
 {
     self->floor = self->consumed = first;
     self->recall = recall;
+}
+
+uint64_t store_skip(store *self)
+{
+    self->floor = self->consumed = self->first_in_memory = ++self->next;
+    cm_list_each (at, &self->readers)
+        reader_at(at)->acked = reader_at(at)->sent = self->next;
+    return self->next - 1;
 }
 
 cairn_status store_add(store *self, cairn_event *event)

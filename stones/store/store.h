@@ -53,6 +53,9 @@ typedef struct store {
     size_t last_size; /* of the newest event, and so the guess for the next */
     spool spool;
 
+    uint64_t idle_at;  /* one more than what was consumed, when a pause last saw no progress */
+    cm_time may_pause; /* how long its sender may wait for a reader to draw level */
+
     cm_list readers;
     uint64_t attached; /* counts them all */
     cm_timer timer;    /* for looking again at what it waits for */
@@ -108,6 +111,9 @@ void store_reach_back(store *self, uint64_t first, store_recall *recall);
 
 /* Takes a borrowed event, for an owner that has waited for room already. */
 cairn_status store_add(store *self, cairn_event *event);
+/* For a store that holds nothing and has only marks, whose owner deals with an event itself. Gives
+ * the event's number. */
+uint64_t store_skip(store *self);
 
 /* Adds a reader that starts at `first`, which the store keeps or has yet to get. It is sent nothing
  * before the lock is let go. stone_destroy detaches it. */
@@ -132,8 +138,9 @@ uint64_t store_reach(const cairn_store_reader *reader);
 uint64_t store_window(const store *self, size_t size);
 /* The same for its widest reader. */
 uint64_t store_widest_window(const store *self, size_t size);
-/* Whether a reader that is making progress has yet to be sent some of the events. */
-bool store_is_ahead(const store *self);
+/* For a sender that may wait for `timeout`: pauses a little if it is ahead of a reader that is
+ * making progress. It lets go of the lock. */
+void store_keep_pace(store *self, cm_time timeout);
 
 /* Frees what nobody needs, after a change of readers or of `retaining`. */
 void store_tidy(store *self);

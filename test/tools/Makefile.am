@@ -43,7 +43,8 @@ test_tools_test_watch_LDADD = $(COMMAND_TEST_LIBS)
 if HAVE_MPI
 TESTS += test/tools/run_ranks.sh
 endif
-EXTRA_DIST += test/tools/run_ranks.sh
+TESTS += test/tools/topics.sh
+EXTRA_DIST += test/tools/run_ranks.sh test/tools/topics.sh
 
 PROJECT_TESTS = test/tools/layers.sh test/tools/settings_page.sh test/tools/symbols.sh
 DEMO_TESTS = test/tools/demo_boxes.sh test/tools/demo_crack.sh test/tools/demo_scripts.sh

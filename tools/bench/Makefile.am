@@ -14,6 +14,7 @@ libbench_la_SOURCES = \
 	tools/bench/harness/workload.h tools/bench/harness/workload.c \
 	tools/bench/drivers/cairn.h tools/bench/drivers/cairn.c \
 	tools/bench/drivers/cairn_channel.c tools/bench/drivers/cairn_events.c \
+	tools/bench/drivers/cairn_topics.c \
 	tools/bench/drivers/cairn_records.c tools/bench/drivers/cairn_snippets.c \
 	tools/bench/drivers/cairn_stones.c tools/bench/drivers/cairn_gateway.c \
 	tools/bench/drivers/limit.h tools/bench/drivers/limit.c tools/bench/drivers/limit_echo.c \

@@ -20,7 +20,8 @@ enum {
 };
 
 static const char usage[] =
-    "Usage: cairn bench [channel|events|ffs|cod|stones|flexpath|adios|fabric|wan] [OPTION]...\n"
+    "Usage: cairn bench [channel|events|ffs|cod|stones|topics|flexpath|adios|fabric|wan] "
+    "[OPTION]...\n"
     "Measures Cairn on this host, beside the hardware's limit: the fastest of a few bare programs\n"
     "that do only the copies and system calls of the case, or for a snippet the same C under -O2.\n"
     "With no suite, it runs all but fabric, which needs the ofi transport, and wan, which needs\n"
@@ -134,9 +135,10 @@ static int parse(int argc, char **argv, options *chosen)
     if (optind < argc)
         return wrong_call("one suite may be named, which leaves out", argv[optind]);
     if (chosen->suite && !is_suite(chosen->suite))
-        return wrong_call("the suites are channel, events, ffs, cod, stones, flexpath, adios, "
-                          "fabric and wan, not",
-                          chosen->suite);
+        return wrong_call(
+            "the suites are channel, events, ffs, cod, stones, topics, flexpath, adios, "
+            "fabric and wan, not",
+            chosen->suite);
     return GO_ON;
 }
 

@@ -32,7 +32,18 @@ from peers import (
 from race import Contender, Race, Row, figure_in_json, figure_on_last_line
 from verdict import Case
 
-SUITES = ["channel", "events", "ffs", "cod", "stones", "flexpath", "adios", "fabric", "wan"]
+SUITES = [
+    "channel",
+    "events",
+    "ffs",
+    "cod",
+    "stones",
+    "topics",
+    "flexpath",
+    "adios",
+    "fabric",
+    "wan",
+]
 SCALE = "test/flexpath/sim/scale"
 MET = {True: "yes", False: "no", None: "-"}
 LEGEND = """

@@ -41,7 +41,17 @@ static bool discards(const bench_case *test)
 
 static bool has_baseline(const bench_case *test)
 {
-    return test->baseline;
+    return test->baseline && !test->topics;
+}
+
+static bool topics(const bench_case *test)
+{
+    return test->topics;
+}
+
+static bool many_topics(const bench_case *test)
+{
+    return test->topics && test->baseline;
 }
 
 static bool tcp_steps(const bench_case *test)
@@ -51,7 +61,7 @@ static bool tcp_steps(const bench_case *test)
 
 static bool shm_events(const bench_case *test)
 {
-    return test->events && is_shm(test);
+    return test->events && is_shm(test) && !test->topics;
 }
 
 static bool tcp_events(const bench_case *test)
@@ -82,7 +92,7 @@ static bool round_trip(const bench_case *test)
 static bool shm_speed(const bench_case *test)
 {
     return is_shm(test) && test->ratio > 0 && !round_trip(test) &&
-           !(test->external && test->baseline) && !test->shape.unwatched;
+           !(test->external && test->baseline) && !many_topics(test) && !test->shape.unwatched;
 }
 
 static bool shm_large(const bench_case *test)
@@ -159,7 +169,7 @@ static bool idle_stones(const bench_case *test)
 
 static bool fan_out(const bench_case *test)
 {
-    return test->shape.fan_out > 0 && test->events;
+    return test->shape.fan_out > 0 && test->events && shm_speed(test);
 }
 
 #define PLAIN_TCP "transport=tcp,interface=lo,encrypt=off"
@@ -188,6 +198,7 @@ const bench_contender bench_contenders[] = {
     {"cairn", BENCH_CAIRN, fabric_steps, &bench_cairn_channel, OFI},
     {"cairn", BENCH_CAIRN, fabric_events, &bench_cairn_events, OFI},
     {"cairn", BENCH_CAIRN, wan, &bench_cairn_channel, NULL},
+    {"cairn", BENCH_CAIRN, topics, &bench_cairn_topics, NULL},
     {"cairn", BENCH_CAIRN, records, &bench_cairn_records, NULL},
     {"cairn", BENCH_CAIRN, snippets, &bench_cairn_snippets, NULL},
     {"cairn", BENCH_CAIRN, bench_is_flow, &bench_cairn_stones, NULL},
@@ -198,6 +209,7 @@ const bench_contender bench_contenders[] = {
     {"chain-10", BENCH_BASELINE, long_chain, &bench_cairn_stones, NULL},
     {"filter", BENCH_BASELINE, idle_stones, &bench_cairn_stones, NULL},
     {"baseline", BENCH_BASELINE, has_baseline, &bench_cairn_channel, NULL},
+    {"baseline", BENCH_BASELINE, many_topics, &bench_cairn_topics, NULL},
 
     {"limit-ring", BENCH_LIMIT, shm_speed,
      RING(.ring = 4 * MB, .batch = 64 * KB, .in = BENCH_BY_STRING)},

@@ -305,8 +305,9 @@ def adios1(family: str, method: str, cases: str = "adios1-*") -> Setting:
     return Setting(family, method, cases, [method], environment)
 
 
-def zeromq(cases: str, mark: int, means: str) -> Setting:
-    return Setting("ZeroMQ", f"{means}, high-water mark {mark}", cases, [str(mark), means])
+def zeromq(cases: str, mark: int, means: str, over: str = "ipc") -> Setting:
+    detail = f"{means}, high-water mark {mark}{', TCP' if over == 'tcp' else ''}"
+    return Setting("ZeroMQ", detail, cases, [str(mark), means, over])
 
 
 SMALL_STEPS = "tcp-8B tcp-4KB tcp-100x1KB"
@@ -375,6 +376,17 @@ ZEROMQ_SETTINGS = [
 ]
 
 
+PUB_SUB_SETTINGS = [
+    zeromq(cases, mark, means, over)
+    for over in ("ipc", "tcp")
+    for cases, mark, means in (
+        ("*4KB-to-*", 1000, "copy"),
+        ("*50KB-to-*", 16, "copy"),
+        ("*50KB-to-*", 64, "lend"),
+    )
+]
+
+
 def ffs(cases: str, detail: str, decoding: str, generates_code: bool = True) -> Setting:
     environment = {"FFS_CONVERSION_GENERATION": str(int(generates_code))}
     return Setting("FFS", detail, cases, [decoding], environment)
@@ -407,6 +419,7 @@ PEERS = [
     Peer("ADIOS 1", "adios", "adios1", find_adios1, ADIOS1_SETTINGS),
     Peer("Open MPI", "events", "mpi", find_open_mpi, OPEN_MPI_SETTINGS),
     Peer("ZeroMQ", "events", "zeromq", find_zeromq, ZEROMQ_SETTINGS),
+    Peer("ZeroMQ", "topics", "zeromq", find_zeromq, PUB_SUB_SETTINGS),
     Peer("EVPath", "events", "evpath", find_stones, [Setting("EVPath", "TCP", "shm-* tcp-*")]),
     Peer("EVPath", "stones", "evpath", find_stones, STONES_SETTINGS),
     Peer("FFS", "ffs", "evpath_ffs", find_ffs, FFS_SETTINGS),

@@ -2,6 +2,8 @@
 
 #include "text.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,4 +42,17 @@ void take_once(const char **value, const char *command, const char *option)
     if (*value)
         wrong_call(command, "--%s may be given once", option);
     *value = optarg;
+}
+
+uint64_t take_count(const char *command, const char *option, uint64_t most)
+{
+    char *rest;
+
+    errno = 0;
+
+    uint64_t count = strtoull(optarg, &rest, 10);
+
+    if (!isdigit((unsigned char)optarg[0]) || *rest || errno || count > most)
+        wrong_call(command, "--%s takes a whole number, not \"%s\"", option, optarg);
+    return count;
 }

@@ -3,6 +3,7 @@
 #define TOOL_COMMAND_H
 
 #include <getopt.h>
+#include <stdint.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -26,6 +27,7 @@ int record_command(int argc, char **argv);
 int replay_command(int argc, char **argv);
 int run_command(int argc, char **argv);
 int top_command(int argc, char **argv);
+int topic_command(int argc, char **argv);
 
 /* Every list of options ends with this. */
 #define LAST_OPTIONS                                                                               \
@@ -40,6 +42,9 @@ int next_option(int argc, char **argv, const struct option *options, const char 
 
 /* Keeps the value of the option just read, which may be given only once. */
 void take_once(const char **value, const char *command, const char *option);
+
+/* Gives the value of the option just read, which must be a whole number. */
+uint64_t take_count(const char *command, const char *option, uint64_t most);
 
 /* Says what is wrong with a call of `command`, which may be NULL, and exits. */
 _Noreturn void wrong_call(const char *command, const char *format, ...)

@@ -26,6 +26,7 @@ static const struct {
     {"evict", evict_command, "Send a channel's subscriber away."},
     {"gateway", gateway_command, "Serve channels to other sites, on one TCP port."},
     {"key", key_command, "Create, list and revoke the keys to a gateway."},
+    {"topic", topic_command, "List topics, publish on them, and listen."},
     {"graph", graph_command, "Draw an overlay."},
     {"clean", clean_command, "Remove what finished and crashed runs left behind."},
     {"bench", bench_command, "Measure Cairn, and the limits of this machine."},

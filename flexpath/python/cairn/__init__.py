@@ -1,4 +1,4 @@
-"""Cairn's channels of steps and its stones, with NumPy arrays."""
+"""Cairn's channels of steps, its stones and its topics, with NumPy arrays."""
 
 from . import _core
 from ._derive import Derivation, Input, deploy, register_derivation
@@ -25,6 +25,7 @@ from ._monitor import Report, SubscriberStatus, evict, report
 from ._publisher import Draft, Publisher, publish
 from ._stones import Event, Node, Overlay, Source, Stone, join
 from ._subscriber import Step, Subscriber, subscribe
+from ._topics import Message, Subscription, Topic, TopicInfo, Topics
 from ._types import Type
 from ._variables import Block, Variable
 
@@ -43,6 +44,7 @@ __all__ = [
     "Input",
     "Invalid",
     "Limit",
+    "Message",
     "NoMemory",
     "Node",
     "NotFound",
@@ -56,8 +58,12 @@ __all__ = [
     "Stone",
     "Subscriber",
     "SubscriberStatus",
+    "Subscription",
     "SystemFailure",
     "TimedOut",
+    "Topic",
+    "TopicInfo",
+    "Topics",
     "Type",
     "Unreachable",
     "Unsupported",

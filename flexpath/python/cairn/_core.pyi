@@ -17,6 +17,11 @@ _Attributes: TypeAlias = dict[str, int | float | str]
 _Field: TypeAlias = tuple[str, int, int, Type | None, list[tuple[int | str, bool]], bool, bool]
 # form, kind, shape, dimensions, blocks, step, and the value or the type
 _Facts: TypeAlias = tuple[int, int, Any, int, int, int, Any]
+# name, kind, value; and name, kind, shape, value
+_Entry: TypeAlias = tuple[str, int, Array | str]
+_Received: TypeAlias = tuple[str, int, Shape, _Memory | str]
+_Rows: TypeAlias = list[tuple[str, str, int]]
+_Entries: TypeAlias = list[_Entry]
 # its own address, data, rows, shape, start, extent, step, rank, other arrays
 _Input: TypeAlias = tuple[
     int, int, int, Shape | None, Shape | None, Shape, int, int, list[tuple[int, int, int, Any]]
@@ -157,3 +162,24 @@ class Overlay(_Stones):
     def source(self, name: str, /) -> tuple[int, Type]: ...
     def end(self, source: str, /) -> None: ...
     def wait(self, timeout: _Timeout, /) -> None: ...
+
+@final
+class Topics(Handle):
+    def __new__(cls, name: bytes, settings: str, /) -> Self: ...
+    def add(self, name: str, ttl: float, timeout: _Timeout, /) -> object: ...
+    def await_subscriptions(self, topic: object, count: int, timeout: _Timeout, /) -> None: ...
+    def publish(self, topic: object, entries: _Entries, split: int, timeout: _Timeout, /) -> None:
+        """The first `split` entries are the header."""
+    def subscribe(
+        self,
+        pattern: str,
+        listener: Callable[..., None],
+        delivery: int,
+        snippet: str | None,
+        timeout: _Timeout,
+        /,
+    ) -> int: ...
+    def unsubscribe(self, subscription: int, /) -> None: ...
+    def process(self, timeout: _Timeout, /) -> None: ...
+    def list(self, pattern: str, timeout: _Timeout, /) -> _Rows: ...
+    def counts(self) -> dict[str, int]: ...

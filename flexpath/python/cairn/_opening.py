@@ -36,7 +36,7 @@ def path(name: Name) -> bytes:
     try:
         encoded = os.fsencode(name)
     except (TypeError, UnicodeError) as error:
-        raise WrongType(f"a channel's or an overlay's name is a path, not {name!r}") from error
+        raise WrongType(f"what is opened is named by a path, not {name!r}") from error
     if b"\0" in encoded:
         raise Invalid(f"a name cannot hold NUL, as {name!r} does")
     return encoded

@@ -7,6 +7,7 @@
 
 #include <cairn/arrays.h>
 #include <cairn/overlay.h>
+#include <cairn/topics.h>
 #include <cairn/wants.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -57,6 +58,7 @@ typedef struct handle {
         cairn_subscriber *subscriber;
         cairn_node *node;
         cairn_overlay *overlay;
+        cairn_topics *topics;
     };
     const char *noun;
     cairn_status (*close)(struct handle *self); /* called without the GIL */
@@ -80,7 +82,8 @@ typedef struct handle {
     PyObject *loans;       /* a publisher's: (memory, its place in the open step) */
 } handle;
 
-extern PyTypeObject handle_type, publisher_type, subscriber_type, node_type, overlay_type;
+extern PyTypeObject handle_type, publisher_type, subscriber_type, node_type, overlay_type,
+    topics_type;
 
 void handle_watch_forks(void);
 handle *handle_new(PyTypeObject *type, const char *noun, cairn_status (*close)(handle *));

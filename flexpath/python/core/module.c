@@ -163,7 +163,7 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "cairn._core",
 PyMODINIT_FUNC PyInit__core(void)
 {
     PyTypeObject *types[] = {&handle_type,  &publisher_type, &subscriber_type, &node_type,
-                             &overlay_type, &memory_type,    &type_type};
+                             &overlay_type, &memory_type,    &type_type,       &topics_type};
     PyMethodDef *tables[] = {memory_functions, type_functions, monitor_functions, derive_functions};
     PyObject *module = PyModule_Create(&definition);
 

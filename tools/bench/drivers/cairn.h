@@ -7,7 +7,7 @@
 
 #include <cairn/channel.h>
 
-extern const bench_driver bench_cairn_channel, bench_cairn_events;
+extern const bench_driver bench_cairn_channel, bench_cairn_events, bench_cairn_topics;
 extern const bench_driver bench_cairn_records, bench_cairn_snippets, bench_cairn_stones;
 
 static inline void bench_must(cairn_status status)

@@ -59,6 +59,15 @@
 #define ADIOS1_AND_C(suffix, ...) \
     ADIOS("adios1-vs-c-" suffix, __VA_ARGS__, .ratio = 0.9, .baseline = "adios1-vs-c-" suffix)
 
+#define TOPIC(name, size, by, ...) {name, SHARED(size, by), __VA_ARGS__, .events = true, .topics = true}
+#define TOPICS(suffix, size, by) TOPIC(suffix "-to-" #by, size, by, BENCH_BYTE_RATE, .ratio = 2)
+/* The experiment of Gorton and others: so many events, which subscribers pull. */
+#define BURST(suffix, size, by) \
+    TOPIC("2500x" suffix "-to-" #by, size, by, BENCH_BURST_RATE, .steps = 2500, .pulls = true)
+#define BURSTS(suffix, size) \
+    BURST(suffix, size, 1), BURST(suffix, size, 2), BURST(suffix, size, 4), \
+    BURST(suffix, size, 8), BURST(suffix, size, 16)
+
 #define FABRIC(name, size, measure, share, ...) \
     {name, BYTES(size), measure, .ratio = (share), .of_limit = true, .fabric = true, __VA_ARGS__}
 
@@ -157,6 +166,17 @@ const bench_case bench_cases[] = {
     PYTHON_AND_C("64MB", 64 * MB),
     FLEXPATH("64x64", ALL_TO_ALL, BENCH_STEP_RATE),
 
+    TOPICS("4KB",  4 * KB,  1),
+    TOPICS("4KB",  4 * KB,  4),
+    TOPICS("4KB",  4 * KB,  16),
+    TOPICS("50KB", 50 * KB, 1),
+    TOPICS("50KB", 50 * KB, 4),
+    TOPICS("50KB", 50 * KB, 16),
+    TOPIC("100000-topics", 4 * KB, 1, BENCH_BYTE_RATE, .items = 100000, .ratio = 0.9,
+          .baseline = "4KB-to-1"),
+    BURSTS("4KB",  4 * KB),
+    BURSTS("50KB", 50 * KB),
+
     ADIOS2("8B", BYTES(8)),
     ADIOS2("4KB", BYTES(4 * KB)),
     ADIOS2("100x1KB", VARIABLES),
@@ -215,6 +235,8 @@ const char *bench_suite(const bench_case *test)
         return "wan";
     if (test->fabric)
         return "fabric";
+    if (test->topics)
+        return "topics";
     if (test->adios)
         return "adios";
     if (test->flexpath)

@@ -15,6 +15,7 @@ typedef enum bench_measure {
     BENCH_STEP_RATE,
     BENCH_EVENT_RATE,
     BENCH_BYTE_RATE,
+    BENCH_BURST_RATE,
     BENCH_HALF_ROUND_TRIP,
     BENCH_PUBLISHER_TIME,
     BENCH_PUBLISHER_CPU,
@@ -88,6 +89,8 @@ typedef struct bench_case {
 
     bool flexpath; /* it is in that suite */
     bool adios;    /* or in that one */
+    bool topics;   /* or in that one */
+    bool pulls;    /* its subscriptions do */
     bool fabric;   /* or in that one, over ofi */
     bool discards; /* subscribers declare their selections, and nothing else is kept */
     bool external; /* both sides are Python or ADIOS programs, which compare.py runs */

@@ -149,6 +149,19 @@ static uint64_t probe_publisher_cpu(bench_rank *rank)
     return rank->step + 1;
 }
 
+/* From the publisher's first event until every subscriber has had them all. */
+static uint64_t probe_burst(bench_rank *rank)
+{
+    static double since;
+
+    if (rank->step == 1) {
+        since = bench_now();
+        return rank->test->steps;
+    }
+    bench_await_consumed(rank, rank->step);
+    return report(rank, (double)rank->step / (bench_now() - since));
+}
+
 static uint64_t probe_first_step(bench_rank *rank)
 {
     return report(rank, (bench_now() - rank->started) * 1e3);
@@ -226,6 +239,7 @@ const bench_meter *bench_meter_of(const bench_case *test)
         [BENCH_STEP_RATE] = {"steps/s", true, false, true, probe_rate},
         [BENCH_EVENT_RATE] = {"M events/s", true, false, true, probe_rate},
         [BENCH_BYTE_RATE] = {"GB/s", true, false, true, probe_rate},
+        [BENCH_BURST_RATE] = {"events/s", true, true, false, probe_burst},
         [BENCH_HALF_ROUND_TRIP] = {"us one way", false, false, true, probe_rate},
         [BENCH_PUBLISHER_TIME] = {"us", false, true, false, probe_publisher_time},
         [BENCH_PUBLISHER_CPU] = {"us of CPU", false, true, false, probe_publisher_cpu},

@@ -1,6 +1,6 @@
-/* ZeroMQ's PUSH and PULL, over ipc or TCP; it does not marshal. The words are the high-water mark,
- * and "copy" or "lend": a lent array is sent from where it lies, and comes back when it has gone.
- */
+/* ZeroMQ, which does not marshal: PUSH and PULL, or for topics XPUB that drops nothing and SUB. The
+ * words are the high-water mark; "copy" or "lend", where a lent array is sent from where it lies,
+ * and comes back when it has gone; and "ipc" or "tcp", unless the case is about TCP. */
 #include "peer.h"
 
 #include <stdlib.h>
@@ -16,28 +16,53 @@ static size_t lent; /* arrays that take turns, or 0 if events are copied */
 static uint64_t *arrays[MOST_LENT];
 static bench_counter returned;
 
+static void set_option(int option, int value)
+{
+    bench_require(zmq_setsockopt(socket, option, &value, sizeof value) == 0, "set up ZeroMQ");
+}
+
+static void meet(bench_rank *rank, bool binds)
+{
+    bool is_tcp = rank->test->tcp || strcmp(bench_peer_word(rank, 2), "tcp") == 0;
+    char endpoint[256] = "";
+    size_t size = sizeof endpoint;
+
+    if (binds)
+        bench_require(zmq_bind(socket, is_tcp ? "tcp://127.0.0.1:*" : "ipc://events") == 0 &&
+                          zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, endpoint, &size) == 0,
+                      "bind a ZeroMQ socket");
+    bench_post(rank, "%s", endpoint);
+    if (!binds)
+        bench_require(zmq_connect(socket, bench_posted_across(rank, 0)) == 0,
+                      "connect with ZeroMQ");
+}
+
+static void await_subscriptions(const bench_rank *rank)
+{
+    for (int i = 0; i < bench_subscribers(&rank->test->shape); i++)
+        bench_require(zmq_recv(socket, &(char){0}, 1, 0) == 1, "hear of a subscription");
+}
+
 static void open_socket(bench_rank *rank)
 {
+    static const int kinds[2][2] = {{ZMQ_PULL, ZMQ_PUSH}, {ZMQ_SUB, ZMQ_XPUB}};
     int mark = (int)strtol(bench_peer_word(rank, 0), NULL, 10);
-    char endpoint[256] = "";
+    bool topics = rank->test->topics;
 
     bench_require((context = zmq_ctx_new()) &&
-                      (socket = zmq_socket(context, rank->publishes ? ZMQ_PUSH : ZMQ_PULL)) &&
-                      zmq_setsockopt(socket, rank->publishes ? ZMQ_SNDHWM : ZMQ_RCVHWM, &mark,
-                                     sizeof mark) == 0,
+                      (socket = zmq_socket(context, kinds[topics][rank->publishes])),
                   "create a ZeroMQ socket");
-    if (!rank->publishes)
-        bench_require(
-            zmq_bind(socket, rank->test->tcp ? "tcp://127.0.0.1:*" : "ipc://events") == 0 &&
-                zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, endpoint, &(size_t){sizeof endpoint}) ==
-                    0,
-            "bind a ZeroMQ socket");
-    bench_post(rank, "%s", endpoint);
-    if (!rank->publishes)
-        return;
-
-    bench_require(zmq_connect(socket, bench_posted_across(rank, 0)) == 0, "connect with ZeroMQ");
-    if (strcmp(bench_peer_word(rank, 1), "lend") == 0)
+    set_option(rank->publishes ? ZMQ_SNDHWM : ZMQ_RCVHWM, mark);
+    if (topics && rank->publishes) {
+        set_option(ZMQ_XPUB_NODROP, 1);
+        set_option(ZMQ_XPUB_VERBOSE, 1);
+    } else if (topics) {
+        bench_require(zmq_setsockopt(socket, ZMQ_SUBSCRIBE, "", 0) == 0, "subscribe with ZeroMQ");
+    }
+    meet(rank, rank->publishes == topics);
+    if (topics && rank->publishes)
+        await_subscriptions(rank);
+    if (rank->publishes && strcmp(bench_peer_word(rank, 1), "lend") == 0)
         for (; lent < (size_t)mark && lent < MOST_LENT; lent++)
             arrays[lent] = bench_new_array(rank);
 }

@@ -34,16 +34,6 @@ typedef struct request {
     int supervisor; /* in a child, its socket; or else -1 */
 } request;
 
-static int take_count(const char *option)
-{
-    char *end;
-    long count = strtol(optarg, &end, 10);
-
-    if (end == optarg || *end || count < 0 || count > INT_MAX)
-        wrong_call("run", "--%s takes a whole number, not \"%s\"", option, optarg);
-    return (int)count;
-}
-
 static void add_name(request *r, const char *name)
 {
     for (size_t i = 0; i < r->name_count; i++) {
@@ -67,9 +57,9 @@ static void parse_options(request *r, int argc, char **argv)
         } else if (option == 'n') {
             take_once(&r->spec.overlay, "run", "name");
         } else if (option == 'r') {
-            r->spec.restarts = (unsigned)take_count("restart");
+            r->spec.restarts = (unsigned)take_count("run", "restart", INT_MAX);
         } else {
-            r->supervisor = take_count("child");
+            r->supervisor = (int)take_count("run", "child", INT_MAX);
             r->spec.late = option == 'l';
         }
     }
