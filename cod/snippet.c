@@ -142,7 +142,7 @@ void cairn_snippet_free(cairn_snippet *snippet)
 }
 
 cairn_status cod_snippet_run(cairn_snippet *snippet, const cod_call *call, cairn_outcome *outcome,
-                             const cod_effect **effects)
+                             const cairn_effect **effects)
 {
     const char *name = snippet->unit.source.name;
 
@@ -171,16 +171,28 @@ cairn_status cod_snippet_run(cairn_snippet *snippet, const cod_call *call, cairn
 cairn_status cairn_snippet_call(cairn_snippet *snippet, const void *input,
                                 const cairn_attributes *attributes, cairn_outcome *outcome)
 {
-    const cod_effect *none;
+    const cairn_effect *none;
 
     CM_NEED(snippet && outcome);
     return cod_snippet_run(snippet, &(cod_call){input, attributes, NULL}, outcome, &none);
 }
 
+cairn_status cairn_snippet_call_in(cairn_snippet *snippet, const void *input,
+                                   const cairn_attributes *attributes,
+                                   const cairn_surroundings *surroundings, cairn_outcome *outcome,
+                                   const cairn_effect **effects)
+{
+    CM_NEED(snippet && surroundings && outcome && effects);
+    *effects = NULL;
+    if (snippet->unit.queue_count)
+        CM_NEED(surroundings->length && surroundings->peek);
+    return cod_snippet_run(snippet, &(cod_call){input, attributes, surroundings}, outcome, effects);
+}
+
 cairn_status cod_framed_call(cairn_snippet *snippet, const void *input, const void *start)
 {
     cairn_outcome outcome;
-    const cod_effect *none;
+    const cairn_effect *none;
 
     snippet->machine.first_output = start;
     return cod_snippet_run(snippet, &(cod_call){.input = input}, &outcome, &none);

@@ -1,4 +1,5 @@
-pkginclude_HEADERS += stones/include/cairn/actions.h stones/include/cairn/stones.h
+pkginclude_HEADERS += stones/include/cairn/actions.h stones/include/cairn/serving.h \
+	stones/include/cairn/stones.h
 
 libcore_la_SOURCES += \
 	stones/node.c stones/node.h stones/event.c stones/event.h \
@@ -7,7 +8,7 @@ libcore_la_SOURCES += \
 	stones/wire.c stones/wire.h stones/cycles.c stones/action.h stones/crew.c \
 	stones/action.c stones/control.c stones/control.h stones/errors.c stones/timer.c \
 	stones/bridge.c stones/bridge.h stones/multiqueue.c stones/multiqueue.h \
-	stones/snippet.c stones/split.c stones/terminal.c \
+	stones/serving.c stones/snippet.c stones/split.c stones/terminal.c \
 	stones/codec/codec.h stones/codec/lz4.c stones/codec/shuffle.c stones/codec/table.c \
 	stones/codec/zstd.c \
 	stones/store/reader.c stones/store/spool.c stones/store/spool.h \

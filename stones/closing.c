@@ -130,6 +130,7 @@ static void thaw_all(cairn_node *node, deadline limit)
         cairn_stone *stone = CM_OWNER(at, cairn_stone, in_node);
 
         stone_thaw(stone);
+        stone_set_manner(stone, 0);
         if (stone_is_on_loan(stone) && CM_PUSH(&away, stone) == CAIRN_OK)
             stone_hold(stone);
     }

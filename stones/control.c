@@ -30,6 +30,8 @@ void stone_freeze(cairn_stone *stone)
         return;
     stone->frozen = true;
     stone->pauses++;
+    if (stone->manner & CAIRN_HOARDS)
+        stone_schedule(stone);
 }
 
 void stone_thaw(cairn_stone *stone)

@@ -283,7 +283,8 @@ static inline cairn_status pass_in(cairn_stone *stone, cairn_event *event)
 {
     cairn_node *node = stone->node;
 
-    if (stone->first || is_too_deep(stone, event) || stone->sealed || !can_act(stone))
+    if (stone->first || is_too_deep(stone, event) || stone->sealed ||
+        stone->manner & CAIRN_BY_SERVER || !can_act(stone))
         return queue_up(stone, event);
     node->depth++;
 

@@ -362,6 +362,11 @@ cairn_event *cairn_queue_peek(cairn_stone *stone, size_t index, size_t position)
     return multiqueue_peek(stone, index, position);
 }
 
+uint64_t cairn_queue_arrival(cairn_stone *stone, size_t index, size_t position)
+{
+    return multiqueue_arrival(stone, index, position);
+}
+
 void cairn_queue_discard(cairn_stone *stone, size_t index, size_t position)
 {
     if (cm_loop_enter(node_loop(stone->node)) != CAIRN_OK)

@@ -24,6 +24,8 @@ cairn_status node_open(const cm_settings *settings, cairn_node **node)
     cm_list_init(&made->stones);
     cm_list_init(&made->sessions);
     cm_list_init(&made->changed);
+    cm_list_init(&made->serving.callers);
+    cm_list_init(&made->serving.servers);
 
     cairn_status status = cm_random(&made->last_identity, sizeof made->last_identity);
 

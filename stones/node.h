@@ -7,7 +7,17 @@
 #include "cm/stream.h"
 #include "ffs/type.h"
 
-#include <cairn/actions.h>
+#include <cairn/serving.h>
+
+/* What waits for the program's threads: serving.c. */
+typedef struct node_serving {
+    bool used, woken, readable;
+    cm_list callers, servers; /* of stones */
+    cm_condition standing_by;
+    cm_watch watch;
+    cairn_watch_action *action;
+    void *arg;
+} node_serving;
 
 struct cairn_node {
     cm_manager manager;
@@ -49,6 +59,8 @@ struct cairn_node {
     uint64_t version;  /* of its overlay's plan; it takes no lane from a node with a later one */
     cm_condition news; /* for that: a stone has ended, or a lane is in trouble */
     bool has_news;
+
+    node_serving serving;
 };
 
 static inline cm_loop *node_loop(cairn_node *node)
@@ -85,6 +97,11 @@ cairn_status node_wait(cairn_node *node, bool (*done)(void *arg),
 /* Whether every event has been dealt with, as a drain asks. */
 bool node_is_drained(void *node);
 void node_describe_drain(void *node, char *out, size_t size);
+
+/* serving.c */
+
+/* Runs tasks, and the stones that are left to callers, until there are none. */
+void node_catch_up(cairn_node *node);
 
 /* notices.c */
 

@@ -27,13 +27,30 @@ static inline bool has_room(cairn_stone *stone, uint64_t from, const cairn_type 
            stone->kind->has_room(stone, from, type);
 }
 
-static inline cairn_status admits(cairn_stone *stone, uint64_t from, const cairn_type *type)
+static inline cairn_status queue_admits(cairn_stone *stone)
 {
+    if (stone->manner) {
+        if (stone->frozen && stone->manner & CAIRN_HOARDS)
+            return stone->queued_bytes < stone->node->settings.budget ? CAIRN_OK : CAIRN_TIMED_OUT;
+        if (stone->manner & CAIRN_BY_CALLERS && stone_is_held(stone))
+            return CAIRN_TIMED_OUT;
+    }
     CM_TRY(stone_ready(stone));
     if (stone->kind->buffers ? stone->queued_bytes >= stone->node->settings.node.window
                              : stone->first || stone_is_held(stone))
         return CAIRN_TIMED_OUT;
+    return CAIRN_OK;
+}
+
+static inline cairn_status admits(cairn_stone *stone, uint64_t from, const cairn_type *type)
+{
+    CM_TRY(queue_admits(stone));
     return has_room(stone, from, type) ? CAIRN_OK : CAIRN_TIMED_OUT;
+}
+
+bool stone_has_room(cairn_stone *stone)
+{
+    return stone->fault.status != CAIRN_OK || queue_admits(stone) != CAIRN_TIMED_OUT;
 }
 
 cairn_status stone_admits(cairn_stone *stone, uint64_t from, const cairn_type *type)

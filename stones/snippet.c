@@ -9,23 +9,23 @@ static size_t length(void *stone, size_t queue)
     return cairn_queue_length(stone, queue);
 }
 
-static cod_event peek(void *stone, size_t queue, size_t position)
+static cairn_queued_event peek(void *stone, size_t queue, size_t position)
 {
     const cairn_event *event = multiqueue_peek(stone, queue, position);
 
-    return (cod_event){event->record, event->attributes, event->arrival};
+    return (cairn_queued_event){event->record, event->attributes, event->arrival};
 }
 
-static void carry_out(cairn_stone *stone, const cod_effect *effect)
+static void carry_out(cairn_stone *stone, const cairn_effect *effect)
 {
-    if (effect->kind == COD_DISCARD) {
+    if (effect->kind == CAIRN_EFFECT_DISCARD) {
         multiqueue_discard(stone, effect->queue, effect->position);
         return;
     }
 
     cairn_event event;
 
-    if (effect->kind == COD_FORWARD)
+    if (effect->kind == CAIRN_EFFECT_FORWARD)
         event = event_borrow(multiqueue_peek(stone, effect->queue, effect->position));
     else
         event_init(&event, stone->node, effect->type, effect->record,
@@ -38,10 +38,10 @@ static void carry_out(cairn_stone *stone, const cod_effect *effect)
 void multiqueue_run_snippet(cairn_stone *stone, cairn_snippet *snippet, size_t queue)
 {
     size_t position = length(stone, queue) - 1;
-    cod_stone shown = {stone, stone->outputs.count, length, peek};
+    cairn_surroundings shown = {stone, stone->outputs.count, length, peek, false};
     cod_call call = {.attributes = multiqueue_peek(stone, queue, position)->attributes,
                      .stone = &shown};
-    const cod_effect *effects = NULL;
+    const cairn_effect *effects = NULL;
     cairn_outcome outcome;
     cairn_stone *outer = stone_begin_action(stone);
     cairn_status status = cod_snippet_run(snippet, &call, &outcome, &effects);

@@ -204,6 +204,7 @@ cairn_status stone_destroy(cairn_stone *stone)
     cm_list_remove(&stone->in_node);
     cm_list_remove(&stone->in_feeders);
     cm_list_remove(&stone->in_changed);
+    cm_list_remove(&stone->in_agenda);
     cm_map_remove(&stone->node->identities, stone->identity);
     if (stone->name)
         cm_map_remove_name(&stone->node->names, stone->name);

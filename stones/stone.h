@@ -103,7 +103,8 @@ struct cairn_stone {
     const void *runner;   /* the thread, while it is busy */
     unsigned pauses;      /* it starts nothing while there are any; being frozen is one */
     bool frozen;
-    bool trusted; /* it is of the layer above: its actions keep the lock, and never block */
+    uint8_t manner; /* which threads it acts on: serving.c */
+    bool trusted;   /* it is of the layer above: its actions keep the lock, and never block */
     void *context;
     ffs_converters *converters; /* they last until it is freed, since an action may be using one */
     uint64_t events_in, events_out, events_failed;
@@ -150,6 +151,8 @@ struct cairn_stone {
     bool moving;        /* its queue is being sent on */
     uint64_t moves;     /* how many times it has moved */
     cairn_stone *owner; /* of a lane */
+
+    cm_list in_agenda;
 
     /* For its overlay. */
     bool gated;      /* submits wait, while the overlay drains */
@@ -299,6 +302,8 @@ static inline cairn_stone *stone_taker(cairn_stone *stone, uint64_t from)
 
 /* CAIRN_OK if a sender may go on, CAIRN_TIMED_OUT if it should wait, or else why it cannot. */
 cairn_status stone_admits(cairn_stone *stone, uint64_t from, const cairn_type *type);
+/* Whether its own queue would not make a sender wait. */
+bool stone_has_room(cairn_stone *stone);
 /* `holder` has given `target` an event, and waits if there is no room for another. */
 void stone_check_room(cairn_stone *holder, cairn_stone *target, const cairn_event *event);
 /* Keeps the credit of an event that it has dealt with, if its sender is to wait. */
@@ -319,6 +324,10 @@ void stone_describe_delay(cairn_stone *stone, char *out, size_t size);
  * unless it has been there. A stone that is NULL or destroyed is ignored. */
 void stone_mark(cairn_stone *stone, cairn_stone **pending);
 void stone_mark_outputs(const cairn_stone *stone, cairn_stone **pending);
+
+/* serving.c */
+
+void stone_set_manner(cairn_stone *stone, unsigned manner);
 
 /* jam.c */
 

@@ -65,6 +65,8 @@ static cairn_status submit(cairn_stone *stone, cairn_event *event, double timeou
         cm_loop_attend(loop);
     else if (!cm_list_empty(&loop->tasks))
         cm_loop_run_tasks(loop);
+    if (node->serving.used)
+        node_catch_up(node);
     cm_loop_unlock(loop);
     return CAIRN_OK;
 }

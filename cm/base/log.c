@@ -36,3 +36,9 @@ void cm_say(const char *format, ...)
     cm_sigpipe_hold(&guard);
     cm_sigpipe_release(&guard, fprintf(stderr, "cairn: %s\n", message) < 0);
 }
+
+void cairn_log(const char *message)
+{
+    if (message)
+        cm_say("%s", message);
+}

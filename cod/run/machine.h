@@ -55,9 +55,9 @@ struct cod_machine {
     cm_time started, waited;
     size_t lists_used;
     cod_attribute_list event_attrs;
-    const cod_stone *stone;
+    const cairn_surroundings *stone;
     struct cod_queue *queues;
-    cod_effect *effects, **last_effect;
+    cairn_effect *effects, **last_effect;
 };
 
 /* Of the site that is running. */

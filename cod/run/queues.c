@@ -1,4 +1,4 @@
-/* Builtins on a stone's queues and outputs; see cod/stone.h. */
+/* Builtins on a stone's queues and outputs; see cairn_surroundings. */
 #include "cod/run/machine.h"
 #include "ffs/type.h"
 
@@ -52,7 +52,7 @@ static inline size_t count_of(cod_machine *m, long queue)
     return count_all(m);
 }
 
-static cod_event event_at(cod_machine *m, spot at)
+static cairn_queued_event event_at(cod_machine *m, spot at)
 {
     const cod_queue *queue = &m->queues[at.queue];
     size_t index = queue->first + at.index;
@@ -120,11 +120,11 @@ static size_t given_port(cod_machine *m)
 }
 
 /* It is filled in where it stays: copying what has just been written stalls the processor. */
-static cod_effect *add_effect(cod_machine *m, cod_effect_kind kind, size_t port, spot at)
+static cairn_effect *add_effect(cod_machine *m, cairn_effect_kind kind, size_t port, spot at)
 {
-    cod_effect *effect = cod_take(m, 1, sizeof *effect);
+    cairn_effect *effect = cod_take(m, 1, sizeof *effect);
 
-    *effect = (cod_effect){kind, port, at.queue, .position = at.index};
+    *effect = (cairn_effect){kind, port, at.queue, .position = at.index};
     *m->last_effect = effect;
     m->last_effect = &effect->next;
     return effect;
@@ -144,8 +144,12 @@ static void run_present(cod_machine *m, const cod_site *site)
 
 static void run_data(cod_machine *m, const cod_site *site)
 {
+    spot at = given_spot(m, site);
+
     m->context.result =
-        (cod_word){.at = (char *)event_at(m, given_spot(m, site)).record, .count = 1};
+        (cod_word){.at = (char *)event_at(m, at).record,
+                   .count = 1,
+                   .writable = m->stone->editable && !m->unit->queues[at.queue]->has_pointers};
 }
 
 static void run_attributes(cod_machine *m, const cod_site *site)
@@ -159,7 +163,7 @@ static void run_discard(cod_machine *m, const cod_site *site)
     spot at = given_spot(m, site);
     cod_queue *queue = &m->queues[at.queue];
 
-    add_effect(m, COD_DISCARD, 0, at);
+    add_effect(m, CAIRN_EFFECT_DISCARD, 0, at);
     if (at.index > 0 && at.index < queue->count - 1 && !queue->positions) {
         queue->positions = cod_take(m, queue->count, sizeof *queue->positions);
         for (size_t i = 0; i < queue->count; i++)
@@ -181,7 +185,7 @@ static void run_forward(cod_machine *m, const cod_site *site)
 {
     spot at = given_spot(m, site);
 
-    add_effect(m, COD_FORWARD, given_port(m), at);
+    add_effect(m, CAIRN_EFFECT_FORWARD, given_port(m), at);
 }
 
 static void run_move(cod_machine *m, const cod_site *site)
@@ -195,7 +199,7 @@ static void run_submit(cod_machine *m, const cod_site *site)
 {
     const cod_word *arguments = m->context.arguments;
     const cod_type *type = site->node->a->next->type;
-    cod_effect *effect = add_effect(m, COD_EMIT, given_port(m), (spot){0, 0});
+    cairn_effect *effect = add_effect(m, CAIRN_EFFECT_EMIT, given_port(m), (spot){0, 0});
 
     effect->type = type->described;
     if (type->described->inert) {

@@ -130,10 +130,11 @@ static size_t queue_length(void *arg, size_t queue)
     return QUEUES - queue;
 }
 
-static cod_event peek(void *arg, size_t queue, size_t position)
+static cairn_queued_event peek(void *arg, size_t queue, size_t position)
 {
     FUZZ_CHECK(position < queue_length(arg, queue));
-    return (cod_event){samples[queue], position ? NULL : attributes, position * QUEUES + queue};
+    return (cairn_queued_event){samples[queue], position ? NULL : attributes,
+                                position * QUEUES + queue};
 }
 
 static void check_record(const cairn_type *type, const void *record)
@@ -157,20 +158,20 @@ static void check_attributes(const cairn_attributes *list)
     cairn_attributes_free(copy);
 }
 
-static void check_effects(const cod_effect *effect)
+static void check_effects(const cairn_effect *effect)
 {
     size_t discarded[QUEUES] = {0};
 
     for (; effect; effect = effect->next) {
-        if (effect->kind == COD_EMIT) {
+        if (effect->kind == CAIRN_EFFECT_EMIT) {
             check_record(effect->type, effect->record);
             check_attributes(effect->attributes);
         } else {
             FUZZ_CHECK(effect->position + discarded[effect->queue] <
                        queue_length(NULL, effect->queue));
-            discarded[effect->queue] += effect->kind == COD_DISCARD;
+            discarded[effect->queue] += effect->kind == CAIRN_EFFECT_DISCARD;
         }
-        FUZZ_CHECK(effect->kind == COD_DISCARD || effect->port < 2);
+        FUZZ_CHECK(effect->kind == CAIRN_EFFECT_DISCARD || effect->port < 2);
     }
 }
 
@@ -181,8 +182,8 @@ static bool says_where(void)
 
 static void check_call(cairn_snippet *snippet)
 {
-    cod_stone stone = {.ports = 2, queue_length, peek};
-    const cod_effect *effects;
+    cairn_surroundings stone = {.ports = 2, queue_length, peek, false};
+    const cairn_effect *effects;
     cairn_outcome outcome;
     cairn_status status =
         cod_snippet_run(snippet, &(cod_call){samples[0], attributes, &stone}, &outcome, &effects);

@@ -61,6 +61,8 @@ CAIRN_API void cairn_set_interrupt_check(cairn_interrupt_check *check, void *arg
  * opening anything. It is called on any thread, and must not call Cairn. */
 typedef void cairn_log_handler(const char *message, void *arg);
 CAIRN_API void cairn_set_log_handler(cairn_log_handler *handler, void *arg);
+/* Gives one line to wherever Cairn's own messages go. It is for libraries that are built on it. */
+CAIRN_API void cairn_log(const char *message);
 
 /* Calls that open something take settings as "key=value" pairs, apart by commas, semicolons or
  * spaces, or NULL. CAIRN_KEY in the environment sets what the string does not. */

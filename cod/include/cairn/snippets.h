@@ -68,6 +68,46 @@ CAIRN_API cairn_status cairn_snippet_call(cairn_snippet *snippet, const void *in
                                           const cairn_attributes *attributes,
                                           cairn_outcome *outcome);
 
+/* For a host that has queues or outputs of its own. The snippet changes neither. It is shown the
+ * queues as if it had, and leaves a list of effects, for the host to carry out in order. So a call
+ * that fails has moved no event. */
+typedef struct cairn_queued_event {
+    const void *record;
+    const cairn_attributes *attributes;
+    uint64_t arrival; /* greater for a later event, in whichever queue */
+} cairn_queued_event;
+
+typedef struct cairn_surroundings {
+    void *arg;
+    size_t ports;
+    /* A snippet that has queues needs these two. */
+    size_t (*length)(void *arg, size_t queue);
+    cairn_queued_event (*peek)(void *arg, size_t queue, size_t position);
+    bool editable; /* it may write, through a pointer, to queued records that hold no pointers */
+} cairn_surroundings;
+
+typedef enum cairn_effect_kind {
+    CAIRN_EFFECT_EMIT,    /* the record to the port */
+    CAIRN_EFFECT_FORWARD, /* the queued event to the port */
+    CAIRN_EFFECT_DISCARD,
+} cairn_effect_kind;
+
+typedef struct cairn_effect {
+    cairn_effect_kind kind;
+    size_t port;
+    size_t queue, position; /* once the earlier effects have been carried out */
+    const cairn_type *type;
+    const void *record;
+    const cairn_attributes *attributes;
+    struct cairn_effect *next;
+} cairn_effect;
+
+/* As cairn_snippet_call. The effects are valid as long as the outcome is. */
+CAIRN_API cairn_status cairn_snippet_call_in(cairn_snippet *snippet, const void *input,
+                                             const cairn_attributes *attributes,
+                                             const cairn_surroundings *surroundings,
+                                             cairn_outcome *outcome, const cairn_effect **effects);
+
 /* The list that the snippet knows as `stone_attrs`. It lasts as long as the snippet. */
 CAIRN_API cairn_attributes *cairn_snippet_attributes(cairn_snippet *snippet);
 

@@ -82,9 +82,11 @@ CAIRN_API cairn_status cairn_multiqueue_create_snippet(cairn_node *node, const c
                                                        cairn_snippet *snippet,
                                                        const cairn_stone *const *from,
                                                        cairn_stone **stone);
-/* These three are for the stone's action. Index 0 is the oldest event; past the end is NULL. */
+/* These are for the stone's action. Index 0 is the oldest event; past the end is NULL. */
 CAIRN_API size_t cairn_queue_length(cairn_stone *stone, size_t queue);
 CAIRN_API cairn_event *cairn_queue_peek(cairn_stone *stone, size_t queue, size_t index);
+/* How many events had come to any of the queues before that one; UINT64_MAX past the end. */
+CAIRN_API uint64_t cairn_queue_arrival(cairn_stone *stone, size_t queue, size_t index);
 CAIRN_API void cairn_queue_discard(cairn_stone *stone, size_t queue, size_t index);
 
 /* A store stone numbers its events from 0, and keeps each until every reader has acknowledged it;

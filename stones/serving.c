@@ -1,0 +1,220 @@
+/* Stones that act only on the program's threads. Such a stone is scheduled like any other, but
+ * whoever runs its task only puts it on one of the node's two agendas. */
+#include "cm/turn.h"
+#include "stones/stone.h"
+
+#include <sys/epoll.h>
+
+enum {
+    RESERVED = CAIRN_BY_CALLERS | CAIRN_BY_SERVER
+};
+
+static void call_server(cairn_node *node)
+{
+    cm_condition_broadcast(&node->serving.standing_by);
+}
+
+static void put_on_agenda(cm_task *task)
+{
+    cairn_stone *stone = CM_OWNER(task, cairn_stone, task);
+    node_serving *serving = &stone->node->serving;
+
+    /* It then runs no action, and only lets its senders go on. */
+    if (stone->pauses || (!stone->first && !stone->kind->produce)) {
+        stone_run(task);
+    } else if (!cm_listed(&stone->in_agenda)) {
+        cm_list_append(stone->manner & CAIRN_BY_SERVER ? &serving->servers : &serving->callers,
+                       &stone->in_agenda);
+        call_server(stone->node);
+    }
+}
+
+static bool run_next(cm_list *agenda)
+{
+    cm_list *link = cm_list_pop(agenda);
+
+    if (link)
+        stone_run(&CM_OWNER(link, cairn_stone, in_agenda)->task);
+    return link != NULL;
+}
+
+void node_catch_up(cairn_node *node)
+{
+    while (cm_loop_run_tasks(node_loop(node)) || run_next(&node->serving.callers))
+        continue;
+}
+
+void stone_set_manner(cairn_stone *stone, unsigned manner)
+{
+    stone->manner = (uint8_t)manner;
+    stone->task.run = manner & RESERVED ? put_on_agenda : stone_run;
+    stone->node->serving.used |= manner != 0;
+    if (cm_listed(&stone->in_agenda) || stone->congested) {
+        cm_list_remove(&stone->in_agenda);
+        stone_schedule(stone);
+    }
+}
+
+cairn_status cairn_stone_set_manner(cairn_stone *stone, unsigned manner)
+{
+    CM_NEED(stone);
+    if (manner & ~(unsigned)(RESERVED | CAIRN_HOARDS) || (manner & RESERVED) == RESERVED)
+        return cm_fail(CAIRN_INVALID, "%u is not a manner of a stone", manner);
+    CM_TRY(cm_loop_enter(node_loop(stone->node)));
+
+    cairn_status status = stone_need_here(stone);
+
+    if (status == CAIRN_OK && !stone->node->closing)
+        stone_set_manner(stone, manner);
+    return cm_loop_return(node_loop(stone->node), status);
+}
+
+static bool has_work(void *arg)
+{
+    const node_serving *serving = arg;
+
+    return serving->woken || serving->readable || !cm_list_empty(&serving->servers) ||
+           !cm_list_empty(&serving->callers);
+}
+
+/* The descriptor is not watched again until its action has had the chance to read it. */
+static void on_readable(cm_watch *watch, uint32_t events)
+{
+    cairn_node *node = CM_OWNER(watch, cairn_node, serving.watch);
+
+    (void)events;
+    cm_loop_watch(node_loop(node), watch, 0);
+    node->serving.readable = true;
+    call_server(node);
+}
+
+static cairn_status run_watch_action(cairn_node *node)
+{
+    node_serving *serving = &node->serving;
+
+    serving->readable = false;
+    cm_loop_unlock(node_loop(node));
+    serving->action(serving->arg);
+    cm_loop_lock(node_loop(node));
+    return cm_loop_watch(node_loop(node), &serving->watch, EPOLLIN);
+}
+
+/* A stone that comes back onto the agenda waits for the next call, so that a stream ends none. */
+static cairn_status run_ready(cairn_node *node)
+{
+    node_serving *serving = &node->serving;
+    size_t count = 0;
+
+    serving->woken = false;
+    for (const cm_list *at = serving->servers.next; at != &serving->servers; at = at->next)
+        count++;
+    while (count-- && run_next(&serving->servers))
+        continue;
+    node_catch_up(node);
+    return serving->readable ? run_watch_action(node) : CAIRN_OK;
+}
+
+cairn_status cairn_node_serve(cairn_node *node, double timeout)
+{
+    CM_NEED(node);
+    CM_TRY(cm_loop_enter(node_loop(node)));
+
+    cm_wait wait = {.done = has_work,
+                    .arg = &node->serving,
+                    .timeout = cm_timeout(timeout, node->settings.timeout),
+                    .patience = CM_FOREVER,
+                    .interruptible = true};
+
+    if (has_work(&node->serving))
+        cm_loop_attend(node_loop(node));
+
+    cairn_status status = cm_loop_wait(node_loop(node), &wait);
+
+    return cm_loop_return(node_loop(node), status == CAIRN_OK ? run_ready(node) : status);
+}
+
+cairn_status cairn_node_stand_by(cairn_node *node, double timeout)
+{
+    CM_NEED(node);
+    if (node->settings.node.progress == CM_PROGRESS_MANUAL)
+        return cm_fail(CAIRN_INVALID, "a node with progress=manual has no thread to do its work");
+    CM_TRY(cm_loop_enter(node_loop(node)));
+
+    cm_time until = cm_after(cm_now(), cm_timeout(timeout, node->settings.timeout));
+
+    while (!has_work(&node->serving) && cm_now() < until)
+        cm_loop_await(node_loop(node), &node->serving.standing_by, until);
+    return cm_loop_return(node_loop(node), has_work(&node->serving) ? CAIRN_OK : CAIRN_TIMED_OUT);
+}
+
+void cairn_node_wake(cairn_node *node)
+{
+    if (!node || cm_loop_enter(node_loop(node)) != CAIRN_OK)
+        return;
+    node->serving.woken = true;
+    call_server(node);
+    cm_loop_unlock(node_loop(node));
+}
+
+cairn_status cairn_node_watch(cairn_node *node, int fd, cairn_watch_action *action, void *arg)
+{
+    CM_NEED(node && action);
+    CM_TRY(cm_loop_enter(node_loop(node)));
+
+    node_serving *serving = &node->serving;
+
+    if (serving->action)
+        return cm_loop_return(node_loop(node),
+                              cm_fail(CAIRN_IN_USE, "the node already watches a descriptor"));
+    serving->watch = (cm_watch){.ready = on_readable, .fd = fd};
+
+    cairn_status status = cm_loop_watch(node_loop(node), &serving->watch, EPOLLIN);
+
+    serving->action = status == CAIRN_OK ? action : NULL;
+    serving->arg = arg;
+    return cm_loop_return(node_loop(node), status);
+}
+
+bool cairn_stone_has_room(cairn_stone *stone)
+{
+    if (!stone || cm_loop_enter(node_loop(stone->node)) != CAIRN_OK)
+        return false;
+
+    bool room = stone_has_room(stone_taker(stone, 0));
+
+    cm_loop_unlock(node_loop(stone->node));
+    return room;
+}
+
+static cairn_status take(cairn_stone *stone, cairn_event **kept)
+{
+    char label[128];
+
+    if (!stone->frozen)
+        return cm_fail(CAIRN_INVALID, "%s is not frozen", stone_label(stone, label));
+
+    /* Hangups and ends stay, for the stone to hear when it thaws. */
+    cairn_event *before = NULL, *event = stone->first;
+
+    for (; event && !event->type; event = event->next)
+        before = event;
+    if (!event)
+        return cm_fail(CAIRN_END, "%s has no event in its queue", stone_label(stone, label));
+    *(before ? &before->next : &stone->first) = event->next;
+    if (stone->last == event)
+        stone->last = before;
+    stone->queued_bytes -= event->size;
+    stone->events_done++;
+    stone->node->references++;
+    event_pay(event);
+    stone_schedule(stone);
+    *kept = event;
+    return CAIRN_OK;
+}
+
+cairn_status cairn_stone_take(cairn_stone *stone, cairn_event **kept)
+{
+    CM_NEED(stone && kept);
+    CM_TRY(cm_loop_enter(node_loop(stone->node)));
+    return cm_loop_return(node_loop(stone->node), take(stone, kept));
+}
