@@ -95,6 +95,7 @@ AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
 AC_CONFIG_FILES([Makefile flexpath/cairn.pc flexpath/mpi/cairn-mpi.pc])
 AC_CONFIG_FILES([flexpath/adios1/cairn-adios.pc flexpath/adios1/fortran/cairn-adios-fortran.pc])
+AC_CONFIG_FILES([stones/evpath/cairn-evpath.pc])
 AC_OUTPUT
 
 cat <<SUMMARY
@@ -104,6 +105,7 @@ Cairn $PACKAGE_VERSION, to be installed in $prefix
   ofi transport     $have_ofi
   verbs transport   $have_verbs
   NUMA placement    $have_hwloc
+  libcairn-evpath   on
   libcairn-mpi      $have_mpi
   libcairn-adios    $have_adios1
   its Fortran       $have_fortran

@@ -14,6 +14,7 @@ libcore_la_SOURCES += \
 	stones/store/reader.c stones/store/spool.c stones/store/spool.h \
 	stones/store/store.c stones/store/store.h
 include stones/define/Makefile.am
+include stones/evpath/Makefile.am
 include stones/overlay/Makefile.am
 include stones/report/Makefile.am
 include stones/remote/Makefile.am
