@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -30,15 +31,42 @@ void a1_link_make(const char *path)
         a1_warn("cannot make %s a link to its log: %s", path, strerror(errno));
 }
 
+static bool may_be_link(const struct dirent *entry)
+{
+    return entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
+}
+
+/* Whether `path` is a link whose text is NAME.cairnlog; then `name` is NAME. */
+static bool names_log(int folder, const char *path, char name[NAME_MAX + 1])
+{
+    ssize_t length = readlinkat(folder, path, name, NAME_MAX), stem = length - (ssize_t)strlen(LOG);
+
+    if (stem <= 0 || memcmp(name + stem, LOG, strlen(LOG)) != 0)
+        return false;
+    name[stem] = '\0';
+    return !strchr(name, '/');
+}
+
+void a1_link_finish_move(const char *path)
+{
+    char name[NAME_MAX + 1];
+    DIR *log = names_log(AT_FDCWD, path, name) ? opendir(path) : NULL;
+
+    for (const struct dirent *entry; log && (entry = readdir(log));)
+        if (may_be_link(entry) && names_log(dirfd(log), entry->d_name, name))
+            (void)renameat(dirfd(log), entry->d_name, AT_FDCWD, path);
+    if (log)
+        closedir(log);
+}
+
 /* Whether `path` is a link to a log in its own directory; then `channel` is that log's name. */
 static bool read_link(const char *path, char channel[PATH_MAX])
 {
-    char target[NAME_MAX + 1] = "";
-    ssize_t length = readlink(path, target, NAME_MAX) - (ssize_t)strlen(LOG);
+    char name[NAME_MAX + 1];
 
-    return length > 0 && strcmp(target + length, LOG) == 0 && !strchr(target, '/') &&
-           snprintf(channel, PATH_MAX, "%.*s%.*s", folder_length(path), path, (int)length, target) <
-               PATH_MAX;
+    a1_link_finish_move(path);
+    return names_log(AT_FDCWD, path, name) &&
+           snprintf(channel, PATH_MAX, "%.*s%s", folder_length(path), path, name) < PATH_MAX;
 }
 
 bool a1_link_is_renamed(const char *path, char channel[PATH_MAX])
@@ -58,8 +86,8 @@ static bool find_heir(const char *path, char heir[PATH_MAX])
 
     for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
         snprintf(heir, PATH_MAX, "%.*s%s", folder_length(path), path, entry->d_name);
-        found = (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN) &&
-                a1_link_is_renamed(heir, channel) && strcmp(channel, path) == 0;
+        found =
+            may_be_link(entry) && a1_link_is_renamed(heir, channel) && strcmp(channel, path) == 0;
     }
     if (folder)
         closedir(folder);

@@ -9,6 +9,8 @@
 
 /* Whatever else has the name stays. */
 void a1_link_make(const char *path);
+/* `mv OTHER NAME` takes NAME for a directory and moves OTHER into its log. This renames it NAME. */
+void a1_link_finish_move(const char *path);
 /* Whether `path` is a link to another name's log; then `channel` is that name. */
 bool a1_link_is_renamed(const char *path, char channel[PATH_MAX]);
 /* Brings home the log that `path` leads to, and sends away one that another name has taken from it.

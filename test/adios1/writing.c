@@ -170,14 +170,23 @@ static int first_number_in(const char *name, int steps)
     return number;
 }
 
-ALONE(checkpoints_are_tested_for_and_rotated_by_their_names)
+/* mv moves into whatever leads to a directory. */
+static int move_like_mv(const char *from, const char *to)
+{
+    char inside[PATH_MAX];
+
+    snprintf(inside, sizeof inside, "%s/%s", to, from);
+    return rename(from, access(to, F_OK) == 0 ? inside : to);
+}
+
+static void rotate_checkpoints(int (*move)(const char *, const char *))
 {
     declare("MPI", "");
     for (int i = 0; i < 4; i++) {
         assert_int_equal(access("now.bp", R_OK) == 0, i > 0);
         write_adios_step("new.bp", "w", i);
-        assert_int_equal(rename("now.bp", "old.bp") == 0, i > 0);
-        assert_int_equal(rename("new.bp", "now.bp"), 0);
+        assert_int_equal(move("now.bp", "old.bp") == 0, i > 0);
+        assert_int_equal(move("new.bp", "now.bp"), 0);
         assert_int_equal(first_number_in("now.bp", 1), i);
         assert_true(i == 0 || first_number_in("old.bp", 1) == i - 1);
     }
@@ -185,6 +194,27 @@ ALONE(checkpoints_are_tested_for_and_rotated_by_their_names)
     assert_true(access("new.bp.cairnlog", F_OK) != 0 && unlink("now.bp") + unlink("old.bp") == 0);
     assert_int_equal(first_number_in("now.bp", 1), 3);
     assert_int_equal(first_number_in("old.bp", 1), 2);
+}
+
+ALONE(checkpoints_are_tested_for_and_rotated_by_their_names)
+{
+    rotate_checkpoints(rename);
+}
+
+ALONE(checkpoints_are_rotated_by_mv)
+{
+    rotate_checkpoints(move_like_mv);
+}
+
+ALONE(a_file_that_mv_replaces_while_it_is_held_goes_on_from_the_new_one)
+{
+    declare("MPI", "");
+    write_adios_step(NAME, "a", 1);
+    write_adios_step("new.bp", "w", 2);
+    assert_int_equal(move_like_mv("new.bp", NAME), 0);
+    write_adios_step(NAME, "a", 3);
+    assert_works(adios_finalize(0));
+    assert_int_equal(first_number_in(NAME, 2), 2);
 }
 
 ALONE(a_file_that_is_moved_while_it_is_held_starts_afresh)
@@ -363,6 +393,8 @@ int main(int argc, char **argv)
         SCENE(a_bp_file_is_never_changed),
         SCENE(mode_r_reads_the_last_step_back),
         SCENE(checkpoints_are_tested_for_and_rotated_by_their_names),
+        SCENE(checkpoints_are_rotated_by_mv),
+        SCENE(a_file_that_mv_replaces_while_it_is_held_goes_on_from_the_new_one),
         SCENE(a_file_that_is_moved_while_it_is_held_starts_afresh),
         SCENE(a_file_for_each_step_holds_no_more_descriptors),
         SCENE(staging_methods_stream_within_their_queue),

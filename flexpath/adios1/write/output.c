@@ -270,6 +270,9 @@ static int create(const a1_output *draft, const a1_group *group, char mode, a1_o
 /* Collective. Whether the program has removed or renamed the file, or renamed another to it. */
 static bool is_displaced(const a1_output *output)
 {
+    if (output->rank == 0)
+        a1_link_finish_move(output->path);
+
     int answer = output->rank == 0 && inode_of(output, "") != output->log &&
                  (output->is_linked || inode_of(output, ".cairnlog") != output->log);
 
