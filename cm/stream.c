@@ -248,6 +248,12 @@ void cm_stream_consume(cm_stream *stream, uint64_t cost)
         send_credit(stream);
 }
 
+void cm_stream_confirm(cm_stream *stream)
+{
+    if (!stream->ended && stream->consumed)
+        send_credit(stream);
+}
+
 bool cm_stream_settle(cm_stream *stream)
 {
     if (stream->in_flight && !stream->settling && !stream->ended) {

@@ -62,6 +62,8 @@ cairn_status cm_stream_send(cm_stream *stream);
 void cm_stream_hurry(cm_stream *stream);
 
 void cm_stream_consume(cm_stream *stream, uint64_t cost);
+/* Sends the credit for what has been consumed, however little that is. */
+void cm_stream_confirm(cm_stream *stream);
 /* Whether the peer has consumed everything sent. If not, it is asked to say so when it has. */
 bool cm_stream_settle(cm_stream *stream);
 /* The cost of all the messages sent so far, and how much of that the peer is known to have

@@ -1,6 +1,7 @@
 /* Stones that act only on the program's threads. Such a stone is scheduled like any other, but
  * whoever runs its task only puts it on one of the node's two agendas. */
 #include "cm/turn.h"
+#include "stones/bridge.h"
 #include "stones/stone.h"
 
 #include <sys/epoll.h>
@@ -173,6 +174,21 @@ cairn_status cairn_node_watch(cairn_node *node, int fd, cairn_watch_action *acti
     serving->action = status == CAIRN_OK ? action : NULL;
     serving->arg = arg;
     return cm_loop_return(node_loop(node), status);
+}
+
+void cairn_node_confirm(cairn_node *node)
+{
+    if (!node || cm_loop_enter(node_loop(node)) != CAIRN_OK)
+        return;
+    cm_list_each (at, &node->stones) {
+        cm_stream *stream = bridge_stream(CM_OWNER(at, cairn_stone, in_node));
+
+        if (stream)
+            cm_stream_confirm(stream);
+    }
+    cm_loop_flush(node_loop(node));
+    cm_loop_hurry(node_loop(node));
+    cm_loop_unlock(node_loop(node));
 }
 
 bool cairn_stone_has_room(cairn_stone *stone)

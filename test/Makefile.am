@@ -13,6 +13,7 @@ include test/ffs/Makefile.am
 include test/cod/Makefile.am
 include test/stones/Makefile.am
 include test/overlay/Makefile.am
+include test/evpath/Makefile.am
 include test/topics/Makefile.am
 include test/flexpath/Makefile.am
 include test/flexpath/gateway/Makefile.am

@@ -8,7 +8,8 @@ STONES_TESTS = test/stones/test_actions test/stones/test_changes test/stones/tes
 	test/stones/test_bridge test/stones/test_endings test/stones/test_local \
 	test/stones/test_multiqueue test/stones/test_snippet test/stones/test_store \
 	test/stones/test_cycles test/stones/test_dropping test/stones/test_moves \
-	test/stones/test_notices test/stones/test_remote test/stones/test_workers
+	test/stones/test_notices test/stones/test_remote test/stones/test_serving \
+	test/stones/test_workers
 check_PROGRAMS += $(STONES_TESTS)
 TESTS += $(STONES_TESTS)
 
@@ -25,6 +26,7 @@ test_stones_test_cycles_LDADD = $(GRAPH_LIBS)
 test_stones_test_dropping_LDADD = $(GRAPH_LIBS)
 test_stones_test_notices_LDADD = $(GRAPH_LIBS)
 test_stones_test_remote_LDADD = $(GRAPH_LIBS)
+test_stones_test_serving_LDADD = $(GRAPH_LIBS)
 test_stones_test_workers_LDADD = $(GRAPH_LIBS)
 test_stones_test_multiqueue_LDADD = $(GRAPH_LIBS)
 test_stones_test_snippet_LDADD = $(GRAPH_LIBS)

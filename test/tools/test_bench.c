@@ -70,8 +70,8 @@ static void subscriptions_are_measured_beside_their_baselines(void **state UNUSE
 static void an_unknown_suite_is_a_wrong_call(void **state UNUSED)
 {
     CAIRN(2, "bench", "snippets");
-    assert_contains(err,
-                    "channel, events, ffs, cod, stones, topics, flexpath, adios, fabric and wan");
+    assert_contains(
+        err, "channel, events, ffs, cod, stones, topics, evpath, flexpath, adios, fabric and wan");
 }
 
 static void wan_runs_only_between_its_own_sites(void **state UNUSED)

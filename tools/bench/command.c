@@ -20,7 +20,7 @@ enum {
 };
 
 static const char usage[] =
-    "Usage: cairn bench [channel|events|ffs|cod|stones|topics|flexpath|adios|fabric|wan] "
+    "Usage: cairn bench [channel|events|ffs|cod|stones|topics|evpath|flexpath|adios|fabric|wan] "
     "[OPTION]...\n"
     "Measures Cairn on this host, beside the hardware's limit: the fastest of a few bare programs\n"
     "that do only the copies and system calls of the case, or for a snippet the same C under -O2.\n"
@@ -37,8 +37,8 @@ static const char usage[] =
     "\n"
     "Cases named shm-* and tcp-* use the copying calls; view-* use borrowed buffers and views.\n"
     "A baseline is Cairn's own figure in a smaller graph, or with one subscriber.\n"
-    "Cases named python-* and adios* are run by 'tools/quickstart bench'; here they give only\n"
-    "what those programs are held against, and only if they are named.\n"
+    "The suites evpath and adios, and python-*, are run by 'tools/quickstart bench'; here they\n"
+    "give only what those programs are held against, and only if they are named.\n"
     "Cairn's settings are taken from the environment, as CAIRN_KEY.\n"
     "The exit status is 1 if a trial fails or delivers wrong data, and 2 for a wrong call.\n";
 
@@ -136,7 +136,7 @@ static int parse(int argc, char **argv, options *chosen)
         return wrong_call("one suite may be named, which leaves out", argv[optind]);
     if (chosen->suite && !is_suite(chosen->suite))
         return wrong_call(
-            "the suites are channel, events, ffs, cod, stones, topics, flexpath, adios, "
+            "the suites are channel, events, ffs, cod, stones, topics, evpath, flexpath, adios, "
             "fabric and wan, not",
             chosen->suite);
     return GO_ON;
@@ -163,7 +163,7 @@ static bool is_chosen(const options *chosen, const bench_case *test)
     for (size_t i = 0; named && i < bench_contender_count; i++)
         if (runs(chosen, &bench_contenders[i], test))
             return true;
-    return false;
+    return named && chosen->list && test->external;
 }
 
 /* A pattern that selects nothing is a mistake, and must not pass for a clean run. */

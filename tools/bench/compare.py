@@ -27,6 +27,7 @@ from peers import (
     build,
     cairn_adios1,
     cairn_adios2,
+    cairn_evpath,
     cairn_python,
 )
 from race import Contender, Race, Row, figure_in_json, figure_on_last_line
@@ -39,6 +40,7 @@ SUITES = [
     "cod",
     "stones",
     "topics",
+    "evpath",
     "flexpath",
     "adios",
     "fabric",
@@ -236,7 +238,8 @@ def print_counts(rows: list[Row]) -> None:
 def main() -> int:
     arguments = parse_arguments()
     cases = list_cases(arguments)
-    known = [ours(arguments.build) for ours in (cairn_python, cairn_adios1, cairn_adios2)] + PEERS
+    front_ends = cairn_python, cairn_adios1, cairn_adios2, cairn_evpath
+    known = [ours(arguments.build) for ours in front_ends] + PEERS
     if arguments.suite == "fabric":
         known.append(bare_libfabric(arguments.build))
     needed = [peer for peer in known if any(any(peer.settings_for(case_of(c))) for c in cases)]

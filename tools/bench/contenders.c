@@ -61,7 +61,7 @@ static bool tcp_steps(const bench_case *test)
 
 static bool shm_events(const bench_case *test)
 {
-    return test->events && is_shm(test) && !test->topics;
+    return test->events && is_shm(test) && !test->topics && !test->external;
 }
 
 static bool tcp_events(const bench_case *test)
@@ -157,6 +157,11 @@ static bool snippet_calls(const bench_case *test)
     return test->program && test->job != BENCH_COMPILE;
 }
 
+static bool flows(const bench_case *test)
+{
+    return bench_is_flow(test) && !test->external;
+}
+
 static bool long_chain(const bench_case *test)
 {
     return test->job == BENCH_CHAIN && test->ratio > 0;
@@ -201,7 +206,7 @@ const bench_contender bench_contenders[] = {
     {"cairn", BENCH_CAIRN, topics, &bench_cairn_topics, NULL},
     {"cairn", BENCH_CAIRN, records, &bench_cairn_records, NULL},
     {"cairn", BENCH_CAIRN, snippets, &bench_cairn_snippets, NULL},
-    {"cairn", BENCH_CAIRN, bench_is_flow, &bench_cairn_stones, NULL},
+    {"cairn", BENCH_CAIRN, flows, &bench_cairn_stones, NULL},
     {"cairn-encrypted", BENCH_ENCRYPTED, tcp_steps, &bench_cairn_channel, ENCRYPTED_TCP},
     {"cairn-encrypted", BENCH_ENCRYPTED, tcp_events, &bench_cairn_events, ENCRYPTED_TCP},
     {"memcpy", BENCH_MEMCPY, publisher_time, RING(.always_copies = true)},

@@ -65,7 +65,7 @@ class Peer:
     program: str
     find: Callable[[], Installation]
     settings: Sequence[Setting]
-    role: str = "peer"  # Cairn's Python package and ADIOS front ends are built and run as peers are
+    role: str = "peer"  # Cairn's Python package and front ends are built and run as peers are
 
     def settings_for(self, case: Case) -> Iterator[Setting]:
         return (s for s in self.settings if case.suite == self.suite and s.enters(case))
@@ -280,9 +280,19 @@ def find_ffs() -> Installation:
     return Installation([str(HERE / "peers/evpath_formats.c"), *find_evpath("ffs").flags])
 
 
+STONES_SOURCES = [str(HERE / f"peers/evpath_{name}.c") for name in ("formats", "stones")]
+
+
 def find_stones() -> Installation:
-    sources = [str(HERE / f"peers/evpath_{name}.c") for name in ("formats", "stones")]
-    return Installation([*sources, *find_evpath("evpath").flags])
+    return Installation([*STONES_SOURCES, *find_evpath("evpath").flags])
+
+
+def cairn_evpath(build_folder: Path) -> Peer:
+    libraries = build_folder / ".libs"
+    flags = [*STONES_SOURCES, f"-I{ROOT}/stones/evpath/include", f"-L{libraries}", "-lcairn-evpath"]
+    found = Installation(flags, environment={"LD_LIBRARY_PATH": str(libraries)})
+    settings = [Setting("Cairn", "defaults", "*")]
+    return Peer("libcairn-evpath", "evpath", "evpath", lambda: found, settings, "cairn")
 
 
 def sst(cases: str, plane: str, queue: int, preload: str, *more: str) -> Setting:
@@ -409,6 +419,12 @@ STONES_SETTINGS = [
     Setting("EVPath", "TCP, no blocking reads", "fan-out-*", [], {"CMBlockingReads": "0"}),
 ]
 
+RELINKED_SETTINGS = [
+    *(setting for setting in STONES_SETTINGS if setting.cases == FLOWS),
+    Setting("EVPath", "TCP", "*B round-trip"),
+    Setting("EVPath", "TCP, no blocking reads", "*B round-trip", [], {"CMBlockingReads": "0"}),
+]
+
 # Of a wider search, these are the settings that were fastest, or nearly, in some case.
 PEERS = [
     Peer("ADIOS2", "channel", "adios2", find_adios2, ADIOS2_SETTINGS),
@@ -422,6 +438,7 @@ PEERS = [
     Peer("ZeroMQ", "topics", "zeromq", find_zeromq, PUB_SUB_SETTINGS),
     Peer("EVPath", "events", "evpath", find_stones, [Setting("EVPath", "TCP", "shm-* tcp-*")]),
     Peer("EVPath", "stones", "evpath", find_stones, STONES_SETTINGS),
+    Peer("EVPath", "evpath", "evpath", find_stones, RELINKED_SETTINGS),
     Peer("FFS", "ffs", "evpath_ffs", find_ffs, FFS_SETTINGS),
     Peer("CoD", "cod", "evpath_cod", find_ffs, [Setting("CoD", "plain loops", "*")]),
 ]

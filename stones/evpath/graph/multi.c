@@ -1,5 +1,6 @@
 /* A multityped action is a multiqueue stone. Its first queue is for ticks, and the snippet sees
- * the others. */
+ * the others. The anonymous queue comes last, wherever the snippet has it, since an event goes to
+ * the first that matches. */
 #include "stones/evpath/graph/graph.h"
 
 enum {
@@ -7,27 +8,38 @@ enum {
     FIRST
 };
 
-static size_t length(void *queues, size_t queue)
+static size_t index_of(const ev_action *action, size_t queue)
 {
-    return cairn_queue_length(queues, FIRST + queue);
+    return FIRST + (action->inputs.at[queue] ? queue : action->inputs.count);
 }
 
-static cairn_queued_event peek(void *queues, size_t queue, size_t position)
+static size_t length(void *arg, size_t queue)
 {
-    const cairn_event *event = cairn_queue_peek(queues, FIRST + queue, position);
+    const ev_action *action = arg;
+
+    return cairn_queue_length(action->holder, index_of(action, queue));
+}
+
+static cairn_queued_event peek(void *arg, size_t queue, size_t position)
+{
+    const ev_action *action = arg;
+    size_t index = index_of(action, queue);
+    const cairn_event *event = cairn_queue_peek(action->holder, index, position);
 
     return (cairn_queued_event){cairn_event_record(event), cairn_event_attributes(event),
-                                cairn_queue_arrival(queues, FIRST + queue, position)};
+                                cairn_queue_arrival(action->holder, index, position)};
 }
 
-static void carry_out(ev_action *action, cairn_stone *queues, const cairn_effect *effect)
+static void carry_out(ev_action *action, const cairn_effect *effect)
 {
+    size_t index = index_of(action, effect->queue);
+
     if (effect->kind == CAIRN_EFFECT_EMIT) {
         ev_emit(action, &action->code, &action->ports, effect);
     } else if (effect->kind == CAIRN_EFFECT_DISCARD) {
-        cairn_queue_discard(queues, FIRST + effect->queue, effect->position);
+        cairn_queue_discard(action->holder, index, effect->position);
     } else {
-        cairn_event *event = cairn_queue_peek(queues, FIRST + effect->queue, effect->position);
+        cairn_event *event = cairn_queue_peek(action->holder, index, effect->position);
         EVstone to = ev_port(action->stone, &action->ports, effect->port);
 
         if (to != -1)
@@ -37,29 +49,29 @@ static void carry_out(ev_action *action, cairn_stone *queues, const cairn_effect
 }
 
 /* The event that makes the snippet fail is taken out, or it might do so for ever. */
-static void discard_newest(cairn_stone *queues, size_t count)
+static void discard_newest(ev_action *action)
 {
-    size_t newest = count;
+    size_t newest = 0;
     uint64_t latest = 0;
 
-    for (size_t i = 0; i < count; i++) {
-        uint64_t arrival =
-            length(queues, i) ? peek(queues, i, length(queues, i) - 1).arrival + 1 : 0;
+    for (size_t i = 0; i < action->inputs.count; i++) {
+        size_t count = length(action, i);
+        uint64_t arrival = count ? peek(action, i, count - 1).arrival + 1 : 0;
 
         if (arrival > latest) {
             latest = arrival;
             newest = i;
         }
     }
-    if (newest < count)
-        cairn_queue_discard(queues, FIRST + newest, length(queues, newest) - 1);
+    if (latest)
+        cairn_queue_discard(action->holder, index_of(action, newest), length(action, newest) - 1);
 }
 
 static void act(cairn_stone *queues, void *arg)
 {
     ev_action *action = arg;
     ev_stone *stone = action->stone;
-    cairn_surroundings around = {queues, ev_port_count(stone, &action->ports), length, peek, true};
+    cairn_surroundings around = {action, ev_port_count(stone, &action->ports), length, peek, true};
     bool ticked = cairn_queue_length(queues, TICKS) > 0;
     const cairn_effect *effects = NULL;
     cairn_outcome outcome;
@@ -69,20 +81,23 @@ static void act(cairn_stone *queues, void *arg)
     if (ticked)
         cairn_queue_discard(queues, TICKS, 0);
     if (!ev_run(action, &action->code, NULL, NULL, &around, &outcome, &effects) && !ticked)
-        discard_newest(queues, action->inputs.count);
+        discard_newest(action);
     for (; effects; effects = effects->next)
-        carry_out(action, queues, effects);
+        carry_out(action, effects);
     ev_end_action(&frame);
 }
 
+/* A queue that is not used has the type of ticks, which the first takes. */
 static bool make_queues(ev_action *action)
 {
     CManager cm = action->stone->cm;
-    size_t count = FIRST + action->inputs.count;
+    size_t count = FIRST + action->inputs.count + 1;
     cairn_queue_spec *specs = ev_allocate(count * sizeof *specs);
 
     for (size_t i = 0; specs && i < count; i++)
-        specs[i].type = i == TICKS ? cm->graph->tick : action->inputs.at[i - FIRST];
+        specs[i].type = cm->graph->tick;
+    for (size_t i = 0; specs && i < action->inputs.count; i++)
+        specs[index_of(action, i)].type = action->inputs.at[i];
 
     bool made = specs &&
                 ev_check(cairn_multiqueue_create(cm->node, NULL, specs, count, act, action,

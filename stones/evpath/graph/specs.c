@@ -73,10 +73,13 @@ static bool read_type(ev_action *action, const char *text, size_t length)
 
 static bool read_into(ev_action *action, const char *at)
 {
+    size_t untyped = 0;
+
     action->kind = (ev_kind)*at++;
     for (size_t length; *at == ' '; at += length) {
         length = strcspn(++at, " \n");
-        if (!read_type(action, at, length))
+        untyped += *at == '-';
+        if (untyped > 1 || !read_type(action, at, length))
             return false;
     }
     if (action->kind == EV_TRANSFORM && action->inputs.count == 2)

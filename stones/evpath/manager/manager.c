@@ -42,22 +42,27 @@ static bool never(void *arg)
 /* EVPath's senders do not wait for handlers, and a receiver may not poll until they have exited. */
 void ev_flush_bridge(CManager cm, cairn_stone *bridge)
 {
+    double start = ev_now(), silence = EV_PATIENCE;
     cairn_stone_info info;
 
-    for (unsigned round = 1;; round++) {
+    for (;;) {
         uint64_t before = traffic(cm->node);
         cairn_status status = cairn_stone_drain(bridge, LAST_WAIT);
 
         /* An action cannot drain. */
-        if (status == CAIRN_INVALID)
+        bool acting = status == CAIRN_INVALID && ev_is_within(cm);
+
+        if (acting)
             cairn_node_wait(cm->node, never, NULL, LAST_WAIT / 20);
-        if (status != CAIRN_TIMED_OUT)
+        else if (status != CAIRN_TIMED_OUT)
             return;
-        if (round % 60 == 5)
-            ev_say("closing is held up: %s", cairn_last_error());
         cairn_stone_inspect(bridge, &info);
-        if (info.queued_bytes == 0 && traffic(cm->node) == before)
+        if (info.queued_bytes == 0 && (acting || traffic(cm->node) == before))
             return;
+        if (ev_now() - start >= silence) {
+            ev_say("waiting %.3g s so far for a peer to take the last events", silence);
+            silence *= EV_RARER;
+        }
     }
 }
 
@@ -68,6 +73,7 @@ static void flush(CManager cm)
         cairn_stone_set_manner(cm->inbox, 0);
     ev_flush_graph(cm);
     ev_flush_connections(cm);
+    cairn_node_confirm(cm->node);
 }
 
 /* Programs exit without closing, and count on what they have submitted being on its way. */

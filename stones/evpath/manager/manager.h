@@ -122,6 +122,10 @@ void ev_flush_bridge(CManager cm, cairn_stone *bridge);
 
 /* serving.c */
 
+/* Seconds before a wait speaks, and the factor by which it then does so more rarely. */
+#define EV_PATIENCE 5.0
+#define EV_RARER 12
+
 /* Waits until `done`, which is called with the lock held and may be NULL, and serves meanwhile if
  * this thread may. It is false if the time has come or the manager closes. Unless `what` is NULL,
  * a long wait says that. The manager may be gone afterwards, unless the caller is a visitor. */

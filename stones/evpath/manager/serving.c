@@ -3,9 +3,6 @@
 
 #include <time.h>
 
-/* Seconds before a wait speaks, and the factor by which it then does so more rarely. */
-#define PATIENCE 5.0
-#define RARER 12
 /* A thread of the network's own stops polling after this, so that it does not get in the way of
  * threads that submit. */
 #define VIGIL 0.002
@@ -93,7 +90,7 @@ void ev_depart(CManager cm)
 
 bool ev_wait(CManager cm, ev_test *done, void *arg, double until, const char *what)
 {
-    double start = ev_now(), silence = what ? PATIENCE : INFINITY;
+    double start = ev_now(), silence = what ? EV_PATIENCE : INFINITY;
     bool claimed = false, met, looked = false;
 
     ev_lock(cm);
@@ -105,7 +102,7 @@ bool ev_wait(CManager cm, ev_test *done, void *arg, double until, const char *wh
             break;
         if (now >= start + silence) {
             ev_say("waiting %.3g s so far for %s", silence, what);
-            silence *= RARER;
+            silence *= EV_RARER;
         }
         claimed = claimed || claim(cm, false);
         if (is_server(cm))
@@ -137,7 +134,7 @@ static void lend_a_hand(CManager cm)
 
 cairn_status ev_insist(CManager cm, cairn_stone *to, const ev_parcel *parcel)
 {
-    double start = ev_now(), silence = PATIENCE;
+    double start = ev_now(), silence = EV_PATIENCE;
     cairn_status status = CAIRN_TIMED_OUT;
 
     while (status == CAIRN_TIMED_OUT && !cm->closed) {
@@ -147,7 +144,7 @@ cairn_status ev_insist(CManager cm, cairn_stone *to, const ev_parcel *parcel)
         if (waited >= silence) {
             ev_say("waiting %.3g s so far for %s", silence,
                    cause ? cause + strlen("waiting for ") : "room");
-            silence *= RARER;
+            silence *= EV_RARER;
         }
         lend_a_hand(cm);
         status = ev_try_to_give(to, parcel, fmin(fmax(waited / 4, EV_FIRST_TRY), LONGEST_TRY));

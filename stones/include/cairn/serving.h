@@ -39,6 +39,10 @@ typedef void cairn_watch_action(void *arg);
 CAIRN_API cairn_status cairn_node_watch(cairn_node *node, int fd, cairn_watch_action *action,
                                         void *arg);
 
+/* Tells senders which of their events have been dealt with, and sends what is being batched. It is
+ * for a process that is about to exit without closing, so that they do not count those as lost. */
+CAIRN_API void cairn_node_confirm(cairn_node *node);
+
 /* Whether a submit to the stone would not have to wait now. It does not look at a multiqueue's
  * queues. */
 CAIRN_API bool cairn_stone_has_room(cairn_stone *stone);

@@ -68,6 +68,8 @@
     BURST(suffix, size, 1), BURST(suffix, size, 2), BURST(suffix, size, 4), \
     BURST(suffix, size, 8), BURST(suffix, size, 16)
 
+#define EVPATH .evpath = true, .external = true
+
 #define FABRIC(name, size, measure, share, ...) \
     {name, BYTES(size), measure, .ratio = (share), .of_limit = true, .fabric = true, __VA_ARGS__}
 
@@ -177,6 +179,13 @@ const bench_case bench_cases[] = {
     BURSTS("4KB",  4 * KB),
     BURSTS("50KB", 50 * KB),
 
+    EVENTS("", EVPATH),
+    {"round-trip", BYTES(8), BENCH_HALF_ROUND_TRIP, .ratio = 0.5, .events = true, EVPATH},
+    {"terminal",   TASK(TERMINAL, EVENT_RATE),  .ratio = 2, EVPATH},
+    {"filter",     TASK(FILTER, EVENT_RATE),    .ratio = 2, EVPATH},
+    {"transform",  TASK(TRANSFORM, EVENT_RATE), .ratio = 2, EVPATH},
+    {"join",       TASK(JOIN, EVENT_RATE),      .ratio = 2, EVPATH},
+
     ADIOS2("8B", BYTES(8)),
     ADIOS2("4KB", BYTES(4 * KB)),
     ADIOS2("100x1KB", VARIABLES),
@@ -237,6 +246,8 @@ const char *bench_suite(const bench_case *test)
         return "fabric";
     if (test->topics)
         return "topics";
+    if (test->evpath)
+        return "evpath";
     if (test->adios)
         return "adios";
     if (test->flexpath)

@@ -89,11 +89,12 @@ typedef struct bench_case {
 
     bool flexpath; /* it is in that suite */
     bool adios;    /* or in that one */
+    bool evpath;   /* or in that one */
     bool topics;   /* or in that one */
     bool pulls;    /* its subscriptions do */
     bool fabric;   /* or in that one, over ofi */
     bool discards; /* subscribers declare their selections, and nothing else is kept */
-    bool external; /* both sides are Python or ADIOS programs, which compare.py runs */
+    bool external; /* both sides are Python, ADIOS or EVPath programs, which compare.py runs */
 
     bench_link link;
     bool smooth;       /* the doubles are those of a smooth field, to their last bit */

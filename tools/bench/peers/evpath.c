@@ -1,5 +1,6 @@
-/* EVPath: typed events through a bridge stone, over its sockets transport, as it has none for
- * shared memory. The receiver serves the network on its own thread, which spares a hand-off. */
+/* An EVPath program, which is built for EVPath and for libcairn-evpath: typed events through a
+ * bridge stone. EVPath uses its sockets transport, as it has none for shared memory. The receiver
+ * serves the network on its own thread, which spares a hand-off. */
 #include "evpath_stones.h"
 #include "peer.h"
 
@@ -22,6 +23,11 @@ static CManager manager;
 static EVsource source;
 static int finished;
 
+static bool is_round_trip(const bench_rank *rank)
+{
+    return rank->test->measure == BENCH_HALF_ROUND_TRIP;
+}
+
 static int on_event(CManager cm, void *event, void *context, attr_list attributes)
 {
     const sample *record = event;
@@ -30,8 +36,14 @@ static int on_event(CManager cm, void *event, void *context, attr_list attribute
     (void)attributes;
     if ((size_t)record->count != bench_words(&rank->box))
         bench_fail("an event arrived with the wrong length");
-    bench_consume(rank, record->words);
-    if (rank->done)
+    if (rank->publishes) {
+        bench_check_echo(rank, record->words);
+    } else {
+        if (is_round_trip(rank))
+            EVsubmit(source, event, NULL);
+        bench_consume(rank, record->words);
+    }
+    if (rank->publishes || rank->done)
         CMCondition_signal(cm, finished);
     return 0;
 }
@@ -60,23 +72,29 @@ static EVstone split_to_all(const bench_rank *rank)
 static void open_manager(bench_rank *rank)
 {
     manager = CManager_create();
-    if (rank->publishes) {
-        bench_post(rank, "%s", "");
-        EVstone stone = rank->test->shape.fan_out ? split_to_all(rank) : bridge_to(rank, 0);
-        source = EVcreate_submit_handle(manager, stone, formats);
-    } else {
+    if (!rank->publishes || is_round_trip(rank)) {
         EVstone stone = EValloc_stone(manager);
         if (!CMlisten(manager))
             bench_fail("EVPath could not listen");
         finished = CMCondition_get(manager, NULL);
         EVassoc_terminal_action(manager, stone, formats, on_event, rank);
         bench_post(rank, "%d %s", stone, attr_list_to_string(CMget_contact_list(manager)));
+    } else {
+        bench_post(rank, "%s", "");
+    }
+    if (rank->publishes || is_round_trip(rank)) {
+        EVstone stone = rank->test->shape.fan_out ? split_to_all(rank) : bridge_to(rank, 0);
+        source = EVcreate_submit_handle(manager, stone, formats);
     }
 }
 
 static void submit(bench_rank *rank)
 {
     EVsubmit(source, &(sample){(long)bench_words(&rank->box), rank->array}, NULL);
+    if (is_round_trip(rank)) {
+        CMCondition_wait(manager, finished);
+        finished = CMCondition_get(manager, NULL);
+    }
 }
 
 static void receive(bench_rank *rank)
