@@ -26,6 +26,7 @@ cairn_status node_open(const cm_settings *settings, cairn_node **node)
     cm_list_init(&made->changed);
     cm_list_init(&made->serving.callers);
     cm_list_init(&made->serving.servers);
+    cm_list_init(&made->serving.held);
 
     cairn_status status = cm_random(&made->last_identity, sizeof made->last_identity);
 

@@ -13,6 +13,8 @@
 typedef struct node_serving {
     bool used, woken, readable;
     cm_list callers, servers; /* of stones */
+    cm_list held;             /* those that are left to callers, and wait for room with a queue */
+    atomic_bool behind;       /* there may be some of those */
     cm_condition standing_by;
     cm_watch watch;
     cairn_watch_action *action;

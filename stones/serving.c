@@ -2,7 +2,7 @@
  * whoever runs its task only puts it on one of the node's two agendas. */
 #include "cm/turn.h"
 #include "stones/bridge.h"
-#include "stones/stone.h"
+#include "stones/control.h"
 
 #include <sys/epoll.h>
 
@@ -20,6 +20,8 @@ static void put_on_agenda(cm_task *task)
     cairn_stone *stone = CM_OWNER(task, cairn_stone, task);
     node_serving *serving = &stone->node->serving;
 
+    if (stone->manner & CAIRN_BY_CALLERS)
+        cm_list_remove(&stone->in_agenda);
     /* It then runs no action, and only lets its senders go on. */
     if (stone->pauses || (!stone->first && !stone->kind->produce)) {
         stone_run(task);
@@ -34,15 +36,58 @@ static bool run_next(cm_list *agenda)
 {
     cm_list *link = cm_list_pop(agenda);
 
-    if (link)
-        stone_run(&CM_OWNER(link, cairn_stone, in_agenda)->task);
-    return link != NULL;
+    if (!link)
+        return false;
+
+    cairn_stone *stone = stone_hold(CM_OWNER(link, cairn_stone, in_agenda));
+
+    stone_run(&stone->task);
+    if (stone->manner & CAIRN_BY_CALLERS && stone->first && !stone->pauses &&
+        stone_is_held(stone) && !cm_listed(link)) {
+        cm_list_append(&stone->node->serving.held, link);
+        stone->node->serving.behind = true;
+    }
+    stone_release(stone);
+    return true;
 }
 
 void node_catch_up(cairn_node *node)
 {
     while (cm_loop_run_tasks(node_loop(node)) || run_next(&node->serving.callers))
         continue;
+}
+
+static bool can_catch_up(void *arg)
+{
+    const node_serving *serving = arg;
+
+    return cm_list_empty(&serving->held) || !cm_list_empty(&serving->callers);
+}
+
+static void describe_held(void *arg, char *out, size_t size)
+{
+    const node_serving *serving = arg;
+
+    stone_describe_delay(CM_OWNER(serving->held.next, cairn_stone, in_agenda), out, size);
+}
+
+static cairn_status await_held(cairn_node *node, double timeout)
+{
+    deadline limit = deadline_in(node, timeout);
+
+    for (node_catch_up(node); !cm_list_empty(&node->serving.held); node_catch_up(node))
+        CM_TRY(node_wait(node, can_catch_up, describe_held, &node->serving, deadline_left(limit)));
+    node->serving.behind = false;
+    return CAIRN_OK;
+}
+
+cairn_status cairn_node_catch_up(cairn_node *node, double timeout)
+{
+    CM_NEED(node);
+    if (!atomic_load_explicit(&node->serving.behind, memory_order_relaxed) || stone_acting(node))
+        return CAIRN_OK;
+    CM_TRY(cm_loop_enter(node_loop(node)));
+    return cm_loop_return(node_loop(node), await_held(node, timeout));
 }
 
 void stone_set_manner(cairn_stone *stone, unsigned manner)

@@ -14,7 +14,7 @@ static attr_list every_kind(void)
     add_float_attr(list, ATOM("float"), 0.5);
     add_double_attr(list, ATOM("double"), 0.1);
     add_string_attr(list, ATOM("string"), strdup("a: b"));
-    add_opaque_attr(list, ATOM("opaque"), 3, memcpy(malloc(3), "\0\xff\1", 3));
+    add_opaque_attr(list, ATOM("opaque"), 3, memcpy(malloc(3), (char[]){0, -1, 1}, 3));
     add_attr(list, ATOM("list"), Attr_List, (attr_value)inner);
     return list;
 }

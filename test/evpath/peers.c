@@ -71,6 +71,49 @@ static void the_network_thread_gets_all_from_a_sender_that_exits(SCENE_STATE)
     job_finish(receiver);
 }
 
+static int burst(CManager cm, void *event, void *split, attr_list attrs)
+{
+    (void)event, (void)attrs;
+    submit_samples(cm, *(EVstone *)split, 0, FLOOD, LARGE);
+    return 0;
+}
+
+static EVstone new_burster(CManager cm)
+{
+    static EVstone split;
+
+    split = EVcreate_split_action(cm, (EVstone[]){bridge_to(cm, "receiver", 0), -1});
+    return EVcreate_terminal_action(cm, sample_format, burst, &split);
+}
+
+static void receive_and_cue(CManager cm)
+{
+    receive_on_thread(cm);
+    cue("received");
+}
+
+static void burst_and_compute(CManager cm)
+{
+    submit_samples(cm, new_burster(cm), 0, 1, 0);
+    await_cue("received");
+}
+
+static void burst_on_the_network_and_close(CManager cm)
+{
+    submit_samples(cm, EVcreate_thread_bridge_action(cm, cm, new_burster(cm)), 0, 1, 0);
+    CMpoll_network(cm);
+}
+
+static void a_handlers_burst_leaves_within_the_submit(SCENE_STATE)
+{
+    run_both(receive_and_cue, burst_and_compute);
+}
+
+static void a_handlers_burst_leaves_before_closing(SCENE_STATE)
+{
+    run_both(receive_on_thread, burst_on_the_network_and_close);
+}
+
 static void flood(CManager cm, const char *own, const char *other)
 {
     new_sink(cm, &seen);
@@ -300,6 +343,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         SCENES_OVER_BOTH(handlers_wait_for_the_program_to_serve),
         SCENES_OVER_BOTH(the_network_thread_gets_all_from_a_sender_that_exits),
+        SCENES_OVER_BOTH(a_handlers_burst_leaves_within_the_submit),
+        SCENE(a_handlers_burst_leaves_before_closing),
         SCENES_OVER_BOTH(two_without_threads_flood_each_other),
         SCENES_OVER_BOTH(a_sender_outlives_a_receiver_that_is_killed),
         SCENES_OVER_BOTH(a_message_handler_converses_until_its_connection_closes),

@@ -52,8 +52,8 @@ typedef struct tally {
     int hops; /* the last event's attribute of that name, or -1 */
 } tally;
 
-int count_sample(CManager cm, void *event, void *tally, attr_list attrs);
-int count_brief(CManager cm, void *event, void *tally, attr_list attrs);
+int count_sample(CManager cm, void *event, void *seen, attr_list attrs);
+int count_brief(CManager cm, void *event, void *arg, attr_list attrs);
 EVstone new_sink(CManager cm, tally *seen);
 
 #define assert_numbers(seen, ...)                                                                  \

@@ -37,14 +37,16 @@ static bool find_offering(CManager cm, const char *name, bool source, ev_offerin
         }
     }
     ev_unlock(cm);
-    return there || ev_say("the graph needs a %s \"%s\", which this client has not registered",
-                           source ? "source" : "sink", name);
+    if (!there)
+        ev_say("the graph needs a %s \"%s\", which this client has not registered",
+               source ? "source" : "sink", name);
+    return there;
 }
 
 static bool add_action(EVclient client, EVstone stone, char *action)
 {
     CManager cm = client->cm;
-    ev_offering sink;
+    ev_offering sink = {0};
 
     if (after(action, EV_SOURCE))
         return find_offering(cm, after(action, EV_SOURCE), true, &sink) &&

@@ -95,7 +95,7 @@ void ev_clear_note(ev_note *note);
 
 /* master.c */
 
-void ev_master_hear(CManager cm, CMConnection conn, void *note, void *master, attr_list attrs);
+void ev_master_hear(CManager cm, CMConnection conn, void *message, void *arg, attr_list attrs);
 /* Has the server deploy the graph, if it can be. */
 void ev_master_consider(EVmaster master);
 

@@ -38,9 +38,9 @@ EVaction ev_add_action(CManager cm, EVstone number, ev_action *action)
     return index;
 }
 
-ev_action *ev_action_need(CManager cm, EVstone number, EVaction index, ev_kind kind)
+ev_action *ev_action_need(CManager cm, EVstone stone_id, EVaction index, ev_kind kind)
 {
-    ev_stone *stone = ev_stone_need(cm, number);
+    ev_stone *stone = ev_stone_need(cm, stone_id);
 
     if (!stone)
         return NULL;
@@ -51,7 +51,7 @@ ev_action *ev_action_need(CManager cm, EVstone number, EVaction index, ev_kind k
     ev_unlock(cm);
     if (action && action->kind == kind)
         return action;
-    ev_say("stone %d has no action %d of the kind that this call is for", number, index);
+    ev_say("stone %d has no action %d of the kind that this call is for", stone_id, index);
     ev_stone_release(stone);
     return NULL;
 }
@@ -205,14 +205,14 @@ static const char *kind_name(ev_kind kind)
     return names[kind];
 }
 
-void EVdump_stone(CManager cm, EVstone number)
+void EVdump_stone(CManager cm, EVstone stone_id)
 {
-    ev_stone *stone = ev_stone_need(cm, number);
+    ev_stone *stone = ev_stone_need(cm, stone_id);
 
     if (!stone)
         return;
     ev_lock(cm);
-    printf("stone %d%s, outputs:", number, stone->frozen ? ", frozen" : "");
+    printf("stone %d%s, outputs:", stone_id, stone->frozen ? ", frozen" : "");
     for (size_t i = 0; i < stone->outputs.count; i++)
         printf(" %d", stone->outputs.at[i]);
     for (size_t i = 0; i < stone->actions.count; i++) {

@@ -14,7 +14,7 @@ cairn_stone *ev_dial(ev_stone *stone)
 
     ev_lock(cm);
     ev_door_name(stone->target, name);
-    if (!stone->bridge) {
+    if (!stone->bridge && stone->contact) {
         if (cairn_bridge_create(cm->node, stone->contact, name, &bridge) != CAIRN_OK ||
             cairn_link(bridge, cm->graph->hangups) != CAIRN_OK)
             ev_undeliverable(stone, cairn_last_error());
@@ -22,7 +22,7 @@ cairn_stone *ev_dial(ev_stone *stone)
     }
     if (!stone->entry)
         stone->entry = stone->bridge;
-    bridge = stone->bridge;
+    bridge = stone->contact ? stone->bridge : stone->front;
     ev_unlock(cm);
     return bridge;
 }
@@ -33,7 +33,6 @@ bool ev_await_repair(ev_stone *stone)
 
     bool waits = stone->waits_for_repair;
 
-    stone->lost = true;
     ev_unlock(stone->cm);
     return waits && EVfreeze_stone(stone->cm, stone->number) == 1;
 }
@@ -92,10 +91,10 @@ void EVregister_close_handler(CManager cm, EVStoneCloseHandlerFunc handler, void
 }
 
 /* Events bypass the front only if none can be in it, since they would overtake those. */
-EVaction EVassoc_bridge_action(CManager cm, EVstone number, attr_list contact, EVstone target)
+EVaction EVassoc_bridge_action(CManager cm, EVstone stone_id, attr_list contact, EVstone target)
 {
     const char *text = ev_contact_of(contact);
-    ev_stone *stone = text ? ev_stone_need(cm, number) : NULL;
+    ev_stone *stone = text ? ev_stone_need(cm, stone_id) : NULL;
     cairn_stone_info front;
     bool set = false;
 
@@ -103,7 +102,7 @@ EVaction EVassoc_bridge_action(CManager cm, EVstone number, attr_list contact, E
         return -1;
     ev_lock(cm);
     if (stone->contact)
-        ev_say("stone %d is a bridge already", number);
+        ev_say("stone %d is a bridge already", stone_id);
     else if ((set = (stone->contact = ev_copy_text(text)) != NULL))
         stone->target = target;
     cairn_stone_inspect(stone->front, &front);
@@ -111,7 +110,7 @@ EVaction EVassoc_bridge_action(CManager cm, EVstone number, attr_list contact, E
         stone->entry = NULL;
     ev_unlock(cm);
     ev_stone_release(stone);
-    return ev_add_action(cm, number,
+    return ev_add_action(cm, stone_id,
                          set ? ev_copy(&(ev_action){.kind = EV_BRIDGE}, sizeof(ev_action)) : NULL);
 }
 

@@ -82,7 +82,7 @@ static __attribute__((noinline)) ev_route *find_route(ev_stone *stone, const cai
     if (index == stone->routes.count && !EV_PUSH(&stone->routes, (ev_route){.type = id}))
         return NULL;
 
-    ev_route *route = &stone->routes.at[stone->last_route = index];
+    ev_route *route = stone->last_route = &stone->routes.at[index];
 
     if (route->version != stone->version)
         choose(stone, route, sent);
@@ -290,7 +290,7 @@ void ev_dispatch(cairn_event *event, void *arg)
     ev_stone *stone = arg;
     const cairn_type *sent = cairn_event_type(event);
     uint64_t id = cairn_type_id(sent);
-    ev_route *route = stone->routes.count ? &stone->routes.at[stone->last_route] : NULL;
+    ev_route *route = stone->last_route;
     ev_frame frame;
 
     if ((!route || route->type != id || route->version != stone->version || !route->action) &&

@@ -82,7 +82,7 @@ typedef struct ev_stone {
     attr_list attrs;
     char *contact; /* of a bridge stone */
     EVstone target, global_number;
-    bool frozen, lost;
+    bool frozen;
     bool waits_for_repair; /* it freezes if its bridge is lost */
     uint64_t ticker;
     struct ev_retry *retries;
@@ -90,7 +90,7 @@ typedef struct ev_stone {
 
     /* These belong to the front's action. */
     EV_ARRAY(ev_route) routes;
-    size_t last_route;
+    ev_route *last_route;
     ev_ports ports;
 } ev_stone;
 
@@ -197,7 +197,7 @@ static inline size_t ev_port_count(ev_stone *stone, ev_ports *ports)
 /* bridges.c */
 
 bool ev_open_hangups(CManager cm);
-/* Gives its bridge, or NULL, which it says. */
+/* Gives its bridge, or NULL, which it says; or the front of a stone that was still being made. */
 cairn_stone *ev_dial(ev_stone *stone);
 /* Whether a stone whose bridge has failed now keeps its events. */
 bool ev_await_repair(ev_stone *stone);

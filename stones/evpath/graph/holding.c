@@ -51,14 +51,14 @@ static bool is_empty(const ev_stone *stone, bool *frozen)
     return !front.queued_bytes && !bridge.queued_bytes;
 }
 
-int EVdrain_stone(CManager cm, EVstone number)
+int EVdrain_stone(CManager cm, EVstone stone_id)
 {
     double until = ev_now() + DRAIN_LIMIT;
     bool empty = false, frozen = false;
 
     ev_visit(cm);
 
-    ev_stone *stone = ev_stone_need(cm, number);
+    ev_stone *stone = ev_stone_need(cm, stone_id);
 
     while (stone && !(empty = is_empty(stone, &frozen)) && !frozen && !cm->closed &&
            ev_now() < until)
@@ -206,11 +206,11 @@ static int visit_store(CManager cm, EVstone stone, EVaction index, errand what, 
     if (!store)
         return -1;
     if (what == SET_LIMIT)
-        send_down_to(store, store->limit = limit);
-    else if (what == CLEAR)
+        store->limit = limit;
+    if (what == CLEAR)
         ev_clear_store(store);
-    else if (what == SEND || what == FINISH_SENDING)
-        send_down_to(store, 0);
+    if (what == SET_LIMIT || what == SEND || what == FINISH_SENDING)
+        send_down_to(store, limit);
     if (what == FINISH_SENDING)
         store->sending = false;
     if (what == START_SENDING && !atomic_exchange(&store->sending, true))

@@ -78,8 +78,9 @@ static bool enter_in_table(CManager cm, ev_stone *stone)
 
     if (number == EV_CHUNK * EV_CHUNK)
         return ev_say("a manager can make at most %d stones", number);
-    if (!graph->chunks[number / EV_CHUNK] &&
-        !(graph->chunks[number / EV_CHUNK] = ev_allocate(EV_CHUNK * sizeof(ev_slot))))
+    if (number % EV_CHUNK == 0)
+        graph->chunks[number / EV_CHUNK] = ev_allocate(EV_CHUNK * sizeof(ev_slot));
+    if (!graph->chunks[number / EV_CHUNK])
         return false;
     stone->number = number;
     graph->chunks[number / EV_CHUNK][number % EV_CHUNK] = stone;
@@ -104,8 +105,9 @@ EVstone EValloc_stone(CManager cm)
                  "make a stone") &&
         ev_check(cairn_stone_set_manner(stone->front, CAIRN_BY_CALLERS | CAIRN_HOARDS),
                  "make a stone") &&
-        (stone->entry = stone->front) && make_door(stone, stone->number, &stone->door);
+        make_door(stone, stone->number, &stone->door);
 
+    stone->entry = stone->front;
     ev_unlock(cm);
     if (!entered)
         free(stone);
@@ -114,9 +116,9 @@ EVstone EValloc_stone(CManager cm)
     return made ? stone->number : -1;
 }
 
-void CMadd_stone_to_global_lookup(CManager cm, int number, int global_number)
+void CMadd_stone_to_global_lookup(CManager cm, int stone_id, int global_number)
 {
-    ev_stone *stone = ev_stone_need(cm, number);
+    ev_stone *stone = ev_stone_need(cm, stone_id);
 
     ev_lock(cm);
     if (stone && (global_number >= -1 || stone->global_door))
@@ -187,9 +189,9 @@ static void flush(ev_stone *stone)
         ev_flush_bridge(stone->cm, stone->bridge);
 }
 
-void EVfree_stone(CManager cm, EVstone number)
+void EVfree_stone(CManager cm, EVstone stone_id)
 {
-    ev_stone *stone = ev_stone_need(cm, number);
+    ev_stone *stone = ev_stone_need(cm, stone_id);
     cairn_stone_info info;
 
     if (!stone)
@@ -316,9 +318,9 @@ void EVstone_add_split_target(CManager cm, EVstone stone, EVstone output)
     set_output(cm, stone, -1, output);
 }
 
-void EVstone_remove_split_target(CManager cm, EVstone number, EVstone output)
+void EVstone_remove_split_target(CManager cm, EVstone stone_id, EVstone output)
 {
-    ev_stone *stone = ev_stone_need(cm, number);
+    ev_stone *stone = ev_stone_need(cm, stone_id);
 
     ev_lock(cm);
     for (size_t i = 0; stone && i < stone->outputs.count; i++) {
@@ -338,9 +340,9 @@ void EVaction_remove_split_target(CManager cm, EVstone stone, EVaction action, E
     EVstone_remove_split_target(cm, stone, output);
 }
 
-attr_list EVextract_attr_list(CManager cm, EVstone number)
+attr_list EVextract_attr_list(CManager cm, EVstone stone_id)
 {
-    ev_stone *stone = ev_stone_need(cm, number);
+    ev_stone *stone = ev_stone_need(cm, stone_id);
     cairn_stone_info info;
 
     if (!stone)
@@ -358,9 +360,9 @@ attr_list EVextract_attr_list(CManager cm, EVstone number)
     return list;
 }
 
-void EVset_attr_list(CManager cm, EVstone number, attr_list list)
+void EVset_attr_list(CManager cm, EVstone stone_id, attr_list list)
 {
-    ev_stone *stone = ev_stone_need(cm, number);
+    ev_stone *stone = ev_stone_need(cm, stone_id);
 
     if (!stone)
         return;

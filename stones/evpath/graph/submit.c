@@ -66,6 +66,7 @@ static inline void submit(CManager cm, EVstone number, const cairn_type *type, e
 {
     offer->attributes = ev_translate(offer->list);
     ev_send_offer(cm, number, type, offer);
+    ev_catch_up(cm);
     if (atomic_load_explicit(&cm->close_pending, memory_order_relaxed))
         ev_close_if_idle(cm);
 }
@@ -196,9 +197,9 @@ int EVsubmit_encoded_or_wait(CManager cm, EVstone stone, void *encoded, int leng
     return admitted;
 }
 
-void EVstall_stone(CManager cm, EVstone number)
+void EVstall_stone(CManager cm, EVstone stone_id)
 {
-    ev_stone *stone = ev_stone_need(cm, number);
+    ev_stone *stone = ev_stone_need(cm, stone_id);
 
     if (stone)
         stone->stalled = true;
@@ -220,9 +221,9 @@ void ev_clear_retries(ev_stone *stone)
     }
 }
 
-void EVunstall_stone(CManager cm, EVstone number)
+void EVunstall_stone(CManager cm, EVstone stone_id)
 {
-    ev_stone *stone = ev_stone_need(cm, number);
+    ev_stone *stone = ev_stone_need(cm, stone_id);
 
     if (stone)
         ev_clear_retries(stone);
@@ -239,9 +240,9 @@ static void tick(CManager cm, void *arg)
     ev_stone_release(stone);
 }
 
-void EVenable_auto_stone(CManager cm, EVstone number, int seconds, int microseconds)
+void EVenable_auto_stone(CManager cm, EVstone stone_id, int seconds, int microseconds)
 {
-    ev_stone *stone = ev_stone_need(cm, number);
+    ev_stone *stone = ev_stone_need(cm, stone_id);
     double period = ev_seconds(seconds, microseconds);
 
     if (!stone)

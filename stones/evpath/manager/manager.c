@@ -71,6 +71,8 @@ static void flush(CManager cm)
     cm->deaf = true;
     if (cm->inbox)
         cairn_stone_set_manner(cm->inbox, 0);
+    if (cm->node)
+        ev_catch_up(cm);
     ev_flush_graph(cm);
     ev_flush_connections(cm);
     cairn_node_confirm(cm->node);

@@ -153,6 +153,7 @@ static inline cairn_status ev_try_to_give(cairn_stone *to, const ev_parcel *parc
 
 /* One that has found no room in this time serves the network, since the peer may be waiting too. */
 #define EV_FIRST_TRY 0.005
+/* With no parcel, it waits for the stones that are held to pass their events on. */
 cairn_status ev_insist(CManager cm, cairn_stone *to, const ev_parcel *parcel);
 
 static inline cairn_status ev_give(CManager cm, cairn_stone *to, const ev_parcel *parcel)
@@ -160,6 +161,13 @@ static inline cairn_status ev_give(CManager cm, cairn_stone *to, const ev_parcel
     cairn_status status = ev_try_to_give(to, parcel, EV_FIRST_TRY);
 
     return status == CAIRN_TIMED_OUT ? ev_insist(cm, to, parcel) : status;
+}
+
+/* What local handlers have submitted is on its way when this returns, as it is in EVPath. */
+static inline void ev_catch_up(CManager cm)
+{
+    if (cairn_node_catch_up(cm->node, EV_FIRST_TRY) == CAIRN_TIMED_OUT)
+        ev_insist(cm, NULL, NULL);
 }
 
 /* tasks.c. A task's `end`, if it has one, gets its data once it will not run again. */
@@ -170,7 +178,7 @@ void ev_post(CManager cm, CMPollFunc run, void *data, ev_end *end);
 /* Gives its number, or 0. A negative period is none. */
 uint64_t ev_schedule(CManager cm, double delay, double period, CMPollFunc run, void *data,
                      ev_end *end);
-void ev_cancel(CManager cm, uint64_t task);
+void ev_cancel(CManager cm, uint64_t number);
 /* With the lock held: when the next is due. */
 double ev_next_task(CManager cm);
 void ev_run_tasks(CManager cm);

@@ -137,7 +137,7 @@ cairn_status ev_insist(CManager cm, cairn_stone *to, const ev_parcel *parcel)
     double start = ev_now(), silence = EV_PATIENCE;
     cairn_status status = CAIRN_TIMED_OUT;
 
-    while (status == CAIRN_TIMED_OUT && !cm->closed) {
+    while (status == CAIRN_TIMED_OUT && !(parcel && cm->closed)) {
         const char *cause = strstr(cairn_last_error(), "waiting for ");
         double waited = ev_now() - start;
 
@@ -146,8 +146,12 @@ cairn_status ev_insist(CManager cm, cairn_stone *to, const ev_parcel *parcel)
                    cause ? cause + strlen("waiting for ") : "room");
             silence *= EV_RARER;
         }
-        lend_a_hand(cm);
-        status = ev_try_to_give(to, parcel, fmin(fmax(waited / 4, EV_FIRST_TRY), LONGEST_TRY));
+        if (!cm->closed)
+            lend_a_hand(cm);
+
+        double span = fmin(fmax(waited / 4, EV_FIRST_TRY), LONGEST_TRY);
+
+        status = parcel ? ev_try_to_give(to, parcel, span) : cairn_node_catch_up(cm->node, span);
     }
     return status;
 }

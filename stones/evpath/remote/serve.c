@@ -12,9 +12,9 @@ bool ev_allows_control(void)
     return false;
 }
 
-char *ev_attrs_text(CManager cm, EVstone number)
+char *ev_attrs_text(CManager cm, EVstone stone_id)
 {
-    ev_stone *stone = ev_stone_need(cm, number);
+    ev_stone *stone = ev_stone_need(cm, stone_id);
 
     ev_lock(cm);
 

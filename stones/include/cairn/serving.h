@@ -23,6 +23,11 @@ enum {
  * Closing the node takes every stone's manner away. */
 CAIRN_API cairn_status cairn_stone_set_manner(cairn_stone *stone, unsigned manner);
 
+/* A submit leaves events in a CAIRN_BY_CALLERS stone that is held, as it may be if an action has
+ * given it several. This waits until there is room for those, and runs them. It costs next to
+ * nothing if there are none, and does nothing in an action. */
+CAIRN_API cairn_status cairn_node_catch_up(cairn_node *node, double timeout);
+
 /* Does the node's work until a stone with a manner has events, a watched descriptor is readable or
  * cairn_node_wake is called; then runs what is ready, and returns. It waits in silence, and sets no
  * error when it gives CAIRN_TIMED_OUT. An action may call it, and other stones then act. */
