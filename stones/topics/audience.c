@@ -187,6 +187,15 @@ cairn_status audience_take(audience *self, cairn_event *event)
 
 /* Coming and going */
 
+bool audience_has_answered(audience *self)
+{
+    cm_list_each (at, &self->feeds) {
+        if (!feed_at(at)->ready && cm_now() < feed_at(at)->answer_due)
+            return false;
+    }
+    return true;
+}
+
 static void free_audience(audience *self)
 {
     if (cm_map_get_name(&self->member->audiences, self->key) == self)
@@ -307,7 +316,8 @@ static cairn_status connect_feed(feed *self, const char *contact)
     CM_TRY(note_bridge_create(member->feed_desk, contact, intake_name(self->id, target),
                               &self->bridge));
     self->bridge->context = self;
-    snprintf(self->mark->label, sizeof self->mark->label, "a subscriber that has not answered");
+    snprintf(self->mark->label, sizeof self->mark->label, "a new subscriber");
+    self->answer_due = cm_now() + ANSWER_TIME;
     note_send(member, self->bridge,
               (note){NOTE_HELLO, all->unfiltered, member->id, all->store->next,
                      .count = (uint64_t)cm_now()});
@@ -426,6 +436,13 @@ cairn_status audiences_open(cairn_topics *member)
 
 /* Closing */
 
+static bool owes_events(const feed *self)
+{
+    const audience *all = self->audience;
+
+    return self->mark->acked < all->store->next && cm_now() < all->last_expiry;
+}
+
 static feed *find_unfinished(const cairn_topics *member)
 {
     cm_time now = cm_now();
@@ -434,10 +451,7 @@ static feed *find_unfinished(const cairn_topics *member)
 
     /* Each is asked, so that they settle side by side. */
     for (feed *self; (self = cm_map_next(&member->feeds, &cursor));) {
-        const audience *all = self->audience;
-
-        if (now < all->last_expiry &&
-            (self->mark->acked < all->store->next || !stone_settle(self->bridge)))
+        if (owes_events(self) || (now < self->audience->last_expiry && !stone_settle(self->bridge)))
             found = self;
     }
     return found;
@@ -485,8 +499,13 @@ void audiences_free(cairn_topics *member)
         cm_list_remove(&self->in_audience);
         cm_list_append(&feeds, &self->in_audience);
     }
-    cm_list_each (at, &feeds)
-        drop_feed(feed_at(at));
+    cm_list_each (at, &feeds) {
+        feed *self = feed_at(at);
+
+        if (!owes_events(self))
+            note_send(member, self->bridge, (note){.kind = NOTE_GOODBYE});
+        drop_feed(self);
+    }
     cm_timer_stop(&member->recheck);
     cm_map_free(&member->feeds);
     cm_map_free(&member->audiences);

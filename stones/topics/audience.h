@@ -6,6 +6,10 @@
 #include "stones/store/store.h"
 #include "stones/topics/member.h"
 
+/* A subscription can report the loss only of a publisher that it has met, so a publisher waits for
+ * that; but no longer than this, since one that is stopped must not hold it up. */
+#define ANSWER_TIME CM_SECOND
+
 typedef struct feed feed;
 
 typedef struct audience {
@@ -35,6 +39,7 @@ struct feed {
     cairn_store_reader *mark;
     spool_cursor cursor;
     bool ready; /* its subscription has answered */
+    cm_time answer_due;
 
     bool pulls;
     uint64_t granted; /* the end of the batch that it has asked for, or 0 */
@@ -58,6 +63,7 @@ struct cairn_topic {
     cm_time ttl;
     uint64_t published;
     CM_ARRAY(audience *) audiences;
+    audience *sole;      /* their place while there is only one, which saves a cache miss */
     bool lacks_audience; /* for want of memory */
     char name[];
 };
@@ -66,6 +72,8 @@ struct cairn_topic {
 
 /* Gives it a borrowed event, if its filter lets that pass. There is room. */
 cairn_status audience_take(audience *self, cairn_event *event);
+/* Whether each subscription has answered, or is overdue. */
+bool audience_has_answered(audience *self);
 /* Looks after its expiry and its tree in a moment. */
 void audience_tend_soon(audience *self);
 

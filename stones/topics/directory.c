@@ -1,4 +1,5 @@
 /* The directory: what each member has registered, for as long as its bridge lasts. */
+#include "cm/base/log.h"
 #include "stones/topics/member.h"
 
 #include <string.h>
@@ -234,6 +235,10 @@ static cairn_status add_peer(directory *self, cairn_stone *bridge, const note *s
     if (!new)
         return cm_fail_memory();
     *new = (peer){.bridge = bridge, .contact = strdup(said->contact), .who = strdup(said->name)};
+    if (said->flag && !cm_listed(&self->grace.link))
+        cm_say("%s has been out of touch with the topics \"%s\"; topics and subscriptions that "
+               "were made meanwhile meet it only now",
+               said->name, self->holder->name);
     cm_list_init(&new->subscriptions);
     cm_list_append(&self->peers, &new->link);
     return new->contact &&new->who ? CAIRN_OK : cm_fail_memory();

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #define CHORE_PAUSE (5 * CM_MILLISECOND)
 #define LONGEST_HOLD (2 * CM_SECOND) /* by a child; its publisher will have taken over by then */
@@ -24,7 +25,7 @@ typedef struct source {
     cairn_stone *bridge;
     uint64_t next;
     cm_time lead; /* of our clock over its: the least that any of its stamps has shown */
-    bool unfiltered, asked;
+    bool unfiltered, asked, complete;
     uint64_t adoption; /* the latest whose relay leaves no gap */
     unsigned unreceipted;
     CM_ARRAY(child) children;
@@ -108,8 +109,8 @@ static void relay(cairn_subscription *self, const source *from, const cairn_even
 static void complain(cairn_subscription *self, const char *why)
 {
     if (!self->complained)
-        cm_say("the filter of a subscription to \"%s\" has failed, so such events pass: %s",
-               self->pattern, why);
+        cm_say("the filter of a subscription to \"%s\" has failed, so such events pass: %.*s",
+               self->pattern, (int)strcspn(why, "\n"), why);
     self->complained = true;
 }
 
@@ -242,6 +243,8 @@ static cairn_status hear(cairn_subscription *self, cairn_event *event)
         return cm_fail(CAIRN_WRONG_TYPE, "it is from another release, or kind of machine");
     if (said.kind == NOTE_COMPLAINT)
         complain(self, said.name);
+    if (said.kind == NOTE_GOODBYE && from)
+        from->complete = true;
     if (said.kind == NOTE_BATCH_END && from) {
         from->asked = false;
         ask_if_awaited(self, from);
@@ -265,11 +268,11 @@ static void on_hangup(cairn_stone *bridge, cairn_status status, const char *why,
     const source *from = in ? cm_map_get(&self->sources, in->publisher) : NULL;
 
     if (from && from->bridge == bridge) {
-        free_source(cm_map_remove(&self->sources, in->publisher));
-        self->member->counts.publishers_lost += status != CAIRN_END;
-        if (status != CAIRN_END)
+        self->member->counts.publishers_lost += !from->complete;
+        if (!from->complete)
             cm_say("a subscription to \"%s\" has lost a publisher, and what that had not sent: %s",
-                   self->pattern, why);
+                   self->pattern, status == CAIRN_END ? "it has closed without waiting" : why);
+        free_source(cm_map_remove(&self->sources, in->publisher));
     }
     bridge->context = NULL;
     free(in);

@@ -31,6 +31,8 @@ struct cairn_topics {
     int claim;
     cairn_stone *registry_desk, *registry; /* the bridge to it, or NULL */
     char dialled[64], failed[64];          /* holders' ids */
+    char holder[128];                      /* who was dialled */
+    bool has_joined;
     cm_fault why_no_directory;
     cm_task seek;
     cm_timer retry, vigil;

@@ -10,7 +10,7 @@
 typedef enum note_kind {
     NOTE_NONE,
     /* To the directory. A question has a `number`, which its answer repeats. */
-    NOTE_JOIN,        /* contact; name: who it is */
+    NOTE_JOIN,        /* contact; name: who it is; flag: it has joined before */
     NOTE_ADD,         /* name */
     NOTE_REMOVE,      /* name */
     NOTE_SUBSCRIBE,   /* id; name: the pattern; filter; flag: it pulls */
@@ -27,6 +27,7 @@ typedef enum note_kind {
     NOTE_RELAY_HELLO, /* id: the publisher; number: the first; count: the adoption */
     NOTE_BATCH_END,   /* it has had all that it asked for */
     NOTE_COMPLAINT,   /* name: why its filter failed */
+    NOTE_GOODBYE,     /* it has been sent all that has not expired */
     /* From a subscription to a publisher. */
     NOTE_READY,
     NOTE_ASK,

@@ -39,7 +39,8 @@ static cairn_status join(cairn_topics *member)
     CM_TRY(seat_find(member, contact));
     CM_TRY(note_bridge_create(member->registry_desk, contact, DIRECTORY_STONE, &member->registry));
     note_send(member, member->registry,
-              (note){NOTE_JOIN, .name = member_who(member, who), .contact = manager->contact});
+              (note){NOTE_JOIN, member->has_joined, .name = member_who(member, who),
+                     .contact = manager->contact});
     subscriptions_register(member);
     topics_register(member);
     cm_list_each (at, &member->questions) {
@@ -105,6 +106,7 @@ static void on_note(cairn_event *event, void *arg)
     if (event->origin != member->registry)
         return;
     member->pause = 0;
+    member->has_joined = true;
     if (said.kind == NOTE_INTRODUCE)
         audiences_introduce(member, &said);
     cm_list_each (at, &member->questions) {
@@ -153,11 +155,10 @@ static bool is_answered(void *asking)
 static void describe(void *arg, char *out, size_t size)
 {
     const cairn_topics *member = ((const question *)arg)->member;
-    const cm_stream *stream = bridge_stream(member->registry);
 
-    if (stream)
+    if (bridge_stream(member->registry))
         snprintf(out, size, "%s, which holds the directory of the topics \"%s\", to answer",
-                 cm_stream_peer(stream), member->name);
+                 member->holder, member->name);
     else
         snprintf(out, size, "a directory of the topics \"%s\": %s", member->name,
                  member->why_no_directory.text ? member->why_no_directory.text : "it has gone");

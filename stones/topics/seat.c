@@ -1,6 +1,7 @@
 /* The directory's seat is a claim on the file NAME.topics, which has one line:
  * "cairn-topics-1 CONTACT PID". A holder that leaves others behind leaves the file too, so that its
  * successor knows to wait for them. */
+#include "cm/base/log.h"
 #include "stones/overlay/claim.h"
 #include "stones/topics/member.h"
 
@@ -12,7 +13,7 @@
 #include <unistd.h>
 
 #define MAGIC "cairn-topics-1 "
-#define VIGIL (10 * CM_SECOND)
+#define VIGIL CM_SECOND
 
 typedef struct seat_judge {
     claim_judge judge;
@@ -76,10 +77,13 @@ static void keep_vigil(cm_timer *timer)
 {
     cairn_topics *member = CM_OWNER(timer, cairn_topics, vigil);
 
-    if (claim_is_at(member->path, member->claim))
+    if (claim_is_at(member->path, member->claim)) {
         cm_timer_start(member_loop(member), timer, cm_now() + VIGIL);
-    else
-        seat_give_up(member);
+        return;
+    }
+    cm_say("%s has been removed or replaced, so its members look for the directory anew",
+           member->path);
+    seat_give_up(member);
 }
 
 static cairn_status take_seat(cairn_topics *member, seat_judge *judge, bool has_predecessor)
@@ -114,6 +118,11 @@ cairn_status seat_find(cairn_topics *member, char contact[CM_CONTACT_MAX])
         CM_TRY(take_seat(member, &judge, status == CAIRN_OK || member->dialled[0]));
     }
     snprintf(member->dialled, sizeof member->dialled, "%s", member->directory ? "-" : holder->id);
+    if (member->directory)
+        member_who(member, member->holder);
+    else
+        snprintf(member->holder, sizeof member->holder, "process %d on %.100s", (int)holder->pid,
+                 holder->host);
     snprintf(contact, CM_CONTACT_MAX, "%s",
              member->directory ? member->node->manager.contact : judge.contact);
     return CAIRN_OK;

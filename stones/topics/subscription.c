@@ -18,10 +18,11 @@ typedef struct shown {
 /* A listener that this thread is in. */
 typedef struct listening {
     const cairn_topics *member;
-    const struct listening *outer;
+    struct listening *outer;
+    bool ends_turn;
 } listening;
 
-static _Thread_local const listening *innermost;
+static _Thread_local listening *innermost;
 
 bool subscription_is_listening(const cairn_topics *member)
 {
@@ -34,23 +35,30 @@ bool subscription_is_listening(const cairn_topics *member)
 
 /* Listening */
 
+void cairn_topics_break(void)
+{
+    if (innermost)
+        innermost->ends_turn = true;
+}
+
 static bool has_expired(const cairn_event *event)
 {
     return (cm_time)event->number != CM_FOREVER && cm_now() >= (cm_time)event->number;
 }
 
-/* One that runs in cairn_topics_process is no action, so it may wait. */
-static cairn_status take(cairn_stone *stone, cairn_event *event)
+/* One that runs in cairn_topics_process is no action, so it may wait. Returns whether that
+ * call may go on. */
+static bool run_listener(cairn_subscription *self, cairn_event *event)
 {
-    cairn_subscription *self = (cairn_subscription *)stone;
+    cairn_stone *stone = &self->stone;
     cairn_topics *member = self->member;
     shown given = {((const posting *)event->record)->message, event};
-    listening now = {member, innermost};
+    listening now = {member, .outer = innermost};
     cairn_stone *outer = NULL;
 
     if (has_expired(event)) {
         member->counts.expired++;
-        return CAIRN_OK;
+        return true;
     }
     innermost = &now;
     if (self->delivery == CAIRN_ON_ARRIVAL)
@@ -64,6 +72,12 @@ static cairn_status take(cairn_stone *stone, cairn_event *event)
         cm_loop_lock(member_loop(member));
     innermost = now.outer;
     member->counts.processed++;
+    return !now.ends_turn;
+}
+
+static cairn_status take(cairn_stone *stone, cairn_event *event)
+{
+    run_listener((cairn_subscription *)stone, event);
     return CAIRN_OK;
 }
 
@@ -105,16 +119,18 @@ void subscription_enqueue(cairn_subscription *self, cairn_event *event, cm_time 
 }
 
 /* It leaves the events that come meanwhile, so that a busy stream lets the call return. */
-static void run_queued(cairn_subscription *self)
+static bool run_queued(cairn_subscription *self)
 {
     cairn_stone *stone = stone_hold(&self->stone);
+    bool goes_on = true;
 
     stone_begin_giving(stone);
-    for (size_t left = stone->queued_bytes; left > 0 && stone->first && !stone->fault.status;) {
+    for (size_t left = stone->queued_bytes;
+         goes_on && left > 0 && stone->first && !stone->fault.status;) {
         cairn_event *event = stone_dequeue(stone);
 
         left -= CM_MIN(left, event->size);
-        take(stone, event);
+        goes_on = run_listener(self, event);
         event_release(event);
     }
     stone_end_giving(stone);
@@ -123,6 +139,7 @@ static void run_queued(cairn_subscription *self)
         watch_expiry(self);
     }
     stone_release(stone);
+    return goes_on;
 }
 
 typedef struct turn {
@@ -171,8 +188,10 @@ static cairn_status process(cairn_topics *member, double timeout)
 
         member->waiters--;
         CM_TRY(status);
-        for (size_t i = member->subscriptions.count; i > 0 && !cm_list_empty(&member->ready); i--)
-            run_queued(CM_OWNER(cm_list_pop(&member->ready), cairn_subscription, in_ready));
+        for (size_t i = member->subscriptions.count; i > 0 && !cm_list_empty(&member->ready); i--) {
+            if (!run_queued(CM_OWNER(cm_list_pop(&member->ready), cairn_subscription, in_ready)))
+                break;
+        }
     }
     return CAIRN_OK;
 }

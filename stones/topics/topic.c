@@ -13,6 +13,17 @@ enum {
 
 static void add_audience(cairn_topic *topic, audience *listeners)
 {
+    if (!topic->audiences.capacity && topic->audiences.count == 0) {
+        topic->sole = listeners;
+        topic->audiences.at = &topic->sole;
+        topic->audiences.count = 1;
+        return;
+    }
+    if (!topic->audiences.capacity) {
+        topic->audiences.at = NULL;
+        topic->audiences.count = 0;
+        topic->lacks_audience |= CM_PUSH(&topic->audiences, topic->sole) != CAIRN_OK;
+    }
     topic->lacks_audience |= CM_PUSH(&topic->audiences, listeners) != CAIRN_OK;
 }
 
@@ -59,7 +70,8 @@ void topics_register(cairn_topics *member)
 static void free_topic(cairn_topic *topic)
 {
     names_remove(&topic->item);
-    free(topic->audiences.at);
+    if (topic->audiences.capacity)
+        free(topic->audiences.at);
     free(topic);
 }
 
@@ -81,6 +93,23 @@ static void remove_topic(cairn_topic *topic)
     free_topic(topic);
 }
 
+static bool all_have_answered(void *arg)
+{
+    const cairn_topic *topic = arg;
+
+    for (size_t i = 0; i < topic->audiences.count; i++) {
+        if (!audience_has_answered(topic->audiences.at[i]))
+            return false;
+    }
+    return true;
+}
+
+static void await_answers(cairn_topic *topic, double timeout)
+{
+    cm_loop_pause(member_loop(topic->member), all_have_answered, topic,
+                  CM_MIN(cm_timeout(timeout, ANSWER_TIME), ANSWER_TIME));
+}
+
 static cairn_status enlist(cairn_topic *topic, double timeout)
 {
     cairn_topics *member = topic->member;
@@ -90,7 +119,9 @@ static cairn_status enlist(cairn_topic *topic, double timeout)
     CM_TRY(names_add(&member->topic_tree, topic->name, &topic->item));
     patterns_matching_name(&member->audience_tree, topic->name, attach_audience, topic);
     note_send(member, member->registry, (note){NOTE_ADD, .name = topic->name});
-    return registry_count(member, topic->name, timeout, &publishers);
+    CM_TRY(registry_count(member, topic->name, timeout, &publishers));
+    await_answers(topic, timeout);
+    return CAIRN_OK;
 }
 
 static cairn_status add_topic(cairn_topics *member, const char *name, double ttl, double timeout,
@@ -169,8 +200,12 @@ cairn_status cairn_topic_await(cairn_topic *topic, size_t count, double timeout)
 
     CM_NEED(topic);
     CM_TRY(member_enter_to_wait(topic->member, __func__));
-    return cm_loop_return(member_loop(topic->member), node_wait(topic->member->node, has_enough,
-                                                                describe_lack, &wait, timeout));
+
+    cairn_status status = node_wait(topic->member->node, has_enough, describe_lack, &wait, timeout);
+
+    if (status == CAIRN_OK)
+        await_answers(topic, timeout);
+    return cm_loop_return(member_loop(topic->member), status);
 }
 
 static bool room_is_decided(void *arg)

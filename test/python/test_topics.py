@@ -83,6 +83,7 @@ def test_an_exception_comes_out_of_process_and_loses_no_other_event(service: cai
         topic.publish()
     with pytest.raises(KeyError, match="mine"):
         service.process()
+    assert not got
     process_until(service, got, 2)
 
 

@@ -199,6 +199,43 @@ static void a_dead_publisher_is_named_and_unlisted_and_others_go_on(SCENE_STATE)
     assert_said("has lost a publisher", 1);
 }
 
+RANK(publish_and_vanish)
+{
+    publish(add(join(GUEST), "t", 0), 0, 10, 1);
+    _exit(0);
+}
+
+RANK(publish_and_give_up)
+{
+    cairn_topics *out = join(GUEST "timeout=300ms");
+
+    publish(add(out, "t", 0), 0, 10, 1);
+    assert_status(cairn_topics_close(out), CAIRN_TIMED_OUT);
+}
+
+RANK(miss_six_publishers)
+{
+    cairn_topics *in = join(NULL);
+    ear listener = {0};
+
+    listen_to(in, "t", CAIRN_PULL, NULL, &listener);
+    cue("listening");
+    AWAIT(counts_of(in).publishers_lost == 6);
+    assert_ok(cairn_topics_close(in));
+}
+
+static void a_publisher_that_leaves_at_once_with_its_events_is_missed(SCENE_STATE)
+{
+    job *subscriber = job_start(1, miss_six_publishers, NULL);
+
+    await_cue("listening");
+    job_run(1, publish_and_give_up, NULL);
+    job_run(5, publish_and_vanish, NULL);
+    job_finish(subscriber);
+    assert_said("has lost a publisher", 6);
+    assert_said("it has closed without waiting", 1);
+}
+
 RANK(stream_through_two_directories)
 {
     cairn_topics *out = join(GUEST), *in = join(GUEST), *late = join(GUEST);
@@ -267,6 +304,49 @@ static void one_member_takes_the_place_of_a_dead_directory(SCENE_STATE)
     assert_int_equal(cue_count("elected"), 1);
 }
 
+RANK(take_over_and_add)
+{
+    cairn_topics *member = join(NULL);
+    cairn_topic *topic = add(member, "t", 0);
+
+    cue("added");
+    assert_ok(cairn_topic_await(topic, 1, CAIRN_WAIT));
+    publish(topic, 0, 1000, 1);
+    assert_ok(cairn_topics_close(member));
+}
+
+static void a_member_that_sleeps_through_a_move_of_the_directory_is_named(SCENE_STATE)
+{
+    job *holder = start_directory(), *sleeper = job_start(1, hear_a_thousand, NULL);
+
+    await_cue("listening");
+    job_stop(sleeper, EVERY_RANK);
+    end_job(holder);
+    holder = job_start(1, take_over_and_add, NULL);
+    await_cue("added");
+    job_continue(sleeper, EVERY_RANK);
+    job_finish(sleeper);
+    job_finish(holder);
+    assert_said("has been out of touch", 1);
+}
+
+ALONE(members_meet_again_when_their_file_is_removed)
+{
+    cairn_topics *early = join(NULL), *late;
+    ear listener = {0};
+
+    listen_to(early, "t", CAIRN_PUSH, NULL, &listener);
+    assert_int_equal(unlink("service.topics"), 0);
+
+    cairn_topic *topic = add(late = join(NULL), "t", 0);
+
+    assert_ok(cairn_topic_await(topic, 1, CAIRN_WAIT));
+    publish(topic, 0, 1, 1);
+    hear(early, &listener, 1);
+    assert_ok(cairn_topics_close(late));
+    assert_ok(cairn_topics_close(early));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -275,6 +355,9 @@ int main(int argc, char **argv)
         SCENE(what_a_killed_publisher_spilled_is_cleared),
         SCENE(closing_waits_no_longer_than_events_live_or_its_timeout),
         SCENES_OVER_BOTH(a_dead_publisher_is_named_and_unlisted_and_others_go_on),
+        SCENES_OVER_BOTH(a_publisher_that_leaves_at_once_with_its_events_is_missed),
+        SCENE(a_member_that_sleeps_through_a_move_of_the_directory_is_named),
+        SCENE(members_meet_again_when_their_file_is_removed),
         SCENE(streams_outlive_the_directory_which_is_then_rebuilt),
         SCENE(one_member_takes_the_place_of_a_dead_directory),
     };

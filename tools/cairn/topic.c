@@ -221,7 +221,12 @@ static int listen_and_print(request *asked)
         if (cairn_topics_process(asked->member, CAIRN_WAIT) != CAIRN_OK && !interrupted)
             return fail();
     }
-    return EXIT_SUCCESS;
+
+    /* Whoever read the output has had enough. */
+    int status = ferror(stdout) && errno != EPIPE ? finish_output(EXIT_SUCCESS) : EXIT_SUCCESS;
+
+    clearerr(stdout);
+    return status;
 }
 
 static int serve(request *asked)

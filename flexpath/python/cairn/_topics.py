@@ -143,7 +143,7 @@ class Topics(Serving[_core.Topics]):
     def process(self, timeout: float | None = None) -> None:
         """Runs listeners for the events that are here, after waiting for one if there is none.
 
-        If any raises, the first such exception is raised when all have run.
+        A listener's exception comes out at once, and the later events stay for the next call.
         """
         self._handle.process(timeout)
 

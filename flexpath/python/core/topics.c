@@ -145,6 +145,8 @@ static void run_listener(const cairn_message *message, void *arg)
         (unsigned long long)message->publisher, (unsigned long long)message->number,
         list_of(message->header.entries, message->header.count, describe_entry),
         list_of(message->body.entries, message->body.count, describe_entry)));
+    if (PyErr_Occurred())
+        cairn_topics_break();
     callback_end(&frame);
 }
 

@@ -49,7 +49,7 @@ typedef struct cairn_map {
 typedef struct cairn_message {
     const char *topic;
     uint64_t publisher; /* tells members apart */
-    uint64_t number;    /* counts what that member has published on the topic, from 0 */
+    uint64_t number;    /* counts that member's events since it added the topic, from 0 */
     cairn_map header, body;
 } cairn_message;
 
@@ -105,6 +105,8 @@ CAIRN_API cairn_status cairn_topics_subscribe(cairn_topics *topics,
 CAIRN_API void cairn_subscription_close(cairn_subscription *subscription);
 /* Runs listeners for the events that are here, after waiting for one if there is none. */
 CAIRN_API cairn_status cairn_topics_process(cairn_topics *topics, double timeout);
+/* For a listener: the cairn_topics_process that runs it returns when it does. Other events stay. */
+CAIRN_API void cairn_topics_break(void);
 
 /* Gives a listener's message again, valid until it is released, even after the member has closed.
  */
