@@ -101,6 +101,8 @@ void stone_enqueue(cairn_stone *stone, cairn_event *event)
     *(stone->first ? &stone->last->next : &stone->first) = event;
     stone->last = event;
     stone->queued_bytes += event->size;
+    if (stone->manner & CAIRN_BY_SERVER)
+        stone_take_ticket(stone);
     stone_schedule(stone);
 }
 
@@ -240,11 +242,9 @@ static void act_on_next(cairn_stone *stone)
     event_release(event);
 }
 
-void stone_run(cm_task *task)
+inline void stone_run_for(cairn_stone *stone, int turns)
 {
-    cairn_stone *stone = stone_hold(CM_OWNER(task, cairn_stone, task));
-    int turns = EVENTS_PER_RUN;
-
+    stone_hold(stone);
     for (; turns > 0 && stone->first && (stone->fault.status || can_act(stone)); turns--)
         act_on_next(stone);
     if (turns == 0)
@@ -253,6 +253,11 @@ void stone_run(cm_task *task)
         stone->kind->produce(stone);
     stone_ease(stone);
     stone_release(stone);
+}
+
+void stone_run(cm_task *task)
+{
+    stone_run_for(CM_OWNER(task, cairn_stone, task), EVENTS_PER_RUN);
 }
 
 /* Copying the event may let go of the lock, and meanwhile a lane may have been taken down. */

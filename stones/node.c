@@ -155,6 +155,7 @@ cairn_status node_close(cairn_node *node)
     cm_fault_keep(&outcome, node_wait(node, has_no_threads, describe_threads, node, CAIRN_WAIT));
     cm_fault_keep(&outcome, node->broken ? cm_fault_raise(&node->trouble) : CAIRN_OK);
     node_clear_notices(node);
+    node_clear_tickets(node);
     for (cm_buffer *buffer; (buffer = cm_map_next(&node->user_buffers, &cursor));)
         cm_buffer_release(buffer);
     cm_loop_unlock(loop);

@@ -15,6 +15,7 @@ typedef struct node_serving {
     cm_list callers, servers; /* of stones */
     cm_list held;             /* those that are left to callers, and wait for room with a queue */
     atomic_bool behind;       /* there may be some of those */
+    cm_queue tickets;         /* a stone, which it holds, for each event that awaits the server */
     cm_condition standing_by;
     cm_watch watch;
     cairn_watch_action *action;
@@ -104,6 +105,7 @@ void node_describe_drain(void *node, char *out, size_t size);
 
 /* Runs tasks, and the stones that are left to callers, until there are none. */
 void node_catch_up(cairn_node *node);
+void node_clear_tickets(cairn_node *node);
 
 /* notices.c */
 

@@ -1,5 +1,6 @@
 /* Stones that act only on the program's threads. Such a stone is scheduled like any other, but
- * whoever runs its task only puts it on one of the node's two agendas. */
+ * whoever runs its task only puts it on one of the node's two agendas. The server goes by tickets
+ * first, and by its agenda for stones that could not act when their tickets came up. */
 #include "cm/turn.h"
 #include "stones/bridge.h"
 #include "stones/control.h"
@@ -7,7 +8,8 @@
 #include <sys/epoll.h>
 
 enum {
-    RESERVED = CAIRN_BY_CALLERS | CAIRN_BY_SERVER
+    RESERVED = CAIRN_BY_CALLERS | CAIRN_BY_SERVER,
+    BACKLOG_PER_TURN = 1024, /* events */
 };
 
 static void call_server(cairn_node *node)
@@ -115,12 +117,25 @@ cairn_status cairn_stone_set_manner(cairn_stone *stone, unsigned manner)
     return cm_loop_return(node_loop(stone->node), status);
 }
 
+void stone_take_ticket(cairn_stone *stone)
+{
+    if (cm_queue_push(&stone->node->serving.tickets, stone) == CAIRN_OK)
+        stone_hold(stone)->tickets++;
+}
+
+void node_clear_tickets(cairn_node *node)
+{
+    while (node->serving.tickets.count)
+        stone_release(cm_queue_pop(&node->serving.tickets));
+    cm_queue_free(&node->serving.tickets);
+}
+
 static bool has_work(void *arg)
 {
     const node_serving *serving = arg;
 
-    return serving->woken || serving->readable || !cm_list_empty(&serving->servers) ||
-           !cm_list_empty(&serving->callers);
+    return serving->woken || serving->readable || serving->tickets.count ||
+           !cm_list_empty(&serving->servers) || !cm_list_empty(&serving->callers);
 }
 
 /* The descriptor is not watched again until its action has had the chance to read it. */
@@ -145,17 +160,41 @@ static cairn_status run_watch_action(cairn_node *node)
     return cm_loop_watch(node_loop(node), &serving->watch, EPOLLIN);
 }
 
-/* A stone that comes back onto the agenda waits for the next call, so that a stream ends none. */
+static void call_tickets(node_serving *serving)
+{
+    cairn_stone *stone;
+
+    for (size_t count = serving->tickets.count;
+         count > 0 && !serving->woken && (stone = cm_queue_pop(&serving->tickets)); count--) {
+        stone->tickets--;
+        stone_run_for(stone, 1);
+        stone_release(stone);
+    }
+}
+
+/* It stops at an event that has a ticket. */
+static void run_backlog(cairn_stone *stone)
+{
+    uint64_t done = stone_hold(stone)->events_done;
+
+    for (int i = 0; i < BACKLOG_PER_TURN && !stone->tickets && stone->events_done == done++; i++)
+        stone_run_for(stone, 1);
+    stone_release(stone);
+}
+
+/* What comes meanwhile waits for the next call, so that a call ends even if a stream does not. */
 static cairn_status run_ready(cairn_node *node)
 {
     node_serving *serving = &node->serving;
     size_t count = 0;
 
     serving->woken = false;
+    call_tickets(serving);
+    cm_loop_run_tasks(node_loop(node));
     for (const cm_list *at = serving->servers.next; at != &serving->servers; at = at->next)
         count++;
-    while (count-- && run_next(&serving->servers))
-        continue;
+    for (cm_list *link; count > 0 && (link = cm_list_pop(&serving->servers)); count--)
+        run_backlog(CM_OWNER(link, cairn_stone, in_agenda));
     node_catch_up(node);
     return serving->readable ? run_watch_action(node) : CAIRN_OK;
 }

@@ -152,7 +152,9 @@ struct cairn_stone {
     uint64_t moves;     /* how many times it has moved */
     cairn_stone *owner; /* of a lane */
 
+    /* Waiting for the program: serving.c. */
     cm_list in_agenda;
+    size_t tickets;
 
     /* For its overlay. */
     bool gated;      /* submits wait, while the overlay drains */
@@ -248,6 +250,8 @@ cairn_event *stone_dequeue(cairn_stone *stone);
 /* The stone may have become ready, or have room. */
 void stone_schedule(cairn_stone *stone);
 void stone_run(cm_task *task);
+/* The same for at most so many events. */
+void stone_run_for(cairn_stone *stone, int turns);
 bool stone_settle(cairn_stone *stone);
 
 /* For a stone's `take`, with an event whose type is not `type`: gives a borrowed event that has
@@ -328,6 +332,8 @@ void stone_mark_outputs(const cairn_stone *stone, cairn_stone **pending);
 /* serving.c */
 
 void stone_set_manner(cairn_stone *stone, unsigned manner);
+/* Notes that an event has come, so that the server takes all stones' events in that order. */
+void stone_take_ticket(cairn_stone *stone);
 
 /* jam.c */
 

@@ -114,6 +114,44 @@ static void a_handlers_burst_leaves_before_closing(SCENE_STATE)
     run_both(receive_on_thread, burst_on_the_network_and_close);
 }
 
+static void on_brief(CManager cm, CMConnection conn, void *message, void *data, attr_list attrs)
+{
+    (void)conn;
+    count_brief(cm, message, data, attrs);
+}
+
+static void receive_by_three_ways(CManager cm)
+{
+    new_sink(cm, &seen);
+    new_sink(cm, &seen);
+    CMregister_handler(CMregister_format(cm, total_format), on_brief, &seen);
+    publish_contact(cm, "receiver");
+    await_cue("sent");
+    SERVE_UNTIL(cm, seen.count == 3000);
+    assert_false(seen.unordered);
+}
+
+static void send_by_three_ways(CManager cm)
+{
+    CMConnection conn = connect_to(cm, "receiver");
+    CMFormat format = CMregister_format(cm, total_format);
+    EVstone ways[] = {bridge_to(cm, "receiver", 0),
+                      EVcreate_split_action(cm, (EVstone[]){bridge_to(cm, "receiver", 1), -1})};
+
+    for (int i = 0; i < 3000; i++) {
+        if (i % 7 == 6)
+            assert_true(CMwrite(conn, format, &(brief){i}));
+        else
+            submit_samples(cm, ways[i % 3 == 0], i, i + 1, 1);
+    }
+    cue("sent");
+}
+
+static void order_is_kept_across_stones_and_messages(SCENE_STATE)
+{
+    run_both(receive_by_three_ways, send_by_three_ways);
+}
+
 static void flood(CManager cm, const char *own, const char *other)
 {
     new_sink(cm, &seen);
@@ -240,6 +278,7 @@ static void ask(CManager cm)
         CMwrite_attr(conn, CMregister_format(cm, sample_format), &(sample){.number = 5}, attrs));
     assert_int_equal(CMCondition_wait(cm, condition), 1);
     assert_true(seen.last == 5 && seen.hops == 2);
+    assert_false(CMConnection_write_would_block(conn));
     assert_true(CMwrite(conn, totals, &(brief){6}));
     await_cue("answered");
     CMConnection_close(conn);
@@ -345,6 +384,7 @@ int main(int argc, char **argv)
         SCENES_OVER_BOTH(the_network_thread_gets_all_from_a_sender_that_exits),
         SCENES_OVER_BOTH(a_handlers_burst_leaves_within_the_submit),
         SCENE(a_handlers_burst_leaves_before_closing),
+        SCENES_OVER_BOTH(order_is_kept_across_stones_and_messages),
         SCENES_OVER_BOTH(two_without_threads_flood_each_other),
         SCENES_OVER_BOTH(a_sender_outlives_a_receiver_that_is_killed),
         SCENES_OVER_BOTH(a_message_handler_converses_until_its_connection_closes),

@@ -421,8 +421,8 @@ STONES_SETTINGS = [
 
 RELINKED_SETTINGS = [
     *(setting for setting in STONES_SETTINGS if setting.cases == FLOWS),
-    Setting("EVPath", "TCP", "*B round-trip"),
-    Setting("EVPath", "TCP, no blocking reads", "*B round-trip", [], {"CMBlockingReads": "0"}),
+    Setting("EVPath", "TCP", "*B *round-trip"),
+    Setting("EVPath", "TCP, no blocking reads", "*B *round-trip", [], {"CMBlockingReads": "0"}),
 ]
 
 # Of a wider search, these are the settings that were fastest, or nearly, in some case.

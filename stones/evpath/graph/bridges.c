@@ -1,9 +1,30 @@
 /* Bridge stones, to other processes and to other managers of this one. */
 #include "stones/evpath/graph/graph.h"
 
+/* Seconds between looks at a bridge that is connecting. */
+#define FIRST_LOOK 50e-6
+#define LAST_LOOK 0.02
+
 void ev_door_name(EVstone number, char out[16])
 {
     snprintf(out, 16, "%d", number);
+}
+
+/* Otherwise its first event would wait in it, and a later one might overtake that on another. */
+static void await_answer(const ev_stone *stone, cairn_stone *bridge)
+{
+    double start = ev_now(), silence = EV_PATIENCE;
+
+    while (!cairn_stone_has_room(bridge)) {
+        double waited = ev_now() - start;
+
+        if (waited >= silence) {
+            ev_say("waiting %.3g s so far for the peer of the bridge stone %d to answer", silence,
+                   stone->number);
+            silence *= EV_RARER;
+        }
+        ev_pause(stone->cm, fmin(FIRST_LOOK + waited / 8, LAST_LOOK));
+    }
 }
 
 cairn_stone *ev_dial(ev_stone *stone)
@@ -22,9 +43,13 @@ cairn_stone *ev_dial(ev_stone *stone)
     }
     if (!stone->entry)
         stone->entry = stone->bridge;
-    bridge = stone->contact ? stone->bridge : stone->front;
+
+    cairn_stone *entry = stone->contact ? stone->bridge : stone->front;
+
     ev_unlock(cm);
-    return bridge;
+    if (bridge)
+        await_answer(stone, bridge);
+    return entry;
 }
 
 bool ev_await_repair(ev_stone *stone)

@@ -98,7 +98,7 @@ typedef void (*CMHandlerFunc)(CManager cm, CMConnection conn, void *message, voi
 typedef void (*CMCloseHandlerFunc)(CManager cm, CMConnection conn, void *data);
 typedef void (*CMUnregCMHandler)(CMConnection conn, char *format_name);
 
-/* Each gives a reference, or NULL. The second shares a connection that it has made before. */
+/* Each gives a reference, or NULL. The second shares a connection that either has made. */
 CMConnection CMinitiate_conn(CManager cm, attr_list contact);
 CMConnection CMget_conn(CManager cm, attr_list contact);
 CMConnection CMget_indexed_conn(CManager cm, int index);
@@ -120,6 +120,7 @@ void CMregister_invalid_message_handler(CManager cm, CMUnregCMHandler handler);
 /* These wait for room, and return 1, or 0 if the connection has closed. */
 int CMwrite(CMConnection conn, CMFormat format, void *message);
 int CMwrite_attr(CMConnection conn, CMFormat format, void *message, attr_list attrs);
+int CMConnection_write_would_block(CMConnection conn);
 
 /* From a handler: its message stays valid until it is returned. */
 void *CMtake_buffer(CManager cm, void *message);

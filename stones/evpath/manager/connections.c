@@ -83,8 +83,11 @@ static void on_message(cairn_event *event, void *arg)
         conn->bridge = conn->closed ? NULL : origin;
     }
     ev_unlock(cm);
-    if (conn && !greets)
-        ev_post_message(conn, event);
+    if (!conn || greets)
+        return;
+    ev_post_message(conn, event);
+    /* So that its handler runs before those of events that came after it. */
+    cairn_node_wake(cm->node);
 }
 
 static void on_hangup(cairn_stone *bridge, cairn_status status, const char *why, void *arg)
@@ -144,6 +147,15 @@ cairn_status ev_write(CMConnection conn, const ev_parcel *parcel)
     return status;
 }
 
+int CMConnection_write_would_block(CMConnection conn)
+{
+    cairn_stone *bridge = begin_writing(conn);
+    bool blocks = bridge && !cairn_stone_has_room(bridge);
+
+    end_writing(conn);
+    return blocks;
+}
+
 CMConnection CMinitiate_conn(CManager cm, attr_list contact)
 {
     const char *text = ev_contact_of(contact);
@@ -155,6 +167,8 @@ CMConnection CMinitiate_conn(CManager cm, attr_list contact)
                 ev_check(cairn_bridge_create(cm->node, text, INBOX, &conn->bridge), "connect") &&
                 ev_check(cairn_link(conn->bridge, cm->inbox), "connect");
 
+    if (made)
+        conn->dialled = true;
     ev_unlock(cm);
     if (made && CMwrite(conn, cm->hello, &(int){1}))
         return conn;
@@ -172,16 +186,11 @@ CMConnection CMget_conn(CManager cm, attr_list contact)
     for (size_t i = 0; text && !conn && i < cm->connections.count; i++) {
         CMConnection next = cm->connections.at[i];
 
-        if (next->shared && !next->closed && strcmp(ev_contact_of(next->contact), text) == 0)
+        if (next->dialled && !next->closed && strcmp(ev_contact_of(next->contact), text) == 0)
             (conn = next)->references++;
     }
     ev_unlock(cm);
-    if (conn || !text || !(conn = CMinitiate_conn(cm, contact)))
-        return conn;
-    ev_lock(cm);
-    conn->shared = true;
-    ev_unlock(cm);
-    return conn;
+    return conn || !text ? conn : CMinitiate_conn(cm, contact);
 }
 
 CMConnection CMget_indexed_conn(CManager cm, int index)

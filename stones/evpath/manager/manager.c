@@ -33,12 +33,6 @@ static uint64_t traffic(cairn_node *node)
     return total;
 }
 
-static bool never(void *arg)
-{
-    (void)arg;
-    return false;
-}
-
 /* EVPath's senders do not wait for handlers, and a receiver may not poll until they have exited. */
 void ev_flush_bridge(CManager cm, cairn_stone *bridge)
 {
@@ -53,7 +47,7 @@ void ev_flush_bridge(CManager cm, cairn_stone *bridge)
         bool acting = status == CAIRN_INVALID && ev_is_within(cm);
 
         if (acting)
-            cairn_node_wait(cm->node, never, NULL, LAST_WAIT / 20);
+            ev_pause(cm, LAST_WAIT / 20);
         else if (status != CAIRN_TIMED_OUT)
             return;
         cairn_stone_inspect(bridge, &info);

@@ -131,6 +131,8 @@ void ev_flush_bridge(CManager cm, cairn_stone *bridge);
  * a long wait says that. The manager may be gone afterwards, unless the caller is a visitor. */
 typedef bool ev_test(void *arg);
 bool ev_wait(CManager cm, ev_test *done, void *arg, double until, const char *what);
+/* Moves bytes for a while, and runs no handler. */
+void ev_pause(CManager cm, double seconds);
 void ev_visit(CManager cm);
 void ev_depart(CManager cm);
 /* With the lock held: waits look again at what they wait for. */
@@ -270,7 +272,7 @@ struct _CMConnection {
     cairn_event *anchor; /* keeps alive a bridge that the peer made */
     attr_list contact;
     int references, writers;
-    bool closed, shared;
+    bool closed, dialled;
     struct ev_closer *closers;
 };
 

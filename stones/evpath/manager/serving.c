@@ -68,6 +68,17 @@ static void sleep_until(CManager cm, double until)
                                &(struct timespec){(time_t)whole, (long)((until - whole) * 1e9)});
 }
 
+static bool never(void *arg)
+{
+    (void)arg;
+    return false;
+}
+
+void ev_pause(CManager cm, double seconds)
+{
+    cairn_node_wait(cm->node, never, NULL, seconds);
+}
+
 void ev_visit(CManager cm)
 {
     ev_lock(cm);

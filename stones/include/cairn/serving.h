@@ -13,7 +13,8 @@ enum {
     /* The stone acts only within a submit or cairn_node_serve. A submit to it waits while it is
      * held, and no submit returns while such a stone could act on an event in its queue. */
     CAIRN_BY_CALLERS = 1,
-    /* The stone acts only within cairn_node_serve. */
+    /* The stone acts only within cairn_node_serve. All such stones get their events in the order
+     * that those came, except that one which cannot act holds up no other. */
     CAIRN_BY_SERVER = 2,
     /* While the stone is frozen, it queues up to `budget` bytes and not only a window. */
     CAIRN_HOARDS = 4,
@@ -35,7 +36,7 @@ CAIRN_API cairn_status cairn_node_serve(cairn_node *node, double timeout);
 /* Sleeps until cairn_node_serve would not have to wait, and leaves all work to other threads. So it
  * costs those that submit nothing, and wakes some microseconds later. */
 CAIRN_API cairn_status cairn_node_stand_by(cairn_node *node, double timeout);
-/* Ends the wait of a cairn_node_serve, or else keeps the next from waiting. */
+/* Has a cairn_node_serve return after the event in hand, and keeps the next from waiting. */
 CAIRN_API void cairn_node_wake(cairn_node *node);
 
 /* Has cairn_node_serve call `action` whenever `fd` is readable. A node watches one descriptor,

@@ -181,6 +181,9 @@ const bench_case bench_cases[] = {
 
     EVENTS("", EVPATH),
     {"round-trip", BYTES(8), BENCH_HALF_ROUND_TRIP, .ratio = 0.5, .events = true, EVPATH},
+    {"thread-64B", BYTES(64), BENCH_EVENT_RATE, .ratio = 2, .events = true, EVPATH},
+    {"thread-1MB", BYTES(MB), BENCH_BYTE_RATE,  .ratio = 2, .events = true, EVPATH},
+    {"thread-round-trip", BYTES(8), BENCH_HALF_ROUND_TRIP, .ratio = 0.5, .events = true, EVPATH},
     {"terminal",   TASK(TERMINAL, EVENT_RATE),  .ratio = 2, EVPATH},
     {"filter",     TASK(FILTER, EVENT_RATE),    .ratio = 2, EVPATH},
     {"transform",  TASK(TRANSFORM, EVENT_RATE), .ratio = 2, EVPATH},

@@ -1,11 +1,13 @@
 /* An EVPath program, which is built for EVPath and for libcairn-evpath: typed events through a
  * bridge stone. EVPath uses its sockets transport, as it has none for shared memory. The receiver
- * serves the network on its own thread, which spares a hand-off. */
+ * serves the network on its own thread, which spares a hand-off; in the cases
+ * named thread-*, both sides fork one for it. */
 #include "evpath_stones.h"
 #include "peer.h"
 
 #include <evpath.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct sample {
     long count;
@@ -86,6 +88,8 @@ static void open_manager(bench_rank *rank)
         EVstone stone = rank->test->shape.fan_out ? split_to_all(rank) : bridge_to(rank, 0);
         source = EVcreate_submit_handle(manager, stone, formats);
     }
+    if (strncmp(rank->test->name, "thread-", strlen("thread-")) == 0)
+        bench_require(CMfork_comm_thread(manager), "start EVPath's thread");
 }
 
 static void submit(bench_rank *rank)
