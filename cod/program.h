@@ -37,6 +37,7 @@ cod_runner cod_run_zero;       /* place */
 cod_runner cod_run_copy;       /* record, record */
 cod_runner cod_run_hand_over;  /* record, record, which gives up its arrays */
 cod_runner cod_run_copy_graph; /* record, record */
+cod_runner cod_run_edit;       /* a read-only record, one of whose numbers is to be written */
 cod_runner cod_run_resize;     /* record, its new length */
 cod_runner cod_run_fill;       /* array, pointer, the record that has the array */
 cod_runner cod_run_measure;    /* string -> pointer */

@@ -102,12 +102,28 @@ static void emit_resize(cod_emitter *e, const cod_node *member, cod_place place,
     cod_label(e, past);
 }
 
+/* A queued record that holds pointers is read-only, but for numbers that size nothing. */
+static bool may_be_edit(const cod_emitter *e, const cod_node *target)
+{
+    return e->unit->queue_count && target->kind == COD_MEMBER && target->a->type->has_pointers &&
+           target->type->form == COD_NUMBER && !cod_is_length(target);
+}
+
 static void guard_writable(cod_emitter *e, const cod_node *node, cod_place place)
 {
     bool ahead = cod_in_fast_loop(e) && place.writable_ahead;
 
     if (strcmp(place.writable, "1") == 0)
         return;
+    if (!ahead && may_be_edit(e, node->a)) {
+        unsigned past = cod_new_label(e);
+
+        cod_line(e, "if (%s) goto l%u;", place.writable, past);
+        pass_address(e, 0, place.owner);
+        cod_invoke(e, (cod_site){cod_run_edit, .node = node}, &cod_void);
+        cod_label(e, past);
+        return;
+    }
     if (ahead)
         e->fast->ahead = true;
     cod_guard(e, text_of(e, "!%s", place.writable), (cod_site){cod_fail_read_only, .node = node},

@@ -152,6 +152,19 @@ static void run_data(cod_machine *m, const cod_site *site)
                    .writable = m->stone->editable && !m->unit->queues[at.queue]->has_pointers};
 }
 
+void cod_run_edit(cod_machine *m, const cod_site *site)
+{
+    for (size_t queue = 0; m->stone && m->stone->editable && queue < m->unit->queue_count;
+         queue++) {
+        for (size_t i = 0, count = m->stone->length(m->stone->arg, queue); i < count; i++) {
+            cod_spend(m, 16);
+            if (m->stone->peek(m->stone->arg, queue, i).record == ARGUMENT(0).at)
+                return;
+        }
+    }
+    cod_fail_read_only(m, site);
+}
+
 static void run_attributes(cod_machine *m, const cod_site *site)
 {
     m->context.result.at =

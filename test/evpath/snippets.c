@@ -103,6 +103,21 @@ WITH_MANAGER(a_multityped_action_joins_and_delays)
     EVfree_source(totals);
 }
 
+WITH_MANAGER(a_queued_record_with_pointers_lets_only_its_plain_numbers_change)
+{
+    char *code = "sample *s = EVdata_sample(0);"
+                 "for (int i = 0; i < 3; i++) s->number += 10;"
+                 "if (s->number == 31) s->count = 5;"
+                 "if (s->number == 32) s->label = \"mine\";"
+                 "EVdiscard_and_submit_sample(0, 0);";
+    char *spec = create_multityped_action_spec((FMStructDescList[]){sample_format, NULL}, code);
+    tally seen = {0};
+
+    submit_samples(cm, new_stone(cm, spec, new_sink(cm, &seen)), 0, 4, 0);
+    assert_numbers(seen, 30, 33);
+    assert_said("read-only", 1);
+}
+
 WITH_MANAGER(an_auto_stone_reads_a_named_stone)
 {
     static tally seen;
@@ -186,6 +201,7 @@ int main(int argc, char **argv)
         SCENE(a_router_knows_its_ports),
         SCENE(a_transform_uses_the_programs_routines_and_structures),
         SCENE(a_multityped_action_joins_and_delays),
+        SCENE(a_queued_record_with_pointers_lets_only_its_plain_numbers_change),
         SCENE(an_auto_stone_reads_a_named_stone),
         SCENE(bad_snippets_harm_nobody_and_say_where),
         SCENE(functions_come_from_libraries),

@@ -83,7 +83,9 @@ typedef struct cairn_surroundings {
     /* A snippet that has queues needs these two. */
     size_t (*length)(void *arg, size_t queue);
     cairn_queued_event (*peek)(void *arg, size_t queue, size_t position);
-    bool editable; /* it may write, through a pointer, to queued records that hold no pointers */
+    /* It may write to a queued record through a pointer; if that holds pointers, only to its own
+     * numbers that are no array's length. */
+    bool editable;
 } cairn_surroundings;
 
 typedef enum cairn_effect_kind {
