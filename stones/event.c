@@ -384,6 +384,19 @@ cairn_event *cairn_event_original(cairn_event *event)
     return event->converted ? event->source : event;
 }
 
+bool cairn_event_shares_arrays(const cairn_event *event)
+{
+    bool shares = event->array_count > 0;
+
+    if (!shares || cm_loop_enter(node_loop(event->node)) != CAIRN_OK)
+        return shares;
+    shares = false;
+    for (size_t i = 0; i < event->array_count; i++)
+        shares |= !event->slices[i].buffer->segment || event->slices[i].buffer->references > 1;
+    cm_loop_unlock(node_loop(event->node));
+    return shares;
+}
+
 uint64_t cairn_event_number(const cairn_event *event)
 {
     return event->number;

@@ -152,6 +152,70 @@ static void order_is_kept_across_stones_and_messages(SCENE_STATE)
     run_both(receive_by_three_ways, send_by_three_ways);
 }
 
+static sample *kept;
+
+static int scale(CManager cm, void *event, void *data, attr_list attrs)
+{
+    sample *got = event;
+
+    (void)cm, (void)data, (void)attrs;
+    assert_true(got->values[got->count - 1] == got->number + got->count - 1);
+    got->number += 100;
+    for (int i = 0; i < got->count; i++)
+        got->values[i] += 100;
+    return 1;
+}
+
+static void scale_and_keep(CManager cm, CMConnection conn, void *message, void *data,
+                           attr_list attrs)
+{
+    (void)conn;
+    scale(cm, message, data, attrs);
+    kept = CMtake_buffer(cm, message);
+}
+
+/* Stone 1 writes to each event, and passes it on to stone 0. */
+static void scale_events(CManager cm, const char *name)
+{
+    EVstone sink = new_sink(cm, &seen);
+
+    EVassoc_filter_action(cm, EValloc_stone(cm), sample_format, scale, sink, NULL);
+    CMregister_handler(CMregister_format(cm, sample_format), scale_and_keep, NULL);
+    publish_contact(cm, name);
+    SERVE_UNTIL(cm, seen.count == 3);
+    assert_numbers(seen, 100, 101, 102);
+}
+
+static void scale_left(CManager cm)
+{
+    scale_events(cm, "left");
+    assert_true(kept && kept->number == 107 && kept->values[0] == 100);
+    CMreturn_buffer(cm, kept);
+}
+
+static void scale_right(CManager cm)
+{
+    scale_events(cm, "right");
+}
+
+static void send_to_both(CManager cm)
+{
+    static double values[LARGE] = {[LARGE - 1] = 7 + LARGE - 1};
+    EVstone ways[] = {bridge_to(cm, "left", 1), bridge_to(cm, "right", 1), -1};
+
+    assert_true(CMwrite(connect_to(cm, "left"), CMregister_format(cm, sample_format),
+                        &(sample){7, LARGE, "label", values}));
+    submit_samples(cm, EVcreate_split_action(cm, ways), 0, 3, LARGE);
+}
+
+static void handlers_write_to_large_arrays_of_their_own(SCENE_STATE)
+{
+    job *sender = start_with_manager(send_to_both);
+
+    run_both(scale_left, scale_right);
+    job_finish(sender);
+}
+
 static void flood(CManager cm, const char *own, const char *other)
 {
     new_sink(cm, &seen);
@@ -385,6 +449,7 @@ int main(int argc, char **argv)
         SCENES_OVER_BOTH(a_handlers_burst_leaves_within_the_submit),
         SCENE(a_handlers_burst_leaves_before_closing),
         SCENES_OVER_BOTH(order_is_kept_across_stones_and_messages),
+        SCENES_OVER_BOTH(handlers_write_to_large_arrays_of_their_own),
         SCENES_OVER_BOTH(two_without_threads_flood_each_other),
         SCENES_OVER_BOTH(a_sender_outlives_a_receiver_that_is_killed),
         SCENES_OVER_BOTH(a_message_handler_converses_until_its_connection_closes),

@@ -103,13 +103,28 @@ static void pass_on(ev_stone *stone, EVstone to, cairn_event *event,
 static bool begin(ev_stone *stone, ev_route *route, const cairn_type *as, cairn_event *event,
                   ev_delivery *delivery)
 {
-    if (ev_begin_delivery(delivery, event, as, &route->converter) != CAIRN_OK) {
+    if (ev_begin_delivery(stone->cm, delivery, event, as, &route->converter) != CAIRN_OK) {
         ev_undeliverable(stone, cairn_last_error());
         return false;
     }
     if (route->is_tick)
         delivery->record = NULL;
     return true;
+}
+
+/* What a handler has written to its copy goes on with the event, unless it took that. */
+static void pass_handled(ev_stone *stone, EVstone to, const ev_delivery *delivery)
+{
+    const cairn_attributes *attributes = ev_translate(delivery->list);
+
+    if (delivery->copy)
+        ev_send_offer(stone->cm, to, cairn_event_type(delivery->event),
+                      &(ev_offer){.record = delivery->copy->bytes,
+                                  .attributes = attributes,
+                                  .list = delivery->list,
+                                  .transient = true});
+    else
+        pass_on(stone, to, delivery->event, attributes);
 }
 
 static void call_handler(ev_frame *frame, ev_route *route, cairn_event *event)
@@ -125,18 +140,18 @@ static void call_handler(ev_frame *frame, ev_route *route, cairn_event *event)
 
         frame->delivery = NULL;
         if (action->kind == EV_HANDLER_FILTER && passes)
-            pass_on(frame->stone, action->target, event, ev_translate(delivery.list));
+            pass_handled(frame->stone, action->target, &delivery);
     }
-    ev_end_delivery(&delivery);
+    ev_end_delivery(frame->cm, &delivery);
 }
 
 static void call_raw_handler(ev_frame *frame, ev_route *route, cairn_event *event)
 {
     ev_bytes encoded = {0};
     ev_delivery delivery;
-    bool made = begin(frame->stone, route, NULL, event, &delivery) &&
-                ev_encode(cairn_event_type(event), cairn_event_record(event), true, &encoded);
+    bool made = ev_encode(cairn_event_type(event), cairn_event_record(event), true, &encoded);
 
+    ev_begin_bare_delivery(&delivery, event, &route->converter);
     delivery.record = delivery.memory = encoded.at;
     delivery.size = encoded.count;
     frame->delivery = &delivery;
@@ -144,17 +159,17 @@ static void call_raw_handler(ev_frame *frame, ev_route *route, cairn_event *even
         ((EVRawHandlerFunc)route->action->handler)(frame->cm, encoded.at, encoded.count,
                                                    route->action->data, delivery.list);
     frame->delivery = NULL;
-    ev_end_delivery(&delivery);
+    ev_end_delivery(frame->cm, &delivery);
 }
 
-static void route_by(ev_action *action, int value, cairn_event *event,
-                     const cairn_attributes *attributes)
+/* Where a filter's or a router's value sends the event, or -1. */
+static EVstone output_for(ev_action *action, int value)
 {
     ev_stone *stone = action->stone;
 
-    if (action->kind == EV_FILTER ? value != 0 : value >= 0)
-        pass_on(stone, ev_port(stone, &stone->ports, action->kind == EV_FILTER ? 0 : (size_t)value),
-                event, attributes);
+    if (action->kind == EV_FILTER ? value == 0 : value < 0)
+        return -1;
+    return ev_port(stone, &stone->ports, action->kind == EV_FILTER ? 0 : (size_t)value);
 }
 
 static void free_output(void *record, void *format)
@@ -191,7 +206,7 @@ static void call_function(ev_route *route, const ev_code *code, cairn_event *eve
     ev_delivery input;
 
     if (!begin(action->stone, route, transforms ? route->as : NULL, event, &input)) {
-        ev_end_delivery(&input);
+        ev_end_delivery(action->stone->cm, &input);
         return;
     }
     if (transforms) {
@@ -199,9 +214,9 @@ static void call_function(ev_route *route, const ev_code *code, cairn_event *eve
     } else {
         int value = ((test *)code->function)((void *)input.record, input.list);
 
-        route_by(action, value, event, ev_translate(input.list));
+        pass_handled(action->stone, output_for(action, value), &input);
     }
-    ev_end_delivery(&input);
+    ev_end_delivery(action->stone->cm, &input);
 }
 
 static bool convert(ev_route *route, cairn_event *event, const void **record)
@@ -242,7 +257,7 @@ static void call_code(ev_stone *stone, ev_route *route, cairn_event *event)
     for (; effects; effects = effects->next)
         ev_emit(action, code, &stone->ports, effects);
     if (!transforms)
-        route_by(action, (int)outcome.value, event, outcome.attributes);
+        pass_on(stone, output_for(action, (int)outcome.value), event, outcome.attributes);
     else if ((int)outcome.value)
         ev_emit(action, code, &stone->ports,
                 &(cairn_effect){.type = action->output,

@@ -11,12 +11,10 @@ void ev_return_loan(ev_loan *loan)
     free(loan);
 }
 
-cairn_status ev_begin_delivery(ev_delivery *delivery, cairn_event *event, const cairn_type *type,
-                               cairn_converter **converter)
+void ev_begin_bare_delivery(ev_delivery *delivery, cairn_event *event, cairn_converter **converter)
 {
     const cairn_attributes *attributes = cairn_event_attributes(event);
     const ev_offer *offer = ev_offered;
-    cairn_status status = CAIRN_OK;
 
     *delivery = (ev_delivery){event, cairn_event_record(event), .converter = converter};
     if (offer && offer->list && offer->attributes == attributes &&
@@ -26,14 +24,47 @@ cairn_status ev_begin_delivery(ev_delivery *delivery, cairn_event *event, const 
         delivery->list = ev_list_of(attributes);
         delivery->owns_list = true;
     }
+}
+
+static __attribute__((noinline)) cairn_status copy(CManager cm, ev_delivery *delivery)
+{
+    const cairn_type *type = cairn_event_type(delivery->event);
+    ev_room *room = atomic_exchange(&cm->spare_room, NULL), none = {0};
+    size_t size = 0;
+    cairn_status status = cairn_encode(type, delivery->record, (room ? room : &none)->bytes,
+                                       room ? room->capacity : 0, &size);
+
+    if (status == CAIRN_LIMIT) {
+        free(room);
+        if (!(room = ev_allocate(sizeof *room + size)))
+            return CAIRN_NO_MEMORY;
+        room->capacity = size;
+        status = cairn_encode(type, delivery->record, room->bytes, size, &size);
+    }
+    delivery->copy = room;
+    if (status != CAIRN_OK || !room)
+        return status;
+    delivery->record = room->bytes;
+    return cairn_decode(type, room->bytes, size);
+}
+
+cairn_status ev_begin_delivery(CManager cm, ev_delivery *delivery, cairn_event *event,
+                               const cairn_type *type, cairn_converter **converter)
+{
+    const ev_offer *offer = ev_offered;
+    cairn_status status = CAIRN_OK;
+
+    ev_begin_bare_delivery(delivery, event, converter);
     if (offer && offer->transient && offer->record == delivery->record) {
         if ((status = cairn_event_keep(event, &delivery->event)) != CAIRN_OK)
             return status;
         delivery->owns_event = true;
         delivery->record = cairn_event_record(delivery->event);
+    } else if (cairn_event_shares_arrays(event)) {
+        status = copy(cm, delivery);
     }
-    if (!type)
-        return CAIRN_OK;
+    if (!type || status != CAIRN_OK)
+        return status;
     delivery->size = cairn_type_size(type);
     if (!*converter)
         status = cairn_converter_create(cairn_event_type(event), type, converter);
@@ -41,8 +72,10 @@ cairn_status ev_begin_delivery(ev_delivery *delivery, cairn_event *event, const 
                               : status;
 }
 
-void ev_end_delivery(ev_delivery *delivery)
+void ev_end_delivery(CManager cm, ev_delivery *delivery)
 {
+    if (delivery->copy)
+        free(atomic_exchange(&cm->spare_room, delivery->copy));
     if (delivery->owns_list)
         free_attr_list(delivery->list);
     if (delivery->owns_event)
@@ -75,13 +108,14 @@ static void let_go(const ev_holding *held)
     cairn_converter_free(held->converter);
     ev_return_loan(held->loan);
     free(held->memory);
+    free(held->copy);
 }
 
 static bool take(CManager cm, ev_delivery *delivery, size_t size)
 {
-    ev_holding held = {delivery->record, size, .memory = delivery->memory};
+    ev_holding held = {delivery->record, size, .memory = delivery->memory, .copy = delivery->copy};
 
-    if (!ev_check(cairn_event_keep(delivery->event, &held.event), "take an event"))
+    if (!held.copy && !ev_check(cairn_event_keep(delivery->event, &held.event), "take an event"))
         return false;
     ev_lock(cm);
 
@@ -91,7 +125,7 @@ static bool take(CManager cm, ev_delivery *delivery, size_t size)
         held.loan = borrow(cairn_event_record(delivery->event));
         held.converter = *delivery->converter;
         *delivery->converter = NULL;
-        delivery->memory = NULL;
+        delivery->memory = delivery->copy = NULL;
         cm->taken.at[cm->taken.count++] = held;
     }
     ev_unlock(cm);
@@ -151,4 +185,5 @@ void ev_return_all(CManager cm)
     for (size_t i = 0; i < cm->taken.count; i++)
         let_go(&cm->taken.at[i]);
     free(cm->taken.at);
+    free(cm->spare_room);
 }

@@ -22,6 +22,12 @@ typedef struct ev_callback {
     int kind;
 } ev_callback;
 
+/* Memory for a handler's own copy of an event. */
+typedef struct ev_room {
+    size_t capacity;
+    _Alignas(EV_ALIGNMENT) char bytes[];
+} ev_room;
+
 /* What a handler has been given, and what keeps that alive. */
 typedef struct ev_holding {
     const void *record;
@@ -29,6 +35,7 @@ typedef struct ev_holding {
     cairn_event *event;
     cairn_converter *converter;
     void *memory;
+    ev_room *copy;
     struct ev_loan *loan;
 } ev_holding;
 
@@ -69,6 +76,7 @@ struct _CManager {
     CMUnregCMHandler on_unknown;
 
     EV_ARRAY(ev_holding) taken;
+    ev_room *_Atomic spare_room; /* reused, since touching new pages costs more than the copy */
     struct ev_graph *graph;
     struct ev_dfg_offers *offers;
     struct _EVmaster *master;
@@ -253,15 +261,18 @@ typedef struct ev_delivery {
     size_t size;
     cairn_converter **converter;
     void *memory;
+    ev_room *copy; /* of an event whose arrays were not its own, since handlers write to them */
     attr_list list;
     bool owns_list, owns_event;
 } ev_delivery;
 
-/* Shows an event as `type`, or as it is if that is NULL. `*converter` is made if it is needed. End
- * it whatever the status. */
-cairn_status ev_begin_delivery(ev_delivery *delivery, cairn_event *event, const cairn_type *type,
-                               cairn_converter **converter);
-void ev_end_delivery(ev_delivery *delivery);
+/* Shows only the event's attributes. */
+void ev_begin_bare_delivery(ev_delivery *delivery, cairn_event *event, cairn_converter **converter);
+/* Shows its record too, writable, as `type` or else as it is. `*converter` is made if it is needed.
+ * End it whatever the status. */
+cairn_status ev_begin_delivery(CManager cm, ev_delivery *delivery, cairn_event *event,
+                               const cairn_type *type, cairn_converter **converter);
+void ev_end_delivery(CManager cm, ev_delivery *delivery);
 void ev_return_all(CManager cm);
 
 /* connections.c and messages.c */

@@ -106,14 +106,14 @@ static void handle(CMFormat format, CMHandlerFunc handler, void *data, const let
     ev_delivery delivery;
 
     format->spare = converter ? NULL : format->spare;
-    if (ev_check(
-            ev_begin_delivery(&delivery, mail->event, converts ? format->type : NULL, &converter),
-            "convert a message")) {
+    if (ev_check(ev_begin_delivery(format->cm, &delivery, mail->event,
+                                   converts ? format->type : NULL, &converter),
+                 "convert a message")) {
         ev_innermost->delivery = &delivery;
         handler(format->cm, mail->conn, (void *)delivery.record, data, delivery.list);
         ev_innermost->delivery = NULL;
     }
-    ev_end_delivery(&delivery);
+    ev_end_delivery(format->cm, &delivery);
     if (converter) {
         cairn_converter_free(format->spare);
         format->spare = converter;

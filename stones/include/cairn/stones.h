@@ -151,6 +151,8 @@ CAIRN_API const cairn_type *cairn_event_type(const cairn_event *event);
 CAIRN_API const cairn_attributes *cairn_event_attributes(const cairn_event *event);
 /* The event as it was sent, if it was converted; or else itself. It is valid as long as `event`. */
 CAIRN_API cairn_event *cairn_event_original(cairn_event *event);
+/* Whether a large array of its record is a peer's memory, or is held by another event or a peer. */
+CAIRN_API bool cairn_event_shares_arrays(const cairn_event *event);
 /* The number that a store gave it. */
 CAIRN_API uint64_t cairn_event_number(const cairn_event *event);
 /* The bridge that it came over, to which a reply can be submitted; NULL if it is from this node.
