@@ -38,7 +38,7 @@ static void carry_out(cairn_stone *stone, const cairn_effect *effect)
 void multiqueue_run_snippet(cairn_stone *stone, cairn_snippet *snippet, size_t queue)
 {
     size_t position = length(stone, queue) - 1;
-    cairn_surroundings shown = {stone, stone->outputs.count, length, peek, false};
+    cairn_surroundings shown = {stone, stone->outputs.count, length, .peek = peek};
     cod_call call = {.attributes = multiqueue_peek(stone, queue, position)->attributes,
                      .stone = &shown};
     const cairn_effect *effects = NULL;

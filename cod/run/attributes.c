@@ -14,7 +14,7 @@ static size_t weigh(cod_machine *m, const cairn_attributes *list)
     return size;
 }
 
-static cairn_attributes *copy_of(cod_machine *m, const cairn_attributes *like)
+cairn_attributes *cod_copy_attributes(cod_machine *m, const cairn_attributes *like)
 {
     cod_count_memory(m, BYTES_PER_ATTRIBUTE + weigh(m, like));
     if (m->lists_used == m->lists.count) {
@@ -31,7 +31,7 @@ static cairn_attributes *copy_of(cod_machine *m, const cairn_attributes *like)
 
 const cairn_attributes *cod_keep_attributes(cod_machine *m, const cod_attribute_list *list)
 {
-    return !list ? NULL : list->own ? copy_of(m, list->own) : list->shown;
+    return !list ? NULL : list->own ? cod_copy_attributes(m, list->own) : list->shown;
 }
 
 cod_attribute_list *cod_show_attributes(cod_machine *m, const cairn_attributes *attributes)
@@ -66,7 +66,7 @@ static void run_set(cod_machine *m, const cod_site *site)
         cod_fault(m, list ? "a queued event's attributes are read-only; change a copy_attr_list()"
                           : "the attr_list is NULL; make one with create_attr_list()");
     if (!list->own)
-        list->shown = list->own = copy_of(m, list->shown);
+        list->shown = list->own = cod_copy_attributes(m, list->shown);
 
     size_t before = weigh(m, list->own);
 

@@ -157,6 +157,7 @@ cod_runner cod_run_printf, cod_run_sprintf;
 
 cod_attribute_list *cod_show_attributes(cod_machine *m, const cairn_attributes *attributes);
 /* A copy for the rest of the call; NULL for NULL. */
+cairn_attributes *cod_copy_attributes(cod_machine *m, const cairn_attributes *like);
 const cairn_attributes *cod_keep_attributes(cod_machine *m, const cod_attribute_list *list);
 
 static inline size_t cod_argument_count(const cod_site *site)

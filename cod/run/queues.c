@@ -52,13 +52,17 @@ static inline size_t count_of(cod_machine *m, long queue)
     return count_all(m);
 }
 
-static cairn_queued_event event_at(cod_machine *m, spot at)
+static size_t position_of(const cod_machine *m, spot at)
 {
     const cod_queue *queue = &m->queues[at.queue];
     size_t index = queue->first + at.index;
 
-    return m->stone->peek(m->stone->arg, at.queue,
-                          queue->positions ? queue->positions[index] : index);
+    return queue->positions ? queue->positions[index] : index;
+}
+
+static cairn_queued_event event_at(cod_machine *m, spot at)
+{
+    return m->stone->peek(m->stone->arg, at.queue, position_of(m, at));
 }
 
 static size_t count_before(cod_machine *m, size_t queue, uint64_t arrival)
@@ -167,8 +171,17 @@ void cod_run_edit(cod_machine *m, const cod_site *site)
 
 static void run_attributes(cod_machine *m, const cod_site *site)
 {
-    m->context.result.at =
-        (char *)cod_show_attributes(m, event_at(m, given_spot(m, site)).attributes);
+    spot at = given_spot(m, site);
+    cod_attribute_list *list = cod_show_attributes(m, event_at(m, at).attributes);
+
+    m->context.result.at = (char *)list;
+    if (!m->stone->own_attributes)
+        return;
+
+    cairn_attributes *own = m->stone->own_attributes(m->stone->arg, at.queue, position_of(m, at));
+
+    cod_insist(m, own ? CAIRN_OK : cm_fail_memory());
+    *list = (cod_attribute_list){own, .own = own};
 }
 
 static void run_discard(cod_machine *m, const cod_site *site)
@@ -197,8 +210,11 @@ static void run_discard(cod_machine *m, const cod_site *site)
 static void run_forward(cod_machine *m, const cod_site *site)
 {
     spot at = given_spot(m, site);
+    cairn_effect *effect = add_effect(m, CAIRN_EFFECT_FORWARD, given_port(m), at);
+    const cairn_attributes *now = m->stone->own_attributes ? event_at(m, at).attributes : NULL;
 
-    add_effect(m, CAIRN_EFFECT_FORWARD, given_port(m), at);
+    if (now)
+        effect->attributes = cod_copy_attributes(m, now);
 }
 
 static void run_move(cod_machine *m, const cod_site *site)

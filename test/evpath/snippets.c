@@ -118,6 +118,27 @@ WITH_MANAGER(a_queued_record_with_pointers_lets_only_its_plain_numbers_change)
     assert_said("read-only", 1);
 }
 
+WITH_MANAGER(a_change_to_a_queued_events_attributes_stays_with_it)
+{
+    char *code =
+        "attr_list first = EVget_attrs_sample(0);"
+        "if (EVcount_sample() == 3) EVsubmit_sample(0, 0);"
+        "set_int_attr(EVget_attrs_sample(0), \"hops\", attr_ivalue(first, \"hops\") + 1);"
+        "if (EVcount_sample() == 4) {"
+        "    EVdiscard_and_submit_sample(0, 0); EVdiscard_sample(0); EVdiscard_sample(0); }";
+    char *spec = create_multityped_action_spec((FMStructDescList[]){sample_format, NULL}, code);
+    tally seen = {0};
+    EVstone stone = new_stone(cm, spec, new_sink(cm, &seen));
+
+    submit_samples(cm, stone, 0, 3, 1);
+    assert_int_equal(seen.hops, 2);
+    submit_samples(cm, stone, 3, 4, 1);
+    assert_int_equal(seen.hops, 4);
+    submit_samples(cm, stone, 4, 6, 1);
+    assert_int_equal(seen.hops, 1);
+    assert_numbers(seen, 0, 0, 3);
+}
+
 WITH_MANAGER(an_auto_stone_reads_a_named_stone)
 {
     static tally seen;
@@ -202,6 +223,7 @@ int main(int argc, char **argv)
         SCENE(a_transform_uses_the_programs_routines_and_structures),
         SCENE(a_multityped_action_joins_and_delays),
         SCENE(a_queued_record_with_pointers_lets_only_its_plain_numbers_change),
+        SCENE(a_change_to_a_queued_events_attributes_stays_with_it),
         SCENE(an_auto_stone_reads_a_named_stone),
         SCENE(bad_snippets_harm_nobody_and_say_where),
         SCENE(functions_come_from_libraries),

@@ -182,7 +182,7 @@ static bool says_where(void)
 
 static void check_call(cairn_snippet *snippet)
 {
-    cairn_surroundings stone = {.ports = 2, queue_length, peek, false};
+    cairn_surroundings stone = {.ports = 2, queue_length, peek};
     const cairn_effect *effects;
     cairn_outcome outcome;
     cairn_status status =

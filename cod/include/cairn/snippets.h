@@ -86,6 +86,9 @@ typedef struct cairn_surroundings {
     /* It may write to a queued record through a pointer; if that holds pointers, only to its own
      * numbers that are no array's length. */
     bool editable;
+    /* NULL, or it gives a queued event's attributes as a list that the snippet may change, and that
+     * `peek` shows from then on; NULL for want of memory. A forward then has them as they were. */
+    cairn_attributes *(*own_attributes)(void *arg, size_t queue, size_t position);
 } cairn_surroundings;
 
 typedef enum cairn_effect_kind {

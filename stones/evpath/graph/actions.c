@@ -8,6 +8,7 @@ void ev_free_action(ev_action *action)
     if (action->kind == EV_STORE && action->holder)
         ev_clear_store(action);
     cairn_stone_destroy(action->holder);
+    ev_free_labels(action);
     cairn_snippet_free(action->code.snippet);
     for (size_t i = 0; i < action->inputs.count; i++)
         cairn_type_release(action->inputs.at[i]);

@@ -52,6 +52,7 @@ typedef struct ev_action {
     ev_code code;
     cairn_stone *holder; /* a store's frozen shelf, or a multiqueue */
     ev_ports ports;      /* of that multiqueue */
+    void *labels;        /* a tree of the lists that its snippet has asked for */
     atomic_int stored, limit, sending;
 } ev_action;
 
@@ -226,6 +227,7 @@ void ev_emit(ev_action *action, const ev_code *code, ev_ports *ports, const cair
 /* multi.c */
 
 void ev_give_to_queues(ev_action *action, cairn_event *event);
+void ev_free_labels(ev_action *action);
 
 /* dialect.c */
 

@@ -3,10 +3,46 @@
  * the first that matches. */
 #include "stones/evpath/graph/graph.h"
 
+#include <search.h>
+
 enum {
     TICKS,
     FIRST
 };
+
+/* It stands in for a queued event's attributes, which a snippet may change. */
+typedef struct label {
+    uint64_t arrival;
+    cairn_attributes *attributes;
+} label;
+
+static int by_arrival(const void *one, const void *other)
+{
+    const label *a = one, *b = other;
+
+    return a->arrival < b->arrival ? -1 : a->arrival != b->arrival;
+}
+
+static label *find_label(const ev_action *action, uint64_t arrival)
+{
+    label **found = action->labels
+                        ? (label **)tfind(&(label){.arrival = arrival}, &action->labels, by_arrival)
+                        : NULL;
+
+    return found ? *found : NULL;
+}
+
+static void free_label(void *old)
+{
+    if (old)
+        cairn_attributes_free(((label *)old)->attributes);
+    free(old);
+}
+
+void ev_free_labels(ev_action *action)
+{
+    tdestroy(action->labels, free_label);
+}
 
 static size_t index_of(const ev_action *action, size_t queue)
 {
@@ -25,9 +61,37 @@ static cairn_queued_event peek(void *arg, size_t queue, size_t position)
     const ev_action *action = arg;
     size_t index = index_of(action, queue);
     const cairn_event *event = cairn_queue_peek(action->holder, index, position);
+    uint64_t arrival = cairn_queue_arrival(action->holder, index, position);
+    const label *own = find_label(action, arrival);
 
-    return (cairn_queued_event){cairn_event_record(event), cairn_event_attributes(event),
-                                cairn_queue_arrival(action->holder, index, position)};
+    return (cairn_queued_event){cairn_event_record(event),
+                                own ? own->attributes : cairn_event_attributes(event), arrival};
+}
+
+static cairn_attributes *own_attributes(void *arg, size_t queue, size_t position)
+{
+    ev_action *action = arg;
+    cairn_queued_event event = peek(action, queue, position);
+    label *own = find_label(action, event.arrival);
+
+    if (own)
+        return own->attributes;
+    own = ev_copy(&(label){.arrival = event.arrival}, sizeof *own);
+    if (own && cairn_attributes_create(event.attributes, &own->attributes) == CAIRN_OK &&
+        tsearch(own, &action->labels, by_arrival))
+        return own->attributes;
+    free_label(own);
+    return NULL;
+}
+
+static void discard(ev_action *action, size_t queue, size_t position)
+{
+    label *own = action->labels ? find_label(action, peek(action, queue, position).arrival) : NULL;
+
+    if (own)
+        tdelete(own, &action->labels, by_arrival);
+    free_label(own);
+    cairn_queue_discard(action->holder, index_of(action, queue), position);
 }
 
 static void carry_out(ev_action *action, const cairn_effect *effect)
@@ -37,14 +101,14 @@ static void carry_out(ev_action *action, const cairn_effect *effect)
     if (effect->kind == CAIRN_EFFECT_EMIT) {
         ev_emit(action, &action->code, &action->ports, effect);
     } else if (effect->kind == CAIRN_EFFECT_DISCARD) {
-        cairn_queue_discard(action->holder, index, effect->position);
+        discard(action, effect->queue, effect->position);
     } else {
         cairn_event *event = cairn_queue_peek(action->holder, index, effect->position);
         EVstone to = ev_port(action->stone, &action->ports, effect->port);
 
         if (to != -1)
             ev_send(action->stone->cm, to,
-                    &(ev_parcel){.event = event, .attributes = cairn_event_attributes(event)});
+                    &(ev_parcel){.event = event, .attributes = effect->attributes});
     }
 }
 
@@ -64,14 +128,15 @@ static void discard_newest(ev_action *action)
         }
     }
     if (latest)
-        cairn_queue_discard(action->holder, index_of(action, newest), length(action, newest) - 1);
+        discard(action, newest, length(action, newest) - 1);
 }
 
 static void act(cairn_stone *queues, void *arg)
 {
     ev_action *action = arg;
     ev_stone *stone = action->stone;
-    cairn_surroundings around = {action, ev_port_count(stone, &action->ports), length, peek, true};
+    cairn_surroundings around = {
+        action, ev_port_count(stone, &action->ports), length, peek, true, own_attributes};
     bool ticked = cairn_queue_length(queues, TICKS) > 0;
     const cairn_effect *effects = NULL;
     cairn_outcome outcome;
