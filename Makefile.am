@@ -19,6 +19,8 @@ libcairn_la_LIBADD = libcore.la
 libcairn_la_LDFLAGS = -pthread -no-undefined -Wl,--version-script=$(srcdir)/tools/libcairn.map \
 	-Wl,-z,nodelete -version-info 1:0:0
 
+pluginsdir = $(pkglibdir)/plugins
+plugins_LTLIBRARIES =
 pkginclude_HEADERS =
 pkgconfig_DATA =
 bin_PROGRAMS =

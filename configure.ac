@@ -19,6 +19,7 @@ PKG_CHECK_MODULES([CORE], [openssl >= 3.0 libxxhash >= 0.8 libffi yaml-0.1 janss
   [AC_MSG_ERROR([libcairn needs OpenSSL 3, xxHash, libffi, libyaml, Jansson, LZ4 and Zstandard; "tools/quickstart deps" installs them])])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([OPENSSL], [openssl])
+PKG_CHECK_MODULES([XXHASH], [libxxhash])
 
 AC_CHECK_DECL([TCC_RELOCATE_AUTO], [],
   [AC_MSG_ERROR([libcairn needs libtcc 0.9.27; "tools/quickstart deps" installs it])],
@@ -90,6 +91,38 @@ AC_SUBST([ADIOS2_PREFIX])
 AC_SUBST([ADIOS2_LIBDIR])
 AM_CONDITIONAL([HAVE_ADIOS2], [test -n "$ADIOS2_LIBDIR"])
 
+AC_ARG_WITH([hdf5],
+  [AS_HELP_STRING([--with-hdf5=DIR], [build the VOL connector for the HDF5 installed in DIR])])
+have_hdf5="off (it takes --with-hdf5=DIR)"
+HDF5_LIBDIR=
+AS_IF([test "x${with_hdf5:-no}" != xno], [
+  AS_IF([test "x$with_hdf5" = xyes], [with_hdf5=/usr])
+  for folder in "$with_hdf5"/lib "$with_hdf5"/lib64; do
+    AS_IF([test -e "$folder/libhdf5.so"], [HDF5_LIBDIR=`cd "$folder" && pwd`])
+  done
+  AS_IF([test -z "$HDF5_LIBDIR"], [AC_MSG_ERROR([$with_hdf5 has no lib/libhdf5.so])])
+  HDF5_PREFIX=`cd "$with_hdf5" && pwd`
+  found=`sed -n 's/^.define H5_VERSION *"\(.*\)"/\1/p' "$HDF5_PREFIX/include/H5pubconf.h"`
+  AS_CASE([$found], [1.14.* | 2.*], [],
+    [AC_MSG_ERROR([the connector needs HDF5 1.14 or 2, and $with_hdf5 has ${found:-no headers}])])
+  HDF5_CFLAGS="-idirafter $HDF5_PREFIX/include"
+  HDF5_LIBS="-L$HDF5_LIBDIR -lhdf5"
+  have_hdf5="on, for serial HDF5 $found"
+  dnl The MPI must be HDF5's own, which is the one beside it if there is one.
+  AS_IF([grep -q '^#define H5_HAVE_PARALLEL 1' "$HDF5_PREFIX/include/H5pubconf.h"], [
+    AS_IF([test -e "$HDF5_PREFIX/include/mpi.h"], [HDF5_LIBS="$HDF5_LIBS -lmpi"],
+      [test "$have_mpi" = on], [HDF5_CFLAGS="$HDF5_CFLAGS $MPI_CFLAGS" HDF5_LIBS="$HDF5_LIBS $MPI_LIBS"],
+      [AC_MSG_ERROR([the HDF5 in $with_hdf5 is parallel; name its MPI with MPI_PC])])
+    have_hdf5="on, for parallel HDF5 $found"
+  ])
+])
+AC_SUBST([HDF5_PREFIX])
+AC_SUBST([HDF5_LIBDIR])
+AC_SUBST([HDF5_CFLAGS])
+AC_SUBST([HDF5_LIBS])
+AM_CONDITIONAL([HAVE_HDF5], [test -n "$HDF5_LIBDIR"])
+AM_CONDITIONAL([HAVE_PARALLEL_HDF5], [echo "$have_hdf5" | grep -q 'for parallel'])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
@@ -110,6 +143,7 @@ Cairn $PACKAGE_VERSION, to be installed in $prefix
   libcairn-adios    $have_adios1
   its Fortran       $have_fortran
   ADIOS2 plugin     $have_adios2
+  HDF5 connector    $have_hdf5
   LAMMPS demo       $have_lammps
   tests             $have_cmocka
 SUMMARY

@@ -21,6 +21,7 @@ libcore_la_SOURCES += \
 	flexpath/publish/ledger.c flexpath/publish/mark.c flexpath/publish/unread.c flexpath/subscribe/progress.c \
 	flexpath/place.c flexpath/place.h flexpath/terms.c flexpath/terms.h \
 	flexpath/publish/heritage.c flexpath/publish/heritage.h \
+	flexpath/publish/parcel.c flexpath/publish/parcel.h \
 	flexpath/publish/keep.c flexpath/publish/put.c flexpath/publish/tap.c \
 	flexpath/subscriber.c flexpath/subscribe/subscriber.h \
 	flexpath/subscribe/catalog.c flexpath/subscribe/catalog.h \
@@ -42,6 +43,7 @@ libcore_la_SOURCES += \
 
 include flexpath/adios/Makefile.am
 include flexpath/adios2/Makefile.am
+include flexpath/hdf5/Makefile.am
 include flexpath/derive/Makefile.am
 include flexpath/gateway/Makefile.am
 

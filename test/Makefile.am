@@ -21,4 +21,5 @@ include test/remote/Makefile.am
 include test/tools/Makefile.am
 include test/adios1/Makefile.am
 include test/adios2/Makefile.am
+include test/hdf5/Makefile.am
 endif

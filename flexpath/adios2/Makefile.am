@@ -1,8 +1,7 @@
 EXTRA_DIST += flexpath/adios2/exports.map
 
 if HAVE_ADIOS2
-pluginsdir = $(pkglibdir)/plugins
-plugins_LTLIBRARIES = libcairn_adios2.la
+plugins_LTLIBRARIES += libcairn_adios2.la
 libcairn_adios2_la_SOURCES = \
 	flexpath/adios2/internals.h flexpath/adios2/types.h flexpath/adios2/plugin.cpp \
 	flexpath/adios2/options.cpp flexpath/adios2/options.h \

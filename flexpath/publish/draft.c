@@ -1,10 +1,13 @@
 #include "flexpath/publish/draft.h"
 
+#include "cm/base/copy.h"
+
 #include <xxhash.h>
 
 enum {
     SMALL_CHUNK = 4 << 10,
     WASTE_LIMIT = 64 << 10, /* a chunk with this much to spare, and most of it, is swapped */
+    MOST_ADOPTED = 24,      /* the other chunks must be enough to grow to any size */
 };
 
 static uint64_t hash_of(const char *name)
@@ -92,16 +95,22 @@ static cairn_status commit(fp_draft *draft, const fp_entry *entry)
     return CAIRN_OK;
 }
 
+static void drop_unused_chunk(fp_draft *draft)
+{
+    if (draft->chunk_count > 0 && draft->chunks[draft->chunk_count - 1].size == 0)
+        cm_buffer_release(draft->chunks[--draft->chunk_count].buffer);
+}
+
 static cairn_status add_chunk(fp_draft *draft, size_t size)
 {
     cm_slice chunk;
 
-    if (draft->chunk_count > 0 && draft->chunks[draft->chunk_count - 1].size == 0)
-        cm_buffer_release(draft->chunks[--draft->chunk_count].buffer);
+    drop_unused_chunk(draft);
     if (draft->chunk_count == FP_MAX_CHUNKS)
         return cm_fail(CAIRN_LIMIT, "a step is too large");
     CM_TRY(cm_buffer_alloc(draft->pool, size, &chunk));
     draft->chunks[draft->chunk_count++] = (cm_slice){chunk.buffer, 0, 0};
+    draft->last_adopted = false;
     return CAIRN_OK;
 }
 
@@ -111,11 +120,13 @@ static cairn_status find_room(fp_draft *draft, size_t size)
     const cm_slice *last = draft->chunk_count ? &draft->chunks[draft->chunk_count - 1] : NULL;
     cm_loop *loop = node_loop(draft->node);
 
-    if (last && size <= last->buffer->capacity - last->size)
+    if (last && size <= (draft->last_adopted ? 0 : last->buffer->capacity - last->size))
         return CAIRN_OK;
+
+    size_t half = (draft->total - (draft->chunk_count < MOST_ADOPTED ? draft->adopted : 0)) / 2;
+
     CM_TRY(cm_loop_enter(loop));
-    return cm_loop_return(loop,
-                          add_chunk(draft, CM_MAX(size, CM_MAX(draft->total / 2, SMALL_CHUNK))));
+    return cm_loop_return(loop, add_chunk(draft, CM_MAX(size, CM_MAX(half, SMALL_CHUNK))));
 }
 
 /* Takes over an entry from malloc, in place of any with its name. */
@@ -158,23 +169,28 @@ static cairn_status describe_type(fp_draft *draft, const cairn_type *type)
     return cm_map_put(&draft->types, type->id, draft);
 }
 
+static inline cairn_status admit_block(fp_draft *draft, const fp_description *block,
+                                       fp_entry **entry, size_t *bytes)
+{
+    CM_TRY(fp_entry_compose(&draft->layout, block, NULL, 0, entry));
+    if (!ffs_box_bytes(fp_entry_box(*entry), fp_entry_element(*entry), bytes) ||
+        *bytes > CM_MAX_BUFFER)
+        return cm_fail(CAIRN_LIMIT, "a block of \"%s\" is over the limit of 1 TiB", block->name);
+    (*entry)->offset = draft->total;
+    (*entry)->bytes = *bytes;
+    CM_TRY(admit(draft, *entry));
+    return block->type ? describe_type(draft, block->type) : CAIRN_OK;
+}
+
 cairn_status fp_draft_add_block(fp_draft *draft, const fp_description *block, void **data,
                                 size_t *bytes)
 {
     fp_entry *entry;
 
-    CM_TRY(fp_entry_compose(&draft->layout, block, NULL, 0, &entry));
-    if (!ffs_box_bytes(fp_entry_box(entry), fp_entry_element(entry), bytes) ||
-        *bytes > CM_MAX_BUFFER)
-        return cm_fail(CAIRN_LIMIT, "a block of \"%s\" is over the limit of 1 TiB", block->name);
+    CM_TRY(admit_block(draft, block, &entry, bytes));
 
     size_t span = cm_round_up(*bytes, FP_ALIGNMENT);
 
-    entry->offset = draft->total;
-    entry->bytes = *bytes;
-    CM_TRY(admit(draft, entry));
-    if (block->type)
-        CM_TRY(describe_type(draft, block->type));
     CM_TRY(find_room(draft, span));
     CM_TRY(commit(draft, entry));
 
@@ -186,6 +202,35 @@ cairn_status fp_draft_add_block(fp_draft *draft, const fp_description *block, vo
     if (span > *bytes)
         memset((char *)*data + span - FP_ALIGNMENT, 0, FP_ALIGNMENT);
     return CAIRN_OK;
+}
+
+static cairn_status adopt(fp_draft *draft, const fp_entry *entry, cm_slice data)
+{
+    CM_TRY(commit(draft, entry));
+    drop_unused_chunk(draft);
+    cm_buffer_hold(data.buffer);
+    draft->chunks[draft->chunk_count++] = data;
+    draft->total += data.size;
+    draft->adopted += data.size;
+    draft->last_adopted = true;
+    return CAIRN_OK;
+}
+
+cairn_status fp_draft_adopt_block(fp_draft *draft, const fp_description *block, cm_slice data)
+{
+    cm_loop *loop = node_loop(draft->node);
+    fp_entry *entry;
+    size_t bytes;
+    void *place;
+
+    if (draft->chunk_count >= MOST_ADOPTED) {
+        CM_TRY(fp_draft_add_block(draft, block, &place, &bytes));
+        cm_copy_out(place, cm_slice_data(data), bytes);
+        return CAIRN_OK;
+    }
+    CM_TRY(admit_block(draft, block, &entry, &bytes));
+    CM_TRY(cm_loop_enter(loop));
+    return cm_loop_return(loop, adopt(draft, entry, data));
 }
 
 cairn_status fp_draft_add_discarded(fp_draft *draft, const fp_description *block, size_t pieces,
@@ -297,7 +342,7 @@ cairn_status fp_draft_finish(fp_draft *draft, uint64_t step, cairn_event **part)
     }
     if (draft->attributes_changed || !draft->attribute_run.buffer)
         CM_TRY(gather_attributes(draft, step));
-    if (draft->chunk_count)
+    if (draft->chunk_count && !draft->last_adopted)
         CM_TRY(trim_last_chunk(draft));
 
     fp_part record = {step, draft->version, draft->attributes_version, draft->values.count,
@@ -309,7 +354,7 @@ cairn_status fp_draft_finish(fp_draft *draft, uint64_t step, cairn_event **part)
         attachments[FP_PART_CHUNKS + i] = draft->chunks[i];
     CM_TRY(fp_part_create(draft->node, &record, attachments, FP_PART_CHUNKS + draft->chunk_count,
                           part));
-    draft->expected = draft->total;
+    draft->expected = draft->total - draft->adopted;
     fp_draft_discard(draft);
     return CAIRN_OK;
 }
@@ -318,8 +363,8 @@ void fp_draft_discard(fp_draft *draft)
 {
     while (draft->chunk_count)
         cm_buffer_release(draft->chunks[--draft->chunk_count].buffer);
-    draft->layout.count = draft->values.count = draft->total = 0;
-    draft->diverged = false;
+    draft->layout.count = draft->values.count = draft->total = draft->adopted = 0;
+    draft->diverged = draft->last_adopted = false;
 }
 
 void fp_draft_free(fp_draft *draft)

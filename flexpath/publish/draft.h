@@ -25,6 +25,8 @@ typedef struct fp_draft {
     cm_slice chunks[FP_MAX_CHUNKS]; /* each one's size is how much of it is used */
     size_t chunk_count;
     size_t total, expected;
+    size_t adopted;    /* how much of the total lies in chunks that others filled */
+    bool last_adopted; /* so nothing more goes in the last chunk */
 } fp_draft;
 
 /* With the lock: these start a part, and end it. Discarding is also what frees a draft's part. */
@@ -36,6 +38,9 @@ void fp_draft_free(fp_draft *draft);
 /* If one of these fails, the draft is as it was. */
 cairn_status fp_draft_add_block(fp_draft *draft, const fp_description *block, void **data,
                                 size_t *bytes);
+/* Adds a block that `data` holds already, in whole multiples of FP_ALIGNMENT. It is copied only if
+ * the draft has many chunks. */
+cairn_status fp_draft_adopt_block(fp_draft *draft, const fp_description *block, cm_slice data);
 /* Adds a block without its data, and finds room for so many pieces of it, of `bytes` in all. */
 cairn_status fp_draft_add_discarded(fp_draft *draft, const fp_description *block, size_t pieces,
                                     size_t bytes);

@@ -5,6 +5,7 @@
 #include "ffs/codec.h"
 #include "ffs/codec/general.h"
 #include "flexpath/memory.h"
+#include "flexpath/publish/parcel.h"
 
 cairn_status fp_publisher_check_in_step(const cairn_publisher *publisher)
 {
@@ -132,6 +133,24 @@ cairn_status cairn_borrow_array(cairn_publisher *publisher, const char *name,
     if (fp_is_cropped(&publisher->audience, &block))
         return fp_crop_borrow(&publisher->audience, &publisher->draft, &block, data);
     return fp_draft_add_block(&publisher->draft, &block, data, &bytes);
+}
+
+cairn_status cairn_put_parcel(cairn_publisher *publisher, const char *name,
+                              const cairn_array *array, const cairn_parcel *parcel)
+{
+    fp_description block;
+    size_t bytes;
+
+    CM_NEED(publisher && name && array && parcel);
+    CM_TRY(describe(publisher, name, array, &block));
+    if (!fp_memory_is_plain(&array->memory) ||
+        !ffs_box_bytes((ffs_box){block.ndims, NULL, block.count}, block.element, &bytes) ||
+        bytes != parcel->size)
+        return cm_fail(CAIRN_INVALID, "this block of \"%s\" is not its parcel's %zu bytes, packed",
+                       name, parcel->size);
+    if (parcel->pool != publisher->pool || fp_is_cropped(&publisher->audience, &block))
+        return cairn_put_array(publisher, name, array, cairn_parcel_data(parcel));
+    return fp_draft_adopt_block(&publisher->draft, &block, parcel->memory);
 }
 
 cairn_status cairn_put(cairn_publisher *publisher, const char *name, cairn_kind kind, size_t ndims,

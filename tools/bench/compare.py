@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import hdf5
 import loopback
 import sites
 from peers import (
@@ -43,6 +44,7 @@ SUITES = [
     "evpath",
     "flexpath",
     "adios",
+    "hdf5",
     "fabric",
     "wan",
 ]
@@ -235,8 +237,9 @@ def print_counts(rows: list[Row]) -> None:
         print(line.format(row["case"], row["unit"], *figures, MET[row["met"]]))
 
 
-def main() -> int:
-    arguments = parse_arguments()
+def prepare_races(arguments: argparse.Namespace) -> list[Race]:
+    if arguments.suite == "hdf5":
+        return hdf5.line_up(arguments.build, arguments.case)
     cases = list_cases(arguments)
     front_ends = cairn_python, cairn_adios1, cairn_adios2, cairn_evpath
     known = [ours(arguments.build) for ours in front_ends] + PEERS
@@ -244,12 +247,17 @@ def main() -> int:
         known.append(bare_libfabric(arguments.build))
     needed = [peer for peer in known if any(any(peer.settings_for(case_of(c))) for c in cases)]
     peers = prepare(needed, arguments.build / "bench-peers", arguments.suite == "wan")
+    return [line_up(arguments, listed, peers) for listed in cases]
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    races = prepare_races(arguments)
     if overrides := sorted(name for name in os.environ if name.startswith("CAIRN_")):
         print(f"These may change Cairn's defaults: {', '.join(overrides)}", file=sys.stderr)
 
     if not arguments.json:
         print_line("case", "unit", "cairn", "peer", "limit", "target", "x peer", "met", "peer name")
-    races = [line_up(arguments, listed, peers) for listed in cases]
     for race in races:
         race.run(int(float(arguments.rounds)))
         if not arguments.json:

@@ -1,6 +1,6 @@
 """Finds the peers, builds our programs for them, and knows their best settings.
 
-Run by itself, it installs ADIOS2 if that is missing.
+Run with names from CONDA_PACKAGES, it installs those that are missing, and prints their prefixes.
 """
 
 import contextlib
@@ -22,7 +22,12 @@ from verdict import Case
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 HEADERS = [f"-I{folder}" for folder in sorted(ROOT.glob("*/include"))]
-ADIOS2_PACKAGE = "adios2=2.12.1=mpi_mpich_*"
+# For each, the variable that names another prefix, and then the packages.
+CONDA_PACKAGES = {
+    "adios2": ["ADIOS2_PREFIX", "adios2=2.12.1=mpi_mpich_*"],
+    "hdf5": ["HDF5_PREFIX", "hdf5=1.14.6=mpi_mpich_*", "h5py=3.16=mpi_mpich_*", "pytest"],
+    "hdf5-2": ["HDF5_2_PREFIX", "hdf5=2.2=nompi_*", "h5py=3.16=nompi_*", "pytest"],
+}
 
 # Large buffers stay mapped from one step to the next, and in huge pages. This triples SST's rate.
 MALLOC_TUNING = {
@@ -100,28 +105,30 @@ def prefix_from(variable: str, *files: str) -> Path | None:
     return prefix
 
 
-def conda_adios2() -> Path:
+def conda(name: str) -> Path:
+    """Gives the prefix of one of CONDA_PACKAGES, which it installs if need be."""
+    variable, *packages = CONDA_PACKAGES[name]
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    prefix = cache / "cairn" / "adios2"
+    prefix = cache / "cairn" / name
     complete = prefix / ".complete"
     if complete.exists():
         return prefix
     if not shutil.which("micromamba"):
         raise Missing(
-            "set ADIOS2_PREFIX to an ADIOS2 that has its MPI in the same prefix, or put micromamba"
-            f" on PATH to have {ADIOS2_PACKAGE} installed from conda-forge"
+            f"set {variable} to a prefix with {', '.join(packages)} and what they need, or put"
+            " micromamba on PATH to have them installed from conda-forge"
         )
-    print(f"Installing ADIOS2 from conda-forge in {prefix}", file=sys.stderr)
+    print(f"Installing {name} from conda-forge in {prefix}", file=sys.stderr)
     create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(prefix)]
-    create += ["--override-channels", "--channel", "conda-forge", ADIOS2_PACKAGE]
+    create += ["--override-channels", "--channel", "conda-forge", *packages]
     if subprocess.run(create, stdout=sys.stderr, check=False).returncode != 0:
-        raise Missing(f"micromamba could not install {ADIOS2_PACKAGE}; or set ADIOS2_PREFIX")
+        raise Missing(f"micromamba could not install {name}; or set {variable}")
     complete.touch()
     return prefix
 
 
 def adios2_prefix() -> Path:
-    return prefix_from("ADIOS2_PREFIX", "include/adios2_c.h", "bin/mpiexec") or conda_adios2()
+    return prefix_from("ADIOS2_PREFIX", "include/adios2_c.h", "bin/mpiexec") or conda("adios2")
 
 
 def find_adios2() -> Installation:
@@ -169,7 +176,7 @@ def in_python(python: Path, script: str, environment: dict[str, str]) -> Install
 
 
 def find_adios2_python() -> Installation:
-    prefix = prefix_from("ADIOS2_PREFIX") or conda_adios2()
+    prefix = prefix_from("ADIOS2_PREFIX") or conda("adios2")
     if not (prefix / "bin/python3").exists() or not any(prefix.glob("lib*/python3*/*/adios2")):
         raise Missing(f"{prefix} has no bin/python3 with the package adios2")
     return in_python(prefix / "bin/python3", "steps_adios2.py", {})
@@ -467,6 +474,7 @@ def build(peer: Peer, installation: Installation, folder: Path) -> Path:
 
 if __name__ == "__main__":
     try:
-        print(f"ADIOS2 is in {adios2_prefix()}")
+        for wanted in sys.argv[1:]:
+            print(prefix_from(CONDA_PACKAGES[wanted][0]) or conda(wanted))
     except Missing as lack:
         sys.exit(str(lack))

@@ -42,6 +42,20 @@ CAIRN_API cairn_status cairn_put_array(cairn_publisher *publisher, const char *n
 CAIRN_API cairn_status cairn_borrow_array(cairn_publisher *publisher, const char *name,
                                           const cairn_array *array, void **data);
 
+/* A parcel is a publisher's memory for one block, which can be filled before the block has a name,
+ * a place or a step. Its `size` bytes are aligned to 16 and not cleared. Once it has been put it
+ * may be read and put again, but not written. No budget counts it until it is put. It lasts until
+ * it is released, which may be after the publisher has closed; NULL is ignored. */
+typedef struct cairn_parcel cairn_parcel;
+CAIRN_API cairn_status cairn_parcel_create(cairn_publisher *publisher, size_t size,
+                                           cairn_parcel **parcel);
+CAIRN_API void *cairn_parcel_data(const cairn_parcel *parcel);
+CAIRN_API void cairn_parcel_release(cairn_parcel *parcel);
+/* As cairn_put_array, for a packed block of exactly the parcel's size. The first dozen parcels of a
+ * step, at least, are not copied. */
+CAIRN_API cairn_status cairn_put_parcel(cairn_publisher *publisher, const char *name,
+                                        const cairn_array *array, const cairn_parcel *parcel);
+
 /* Copies one record of any type, and all that it points to, into the step. Subscribers see it as a
  * block of a per-rank array of CAIRN_RECORD that has no dimensions. */
 CAIRN_API cairn_status cairn_put_record(cairn_publisher *publisher, const char *name,

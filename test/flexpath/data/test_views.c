@@ -162,11 +162,55 @@ SOLO(a_run_within_a_block_is_not_copied)
     pair_close(ends);
 }
 
+/* More than are adopted, with small blocks between them, in two steps. */
+static void parcels_are_put_again_and_outlive_their_publisher(void **state)
+{
+    enum {
+        PARCELS = 40,
+        LENGTH = 3001,
+        STRIDE = LENGTH + 1,
+        ALL = PARCELS * STRIDE
+    };
+    static int64_t got[ALL];
+    pair ends = pair_open(*state, "parcels", NULL);
+    cairn_parcel *parcels[PARCELS];
+    size_t start, count = LENGTH;
+    cairn_array array = {CAIRN_INT64, .ndims = 1, .shape = SIZES(ALL), &start, &count};
+
+    for (size_t i = 0; i < PARCELS; i++) {
+        assert_ok(cairn_parcel_create(ends.out, LENGTH * sizeof *got, &parcels[i]));
+        for (size_t k = 0; k < LENGTH; k++)
+            ((int64_t *)cairn_parcel_data(parcels[i]))[k] = (int64_t)(i * STRIDE + k);
+    }
+    for (int step = 0; step < 2; step++) {
+        assert_ok(cairn_begin_step(ends.out, CAIRN_WAIT));
+        for (size_t i = 0; i < PARCELS; i++) {
+            start = i * STRIDE;
+            assert_ok(cairn_put_parcel(ends.out, "a", &array, parcels[i]));
+            put_ramp(ends.out, "a", ALL, start + LENGTH, 1, 0);
+        }
+        count--;
+        assert_fails(cairn_put_parcel(ends.out, "a", &array, parcels[0]), CAIRN_INVALID, "parcel");
+        count++;
+        assert_ok(cairn_end_step(ends.out));
+        assert_ok(cairn_next_step(ends.in, CAIRN_WAIT));
+        assert_ok(cairn_get(ends.in, "a", CAIRN_INT64, 1, NULL, NULL, got));
+        check_ramp(got, ALL, 0);
+        assert_ok(cairn_finish_step(ends.in));
+    }
+    pair_close(ends);
+    for (size_t i = 0; i < PARCELS; i++) {
+        check_ramp(cairn_parcel_data(parcels[i]), LENGTH, i * STRIDE);
+        cairn_parcel_release(parcels[i]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         EVERY_WAY(views_outlive_their_step_subscriber_and_publisher),
         OVER_BOTH(a_view_survives_a_publisher_that_goes_on_without_its_subscriber),
+        OVER_BOTH(parcels_are_put_again_and_outlive_their_publisher),
         OVER(shm, a_run_within_a_block_is_not_copied),
     };
 
