@@ -7,6 +7,7 @@ enum {
     BLOCK_COST = 256, /* a block is as much trouble as so many bytes */
     LOOK_COST = 32,   /* and so is a look at one */
     NEAR = 8,         /* a write looks at so many of the latest blocks */
+    SPREAD = 8, /* a scattered write may take so many times its size */
 };
 
 size_t vol_blocks_bytes(const vol_blocks *blocks, ffs_box box)
@@ -153,6 +154,17 @@ static cairn_status assemble(const vol_blocks *blocks, ffs_box box, bool own, vo
     return CAIRN_OK;
 }
 
+static cairn_status create_assembled(const vol_blocks *blocks, ffs_box box, vol_block **block)
+{
+    CM_TRY(vol_block_create(blocks, box, NULL, block));
+
+    cairn_status status = assemble(blocks, box, false, (*block)->data);
+
+    if (status != CAIRN_OK)
+        vol_block_free(*block);
+    return status;
+}
+
 /* Once the blocks have cost twice what one block around them all would, they become that one. So
  * time and memory stay in proportion to the job, however small or scattered its calls are. */
 cairn_status vol_blocks_charge(vol_blocks *blocks, size_t per_block)
@@ -163,14 +175,7 @@ cairn_status vol_blocks_charge(vol_blocks *blocks, size_t per_block)
     if (blocks->partial || blocks->list.count <= NEAR ||
         blocks->cost / 2 < vol_blocks_bytes(blocks, hull_of(blocks)))
         return CAIRN_OK;
-    CM_TRY(vol_block_create(blocks, hull_of(blocks), NULL, &whole));
-
-    cairn_status status = assemble(blocks, hull_of(blocks), false, whole->data);
-
-    if (status != CAIRN_OK) {
-        vol_block_free(whole);
-        return status;
-    }
+    CM_TRY(create_assembled(blocks, hull_of(blocks), &whole));
     while (blocks->list.count)
         vol_block_free(blocks->list.at[--blocks->list.count]);
     blocks->cost = 0;
@@ -230,6 +235,17 @@ static vol_block *find_home(const vol_blocks *blocks, ffs_box box)
             return !block->frozen && ffs_box_contains(held, box) ? block : NULL;
     }
     return NULL;
+}
+
+cairn_status vol_blocks_expect(vol_blocks *blocks, ffs_box box, size_t elements)
+{
+    vol_block *home;
+
+    if (blocks->partial || vol_blocks_bytes(blocks, box) / SPREAD > elements * blocks->element ||
+        find_home(blocks, box))
+        return CAIRN_OK;
+    CM_TRY(create_assembled(blocks, box, &home));
+    return vol_blocks_add(blocks, home);
 }
 
 cairn_status vol_blocks_write(vol_blocks *blocks, ffs_box box, const void *data, vol_stamp stamp)

@@ -36,6 +36,7 @@ static cairn_status describe_from(const properties *all, vol_dataset *dataset)
 {
     vol_blocks *blocks = &dataset->blocks;
     H5D_fill_value_t fill;
+    H5D_fill_time_t when;
     size_t ndims;
 
     CM_TRY(vol_element_describe(all->type, &dataset->element));
@@ -46,7 +47,8 @@ static cairn_status describe_from(const properties *all, vol_dataset *dataset)
     blocks->ndims = ndims;
     blocks->element = dataset->element.size;
     VOL_HDF5(H5Pfill_value_defined(all->dcpl, &fill));
-    if (fill != H5D_FILL_VALUE_USER_DEFINED)
+    VOL_HDF5(H5Pget_fill_time(all->dcpl, &when));
+    if (fill != H5D_FILL_VALUE_USER_DEFINED || when == H5D_FILL_TIME_NEVER)
         return CAIRN_OK;
     if (!dataset->fill && !(blocks->fill = dataset->fill = calloc(1, blocks->element)))
         return cm_fail_memory();

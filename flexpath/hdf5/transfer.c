@@ -1,5 +1,6 @@
 #include "flexpath/hdf5/transfer.h"
 
+#include "flexpath/hdf5/members.h"
 #include "flexpath/hdf5/step.h"
 
 #include <string.h>
@@ -188,6 +189,8 @@ static cairn_status read_prepared(transfer *self)
         return load(self, self->run);
     CM_TRY(prepare_work(self));
     CM_TRY(load(self, self->work));
+    if (self->run && vol_members_move(wanted, self->run, stored, self->work, self->file.elements))
+        return CAIRN_OK;
     if (self->background && keeps_members(stored, wanted))
         CM_TRY(gather(self, self->background));
     if (self->converts)
@@ -220,22 +223,37 @@ static cairn_status write_block(transfer *self)
     return status;
 }
 
-static cairn_status write_prepared(transfer *self)
+/* Leaves the program's elements in `work`, as they are stored. Padding goes to other processes, so
+ * it comes from the background, which is cleared. */
+static cairn_status pack(transfer *self)
 {
     hid_t stored = self->dataset->element.stored, given = self->request->type;
-    char *packed = self->run;
+
+    CM_TRY(prepare_work(self));
+    if (self->run && self->background &&
+        vol_members_move(stored, self->background, given, self->run, self->file.elements)) {
+        free(self->work);
+        self->work = self->background;
+        self->background = NULL;
+        return CAIRN_OK;
+    }
+    CM_TRY(gather(self, self->work));
+    if (self->background && keeps_members(given, stored))
+        CM_TRY(load(self, self->background));
+    return self->converts ? convert(self, given, stored, self->work) : CAIRN_OK;
+}
+
+static cairn_status write_prepared(transfer *self)
+{
+    ffs_box bounds = vol_selection_bounds(&self->file);
 
     if (!self->converts && self->file.is_box && (!self->run || self->dataset->shallow))
         return write_block(self);
-    if (self->converts || !self->run) {
-        CM_TRY(prepare_work(self));
-        CM_TRY(gather(self, packed = self->work));
-    }
-    if (self->background && keeps_members(given, stored))
-        CM_TRY(load(self, self->background));
-    if (self->converts)
-        CM_TRY(convert(self, given, stored, self->work));
-    self->packed = packed;
+    if (self->converts || !self->run)
+        CM_TRY(pack(self));
+    self->packed = self->work ? self->work : self->run;
+    if (!self->file.is_box)
+        CM_TRY(vol_blocks_expect(&self->dataset->blocks, bounds, self->file.elements));
     return vol_selection_visit(&self->file, write_box, self);
 }
 

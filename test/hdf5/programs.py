@@ -12,6 +12,7 @@ NUMBERS = ["i1", "u2", ">i4", "i8", "f2", "f4", ">f8", "f8"]
 TYPES = [
     *map(np.dtype, [*NUMBERS, "c8", "?", "S5", "V3", ("f4", (3,))]),
     POINT,
+    np.dtype([("n", "u1"), ("x", "f8"), ("in", [("a", "i1"), ("b", "i4")])]),
     np.dtype([("no name", "i4"), ("x", "f4")]),
     COLOUR,
     h5py.string_dtype(),

@@ -196,7 +196,6 @@ static void parcels_are_put_again_and_outlive_their_publisher(void **state)
         assert_ok(cairn_next_step(ends.in, CAIRN_WAIT));
         assert_ok(cairn_get(ends.in, "a", CAIRN_INT64, 1, NULL, NULL, got));
         check_ramp(got, ALL, 0);
-        assert_ok(cairn_finish_step(ends.in));
     }
     pair_close(ends);
     for (size_t i = 0; i < PARCELS; i++) {
