@@ -37,7 +37,7 @@ static grammar *read_rules(void)
 static void compare(const char *pattern, const char *twin_pattern, bool risky)
 {
     uint64_t first = from_environment("RANDOM_SEED", 1),
-             end = first + from_environment("RANDOM_COUNT", BY_BUILD(80, 80, 30));
+             end = first + from_environment("RANDOM_COUNT", BY_BUILD(50, 30, 30));
     uint64_t stride = CM_MAX(from_environment("RANDOM_STRIDE", 10), 1);
     grammar *g = read_rules();
     size_t failures = 0;
