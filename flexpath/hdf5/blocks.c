@@ -7,7 +7,7 @@ enum {
     BLOCK_COST = 256, /* a block is as much trouble as so many bytes */
     LOOK_COST = 32,   /* and so is a look at one */
     NEAR = 8,         /* a write looks at so many of the latest blocks */
-    SPREAD = 8, /* a scattered write may take so many times its size */
+    SPREAD = 8,       /* a scattered write may take so many times its size */
 };
 
 size_t vol_blocks_bytes(const vol_blocks *blocks, ffs_box box)

@@ -55,7 +55,8 @@ cairn_status vol_blocks_append(vol_blocks *blocks, vol_block *block);
 cairn_status vol_blocks_add(vol_blocks *blocks, vol_block *block);
 void vol_blocks_sort(vol_blocks *blocks);
 
-/* Before many small writes in `box`, of so many elements in all: gives them one block, if it pays. */
+/* Before many small writes in `box`, of so many elements in all: gives them one block, if it pays.
+ */
 cairn_status vol_blocks_expect(vol_blocks *blocks, ffs_box box, size_t elements);
 cairn_status vol_blocks_write(vol_blocks *blocks, ffs_box box, const void *data, vol_stamp stamp);
 /* What nobody wrote is the fill value. With `own`, foreign blocks do not count, and that is

@@ -247,7 +247,7 @@ static cairn_status get_points(fetch *self)
     vol_bounds unused;
     cairn_selection selection = select_box(self->dataset->layout, (ffs_box){0}, &unused);
 
-    if (self->points.count == 0)
+    if (self->points.count == 0 || selection.ndims == 0)
         return CAIRN_OK;
     selection.start = selection.count = NULL;
     selection.points = self->points.at;

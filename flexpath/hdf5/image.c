@@ -17,7 +17,7 @@ cairn_status vol_image_reset(vol_image *image, size_t size)
                                     : mmap(NULL, size, PROT_READ | PROT_WRITE,
                                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-    if (!data || data == MAP_FAILED)
+    if (size < MAPPED_FROM ? !data : data == MAP_FAILED)
         return cm_fail_memory();
     vol_image_free(image);
     *image = (vol_image){data, size};

@@ -128,6 +128,24 @@ static void name_channel(vol_name *name)
         memcpy(name->channel, name->path, PATH_MAX);
 }
 
+int vol_compare_names(const char *left, const char *right)
+{
+    size_t at = 0;
+
+    while (left[at] && left[at] == right[at])
+        at++;
+
+    size_t first = at;
+
+    while (first > 0 && isdigit((unsigned char)left[first - 1]))
+        first--;
+    if (first < 2 || left[first - 1] != '.' || !isdigit((unsigned char)left[first - 2]))
+        return strverscmp(left, right);
+    /* They differ in a fraction. */
+    return (isdigit((unsigned char)left[at]) ? left[at] : 0) -
+           (isdigit((unsigned char)right[at]) ? right[at] : 0);
+}
+
 static cairn_status make_absolute(vol_name *name)
 {
     const char *base = vol_base_name(name->given);
@@ -144,10 +162,15 @@ static cairn_status make_absolute(vol_name *name)
     return length < PATH_MAX ? CAIRN_OK : cm_fail(CAIRN_LIMIT, "a file's path is too long");
 }
 
+bool vol_streams_anything(void)
+{
+    return getenv(STREAM) || getenv(BOTH) || getenv(READ);
+}
+
 cairn_status vol_name_resolve(const char *given, vol_name *name)
 {
     name->route = VOL_TO_DISK;
-    if ((!getenv(STREAM) && !getenv(BOTH) && !getenv(READ)) || strlen(given) >= PATH_MAX)
+    if (!vol_streams_anything() || strlen(given) >= PATH_MAX)
         return CAIRN_OK;
     memcpy(name->given, given, strlen(given) + 1);
     CM_TRY(make_absolute(name));

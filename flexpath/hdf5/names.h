@@ -20,10 +20,14 @@ typedef struct vol_name {
     bool only_read;         /* by CAIRN_HDF5_READ */
 } vol_name;
 
+bool vol_streams_anything(void);
 /* With a route of VOL_TO_DISK, nothing else is set. */
 cairn_status vol_name_resolve(const char *given, vol_name *name);
 /* The last part of a path. */
 const char *vol_base_name(const char *path);
+
+/* Orders the names of a series by their numbers, as strcmp would. */
+int vol_compare_names(const char *left, const char *right);
 
 /* `dataset` is a path in the file. */
 vol_route vol_dataset_route(const vol_name *name, const char *dataset);

@@ -64,7 +64,7 @@ static herr_t close_under(void *under, H5I_type_t type, hid_t dxpl)
 
 cairn_status vol_object_identify(const vol_object *object, uint64_t *key, bool *outside)
 {
-    H5O_info2_t info;
+    H5O_info2_t info = {0};
     H5VL_loc_params_t self = {.obj_type = object->type, .type = H5VL_OBJECT_BY_SELF};
     H5VL_object_get_args_t ask = {H5VL_OBJECT_GET_INFO, .args.get_info = {H5O_INFO_BASIC, &info}};
 
@@ -137,6 +137,8 @@ static cairn_status take_image(vol_file *file)
     answer.get_vfd_handle = (H5VL_native_file_get_vfd_handle_t){H5P_DEFAULT, &memory};
     VOL_HDF5(vol_native->file_cls.optional(anchor, &ask, VOL_DXPL, NULL));
     CM_TRY(vol_image_reset(&file->version->image, size));
+    if (!memory)
+        return cm_fail(CAIRN_UNSUPPORTED, "this HDF5's core driver does not show its memory");
     memcpy(file->version->image.data, *(void **)memory, size);
     return CAIRN_OK;
 }

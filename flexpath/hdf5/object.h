@@ -36,7 +36,7 @@ typedef struct vol_object {
     vol_file *file; /* NULL in a file that only passes through */
     H5I_type_t type;
     cm_list as_anchor;
-    bool resolved;
+    bool resolved, sources_checked;
     vol_dataset *dataset; /* once it is resolved: NULL for one that is whole in its file */
 } vol_object;
 

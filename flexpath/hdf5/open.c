@@ -159,13 +159,11 @@ static cairn_status open_for_writing(opening *self, vol_version *held)
 static cairn_status create(opening *self)
 {
     vol_file *file = self->file, *open = find_open(file);
-    const vol_writer *writer = vol_writer_find(&file->name);
 
     if (open && (open->real || (open->file_handles > 0 && !open->foreign)))
         return cm_fail(CAIRN_IN_USE, "unable to truncate \"%s\", which is already open",
                        self->path);
-    if (self->flags & H5F_ACC_EXCL && file->name.route == VOL_TO_MEMORY && writer &&
-        vol_writer_held(writer, &file->name))
+    if (self->flags & H5F_ACC_EXCL && vol_was_written(&file->name))
         return vol_fail_exists(self->path);
     CM_TRY(open_for_writing(self, NULL));
     if (open)
@@ -205,6 +203,18 @@ static bool has_memory_only_datasets(const vol_version *version)
     return false;
 }
 
+/* To say that it is missing would make a program that appends start it afresh. */
+static cairn_status fail_unheld(const opening *self)
+{
+    if (vol_was_written(&self->file->name))
+        return cm_fail(CAIRN_LIMIT,
+                       "this program has streamed \"%s\", and no longer holds it; to open it "
+                       "again, name it in CAIRN_HDF5_BOTH",
+                       self->path);
+    return vol_fail_missing("this program writes the series \"%s\", and has not written \"%s\"",
+                            self->file->name.channel, self->path);
+}
+
 static cairn_status open_own(opening *self, const vol_writer *writer)
 {
     vol_file *file = self->file;
@@ -214,14 +224,15 @@ static cairn_status open_own(opening *self, const vol_writer *writer)
     if (file->name.route == VOL_TO_BOTH) {
         if (writing && alike)
             return open_for_writing(self, is_unchanged(file, held) ? held : NULL);
+        if (writing)
+            vol_say("what one rank alone adds to \"%s\" goes to disk, and is not streamed",
+                    self->path);
         if (writing || writer->ranks > 1 || !is_unchanged(file, held) ||
             !has_memory_only_datasets(held))
             return pass_through(self);
     }
     if (!held)
-        return vol_fail_missing("this program writes \"%s\", but has not written \"%s\" or holds "
-                                "only later files",
-                                writer->channel, self->path);
+        return fail_unheld(self);
     if (writing) {
         CM_TRY(open_for_writing(self, held));
     } else {
@@ -276,7 +287,8 @@ static cairn_status open_streamed(opening *self)
         return open_again(self, open);
     if (writer && (writer->ranks == file->ranks.size || file->ranks.size == 1))
         return open_own(self, writer);
-    return open_foreign(self);
+    return !writer && file->ranks.size == 1 && vol_was_written(&file->name) ? fail_unheld(self)
+                                                                            : open_foreign(self);
 }
 
 static cairn_status route(opening *self)
@@ -343,11 +355,12 @@ herr_t vol_file_by_name(H5VL_file_specific_args_t *args, hid_t dxpl)
 
     vol_writer *writer = vol_writer_find(&name);
 
-    if (deleting && writer)
+    if (deleting)
         vol_writer_forget(writer, &name);
     if (!deleting)
         *args->args.is_accessible.accessible =
-            writer ? vol_writer_held(writer, &name) != NULL
-                   : name.only_read || vol_reader_expects(&name, &(vol_ranks){.size = 1}, true);
+            writer || vol_was_written(&name)
+                ? vol_was_written(&name)
+                : name.only_read || vol_reader_expects(&name, &(vol_ranks){.size = 1}, true);
     return 0;
 }

@@ -27,16 +27,19 @@ typedef struct reader {
     char run[32];
     bool lost;
     habit habit;
+    uint64_t rises; /* from one file's number to the next's */
+    bool falls;
 
-    uint64_t steps;          /* one more than the number of the last that was reached */
-    char name[NAME_MAX + 1]; /* of the file in that one */
-    vol_version *current;    /* NULL between steps */
-    bool opened;             /* whether the program has been given it */
-    vol_version *last;       /* what it was last given, while that can be given again */
+    uint64_t steps;           /* one more than the number of the last that was reached */
+    char name[NAME_MAX + 1];  /* of the file in that one */
+    vol_version *current;     /* NULL between steps */
+    bool opened;              /* whether the program has been given it */
+    char given[NAME_MAX + 1]; /* the name that it last opened */
+    vol_version *last;        /* what it was last given, while that can be given again */
 
     cm_list shelf; /* files that were passed over on the way to another */
     size_t shelved, shelved_bytes;
-    bool said_full;
+    bool said_full, said_later;
 } reader;
 
 static cm_list readers = {&readers, &readers}; /* the first was used last */
@@ -57,13 +60,24 @@ static bool is_open(const reader *self)
     return self->current->references > (self->last == self->current ? 2 : 1);
 }
 
+static bool fits_on_shelf(reader *self)
+{
+    self->current->counted_bytes = vol_step_bytes(self->current);
+    return self->shelved < MOST_SHELVED &&
+           self->current->counted_bytes <= MOST_SHELVED_BYTES - self->shelved_bytes;
+}
+
 static bool shelve(reader *self)
 {
-    size_t bytes = vol_step_bytes(self->current);
-
-    if (self->shelved < MOST_SHELVED && bytes <= MOST_SHELVED_BYTES - self->shelved_bytes) {
+    if (!self->said_later && strcmp(self->given, self->name) == 0) {
+        vol_say("\"%s\" was closed again after the version that this program read; opening it "
+                "again gives the next",
+                self->name);
+        self->said_later = true;
+    }
+    if (fits_on_shelf(self)) {
         self->shelved++;
-        self->shelved_bytes += self->current->shelved_bytes = bytes;
+        self->shelved_bytes += self->current->counted_bytes;
         cm_list_append(&self->shelf, &vol_version_hold(self->current)->link);
         return true;
     }
@@ -102,8 +116,14 @@ static cairn_status enter_step(reader *self)
     VOL_CAIRN(cairn_inquire_step(self->in, &step));
     snprintf(self->run, sizeof self->run, "%s", step.run);
     CM_TRY(vol_step_receive(self->in, self->channel, &self->current));
-    if (self->name[0] && self->habit != REWRITES && step.number >= self->steps)
-        self->habit = strcmp(self->name, self->current->name) ? NUMBERS_ITS_FILES : REWRITES;
+    if (self->name[0] && step.number >= self->steps) {
+        int order = vol_compare_names(self->name, self->current->name);
+
+        self->rises += order < 0;
+        self->falls |= order > 0;
+        if (self->habit != REWRITES)
+            self->habit = strcmp(self->name, self->current->name) ? NUMBERS_ITS_FILES : REWRITES;
+    }
     snprintf(self->name, sizeof self->name, "%s", self->current->name);
     self->steps = step.number + 1;
     self->opened = false;
@@ -150,6 +170,7 @@ static cairn_status give(reader *self, vol_version *found, vol_version **version
     vol_version_hold(found);
     vol_version_release(self->last);
     self->last = found;
+    snprintf(self->given, sizeof self->given, "%s", found->name);
     self->opened |= found == self->current;
     return CAIRN_OK;
 }
@@ -162,7 +183,7 @@ static vol_version *take_from_shelf(reader *self, const char *wanted)
         if (strcmp(version->name, wanted) == 0) {
             cm_list_remove(at);
             self->shelved--;
-            self->shelved_bytes -= version->shelved_bytes;
+            self->shelved_bytes -= version->counted_bytes;
             return version;
         }
     }
@@ -191,10 +212,21 @@ static cairn_status seek_back(reader *self, const char *wanted, bool *found)
     return *found || resume ? enter_step(self) : CAIRN_OK;
 }
 
-/* Goes on until the file comes, or a later one of its series does, or the run ends. */
+/* A later file than the one wanted ends the search if the numbers are known to rise, or else if
+ * going on would drop it. */
+static bool is_worth_passing(reader *self, const char *wanted)
+{
+    bool rising = self->rises >= 2 && !self->falls;
+
+    if (strcmp(self->name, wanted) == 0)
+        return false;
+    return vol_compare_names(self->name, wanted) < 0 || (!rising && fits_on_shelf(self));
+}
+
+/* Goes on until the file comes, or will not, or the run ends. */
 static cairn_status advance(reader *self, const char *wanted, const vol_ranks *ranks, bool again)
 {
-    while (!self->current || self->opened || (!again && strverscmp(self->name, wanted) < 0)) {
+    while (!self->current || self->opened || (!again && is_worth_passing(self, wanted))) {
         CM_TRY(leave_step(self, again));
         CM_TRY(next_step(self, ranks));
     }
@@ -279,8 +311,11 @@ static cairn_status create(const vol_name *name, int ranks, reader **made)
     memcpy((*made)->channel, name->channel, PATH_MAX);
     (*made)->ranks = ranks;
     cm_list_init(&(*made)->shelf);
-    if (name->route == VOL_TO_MEMORY && vol_identity_of(name->path).size > 0)
-        vol_say("\"%s\" is streamed, so the file of that name on disk is not read", name->given);
+    if (vol_identity_of(name->path).size > 0 &&
+        (name->route == VOL_TO_MEMORY ||
+         !has_run(name->channel, &(vol_ranks){.size = 1}, true, "")))
+        vol_say("\"%s\" is streamed; to read the one on disk, leave it out of the patterns",
+                name->given);
     return CAIRN_OK;
 }
 

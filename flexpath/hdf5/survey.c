@@ -125,8 +125,10 @@ static cairn_status note_object(walk *self, const char *path, const H5O_info2_t 
     if (!sight.whole && info->num_attrs == 0)
         return CAIRN_OK;
     CM_TRY(CM_RESERVE(&self->survey->sights, 1));
-    sight.path = strdup(path);
-    return sight.path ? CM_PUSH(&self->survey->sights, sight) : cm_fail_memory();
+    if (!(sight.path = strdup(path)))
+        return cm_fail_memory();
+    self->survey->sights.at[self->survey->sights.count++] = sight;
+    return CAIRN_OK;
 }
 
 static herr_t visit_object(hid_t root, const char *path, const H5O_info2_t *info, void *arg)

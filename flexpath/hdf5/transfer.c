@@ -165,7 +165,7 @@ static cairn_status read_box(ffs_box box, size_t before, void *arg)
         return status;
     return cm_fail(CAIRN_UNSUPPORTED,
                    "this rank did not write all of %s. In a streamed file of up to %d MiB, it can "
-                   "read what others wrote by a collective read, or after opening the file again",
+                   "read what others wrote by a collective read, or after all reopen the file",
                    ffs_box_text(box, text, sizeof text), VOL_MOST_SHARED >> 20);
 }
 

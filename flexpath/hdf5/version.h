@@ -42,7 +42,7 @@ typedef struct vol_version {
     cm_map datasets;      /* by key */
     cairn_subscriber *in; /* whose current step it is, or NULL */
     uint64_t epoch;
-    size_t shelved_bytes; /* what its reader counts it as */
+    size_t counted_bytes; /* what that list counts it as */
 } vol_version;
 
 cairn_status vol_version_create(const char *name, vol_version **version);

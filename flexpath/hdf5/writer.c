@@ -1,14 +1,30 @@
 #include "flexpath/hdf5/writer.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 enum {
-    MOST_WRITERS = 32,
-    MOST_HELD = 8,
-    MOST_HELD_BYTES = 256 << 20, /* the newest is held, whatever its size */
+    /* So many writers are kept, or up to MANY while they hold little. */
+    FEW_WRITERS = 32,
+    /* So many files are held within MUCH, or up to MANY within LITTLE; and always the newest. */
+    FEW_FILES = 8,
+    MANY = 256,
+    MUCH = 256 << 20,
+    LITTLE = 16 << 20,
 };
 
 static cm_list writers = {&writers, &writers}; /* the last was used last */
+static cm_map written;                         /* by the hash of a path */
+
+static uint64_t hash_of(const vol_name *name)
+{
+    return XXH3_64bits(name->path, strlen(name->path));
+}
+
+bool vol_was_written(const vol_name *name)
+{
+    return cm_map_get(&written, hash_of(name));
+}
 
 vol_writer *vol_writer_find(const vol_name *name)
 {
@@ -35,7 +51,9 @@ static void let_go(vol_version *version)
 
 void vol_writer_forget(vol_writer *writer, const vol_name *name)
 {
-    let_go(vol_writer_held(writer, name));
+    cm_map_remove(&written, hash_of(name));
+    if (writer)
+        let_go(vol_writer_held(writer, name));
 }
 
 static void close_writer(vol_writer *writer)
@@ -57,16 +75,21 @@ static void close_writer(vol_writer *writer)
         free(writer);
 }
 
-/* Closing is collective, so only writers with as many ranks are counted. */
+/* Closing is collective, so only writers with as many ranks are counted, and only alone by bytes.
+ */
 static void close_oldest(int ranks)
 {
-    size_t count = 0;
+    size_t count = 0, bytes = ranks > 1 ? MUCH : 0;
 
     for (cm_list *at = writers.prev, *before; at != &writers; at = before) {
         vol_writer *writer = CM_OWNER(at, vol_writer, link);
 
         before = at->prev;
-        if (writer->ranks == ranks && ++count >= MOST_WRITERS && writer->users == 0)
+        if (writer->ranks != ranks)
+            continue;
+        cm_list_each (held, &writer->versions)
+            bytes += CM_OWNER(held, vol_version, link)->counted_bytes;
+        if (++count >= (bytes < MUCH ? MANY : FEW_WRITERS) && writer->users == 0)
             close_writer(writer);
     }
 }
@@ -140,15 +163,17 @@ static void hold(vol_writer *writer, vol_version *version, const vol_name *name)
 {
     size_t count = 0, bytes = 0;
 
-    vol_version_hold(version);
-    vol_writer_forget(writer, name);
+    vol_version_hold(version)->counted_bytes = vol_version_bytes(version);
+    let_go(vol_writer_held(writer, name));
     cm_list_append(&writer->versions, &version->link);
     for (cm_list *at = writer->versions.prev, *before; at != &writer->versions; at = before) {
         vol_version *held = CM_OWNER(at, vol_version, link);
 
         before = at->prev;
-        bytes += vol_version_bytes(held);
-        if (++count > 1 && (count > MOST_HELD || bytes > MOST_HELD_BYTES || held->real.size))
+        /* Ranks must hold the same files, and differ in bytes. */
+        bytes += writer->ranks > 1 ? MUCH : held->counted_bytes;
+        if (++count > 1 &&
+            (count > MANY || bytes > (count > FEW_FILES ? LITTLE : MUCH) || held->real.size))
             let_go(held);
     }
 }
@@ -160,6 +185,8 @@ cairn_status vol_writer_publish(vol_writer *writer, vol_version *version, const 
 
     if (status == CAIRN_OK)
         status = vol_step_put(writer->out, version, name, ranks);
+    if (status == CAIRN_OK && name->route == VOL_TO_MEMORY)
+        status = cm_map_put(&written, hash_of(name), &written);
     if (status == CAIRN_OK) {
         hold(writer, version, name);
         writer->in_step = false;
@@ -185,4 +212,5 @@ void vol_writers_close(void)
 void vol_writers_disown(void)
 {
     cm_list_init(&writers);
+    cm_map_free(&written);
 }

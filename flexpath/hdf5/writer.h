@@ -17,6 +17,9 @@ typedef struct vol_writer {
 /* NULL if there is none. */
 vol_writer *vol_writer_find(const vol_name *name);
 vol_version *vol_writer_held(const vol_writer *writer, const vol_name *name);
+/* Whether this process has published that file, and has not deleted it. */
+bool vol_was_written(const vol_name *name);
+/* `writer` may be NULL. */
 void vol_writer_forget(vol_writer *writer, const vol_name *name);
 
 /* Collective. It waits for room in the channel, so that closing the file need not. */

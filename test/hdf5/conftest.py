@@ -32,6 +32,7 @@ class Scene:
             "CAIRN_TIMEOUT": "60s",
             "UCX_TLS": "sm,self",
             "FI_PROVIDER": "shm",
+            "MPIR_CVAR_CH4_PROGRESS_THROTTLE": "1",
             "OPENBLAS_NUM_THREADS": "1",
         }
         environment |= self.settings | settings

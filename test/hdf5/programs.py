@@ -61,7 +61,9 @@ def values(rng, dtype, shape):
     elif dtype.hasobject:
         for at in np.ndindex(shape):
             count = rng.randrange(1, 4)
-            data[at] = "é" * count if h5py.check_string_dtype(dtype) else np.arange(count, dtype="i4")
+            data[at] = (
+                "é" * count if h5py.check_string_dtype(dtype) else np.arange(count, dtype="i4")
+            )
     elif dtype.kind in "SV" and not dtype.subdtype:
         data = numbers.choice(np.array([b"", b"a\0b", b"xyz"], "S3"), shape).astype(dtype)
     else:

@@ -43,6 +43,28 @@ def test_a_file_that_has_passed_is_named_unless_all_are_kept(scene):
     scene.run(back + "assert [read(f's_00{i}.h5')[0] for i in (0, 5, 1, 4)] == [0, 5, 1, 4]")
 
 
+def test_numbers_may_have_fractions_or_fall(scene):
+    for written, wanted in ("0.1 0.2 0.3 0.35 0.4 10.0", "0.4 10.0 0.2"), ("3 1 2", "1 2 3"):
+        scene.run(f"for n in {written.split()}: write(f's_{{n}}.h5', x=float(n))")
+        scene.run(f"for n in {wanted.split()}: assert read(f's_{{n}}.h5') == float(n)")
+
+
+def test_appending_never_starts_a_file_afresh(scene):
+    scene.run("""
+        for turn in "abc":
+            for i in range(40): write(f"s_{i}.h5", "a", **{turn: i}), write(f"s{i}x.h5", "a", **{turn: i})
+        assert list(h5py.File("s_0.h5")) == list(h5py.File("s0x.h5")) == ["a", "b", "c"]
+        for i in range(300): write(f"s_{100 + i}.h5", x=i)
+        with fails("no longer holds"): write("s_100.h5", "a", y=1)
+        """)
+
+
+def test_a_later_version_that_is_passed_over_is_said(scene):
+    scene.run("for i in 0, 1: write(f's_{i}.h5', x=1), write(f's_{i}.h5', 'a', y=2)")
+    said = scene.run("read('s_0.h5'), read('s_1.h5'), read('s_0.h5', 'y')")
+    assert '"s_0.h5" was closed again' in said
+
+
 def test_open_files_outlast_their_steps(scene):
     scene.settings["CAIRN_TRANSPORT"] = "tcp"
     reader = scene.python("""
@@ -160,6 +182,10 @@ def test_what_is_unsupported_is_named(scene):
         with fails("driver"): h5py.File("s2.h5", "w", driver="core")
         f.close()
         assert read("s.h5", "far/x") == 1
+        layout = h5py.VirtualLayout((4,), "i4")
+        layout[:] = h5py.VirtualSource("s.h5", "d", (4,))
+        with h5py.File("index.h5", "w") as f: f.create_virtual_dataset("x", layout)
+        with fails("virtual", "s.h5"): read("index.h5")
         """)
 
 
