@@ -258,7 +258,7 @@ cairn_status vol_blocks_write(vol_blocks *blocks, ffs_box box, const void *data,
     }
     CM_TRY(vol_block_create(blocks, box, NULL, &block));
     block->stamp = stamp;
-    cm_copy_out(block->data, data, vol_blocks_bytes(blocks, box));
+    cm_copy_to_buffer(block->data, data, vol_blocks_bytes(blocks, box));
     return vol_blocks_add(blocks, block);
 }
 
