@@ -52,7 +52,8 @@ def test_numbers_may_have_fractions_or_fall(scene):
 def test_appending_never_starts_a_file_afresh(scene):
     scene.run("""
         for turn in "abc":
-            for i in range(40): write(f"s_{i}.h5", "a", **{turn: i}), write(f"s{i}x.h5", "a", **{turn: i})
+            for i in range(40):
+                write(f"s_{i}.h5", "a", **{turn: i}), write(f"s{i}x.h5", "a", **{turn: i})
         assert list(h5py.File("s_0.h5")) == list(h5py.File("s0x.h5")) == ["a", "b", "c"]
         for i in range(300): write(f"s_{100 + i}.h5", x=i)
         with fails("no longer holds"): write("s_100.h5", "a", y=1)
