@@ -92,7 +92,8 @@ static void print_single(display *d, const cairn_value *value)
     json_decref(scalar);
 }
 
-/* One walk lists the headings, where it has a name, and writes the cells, so that they agree. */
+/* One walk lists the headings, where it has no display, and writes the cells, so that they agree.
+ */
 static void walk(display *d, json_t *headings, const char *name, const cairn_value *value);
 
 static void walk_parts(display *d, json_t *headings, const char *name, const cairn_value *value)
@@ -102,7 +103,7 @@ static void walk_parts(display *d, json_t *headings, const char *name, const cai
     cairn_value part;
 
     for (size_t i = 0; i < count; i++) {
-        char *path = !name    ? NULL
+        char *path = d        ? NULL
                      : fields ? format_text("%s.%s", name, fields[i].name)
                               : format_text("%s[%zu]", name, i);
 
@@ -119,10 +120,10 @@ static void walk(display *d, json_t *headings, const char *name, const cairn_val
 
     if (!is_json && (list_rank(value) > 0 || value->kind == CAIRN_RECORD)) {
         walk_parts(d, headings, name, value);
-    } else if (name && !is_json && is_complex(value)) {
+    } else if (!d && !is_json && is_complex(value)) {
         add_heading(headings, name, ".real");
         add_heading(headings, name, ".imaginary");
-    } else if (name) {
+    } else if (!d) {
         add_heading(headings, name, "");
     } else if (is_json) {
         csv_begin_json(d);
