@@ -159,6 +159,7 @@ def test_opening_for_writing_waits_only_if_told_to(scene):
 def test_waits_and_deaths_are_named(scene):
     said = scene.run("with fails('s.h5'): read('s.h5')", CAIRN_TIMEOUT="1s", CAIRN_PATIENCE="0.1s")
     assert "waiting" in said
+    scene.settings["CAIRN_PATIENCE"] = "60s"
     writer = scene.python("write('s.h5', x=1), sys.stdin.read(), os._exit(0)")
     reader = scene.python("""
         print(read("s.h5"), flush=True)
