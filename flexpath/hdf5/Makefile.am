@@ -13,7 +13,8 @@ libcairn_hdf5_la_SOURCES = flexpath/hdf5/connector.c flexpath/hdf5/connector.h \
 	flexpath/hdf5/writer.c flexpath/hdf5/writer.h flexpath/hdf5/reader.c flexpath/hdf5/reader.h \
 	flexpath/hdf5/object.c flexpath/hdf5/object.h flexpath/hdf5/open.c flexpath/hdf5/file.c \
 	flexpath/hdf5/dataset.c flexpath/hdf5/transfer.c flexpath/hdf5/transfer.h \
-	flexpath/hdf5/members.c flexpath/hdf5/members.h flexpath/hdf5/tree.c flexpath/hdf5/copy.c
+	flexpath/hdf5/members.c flexpath/hdf5/members.h flexpath/hdf5/tree.c flexpath/hdf5/copy.c \
+	flexpath/hdf5/external.c
 # libcairn exports none of these.
 libcairn_hdf5_la_SOURCES += cm/base/array.c cm/base/map.c ffs/box.c ffs/box_gap.c ffs/box_tree.c \
 	ffs/grid.c

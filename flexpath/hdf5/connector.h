@@ -41,6 +41,10 @@ extern const H5VL_datatype_class_t vol_datatype_class;
 extern const H5VL_blob_class_t vol_blob_class;
 extern const H5VL_token_class_t vol_token_class;
 
+/* external.c. These refuse what leads into a streamed file. `under` is NULL if opening failed. */
+cairn_status vol_check_link(const vol_object *parent, void *under, H5I_type_t type);
+cairn_status vol_check_sources(vol_object *dataset);
+
 /* copy.c */
 herr_t vol_object_copy(void *from, const H5VL_loc_params_t *from_place, const char *from_name,
                        void *to, const H5VL_loc_params_t *to_place, const char *to_name,

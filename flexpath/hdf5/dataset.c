@@ -205,11 +205,11 @@ static void *create(void *parent, const H5VL_loc_params_t *place, const char *na
         (file && !file->real && vol_report(adapt_to_tree(dcpl, &adapted)) < 0))
         return NULL;
 
-    vol_object *object =
-        vol_adopt(file,
-                  vol_native->dataset_cls.create(vol_under(parent), place, name, lcpl, type, space,
-                                                 adapted ? adapted : dcpl, dapl, dxpl, request),
-                  H5I_DATASET);
+    vol_object *object = vol_adopt_member(
+        parent,
+        vol_native->dataset_cls.create(vol_under(parent), place, name, lcpl, type, space,
+                                       adapted ? adapted : dcpl, dapl, dxpl, request),
+        H5I_DATASET);
 
     if (!file)
         return object;
@@ -225,9 +225,8 @@ static void *create(void *parent, const H5VL_loc_params_t *place, const char *na
 static void *open_dataset(void *parent, const H5VL_loc_params_t *place, const char *name,
                           hid_t dapl, hid_t dxpl, void **request)
 {
-    return vol_adopt(
-        vol_file_of(parent),
-        vol_native->dataset_cls.open(vol_under(parent), place, name, dapl, dxpl, request),
+    return vol_adopt_member(
+        parent, vol_native->dataset_cls.open(vol_under(parent), place, name, dapl, dxpl, request),
         H5I_DATASET);
 }
 
@@ -312,51 +311,12 @@ static void **list_unders(size_t count, void *objects[])
     return unders;
 }
 
-/* HDF5 opens the sources of a virtual dataset behind the connector's back, and gives fill values
- * for those that it does not find. */
-static cairn_status check_sources(vol_object *object)
-{
-    haddr_t address = HADDR_UNDEF;
-    H5VL_native_dataset_optional_args_t offset = {.get_offset = {&address}};
-    H5VL_dataset_get_args_t get = {.op_type = H5VL_DATASET_GET_DCPL};
-    size_t count = 0;
-    char source[PATH_MAX];
-    vol_name name;
-
-    if (object->sources_checked || !vol_streams_anything())
-        return CAIRN_OK;
-    /* This is a quick way to tell most datasets from a virtual one. */
-    VOL_HDF5(vol_native->dataset_cls.optional(
-        object->under, &(H5VL_optional_args_t){H5VL_NATIVE_DATASET_GET_OFFSET, &offset}, VOL_DXPL,
-        NULL));
-    object->sources_checked = address != HADDR_UNDEF;
-    if (object->sources_checked)
-        return CAIRN_OK;
-    VOL_HDF5(vol_native->dataset_cls.get(object->under, &get, VOL_DXPL, NULL));
-
-    hid_t dcpl = get.args.get_dcpl.dcpl_id;
-    cairn_status status = CAIRN_OK;
-
-    if (H5Pget_layout(dcpl) == H5D_VIRTUAL)
-        H5Pget_virtual_count(dcpl, &count);
-    for (size_t i = 0; i < count && status == CAIRN_OK; i++)
-        if (H5Pget_virtual_filename(dcpl, i, source, sizeof source) > 0 &&
-            strcmp(source, ".") != 0 && vol_name_resolve(source, &name) == CAIRN_OK &&
-            name.route == VOL_TO_MEMORY)
-            status = cm_fail(CAIRN_UNSUPPORTED,
-                             "a virtual dataset cannot have the streamed file \"%s\" as a source",
-                             source);
-    vol_close(dcpl);
-    object->sources_checked = status == CAIRN_OK;
-    return status;
-}
-
 static herr_t read_many(size_t count, void *objects[], hid_t types[], hid_t memory[], hid_t file[],
                         hid_t dxpl, void *buffers[], void **request)
 {
     for (size_t i = 0; i < count; i++)
         if ((!vol_file_of(objects[i]) || vol_file_of(objects[i])->real) &&
-            vol_report(check_sources(objects[i])) < 0)
+            vol_report(vol_check_sources(objects[i])) < 0)
             return -1;
 
     void **unders = list_unders(count, objects);

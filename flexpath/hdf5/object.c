@@ -100,6 +100,19 @@ vol_object *vol_adopt(vol_file *file, void *under, H5I_type_t type)
     return NULL;
 }
 
+vol_object *vol_adopt_member(const vol_object *parent, void *under, H5I_type_t type)
+{
+    cairn_status status = vol_check_link(parent, under, type);
+
+    if (status == CAIRN_OK)
+        return vol_adopt(parent->file, under, type);
+    if (under)
+        close_under(under, type, VOL_DXPL);
+    H5Eclear2(H5E_DEFAULT); /* h5py shows only the innermost error */
+    vol_report(status);
+    return NULL;
+}
+
 bool vol_may_change(void *object)
 {
     vol_file *file = vol_file_of(object);

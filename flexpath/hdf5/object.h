@@ -52,6 +52,8 @@ static inline vol_file *vol_file_of(const void *object)
 
 /* Takes what the native connector has opened in `file`, which may be NULL, as may `under`. */
 vol_object *vol_adopt(vol_file *file, void *under, H5I_type_t type);
+/* The same, for what was opened by a path from `parent`. */
+vol_object *vol_adopt_member(const vol_object *parent, void *under, H5I_type_t type);
 /* Closing the last object of a file that was written publishes it. */
 herr_t vol_object_close(void *object, hid_t dxpl, void **request);
 

@@ -12,7 +12,7 @@ static void *attribute_create(void *object, const H5VL_loc_params_t *place, cons
     void *under = vol_native->attr_cls.create(vol_under(object), place, name, type, space, acpl,
                                               aapl, dxpl, request);
 
-    return vol_adopt(vol_file_of(object), under, H5I_ATTR);
+    return vol_adopt_member(object, under, H5I_ATTR);
 }
 
 static void *attribute_open(void *object, const H5VL_loc_params_t *place, const char *name,
@@ -20,7 +20,7 @@ static void *attribute_open(void *object, const H5VL_loc_params_t *place, const 
 {
     void *under = vol_native->attr_cls.open(vol_under(object), place, name, aapl, dxpl, request);
 
-    return vol_adopt(vol_file_of(object), under, H5I_ATTR);
+    return vol_adopt_member(object, under, H5I_ATTR);
 }
 
 static herr_t attribute_read(void *object, hid_t type, void *data, hid_t dxpl, void **request)
@@ -69,7 +69,7 @@ static void *group_create(void *object, const H5VL_loc_params_t *place, const ch
     void *under = vol_native->group_cls.create(vol_under(object), place, name, lcpl, gcpl, gapl,
                                                dxpl, request);
 
-    return vol_adopt(vol_file_of(object), under, H5I_GROUP);
+    return vol_adopt_member(object, under, H5I_GROUP);
 }
 
 static void *group_open(void *object, const H5VL_loc_params_t *place, const char *name, hid_t gapl,
@@ -77,7 +77,7 @@ static void *group_open(void *object, const H5VL_loc_params_t *place, const char
 {
     void *under = vol_native->group_cls.open(vol_under(object), place, name, gapl, dxpl, request);
 
-    return vol_adopt(vol_file_of(object), under, H5I_GROUP);
+    return vol_adopt_member(object, under, H5I_GROUP);
 }
 
 static herr_t group_get(void *object, H5VL_group_get_args_t *args, hid_t dxpl, void **request)
@@ -163,7 +163,7 @@ static void *object_open(void *object, const H5VL_loc_params_t *place, H5I_type_
 {
     void *under = vol_native->object_cls.open(vol_under(object), place, type, dxpl, request);
 
-    return under ? vol_adopt(vol_file_of(object), under, *type) : NULL;
+    return vol_adopt_member(object, under, under ? *type : H5I_BADID);
 }
 
 static herr_t object_get(void *object, const H5VL_loc_params_t *place, H5VL_object_get_args_t *args,
@@ -199,7 +199,7 @@ static void *datatype_commit(void *object, const H5VL_loc_params_t *place, const
     void *under = vol_native->datatype_cls.commit(vol_under(object), place, name, type, lcpl, tcpl,
                                                   tapl, dxpl, request);
 
-    return vol_adopt(vol_file_of(object), under, H5I_DATATYPE);
+    return vol_adopt_member(object, under, H5I_DATATYPE);
 }
 
 static void *datatype_open(void *object, const H5VL_loc_params_t *place, const char *name,
@@ -208,7 +208,7 @@ static void *datatype_open(void *object, const H5VL_loc_params_t *place, const c
     void *under =
         vol_native->datatype_cls.open(vol_under(object), place, name, tapl, dxpl, request);
 
-    return vol_adopt(vol_file_of(object), under, H5I_DATATYPE);
+    return vol_adopt_member(object, under, H5I_DATATYPE);
 }
 
 static herr_t datatype_get(void *object, H5VL_datatype_get_args_t *args, hid_t dxpl, void **request)

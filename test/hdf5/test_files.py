@@ -191,6 +191,18 @@ def test_what_is_unsupported_is_named(scene):
         """)
 
 
+def test_a_link_never_leads_to_a_stale_file(scene):
+    scene.run("write('s_old.h5', x=1), write('real.h5', x=2)", HDF5_VOL_CONNECTOR="native")
+    scene.run("""
+        links = {to: h5py.ExternalLink(f"{to}.h5", "x") for to in ("s_old", "s_new", "real")}
+        for index in "index.h5", "s_index.h5":
+            write(index, **links)
+            assert read(index, "real") == 2
+            for to in "s_old", "s_new":
+                with fails("external link", f"{to}.h5"): read(index, to)
+        """)
+
+
 def test_members_that_one_side_lacks_keep_their_values(scene):
     scene.run("""
         d = h5py.File("s.h5", "w").create_dataset("d", data=np.array([(1, 2)], "i2,f8"))
