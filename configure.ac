@@ -52,6 +52,13 @@ done
 
 CAIRN_OPTIONAL([OFI], [ofi], [libfabric >= 1.11], [the ofi transport])
 CAIRN_OPTIONAL([HWLOC], [hwloc], [hwloc >= 2.1 hwloc < 3], [placement by NUMA node])
+AC_ARG_WITH([zfp], [AS_HELP_STRING([--without-zfp], [leave out the zfp codec])])
+AS_IF([test "x$with_zfp" = xno], [have_zfp="off (--without-zfp)"],
+  [AC_CHECK_DECL([zfp_config_reversible], [have_zfp=on],
+    [have_zfp="off (there is no zfp.h of version 1)"], [#include <zfp.h>])])
+AS_IF([test "x$with_zfp" = xyes && test "$have_zfp" != on],
+  [AC_MSG_ERROR([--with-zfp was given, but there is no zfp.h of version 1])])
+AM_CONDITIONAL([HAVE_ZFP], [test "$have_zfp" = on])
 CAIRN_OPTIONAL([VERBS], [verbs], [libibverbs >= 1.14.35 librdmacm], [the verbs transport])
 CAIRN_OPTIONAL([MPI], [mpi], [$MPI_PC], [libcairn-mpi])
 AS_IF([test "x$with_mpi" = xno && test "x$with_adios1" = xyes],
@@ -138,6 +145,7 @@ Cairn $PACKAGE_VERSION, to be installed in $prefix
   ofi transport     $have_ofi
   verbs transport   $have_verbs
   NUMA placement    $have_hwloc
+  zfp codec         $have_zfp
   libcairn-evpath   on
   libcairn-mpi      $have_mpi
   libcairn-adios    $have_adios1

@@ -18,13 +18,14 @@ libcore_la_SOURCES += \
 	cm/buffer.h cm/heap.h cm/pool.c cm/segment.c cm/segment.h \
 	cm/placement.c cm/placement.h cm/topology.c cm/topology.h \
 	cm/contact.c cm/contact.h cm/socket.c cm/socket.h cm/handshake.c cm/handshake.h \
-	cm/press.c cm/press.h cm/tls.c cm/tls.h \
+	cm/grain.c cm/grain.h cm/helper.c cm/helper.h cm/press.c cm/press.h cm/tls.c cm/tls.h \
 	cm/manager.c cm/manager.h cm/listen.c cm/dial.c \
 	cm/gate.c cm/gate.h cm/resolve.c cm/resolve.h cm/vigil.c \
 	cm/conn.c cm/conn.h cm/stream.c cm/stream.h cm/message.c cm/loan.c \
 	cm/transport.c cm/transport.h \
 	cm/shm/notes.c cm/shm/ring.h cm/shm/shm.c cm/shm/shm.h \
-	cm/tcp/chunks.c cm/tcp/input.c cm/tcp/output.c cm/tcp/tcp.c cm/tcp/tcp.h cm/tcp/timing.c
+	cm/tcp/gauge.c cm/tcp/gauge.h cm/tcp/pack.c cm/tcp/unpack.c \
+	cm/tcp/input.c cm/tcp/output.c cm/tcp/tcp.c cm/tcp/tcp.h cm/tcp/timing.c
 
 libcore_la_SOURCES += cm/fabric/device.h cm/fabric/fabric.c cm/fabric/fabric.h cm/fabric/fetch.c \
 	cm/fabric/input.c cm/fabric/link.c cm/fabric/link.h cm/fabric/module.c cm/fabric/module.h \

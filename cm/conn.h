@@ -116,6 +116,7 @@ struct cm_stream {
     cm_pool *pool;
     char *target; /* until it has been announced */
     bool accepted, ended;
+    bool lends_only;
     uint64_t in_flight; /* sent, and not yet credited */
     uint64_t credited;
     uint64_t owed, consumed; /* received, and not yet credited; and how much of that could be */

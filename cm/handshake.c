@@ -11,7 +11,7 @@
 #define MAGIC "cairn"
 
 enum {
-    PROTOCOL_VERSION = 5
+    PROTOCOL_VERSION = 6
 };
 
 void cm_handshake_cancel(cm_handshake *handshake)
@@ -46,14 +46,38 @@ static uint32_t transports_for(const cm_handshake *handshake)
     return handshake->socket->far ? tcp : handshake->manager->transports;
 }
 
+static unsigned codecs_of(const cm_manager *manager)
+{
+    return manager->press.packer ? manager->press.packer->codecs : 0;
+}
+
+/* An end that has said off counts for more than one that has said auto. */
+static cairn_status agree_on_codecs(const cm_manager *manager, const cm_hello *theirs,
+                                    cm_socket *socket)
+{
+    uint64_t ours = manager->settings.reduce;
+    bool refused = ours == CM_REDUCE_OFF || theirs->reduce == CM_REDUCE_OFF;
+    bool asked = ours == CM_REDUCE_AUTO || theirs->reduce == CM_REDUCE_AUTO || socket->far;
+
+    socket->codec = theirs->codec ? theirs->codec : manager->settings.codec;
+    socket->codecs = codecs_of(manager) & theirs->codecs;
+    socket->reduces = socket->codec || (asked && !refused);
+    if (socket->local || !socket->codec ||
+        (socket->codec <= CM_MAX_CODECS && socket->codecs >> socket->codec & 1))
+        return CAIRN_OK;
+    return cm_fail(CAIRN_UNSUPPORTED, "the setting codec names one that an end was built without");
+}
+
 static cairn_status exchange_hellos(cm_handshake *handshake, uint32_t *awaits)
 {
     const cm_manager *manager = handshake->manager;
     cm_hello ours = {MAGIC,
                      PROTOCOL_VERSION,
                      transports_for(handshake),
-                     (uint16_t)manager->settings.encrypt,
-                     (uint16_t)manager->settings.codec,
+                     (uint8_t)manager->settings.encrypt,
+                     (uint8_t)manager->settings.reduce,
+                     (uint8_t)manager->settings.codec,
+                     (uint8_t)codecs_of(manager),
                      manager->settings.window,
                      getpid(),
                      ""};
@@ -132,7 +156,7 @@ static cairn_status agree(cm_handshake *handshake, cm_agreement *agreement)
                        "the two ends allow no transport in common: this one has transport=%s, and "
                        "the other transport=%s",
                        setting_of(ours), setting_of(theirs->transports));
-    socket->codec = theirs->codec ? theirs->codec : manager->settings.codec;
+    CM_TRY(agree_on_codecs(manager, theirs, socket));
     agreement->encrypt = manager->settings.encrypt || theirs->encrypt || socket->far;
     agreement->socket = socket;
     cm_socket_bear_silence(socket, manager->settings.silence, false);

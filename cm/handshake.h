@@ -10,8 +10,9 @@ typedef struct cm_hello {
     char magic[6];
     uint16_t version;
     uint32_t transports;
-    uint16_t encrypt;
-    uint16_t codec;
+    uint8_t encrypt;
+    uint8_t reduce, codec; /* as in the settings */
+    uint8_t codecs;        /* a bit for each that it has */
     uint64_t window;
     int64_t pid;
     char host[72];

@@ -24,8 +24,19 @@ static size_t entries_size(size_t count)
     return sizeof(cm_frame) + count * sizeof(cm_bulk_entry);
 }
 
+static size_t inline_limit(const cm_stream *stream, cm_slice slice)
+{
+    size_t limit = stream->conn->transport->inline_limit;
+
+    return limit > CM_PRIVATE_LIMIT && (stream->lends_only || cm_grain_of(slice.buffer))
+               ? CM_PRIVATE_LIMIT
+               : limit;
+}
+
 static size_t push_limit(const cm_stream *stream)
 {
+    if (stream->lends_only)
+        return 0;
     return cm_stream_round_trip(stream) ? LONG_PUSH_LIMIT : stream->conn->transport->push_limit;
 }
 
@@ -39,11 +50,11 @@ static cairn_status dispatch(cm_stream *stream, cm_slice slice, bool needed, siz
     cm_counters *counters = &conn->manager->loop.counters;
 
     *entry = (cm_bulk_entry){.size = slice.size};
-    if (slice.size <= transport->inline_limit && cm_round_up(slice.size, 8) <= room) {
+    if (slice.size <= inline_limit(stream, slice) && cm_round_up(slice.size, 8) <= room) {
         entry->means = CM_BULK_INLINE;
         return CAIRN_OK;
     }
-    if (transport->push && (needed || slice.size <= push_limit(stream))) {
+    if (transport->push && (needed || slice.size <= CM_MAX(push_limit(stream), CM_PRIVATE_LIMIT))) {
         entry->means = CM_BULK_PUSHED;
         counters->bytes_sent += slice.size;
         return transport->push(conn->link, slice);

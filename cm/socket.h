@@ -20,7 +20,9 @@ typedef struct cm_socket {
     bool local; /* it is a Unix socket, which alone proves that the peer is on this host */
     struct ssl_st *tls;
     cm_records *records; /* once TLS is kept */
-    size_t codec;        /* for data that this end sends; it is 0 at both ends or at neither */
+    bool reduces;        /* it carries chunks, which may be compressed; the same at both ends */
+    unsigned codecs;     /* a bit for each that both ends have */
+    size_t codec;        /* that is forced on what this end sends, or 0 */
     unsigned char key[CM_KEY_SIZE];
     cm_time silence; /* how long its link may be cut; 0 if it has none */
     bool far;        /* one end is a gate */

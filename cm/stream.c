@@ -213,6 +213,19 @@ void cm_stream_set_owner(cm_stream *stream, void *owner)
     stream->owner = owner;
 }
 
+void cm_stream_lend_only(cm_stream *stream)
+{
+    stream->lends_only = true;
+}
+
+bool cm_stream_reduces(const cm_stream *stream)
+{
+    const cm_conn *conn = stream->conn;
+
+    return cm_conn_is_up(conn) && (conn->transport->capabilities & CM_ON_SOCKET) &&
+           conn->link->socket->reduces;
+}
+
 void cm_stream_set_pool(cm_stream *stream, cm_pool *pool)
 {
     cm_pool_hold(pool);

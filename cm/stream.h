@@ -46,6 +46,11 @@ void cm_stream_close(cm_stream *stream);
 /* The same, and the peer's end is told this status, with this thread's last error. */
 void cm_stream_close_with(cm_stream *stream, cairn_status status);
 
+/* From now on its large slices cross only when the peer gets them. */
+void cm_stream_lend_only(cm_stream *stream);
+/* Whether its link may compress, and so has use for grains. */
+bool cm_stream_reduces(const cm_stream *stream);
+
 /* Where bulk data that is in no segment is copied if it must be lent; the manager's at first. */
 void cm_stream_set_pool(cm_stream *stream, cm_pool *pool);
 

@@ -12,6 +12,8 @@
 #include <string.h>
 #include <unistd.h>
 
+static cm_parts nodes, devices, cores;
+
 #ifndef WITHOUT_HWLOC
 #include <hwloc.h>
 
@@ -23,6 +25,7 @@
     X(topology_set_io_types_filter)                                                                \
     X(topology_load)                                                                               \
     X(topology_destroy)                                                                            \
+    X(get_type_depth)                                                                              \
     X(get_obj_by_depth)                                                                            \
     X(bitmap_isset)
 
@@ -84,7 +87,7 @@ static bool collect(const calls *hwloc, hwloc_topology_t topology, int depth, cm
     return true;
 }
 
-static bool load(const calls *hwloc, hwloc_topology_t topology, bool devices)
+static bool load(const calls *hwloc, hwloc_topology_t topology, const cm_parts *parts)
 {
     /* The first moves the thread to every CPU in turn. The others wake graphics cards. */
     static const char *const unwanted[] = {"x86",  "pci",  "opencl",    "cuda",
@@ -96,12 +99,25 @@ static bool load(const calls *hwloc, hwloc_topology_t topology, bool devices)
     hwloc->topology_set_all_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
     hwloc->topology_set_type_filter(topology, HWLOC_OBJ_PACKAGE, HWLOC_TYPE_FILTER_KEEP_ALL);
     hwloc->topology_set_type_filter(topology, HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
-    if (devices)
+    if (parts == &cores)
+        hwloc->topology_set_type_filter(topology, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
+    if (parts == &devices)
         hwloc->topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     return hwloc->topology_load(topology) == 0;
 }
 
-static const char *ask_hwloc(bool devices, cm_parts *parts)
+static bool find(const calls *hwloc, hwloc_topology_t topology, cm_parts *parts)
+{
+    if (parts == &devices)
+        return collect(hwloc, topology, HWLOC_TYPE_DEPTH_PCI_DEVICE, parts) &&
+               collect(hwloc, topology, HWLOC_TYPE_DEPTH_OS_DEVICE, parts);
+    return collect(
+        hwloc, topology,
+        hwloc->get_type_depth(topology, parts == &cores ? HWLOC_OBJ_CORE : HWLOC_OBJ_NUMANODE),
+        parts);
+}
+
+static const char *ask_hwloc(cm_parts *parts)
 {
     /* Its plugins bring in X11, OpenCL and libxml2. */
     static const char *const quietly[] = {"HWLOC_HIDE_ERRORS=2", "HWLOC_PLUGINS_PATH=", NULL};
@@ -113,19 +129,16 @@ static const char *ask_hwloc(bool devices, cm_parts *parts)
         return "libhwloc.so.15 cannot be loaded";
     cm_environment_push(quietly);
     if (hwloc.topology_init(&topology) == 0) {
-        done = load(&hwloc, topology, devices) &&
-               (devices ? collect(&hwloc, topology, HWLOC_TYPE_DEPTH_PCI_DEVICE, parts) &&
-                              collect(&hwloc, topology, HWLOC_TYPE_DEPTH_OS_DEVICE, parts)
-                        : collect(&hwloc, topology, HWLOC_TYPE_DEPTH_NUMANODE, parts));
+        done = load(&hwloc, topology, parts) && find(&hwloc, topology, parts);
         hwloc.topology_destroy(topology);
     }
     cm_environment_pop(quietly);
     return done ? NULL : "hwloc cannot read the topology";
 }
 #else
-static const char *ask_hwloc(bool devices, cm_parts *parts)
+static const char *ask_hwloc(cm_parts *parts)
 {
-    (void)devices, (void)parts;
+    (void)parts;
     return "this build of Cairn has no hwloc";
 }
 #endif
@@ -143,12 +156,10 @@ static bool has_one_node(void)
     return one;
 }
 
-static cm_parts nodes, devices;
-
 static void survey(cm_parts *parts)
 {
     parts->why_none =
-        has_one_node() ? "this machine has one NUMA node" : ask_hwloc(parts == &devices, parts);
+        parts != &cores && has_one_node() ? "this machine has one NUMA node" : ask_hwloc(parts);
     if (parts->why_none)
         parts->list.count = 0;
 }
@@ -178,4 +189,18 @@ const cm_parts *cm_topology_devices(void)
 
     pthread_once(&once, survey_devices);
     return &devices;
+}
+
+static void survey_cores(void)
+{
+    cm_topology_devices();
+    survey(&cores);
+}
+
+const cm_parts *cm_topology_cores(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, survey_cores);
+    return &cores;
 }

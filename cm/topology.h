@@ -21,5 +21,7 @@ typedef struct cm_parts {
  * never loads hwloc. */
 const cm_parts *cm_topology_nodes(void);
 const cm_parts *cm_topology_devices(void);
+/* The cores that this process may use, whatever it is bound to. This always loads hwloc. */
+const cm_parts *cm_topology_cores(void);
 
 #endif

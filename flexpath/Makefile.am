@@ -46,6 +46,8 @@ include flexpath/adios2/Makefile.am
 include flexpath/hdf5/Makefile.am
 include flexpath/derive/Makefile.am
 include flexpath/gateway/Makefile.am
+include flexpath/reduce/Makefile.am
+include flexpath/stage/Makefile.am
 
 # pip builds the Python package, and pytest runs its tests.
 EXTRA_DIST += flexpath/python/pyproject.toml flexpath/python/setup.py \
@@ -61,6 +63,12 @@ libcairn_mpi_la_SOURCES = flexpath/mpi/mpi.c
 libcairn_mpi_la_CFLAGS = $(LIBRARY_CFLAGS) $(MPI_CFLAGS)
 libcairn_mpi_la_LIBADD = libcairn.la $(MPI_LIBS)
 libcairn_mpi_la_LDFLAGS = -no-undefined -Wl,--version-script=$(srcdir)/tools/libcairn.map
+
+lib_LTLIBRARIES += libcairn-hints.la
+libcairn_hints_la_SOURCES = flexpath/mpi/hints.c
+libcairn_hints_la_CFLAGS = $(LIBRARY_CFLAGS) $(MPI_CFLAGS)
+libcairn_hints_la_LIBADD = libcairn.la $(MPI_LIBS)
+libcairn_hints_la_LDFLAGS = -no-undefined
 endif
 
 include flexpath/adios1/Makefile.am

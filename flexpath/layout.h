@@ -40,7 +40,7 @@ enum {
     /* A flag. It was put as CAIRN_BOOL, and its kind is CAIRN_UINT8. */
     FP_BOOLS = 1 << 2,
     /* A flag. The block has been moved to this part from that of another rank, whose number follows
-     * its name, in 16 bytes. */
+     * its name, in 16 bytes. After that number, a stager puts how many such ranks there are. */
     FP_RELAYED = 1 << 3,
     /* A form. It travels and is stored as an attribute is, and holds a type's description. */
     FP_TYPE = 0x80,
@@ -111,6 +111,12 @@ static inline const int32_t *fp_entry_relay(const fp_entry *entry)
 static inline int fp_entry_writer(const fp_entry *entry, int rank)
 {
     return entry->flags & FP_RELAYED ? *fp_entry_relay(entry) : rank;
+}
+
+/* How many ranks the publisher that put it has, or 0 if it does not say. */
+static inline uint32_t fp_entry_writers(const fp_entry *entry)
+{
+    return entry->flags & FP_RELAYED ? CM_MIN((uint32_t)fp_entry_relay(entry)[1], FP_MAX_RANKS) : 0;
 }
 
 /* The bytes in one element of an array. */

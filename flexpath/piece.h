@@ -5,7 +5,7 @@
 #include "ffs/projection.h"
 #include "flexpath/layout.h"
 
-/* A key is these four words, and then what the last three count. With no dimensions and no points
+/* A key is these five words, and then what three of them count. With no dimensions and no points
  * it is the whole block. Indexes count from the block's start, so a key stays good when that moves.
  */
 enum {
@@ -13,6 +13,7 @@ enum {
     FP_KEY_NDIMS,     /* of a start, a count and a stride */
     FP_KEY_STRETCHES, /* of each record, as ffs_stretch; none for all of it */
     FP_KEY_POINTS,    /* places of elements in the block */
+    FP_KEY_BOUND,     /* the bits of a double, as cm_bound_for gives it */
     FP_KEY_LEAD,
 };
 

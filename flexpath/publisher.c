@@ -197,13 +197,10 @@ static void describe_room(void *arg, char *out, size_t size)
     stone_describe_delay(&ask->publisher->store->stone, out, size);
 }
 
-static cairn_status begin_step(cairn_publisher *publisher, double timeout)
+cairn_status fp_publisher_await_room(cairn_publisher *publisher, double timeout)
 {
     room ask = {publisher, CAIRN_OK};
 
-    if (publisher->in_step)
-        return cm_fail(CAIRN_INVALID, "step %" PRIu64 " of channel \"%s\" has not been ended",
-                       publisher->step, publisher->member.name);
     cm_loop_attend(fp_loop(&publisher->member));
     if (!publisher->store->keeping)
         store_keep_pace(publisher->store, cm_timeout(timeout, publisher->member.settings.timeout));
@@ -211,6 +208,15 @@ static cairn_status begin_step(cairn_publisher *publisher, double timeout)
     CM_TRY(ask.status);
     if (publisher->logging || publisher->store->spool.files.count)
         fp_publisher_follow_log(publisher);
+    return CAIRN_OK;
+}
+
+static cairn_status begin_step(cairn_publisher *publisher, double timeout)
+{
+    if (publisher->in_step)
+        return cm_fail(CAIRN_INVALID, "step %" PRIu64 " of channel \"%s\" has not been ended",
+                       publisher->step, publisher->member.name);
+    CM_TRY(fp_publisher_await_room(publisher, timeout));
     CM_TRY(fp_audience_refresh(publisher));
     CM_TRY(fp_draft_begin(&publisher->draft));
     publisher->in_step = true;
@@ -241,22 +247,30 @@ cairn_status fp_publisher_store(cairn_publisher *publisher, cairn_event *part)
     return store_add(publisher->store, part);
 }
 
-static cairn_status end_step(cairn_publisher *publisher)
+cairn_status fp_publisher_add(cairn_publisher *publisher, cairn_event *part)
 {
     cm_fault outcome = {0};
-    cairn_event *part;
 
-    CM_TRY(fp_draft_finish(&publisher->draft, publisher->step, &part));
-    publisher->in_step = false;
     publisher->step++;
+    fp_workshop_expect(publisher->workshop);
     fp_member_break(&publisher->member, fp_publisher_store(publisher, part));
     event_release(part);
     if (publisher->store->keeping)
         cm_fault_keep(&outcome, fp_publisher_keep_step(publisher));
     fp_member_break(&publisher->member, fp_feeds_advance(publisher));
     cm_loop_run_tasks(fp_loop(&publisher->member));
+    fp_workshop_visit(publisher->workshop);
     return outcome.status == CAIRN_OK ? cm_fault_raise(&publisher->member.fault)
                                       : cm_fault_hand_over(&outcome);
+}
+
+static cairn_status end_step(cairn_publisher *publisher)
+{
+    cairn_event *part;
+
+    CM_TRY(fp_draft_finish(&publisher->draft, publisher->step, &part));
+    publisher->in_step = false;
+    return fp_publisher_add(publisher, part);
 }
 
 cairn_status cairn_end_step(cairn_publisher *publisher)

@@ -43,6 +43,9 @@ static cairn_status agree_on_terms(cairn_subscriber *subscriber, const cairn_gro
     cairn_status status = fp_terms_make(own, settings->subscription, &own);
     fp_terms root = own;
 
+    if (status == CAIRN_OK && member->gateway && settings->placement == CM_PLACEMENT_OFFLINE)
+        status = cm_fail(CAIRN_INVALID,
+                         "placement=offline reads a log, and this one's is at another site");
     if (status != CAIRN_OK)
         cm_set_error("cannot subscribe to channel \"%s\": %s", member->name, cairn_last_error());
     CM_TRY(fp_agree(group, status));
@@ -93,12 +96,9 @@ cairn_status fp_subscriber_open(const char *name, const cairn_group *group, cons
                                                    settings, false, NULL));
 }
 
-cairn_status cairn_subscribe_to(const char *name, const cairn_group *group, const cairn_want *wants,
-                                size_t count, const char *settings, cairn_subscriber **subscriber)
+static cairn_status declare_and_search(const cairn_group *group, const cairn_want *wants,
+                                       size_t count, cairn_subscriber **subscriber)
 {
-    CM_NEED(subscriber);
-    CM_TRY(fp_subscriber_open(name, group, settings, subscriber));
-
     cairn_subscriber *made = *subscriber;
 
     CM_TRY(keep_if_open(subscriber, agree_on_terms(made, group)));
@@ -109,6 +109,22 @@ cairn_status cairn_subscribe_to(const char *name, const cairn_group *group, cons
         fp_search_start(made);
     cm_loop_unlock(fp_loop(&made->member));
     return CAIRN_OK;
+}
+
+cairn_status cairn_subscribe_to(const char *name, const cairn_group *group, const cairn_want *wants,
+                                size_t count, const char *settings, cairn_subscriber **subscriber)
+{
+    CM_NEED(subscriber);
+    CM_TRY(fp_subscriber_open(name, group, settings, subscriber));
+    return declare_and_search(group, wants, count, subscriber);
+}
+
+cairn_status fp_subscribe_as_stager(const char *name, const cairn_group *group,
+                                    const char *settings, cairn_subscriber **subscriber)
+{
+    CM_TRY(fp_subscriber_open(name, group, settings, subscriber));
+    (*subscriber)->is_stager = true;
+    return declare_and_search(group, &(cairn_want){.name = "*"}, 1, subscriber);
 }
 
 /* A step that could not be read is not finished, so it stays for a successor. */

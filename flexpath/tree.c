@@ -150,6 +150,9 @@ static cairn_status prepare(fp_member *member, const char *name, const char *set
     CM_TRY(cm_random(&id, sizeof id));
     snprintf(member->stone, sizeof member->stone, "%.3s-%016" PRIx64, member->role->name, id);
 
+    if (member->settings.error_bound[0] && member->settings.node.reduce == CM_REDUCE_FAR)
+        member->settings.node.reduce = CM_REDUCE_AUTO;
+
     /* One port cannot serve every rank on a host. */
     if (member->rank > 0)
         member->settings.node.port = 0;

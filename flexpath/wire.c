@@ -24,11 +24,11 @@ static const cairn_field signal_fields[] = {
     FP_WORD(fp_join, sought), FP_WORD(fp_join, former), FP_FIELD(fp_join, look, CAIRN_UINT32),     \
         FP_FIELD(fp_join, ranks, CAIRN_UINT32), FP_FIELD(fp_join, flow, CAIRN_UINT32),             \
         FP_FIELD(fp_join, share, CAIRN_UINT32), FP_FIELD(fp_join, look_next, CAIRN_UINT32),        \
-        FP_FIELD(fp_join, uncontrolled, CAIRN_UINT32), FP_WORD(fp_join, every),                    \
-        FP_WORD(fp_join, not_before), FP_FIELD(fp_join, subscription, CAIRN_STRING),               \
-        FP_WORD(fp_join, wants_size), FP_ARRAY(fp_join, wants, CAIRN_UINT8, wants_size),           \
-        FP_WORD(fp_join, subscriber), FP_WORD(fp_join, mark),                                      \
-        FP_FIELD(fp_join, peer, CAIRN_STRING)
+        FP_FIELD(fp_join, uncontrolled, CAIRN_UINT32), FP_WORD(fp_join, staged),                   \
+        FP_WORD(fp_join, every), FP_WORD(fp_join, not_before),                                     \
+        FP_FIELD(fp_join, subscription, CAIRN_STRING), FP_WORD(fp_join, wants_size),               \
+        FP_ARRAY(fp_join, wants, CAIRN_UINT8, wants_size), FP_WORD(fp_join, subscriber),           \
+        FP_WORD(fp_join, mark), FP_FIELD(fp_join, peer, CAIRN_STRING)
 
 static const cairn_field join_fields[] = {JOIN_FIELDS};
 
@@ -108,6 +108,7 @@ static const cairn_field result_fields[] = {
     FP_WORD(fp_parcel, piece_words), FP_ARRAY(fp_parcel, pieces, CAIRN_UINT64, piece_words),
     FP_WORD(fp_result, status),      FP_FIELD(fp_result, text, CAIRN_STRING),
     FP_WORD(fp_result, size_count),  FP_ARRAY(fp_result, sizes, CAIRN_UINT64, size_count),
+    FP_WORD(fp_result, took),        FP_WORD(fp_result, worked),
 };
 
 static const cairn_field order_fields[] = {

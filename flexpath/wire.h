@@ -28,6 +28,10 @@ typedef enum fp_signal_kind {
                  * Its `status` is CAIRN_END if it has read all. A gateway answers FP_DONE. */
     FP_GONE,    /* from a gateway: it no longer has the turns before `step` */
 
+    /* To a stager. */
+    FP_CALM,   /* on a tap: this rank will go on computing for `count` nanoseconds */
+    FP_URGENT, /* up one tree and down the other: a rank waits for the steps before `step` to go */
+
     /* In the publisher's tree. */
     FP_HELD,   /* up: this subtree holds the steps from `step` on for `subscriber` */
     FP_START,  /* down: `subscriber` starts at `step`; one that looks ends before `count` */
@@ -74,6 +78,7 @@ typedef struct fp_join {
     uint32_t flow, share; /* as in the settings */
     uint32_t look_next;
     uint32_t uncontrolled; /* it has control=off, and takes no deployment */
+    uint64_t staged;       /* it is a stager, so nothing crosses until it reads it */
     uint64_t every;
     uint64_t not_before;      /* a step, for one that skips steps and has had some already */
     const char *subscription; /* NULL if it has no name */
@@ -176,6 +181,7 @@ typedef struct fp_result {
     const char *text;
     uint64_t size_count;   /* 0 in an answer to a request for pieces */
     const uint64_t *sizes; /* for each block: its rows, or the bytes of its record */
+    uint64_t took, worked; /* nanoseconds: on the clock, and of a processor */
 } fp_result;
 
 typedef enum fp_order_kind {
@@ -191,6 +197,9 @@ enum {
     FP_ORDER_TRANSPOSE = 1 << 1,
     FP_ORDER_WHOLE = 1 << 2,
     FP_ORDER_BY_BLOCK = 1 << 3,
+    /* For a tap: where in the publisher it runs, if that is not just on some thread. */
+    FP_ORDER_INLINE = 1 << 4,
+    FP_ORDER_HELPER = 1 << 5,
 };
 
 /* A derivation on its way. With no `from`, it is the removal of `name`. Logs store these, so they

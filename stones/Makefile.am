@@ -10,7 +10,7 @@ libcore_la_SOURCES += \
 	stones/bridge.c stones/bridge.h stones/multiqueue.c stones/multiqueue.h \
 	stones/serving.c stones/snippet.c stones/split.c stones/terminal.c \
 	stones/codec/codec.h stones/codec/lz4.c stones/codec/shuffle.c stones/codec/table.c \
-	stones/codec/zstd.c \
+	stones/codec/chooser.c stones/codec/sample.c stones/codec/zstd.c \
 	stones/store/reader.c stones/store/spool.c stones/store/spool.h \
 	stones/store/store.c stones/store/store.h
 include stones/define/Makefile.am
@@ -21,3 +21,9 @@ include stones/remote/Makefile.am
 include stones/ready/Makefile.am
 include stones/ends/Makefile.am
 include stones/topics/Makefile.am
+
+if HAVE_ZFP
+libcore_la_SOURCES += stones/codec/zfp.c
+else
+libcore_la_CFLAGS += -DWITHOUT_ZFP
+endif

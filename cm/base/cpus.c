@@ -5,7 +5,9 @@
 #include "cm/base/status.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Asking OpenMP anything may start it, so it is asked only if it has been told to pin threads. */
@@ -64,4 +66,37 @@ bool cm_job_cpus(cpu_set_t *cpus)
     if (openmp_may_pin())
         add_openmp_places(cpus);
     return true;
+}
+
+/* A CPU's line has its number, and then ticks: as the user, niced, in the kernel, and idle. */
+void cm_idle_times(cm_time idle[CPU_SETSIZE])
+{
+    FILE *file = fopen("/proc/stat", "re");
+    cm_time tick = CM_SECOND / sysconf(_SC_CLK_TCK);
+    char line[256];
+
+    memset(idle, 0, CPU_SETSIZE * sizeof *idle);
+    if (!file)
+        return;
+    while (fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0) {
+        char *at = line + 3;
+        unsigned long cpu = *at == ' ' ? CPU_SETSIZE : strtoul(at, &at, 10);
+
+        for (int field = 0; cpu < CPU_SETSIZE && field < 4; field++)
+            idle[cpu] = strtoll(at, &at, 10) * tick;
+    }
+    fclose(file);
+}
+
+cm_time cm_job_idle_time(void)
+{
+    cm_time idle[CPU_SETSIZE], sum = 0;
+    cpu_set_t cpus;
+
+    if (!cm_job_cpus(&cpus))
+        return 0;
+    cm_idle_times(idle);
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        sum += CPU_ISSET(cpu, &cpus) ? idle[cpu] : 0;
+    return sum;
 }

@@ -5,6 +5,7 @@
 #include "cm/base/status.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -214,6 +215,50 @@ static bool parse_path(const setting *row, const char *text, void *value)
     return copy_whole(text, value, sizeof(cm_setting_path));
 }
 
+/* Reads BOUND or PATTERN:BOUND, and moves past it. */
+static bool read_bound(const char **text, cm_setting_bounds pattern, double *bound)
+{
+    static const unit units[] = {{"", 1}, {"%", -0.01}, {NULL, 0}};
+    size_t length = strcspn(*text, BLANKS ",");
+
+    snprintf(pattern, sizeof(cm_setting_bounds), "%.*s", (int)length, *text);
+    *text += length + strspn(*text + length, BLANKS ",");
+
+    char *colon = strrchr(pattern, ':');
+    const unit *found = parse_measure(colon ? colon + 1 : pattern, units, bound);
+
+    if (colon)
+        *colon = '\0';
+    else
+        memcpy(pattern, "*", 2);
+    *bound *= found ? found->scale : 0;
+    return found && isfinite(*bound) && *pattern;
+}
+
+double cm_bound_for(const char *bounds, const char *name)
+{
+    cm_setting_bounds pattern;
+    double bound;
+
+    while (*bounds) {
+        if (read_bound(&bounds, pattern, &bound) && fnmatch(pattern, name, 0) == 0)
+            return bound;
+    }
+    return 0;
+}
+
+static bool parse_bounds(const setting *row, const char *text, void *value)
+{
+    cm_setting_bounds pattern;
+    double bound;
+
+    for (const char *rest = text; *rest;) {
+        if (!read_bound(&rest, pattern, &bound))
+            return false;
+    }
+    return parse_path(row, text, value);
+}
+
 static const setting_type type_choice = {NULL, parse_choice};
 static const setting_type type_flag = {"on|off", parse_flag};
 static const setting_type type_size = {"a size, such as 64MiB", parse_size};
@@ -223,6 +268,7 @@ static const setting_type type_number = {"a number up to 10^15", parse_number};
 static const setting_type type_step = {"auto, or a number up to 10^15", parse_step};
 static const setting_type type_text = {"a name", parse_text};
 static const setting_type type_path = {"a path of up to 1023 bytes", parse_path};
+static const setting_type type_bounds = {"bounds, such as 1e-6, 0.1% or T:0.5 v*:1%", parse_bounds};
 
 #define ROW(member, name, type, choices, fallback, help)                                           \
     {#name, &type_##type, choices, fallback, help, offsetof(cm_settings, member)},

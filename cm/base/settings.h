@@ -12,7 +12,10 @@
       "Forces a transport, and fails if it cannot be had.")                                        \
     X(provider, text, NULL, "", "The libfabric provider that ofi uses, such as cxi or efa.")       \
     X(encrypt, flag, NULL, "on", "TCP is encrypted unless both ends turn this off.")               \
-    X(codec, choice, "off|lz4|zstd", "off", "Compresses what crosses TCP, if either end sets it.") \
+    X(reduce, choice, "far|auto|off", "far",                                                       \
+      "Which TCP links choose a codec by measuring: those between sites, all, or none.")           \
+    X(codec, choice, "off|lz4|zstd|zfp", "off",                                                    \
+      "Forces a codec on TCP links, if either end sets it.")                                       \
     X(interface, text, NULL, "", "The one network interface to listen on, such as ib0 or lo.")     \
     X(port, count, NULL, "0", "The TCP port to listen on; 0 takes any free one.")                  \
     X(progress, choice, "thread|manual", "thread",                                                 \
@@ -54,6 +57,10 @@
     X(look, flag, NULL, "off",                                                                     \
       "The subscriber consumes nothing, slows nobody, and ends after the steps now held.")         \
     X(look_next, flag, NULL, "off", "With look=on, it waits for one step if none is held.")        \
+    X(error_bound, bounds, NULL, "",                                                               \
+      "By how much the reals that a subscriber gets over TCP may be wrong.")                       \
+    X(placement, choice, "cheapest|inline|helper|stager|offline|auto", "cheapest",                 \
+      "Where a subscriber's derivations and queries run.")                                         \
     X(key, path, NULL, "", "The file with the key to a gateway, for cairn:// names.")              \
     X(linger, time, NULL, "10min",                                                                 \
       "How long a gateway keeps the place of a subscriber that is cut off.")                       \
@@ -74,7 +81,7 @@
 typedef uint64_t cm_setting_choice, cm_setting_flag, cm_setting_count, cm_setting_number,
     cm_setting_size, cm_setting_step;
 typedef int64_t cm_setting_time; /* nanoseconds; INT64_MAX is for ever */
-typedef char cm_setting_text[64], cm_setting_path[1024];
+typedef char cm_setting_text[64], cm_setting_path[1024], cm_setting_bounds[1024];
 
 #define CM_SETTING_MEMBER(name, type, choices, fallback, help) cm_setting_##type name;
 
@@ -92,6 +99,15 @@ enum {
     CM_TRANSPORT_AUTO = 0,
     CM_PROGRESS_THREAD = 0,
     CM_PROGRESS_MANUAL = 1,
+    CM_REDUCE_FAR = 0,
+    CM_REDUCE_AUTO = 1,
+    CM_REDUCE_OFF = 2,
+    CM_PLACEMENT_CHEAPEST = 0,
+    CM_PLACEMENT_INLINE = 1,
+    CM_PLACEMENT_HELPER = 2,
+    CM_PLACEMENT_STAGER = 3,
+    CM_PLACEMENT_OFFLINE = 4,
+    CM_PLACEMENT_AUTO = 5,
     CM_UNWATCHED_DISCARD = 1,
     CM_FLOW_ALL = 0,
     CM_FLOW_DROP_OLDEST = 1,
@@ -119,6 +135,10 @@ bool cm_parse_flag(const char *text, uint64_t *value);
 bool cm_parse_seconds(const char *text, double *seconds);
 /* `choices` is such as "a|b|c". `guess` gets the nearest. */
 bool cm_parse_choice(const char *choices, const char *text, uint64_t *index, cm_guess *guess);
+
+/* The bound that a value of `error_bound` gives a variable: 0 for none, and negative for a share of
+ * its range. */
+double cm_bound_for(const char *bounds, const char *name);
 
 /* The word for a value of the `transport` setting, written to `out`. */
 const char *cm_settings_transport_name(uint64_t transport, char out[16]);

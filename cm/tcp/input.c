@@ -104,16 +104,16 @@ static cairn_status parse_all(tcp_link *tcp)
     return CAIRN_OK;
 }
 
-static cairn_status read_bytes(tcp_link *tcp, char *data, size_t size, size_t *moved)
+static cairn_status read_bytes(tcp_link *tcp, char *data, size_t size, size_t most, size_t *moved)
 {
-    return tcp->chunks ? tcp_chunks_read(tcp->chunks, data, size, moved)
-                       : cm_socket_read(tcp->base.socket, data, size, moved);
+    return tcp->unpacking ? tcp_unpacking_read(tcp->unpacking, data, size, most, moved)
+                          : cm_socket_read(tcp->base.socket, data, size, moved);
 }
 
 static bool holds_input(const tcp_link *tcp)
 {
     return cm_socket_has_input(tcp->base.socket) ||
-           (tcp->chunks && tcp_chunks_have_input(tcp->chunks));
+           (tcp->unpacking && tcp_unpacking_has_input(tcp->unpacking));
 }
 
 /* `*asked` is how much it tried to read. */
@@ -123,12 +123,14 @@ static cairn_status read_once(tcp_link *tcp, size_t *asked, size_t *moved)
     char *destination = in->bulk.kind ? bulk_destination(tcp) : NULL;
 
     if (destination) {
-        *asked = CM_MIN((size_t)in->bulk.size - in->bulk_read, BULK_PER_TURN);
-        CM_TRY(read_bytes(tcp, destination, *asked, moved));
+        size_t left = (size_t)in->bulk.size - in->bulk_read;
+
+        *asked = CM_MIN(left, BULK_PER_TURN);
+        CM_TRY(read_bytes(tcp, destination, *asked, left, moved));
         return count_bulk(tcp, *moved);
     }
     *asked = CM_MIN(TCP_INPUT - in->end, in->follows_bulk ? READ_AFTER_BULK : TCP_INPUT);
-    CM_TRY(read_bytes(tcp, in->bytes + in->end, *asked, moved));
+    CM_TRY(read_bytes(tcp, in->bytes + in->end, *asked, *asked, moved));
     in->follows_bulk &= *moved < *asked;
     in->end += *moved;
     return parse_all(tcp);

@@ -10,7 +10,6 @@
 enum {
     MOST_UNANSWERED = 1 << 15,
     FULL_BATCH = TCP_BATCH / 2,
-    BYTES_PER_WRITE = (4 << 20) + TCP_BATCH, /* so that the lock is not held for long */
 };
 
 bool tcp_output_is_empty(const tcp_output *out)
@@ -30,20 +29,20 @@ void tcp_gather(tcp_gathering *all, char *data, size_t size)
     size_t skipped = CM_MIN(all->skip, size);
 
     all->skip -= skipped;
-    size = CM_MIN(size - skipped, BYTES_PER_WRITE - all->bytes);
+    size = CM_MIN(size - skipped, all->most - all->bytes);
     if (size > 0 && all->count < TCP_PARTS_PER_WRITE) {
         all->parts[all->count++] = (struct iovec){data + skipped, size};
         all->bytes += size;
     }
 }
 
-static void gather_pending(tcp_output *out, tcp_gathering *all)
+void tcp_output_gather(tcp_output *out, tcp_gathering *all)
 {
     size_t position = out->sent;
 
-    all->count = all->bytes = 0;
     all->skip = out->insert_sent;
-    for (size_t i = out->next_insert; i < out->inserts.count && all->count < TCP_PARTS_PER_WRITE;
+    for (size_t i = out->next_insert;
+         i < out->inserts.count && all->count < TCP_PARTS_PER_WRITE && all->bytes < all->most;
          i++) {
         tcp_insert *insert = &out->inserts.at[i];
 
@@ -58,7 +57,7 @@ static void gather_pending(tcp_output *out, tcp_gathering *all)
     tcp_gather(all, out->batch + position, out->used - position);
 }
 
-static void advance(tcp_output *out, size_t moved)
+void tcp_output_advance(tcp_output *out, size_t moved)
 {
     for (; out->next_insert < out->inserts.count; out->next_insert++) {
         tcp_insert *insert = &out->inserts.at[out->next_insert];
@@ -86,7 +85,8 @@ static cairn_status write_some(tcp_link *tcp, size_t *moved)
     tcp_output *out = &tcp->out;
     tcp_gathering all;
 
-    gather_pending(out, &all);
+    tcp_gathering_start(&all, 0, TCP_BYTES_PER_WRITE);
+    tcp_output_gather(out, &all);
     if (all.count > 0)
         return cm_socket_write(tcp->base.socket, all.parts, all.count, moved);
     if (out->inserts.count == 0)
@@ -98,27 +98,40 @@ static cairn_status write_some(tcp_link *tcp, size_t *moved)
 
     return cm_socket_write_file(tcp->base.socket, segment->fd,
                                 (size_t)(cm_slice_data(insert->slice) - segment->base) + done,
-                                CM_MIN(insert->slice.size - done, BYTES_PER_WRITE), moved);
+                                CM_MIN(insert->slice.size - done, TCP_BYTES_PER_WRITE), moved);
 }
 
-size_t tcp_output_take(tcp_output *out, char *to, size_t room)
+tcp_stretch tcp_output_stretch(const tcp_output *out, size_t enough)
 {
-    size_t taken = 0;
+    size_t size = 0, position = out->sent, sent = out->insert_sent;
+
+    for (size_t i = out->next_insert; i < out->inserts.count; i++, sent = 0) {
+        const tcp_insert *insert = &out->inserts.at[i];
+        const cm_grain *grain = cm_grain_of(insert->slice.buffer);
+        size_t done = sent - CM_MIN(sent, insert->lead_size);
+        cm_slice rest = {insert->slice.buffer, insert->slice.offset + done,
+                         insert->slice.size - done};
+
+        size += insert->position - position + insert->lead_size - (sent - done);
+        position = insert->position;
+        if (grain && size == 0)
+            return (tcp_stretch){rest, grain, true};
+        size += grain ? 0 : rest.size;
+        if (grain || size >= enough)
+            return (tcp_stretch){.slice.size = size};
+    }
+    return (tcp_stretch){.slice.size = size + out->used - position, .is_last = true};
+}
+
+size_t tcp_output_copy(tcp_output *out, char *to, size_t size)
+{
     tcp_gathering all;
 
-    while (taken < room && !tcp_output_is_empty(out)) {
-        size_t before = taken;
-
-        gather_pending(out, &all);
-        for (size_t i = 0; i < all.count && taken < room; i++) {
-            size_t size = CM_MIN(all.parts[i].iov_len, room - taken);
-
-            memcpy(to + taken, all.parts[i].iov_base, size);
-            taken += size;
-        }
-        advance(out, taken - before);
-    }
-    return taken;
+    tcp_gathering_start(&all, 0, size);
+    tcp_output_gather(out, &all);
+    for (size_t i = 0; i < all.count; to += all.parts[i++].iov_len)
+        memcpy(to, all.parts[i].iov_base, all.parts[i].iov_len);
+    return all.bytes;
 }
 
 static void write_plainly(tcp_link *tcp)
@@ -130,21 +143,23 @@ static void write_plainly(tcp_link *tcp)
     if (out->broken)
         tcp_output_discard(out);
     else
-        advance(out, moved);
+        tcp_output_advance(out, moved);
 }
 
 static cairn_status write_in_chunks(tcp_link *tcp)
 {
     tcp_output *out = &tcp->out;
+    uint64_t enough = tcp->given.crossed + TCP_BYTES_PER_WRITE;
 
-    if (!out->broken)
-        CM_TRY(tcp_chunks_fill(tcp->chunks));
-    out->broken = out->broken || tcp_chunks_write(tcp->chunks) != CAIRN_OK;
-    if (out->broken) {
-        tcp_output_discard(out);
-        tcp_chunks_discard(tcp->chunks);
+    for (bool refused = false; !out->broken;) {
+        CM_TRY(tcp_packing_fill(tcp->packing));
+        if (refused || tcp->given.crossed >= enough || !tcp_packing_can_write(tcp->packing))
+            return CAIRN_OK;
+        out->broken = tcp_packing_write(tcp->packing, &refused) != CAIRN_OK;
     }
-    return tcp_chunks_fill(tcp->chunks);
+    tcp_output_discard(out);
+    tcp_packing_discard(tcp->packing);
+    return CAIRN_OK;
 }
 
 void tcp_write(tcp_link *tcp)
@@ -153,14 +168,14 @@ void tcp_write(tcp_link *tcp)
     cairn_status status = CAIRN_OK;
 
     cm_task_cancel(&out->write_later);
-    if (tcp->chunks)
+    if (tcp->packing)
         status = write_in_chunks(tcp);
     else
         write_plainly(tcp);
     out->last_write = cm_now();
     out->blocked = !tcp_output_is_empty(out);
 
-    bool needs_room = tcp->chunks ? tcp_chunks_can_write(tcp->chunks) : out->blocked;
+    bool needs_room = tcp->packing ? tcp_packing_can_write(tcp->packing) : out->blocked;
 
     if (status == CAIRN_OK)
         status = cm_loop_watch(tcp->base.loop, &tcp->watch, EPOLLIN | (needs_room ? EPOLLOUT : 0));
@@ -259,7 +274,7 @@ cairn_status tcp_answer(tcp_link *tcp, const tcp_request *request)
         return cm_fail(CAIRN_LIMIT, "it asks for data and does not read the answers");
     CM_TRY(
         cm_conn_find_loan(tcp->base.conn, request->loan, request->offset, request->size, &slice));
-    bool is_plain = !tcp->base.socket->tls && !tcp->chunks;
+    bool is_plain = !tcp->base.socket->tls && !tcp->packing;
 
     /* A loan is not returned until its gets are complete, so its pages stay as they are. */
     CM_TRY(insert_bulk(&tcp->out, TCP_ANSWER, slice,

@@ -1,6 +1,10 @@
 /* The TCP transport's descriptor, and the life of a link. */
 #include "cm/tcp/tcp.h"
 
+#include "cm/base/log.h"
+#include "cm/conn.h"
+
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,8 +32,21 @@ static bool tcp_finish(cm_link *link)
 {
     const tcp_link *tcp = tcp_of(link);
 
-    return tcp_output_is_empty(&tcp->out) && (!tcp->chunks || tcp_chunks_are_out(tcp->chunks)) &&
+    return tcp_output_is_empty(&tcp->out) && (!tcp->packing || tcp_packing_is_out(tcp->packing)) &&
            cm_socket_finish(link->socket);
+}
+
+static void tell_of_traffic(const tcp_link *tcp)
+{
+    const cm_conn *conn = tcp->base.conn;
+    size_t codec = tcp->base.socket->codec;
+
+    if (conn->manager->settings.verbose)
+        cm_say("with %s, %" PRIu64 " bytes were sent as %" PRIu64 " (%s), and %" PRIu64
+               " were received as %" PRIu64,
+               conn->peer, tcp->given.raw, tcp->given.crossed,
+               codec ? conn->manager->press.packer->name(codec) : "auto", tcp->taken.raw,
+               tcp->taken.crossed);
 }
 
 static void tcp_close(cm_link *link)
@@ -41,8 +58,12 @@ static void tcp_close(cm_link *link)
     cm_task_cancel(&tcp->out.write_later);
     cm_timer_stop(&tcp->in.read_later);
     tcp_output_discard(&tcp->out);
-    if (tcp->chunks)
-        tcp_chunks_close(tcp->chunks);
+    if (tcp->packing)
+        tcp_packing_close(tcp->packing);
+    if (tcp->unpacking) {
+        tell_of_traffic(tcp);
+        tcp_unpacking_close(tcp->unpacking);
+    }
     cm_buffer_release(tcp->in.landing.buffer);
     free(tcp->out.inserts.at);
     free(tcp->out.batch);
@@ -66,8 +87,10 @@ static cairn_status tcp_open(const cm_link *base, cm_link **link)
                               ? cm_loop_watch(base->loop, &tcp->watch, EPOLLIN)
                               : cm_fail_memory();
 
-    if (status == CAIRN_OK && base->socket->codec)
-        status = tcp_chunks_open(tcp);
+    if (status == CAIRN_OK && base->socket->reduces)
+        status = tcp_packing_open(tcp);
+    if (status == CAIRN_OK && base->socket->reduces)
+        status = tcp_unpacking_open(tcp);
     if (status == CAIRN_OK)
         status = tcp_start_timing(tcp);
     if (status == CAIRN_OK)

@@ -4,6 +4,7 @@
 #define CM_TCP_H
 
 #include "cm/base/array.h"
+#include "cm/grain.h"
 #include "cm/transport.h"
 
 enum {
@@ -13,6 +14,7 @@ enum {
     TCP_INPUT = 256 << 10,
     TCP_BATCH = 1 << 20,
     TCP_PARTS_PER_WRITE = 64,
+    TCP_BYTES_PER_WRITE = (4 << 20) + TCP_BATCH, /* so that the lock is not held for long */
 };
 
 typedef enum tcp_record_kind {
@@ -33,16 +35,30 @@ typedef struct tcp_request {
     uint64_t loan, offset, size;
 } tcp_request;
 
-/* With a codec, the socket carries only chunks. One whose two sizes are equal is not compressed. */
+/* A link that may compress carries only chunks. One whose two sizes are equal is a run, which is
+ * not compressed. One with no raw size is a remark. */
 typedef struct tcp_chunk_header {
     uint32_t size, raw_size;
 } tcp_chunk_header;
 
-typedef struct tcp_chunks tcp_chunks;
+typedef struct tcp_packing tcp_packing;
+typedef struct tcp_unpacking tcp_unpacking;
+
+typedef struct tcp_traffic {
+    uint64_t raw, crossed;
+} tcp_traffic;
+
+/* The first bytes of an output: those that are left of an array with a grain, or else those before
+ * the next such array, for which the slice has only a size. */
+typedef struct tcp_stretch {
+    cm_slice slice;
+    const cm_grain *grain;
+    bool is_last;
+} tcp_stretch;
 
 typedef struct tcp_gathering {
     struct iovec parts[TCP_PARTS_PER_WRITE];
-    size_t count, bytes;
+    size_t count, bytes, most;
     size_t skip; /* of the next part, because it has been sent */
 } tcp_gathering;
 
@@ -86,7 +102,11 @@ typedef struct tcp_link {
     tcp_input in;
     cm_time pinged;        /* 0 unless an answer is awaited */
     unsigned pings, pongs; /* that it has sent */
-    tcp_chunks *chunks;    /* NULL unless it has a codec */
+
+    /* If it may compress. */
+    tcp_packing *packing;
+    tcp_unpacking *unpacking;
+    tcp_traffic given, taken;
 } tcp_link;
 
 static inline tcp_link *tcp_of(cm_link *link)
@@ -105,8 +125,21 @@ cairn_status tcp_send_empty(tcp_link *tcp, tcp_record_kind kind);
 void tcp_write(tcp_link *tcp);
 bool tcp_output_is_empty(const tcp_output *out);
 void tcp_output_discard(tcp_output *out);
-/* Copies out the next bytes, as if they had been written, and returns how many. */
-size_t tcp_output_take(tcp_output *out, char *to, size_t room);
+/* One with no grain is not measured much beyond `enough`. */
+tcp_stretch tcp_output_stretch(const tcp_output *out, size_t enough);
+/* These two leave the bytes where they are. The copy may be short, and returns its size. */
+size_t tcp_output_copy(tcp_output *out, char *to, size_t size);
+void tcp_output_gather(tcp_output *out, tcp_gathering *all);
+/* Takes bytes as written. */
+void tcp_output_advance(tcp_output *out, size_t moved);
+
+static inline void tcp_gathering_start(tcp_gathering *all, size_t skip, size_t most)
+{
+    all->count = all->bytes = 0;
+    all->skip = skip;
+    all->most = most;
+}
+
 void tcp_gather(tcp_gathering *all, char *data, size_t size);
 
 /* input.c */
@@ -117,18 +150,28 @@ cairn_status tcp_start_timing(tcp_link *tcp);
 cairn_status tcp_hear_ping(tcp_link *tcp);
 cairn_status tcp_hear_pong(tcp_link *tcp);
 
-/* chunks.c */
-cairn_status tcp_chunks_open(tcp_link *tcp);
-void tcp_chunks_close(tcp_chunks *self);
+/* pack.c */
+cairn_status tcp_packing_open(tcp_link *tcp);
+void tcp_packing_close(tcp_packing *self);
 /* Makes chunks of the link's output, as many as it may hold. tcp_write is called as they are done.
  */
-cairn_status tcp_chunks_fill(tcp_chunks *self);
-cairn_status tcp_chunks_write(tcp_chunks *self);
-void tcp_chunks_discard(tcp_chunks *self);
-bool tcp_chunks_can_write(const tcp_chunks *self);
-bool tcp_chunks_are_out(const tcp_chunks *self);
-/* As cm_socket_read and cm_socket_has_input are. */
-cairn_status tcp_chunks_read(tcp_chunks *self, char *data, size_t size, size_t *moved);
-bool tcp_chunks_have_input(const tcp_chunks *self);
+cairn_status tcp_packing_fill(tcp_packing *self);
+/* For one that can write. */
+cairn_status tcp_packing_write(tcp_packing *self, bool *refused);
+void tcp_packing_discard(tcp_packing *self);
+bool tcp_packing_can_write(const tcp_packing *self);
+bool tcp_packing_is_out(const tcp_packing *self);
+
+/* unpack.c */
+cairn_status tcp_unpacking_open(tcp_link *tcp);
+void tcp_unpacking_close(tcp_unpacking *self);
+/* As cm_socket_read and cm_socket_has_input are; but a whole chunk is given if it fits in `most`.
+ */
+cairn_status tcp_unpacking_read(tcp_unpacking *self, char *data, size_t size, size_t most,
+                                size_t *moved);
+bool tcp_unpacking_has_input(const tcp_unpacking *self);
+/* These two serve both directions. `way` is "to" or "from". */
+void tcp_count_chunk(tcp_link *tcp, tcp_traffic *way, tcp_chunk_header header);
+void tcp_remark(tcp_link *tcp, const char *way, const char *text);
 
 #endif

@@ -1,5 +1,9 @@
 #include "flexpath/derive/derived.h"
 
+enum {
+    QUERY_MEMORY = 16 /* steps for which one that is not asked again is kept */
+};
+
 static cairn_status create(cairn_subscriber *subscriber, fp_recipe *recipe, fp_author author,
                            fp_derived **made)
 {
@@ -104,36 +108,54 @@ static cairn_status check_early(fp_derived *derived)
     const cairn_derivation *does = &derived->recipe->does;
     bool runs_here = does->place == CAIRN_AT_SUBSCRIBER || does->whole;
 
-    if (does->function && runs_here && !fp_find_deriver(does->function))
+    if (runs_here && !fp_recipe_can_run(derived->recipe))
         return cm_fail(CAIRN_NOT_FOUND, "no function \"%s\" is registered", does->function);
     if (subscriber->in_step && !fp_missing_input(&subscriber->catalog, derived->recipe))
         return fp_derived_lay_out(derived, &subscriber->catalog);
     return fp_texts_check(derived->recipe, NULL);
 }
 
-cairn_status cairn_derive(cairn_subscriber *subscriber, const char *name,
-                          const cairn_derivation *derivation)
+static cairn_status install(cairn_subscriber *subscriber, const char *name,
+                            const cairn_derivation *derivation, fp_author author)
 {
     fp_derived *derived = NULL;
     fp_recipe *recipe;
     cairn_status status = CAIRN_OK;
 
-    CM_NEED(subscriber && name);
     if (derivation) {
         CM_TRY(fp_recipe_create(name, derivation, &recipe));
-        CM_TRY(create(subscriber, recipe, FP_OWN, &derived));
+        CM_TRY(create(subscriber, recipe, author, &derived));
         status = check_early(derived);
     }
-    if (status != CAIRN_OK)
+    if (status != CAIRN_OK && author == FP_OWN)
         cm_set_error("cannot derive \"%s\": %s", name, cairn_last_error());
-    else
+    if (status == CAIRN_OK)
         status = cm_loop_enter(fp_loop(&subscriber->member));
     if (status == CAIRN_OK)
         return cm_loop_return(fp_loop(&subscriber->member),
-                              replace(&subscriber->book, name, FP_OWN, derived));
+                              replace(&subscriber->book, name, author, derived));
     if (derived)
         destroy(derived);
     return status;
+}
+
+cairn_status cairn_derive(cairn_subscriber *subscriber, const char *name,
+                          const cairn_derivation *derivation)
+{
+    CM_NEED(subscriber && name);
+    return install(subscriber, name, derivation, FP_OWN);
+}
+
+cairn_status fp_book_ask(cairn_subscriber *subscriber, const char *name,
+                         const cairn_derivation *derivation, bool once, fp_derived **derived)
+{
+    const cm_map *asked = &subscriber->book.names[FP_ASKED];
+
+    if (!cm_map_get_name(asked, name))
+        CM_TRY(install(subscriber, name, derivation, FP_ASKED));
+    *derived = cm_map_get_name(asked, name);
+    (*derived)->wanted_until = subscriber->taken + (once ? 0 : QUERY_MEMORY);
+    return CAIRN_OK;
 }
 
 uint64_t cairn_subscriber_derivations(cairn_subscriber *subscriber)
@@ -175,7 +197,7 @@ static cairn_status take_pending(cairn_subscriber *subscriber, uint64_t turn, bo
 static void retire_deployed(fp_book *book)
 {
     cm_list_each (at, &book->all) {
-        if (fp_derived_at(at)->author != FP_OWN)
+        if (fp_is_deployed(fp_derived_at(at)))
             retire(fp_derived_at(at));
     }
 }
@@ -194,11 +216,22 @@ cairn_status fp_book_enter_turn(cairn_subscriber *subscriber, const fp_notice *n
 
 void fp_book_finish_step(cairn_subscriber *subscriber)
 {
-    subscriber->book.listing.count = 0;
-    cm_list_each (at, &subscriber->book.retired)
+    fp_book *book = &subscriber->book;
+
+    book->listing.count = 0;
+    if (book->answers.used > 0)
+        cm_arena_reset(&book->answers);
+    cm_list_each (at, &book->all) {
+        fp_derived *derived = fp_derived_at(at);
+
+        drop_made(derived);
+        if (derived->author == FP_ASKED && subscriber->taken >= derived->wanted_until)
+            retire(derived);
+        else if (fp_derived_weigh(derived))
+            hang_up(derived);
+    }
+    cm_list_each (at, &book->retired)
         destroy(fp_derived_at(at));
-    cm_list_each (at, &subscriber->book.all)
-        drop_made(fp_derived_at(at));
 }
 
 void fp_book_forget_run(cairn_subscriber *subscriber)
@@ -226,4 +259,5 @@ void fp_book_free(cairn_subscriber *subscriber)
         cm_map_free(&book->names[author]);
     free((void *)book->listing.at);
     free(book->pending.at);
+    cm_arena_free(&book->answers);
 }

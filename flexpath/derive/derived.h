@@ -7,13 +7,14 @@
 #define FLEXPATH_DERIVED_H
 
 #include "flexpath/derive/entries.h"
+#include "flexpath/reduce/scale.h"
 #include "flexpath/subscribe/select.h"
 
 /* The blocks that one publisher rank's give. A stamp is the subscriber's count of steps taken. */
 typedef struct fp_share {
     int rank;
     size_t first, count;
-    uint64_t sized_at, run_at;
+    uint64_t sized_at, run_at, timed_at;
     cm_slice made; /* here, in this step */
     cm_fault failure;
 } fp_share;
@@ -43,11 +44,20 @@ typedef struct fp_derived {
     fp_words sizes;
     fp_needs needs;
     cm_arena arena; /* of one run here */
+
+    uint64_t wanted_until; /* a query goes after this stamp, unless it is asked again */
+    fp_scale scale;
+    fp_costs costs; /* of this step */
 } fp_derived;
 
 static inline fp_derived *fp_derived_at(cm_list *link)
 {
     return CM_OWNER(link, fp_derived, link);
+}
+
+static inline bool fp_is_deployed(const fp_derived *derived)
+{
+    return derived->author == FP_DEPLOYED_FOR_ALL || derived->author == FP_DEPLOYED_FOR_IT;
 }
 
 /* book.c: which derivations a subscriber has. The first four are called with the lock held. */
@@ -56,6 +66,10 @@ cairn_status fp_book_enter_turn(cairn_subscriber *subscriber, const fp_notice *n
 void fp_book_finish_step(cairn_subscriber *subscriber);
 void fp_book_forget_run(cairn_subscriber *subscriber);
 void fp_book_free(cairn_subscriber *subscriber);
+
+/* Gives a query's derivation, which is made if it is new. With `once`, it ends with the step. */
+cairn_status fp_book_ask(cairn_subscriber *subscriber, const char *name,
+                         const cairn_derivation *derivation, bool once, fp_derived **derived);
 
 static inline bool fp_book_is_empty(const cairn_subscriber *subscriber)
 {
@@ -120,6 +134,10 @@ static inline fp_operand *fp_derived_operands(const fp_derived *derived, size_t 
 cairn_status fp_derived_array(fp_derived *derived, fp_array **array);
 /* Makes a block's entry that of the current step. It may wait. */
 cairn_status fp_derived_size_block(fp_derived *derived, const fp_block *block);
+/* The same for the blocks with the numbers from `first` to `last`, whose ranks work at once. */
+cairn_status fp_derived_size_blocks(fp_derived *derived, size_t first, size_t last);
+/* With the lock, after a step: returns whether `placement=auto` has moved it. */
+bool fp_derived_weigh(fp_derived *derived);
 /* With the lock: finds the data of the subscriber's needs. If `out` is not NULL, a piece may be
  * made straight in its place there, and its need is then left with none. It waits. */
 cairn_status fp_derived_gather(fp_derived *derived, const fp_selection *selection, char *out);
@@ -131,6 +149,8 @@ cairn_status fp_share_make(fp_derived *derived, fp_share *share);
 /* Whether the needs' pieces can be made from just the same pieces of the source. */
 bool fp_can_make_pieces(const fp_derived *derived, const fp_needs *needs);
 cairn_status fp_make_pieces(fp_derived *derived, const fp_selection *selection, char *out);
+
+size_t fp_share_input_bytes(const fp_derived *derived, const fp_share *share);
 
 /* The share that has a block. */
 fp_share *fp_share_of(const fp_derived *derived, const fp_block *block);

@@ -13,6 +13,7 @@
 typedef struct passage {
     cairn_input input;
     fp_engine *engine;
+    size_t block;
     size_t allocated; /* by a function */
     fp_operand operands[FP_MAX_INPUTS];
     cairn_elements with[CAIRN_MAX_WITH];
@@ -32,6 +33,7 @@ void fp_engine_clear(fp_engine *engine)
     fp_text_clear(&engine->filter);
     fp_text_clear(&engine->snippet);
     ffs_converters_free(engine->converters);
+    fp_counter_free(&engine->counter);
     free(engine->sieves.at);
     free(engine->records.at);
     cm_arena_free(&engine->scratch);
@@ -107,6 +109,9 @@ static cairn_status check_operands(const fp_recipe *recipe, const fp_operand *op
     }
     if (recipe->does.where && operands->box.ndims == 0)
         return cm_fail(CAIRN_INVALID, "\"%s\" has no dimensions, so no rows", recipe->does.from);
+    if (recipe->inquiry &&
+        (operands->element.type || !ffs_can_cast(operands->element.kind, CAIRN_FLOAT64)))
+        return cm_fail(CAIRN_WRONG_TYPE, "a query takes integers or reals");
     if (recipe->does.function)
         return check_function(recipe, operands->element);
     return recipe->does.snippet ? CAIRN_OK : check_conversion(recipe, operands->element);
@@ -155,6 +160,7 @@ static void begin(passage *self, fp_engine *engine, const fp_batch *batch, size_
 
     cm_arena_reset(&engine->scratch);
     self->engine = engine;
+    self->block = block;
     self->allocated = 0;
     memcpy(self->operands, batch->operands + block * inputs, inputs * sizeof *self->operands);
     self->input =
@@ -220,6 +226,9 @@ static cairn_status call_function(passage *self, void *out, size_t bytes)
     const char *name = self->engine->recipe->does.function;
     const cairn_deriver *deriver = fp_find_deriver(name);
 
+    if (self->engine->recipe->inquiry)
+        return fp_count_block(&self->engine->counter, self->engine->recipe->inquiry, &self->input,
+                              self->operands->element.kind, self->block, out);
     if (!deriver)
         return cm_fail(CAIRN_NOT_FOUND, "no function \"%s\" is registered", name);
 

@@ -3,8 +3,7 @@
 #ifndef FLEXPATH_ENGINE_H
 #define FLEXPATH_ENGINE_H
 
-#include "flexpath/derive/text.h"
-#include "flexpath/layout.h"
+#include "flexpath/reduce/inquiry.h"
 
 #include <cairn/codec.h>
 
@@ -31,6 +30,7 @@ typedef struct fp_engine {
     const cm_settings *settings;
     fp_text filter, snippet;
     struct ffs_converters *converters;
+    fp_counter counter;
     fp_words sieves;
     fp_bytes records;
     cm_arena scratch; /* of one block */

@@ -20,7 +20,8 @@ static bool has_inputs(const fp_catalog *catalog, const fp_recipe *recipe)
 
 static bool counts(const cairn_subscriber *subscriber, const fp_derived *derived)
 {
-    return fp_book_find(subscriber, derived->recipe->name) == derived;
+    return derived->author != FP_ASKED &&
+           fp_book_find(subscriber, derived->recipe->name) == derived;
 }
 
 size_t fp_listing_count(const cairn_subscriber *subscriber)
@@ -76,7 +77,7 @@ cairn_status fp_check_deployed_inputs(const fp_derived *derived)
 {
     const cairn_subscriber *subscriber = derived->subscriber;
 
-    for (size_t i = 0; derived->author != FP_OWN && i < derived->recipe->input_count; i++) {
+    for (size_t i = 0; fp_is_deployed(derived) && i < derived->recipe->input_count; i++) {
         const char *name = derived->recipe->inputs[i];
         const fp_array *input = fp_catalog_array(&subscriber->catalog, name);
 

@@ -52,6 +52,17 @@ static size_t input_blocks(const fp_derived *derived, const fp_share *share, siz
     return derived->recipe->does.whole ? derived->inputs[input]->count : share->count;
 }
 
+size_t fp_share_input_bytes(const fp_derived *derived, const fp_share *share)
+{
+    size_t bytes = 0;
+
+    for (size_t input = 0; input < derived->recipe->input_count; input++) {
+        for (size_t i = 0; i < input_blocks(derived, share, input); i++)
+            bytes += derived->inputs[input]->blocks[share->first + i].entry->bytes;
+    }
+    return bytes;
+}
+
 static cairn_status fetch_inputs(fp_derived *derived, const fp_share *share)
 {
     for (size_t input = 0; input < derived->recipe->input_count; input++) {
@@ -148,13 +159,18 @@ static cairn_status make_share(fp_derived *derived, fp_share *share)
 {
     cm_loop *loop = fp_loop(&derived->subscriber->member);
     fp_yield yield = yield_of(derived);
+    cm_time asked = cm_now();
 
     CM_TRY(fetch_inputs(derived, share));
     count_run(derived, share);
     cm_loop_unlock(loop);
 
+    cm_time fetched = cm_now();
     cairn_status status = run_share(derived, share, &yield);
 
+    derived->costs.fetching += cm_seconds(fetched - asked);
+    derived->costs.running += cm_seconds(cm_now() - fetched);
+    derived->costs.bytes += fp_share_input_bytes(derived, share);
     if (status == CAIRN_OK)
         status = take_sizes(derived, share, &yield);
     if (status != CAIRN_OK)

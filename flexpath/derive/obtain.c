@@ -9,6 +9,8 @@ cairn_status fp_fail_deriving(const fp_derived *derived, const fp_share *share, 
 {
     uint64_t step = derived->subscriber->step;
 
+    if (derived->author == FP_ASKED)
+        return status;
     if (!share || derived->recipe->does.whole)
         return cm_fail(status, "cannot derive \"%s\" in step %" PRIu64 ": %s",
                        derived->recipe->name, step, cairn_last_error());
@@ -45,11 +47,16 @@ static bool runs_at_publisher(const fp_derived *derived)
     const fp_recipe *recipe = derived->recipe;
     const fp_welcome *welcome = derived->subscriber->welcome;
     fp_element source = derived->operands.at->element;
+    uint64_t placement = derived->subscriber->member.settings.placement;
 
     if (recipe->does.whole || !welcome->contacts)
         return false;
     if (recipe->does.place != CAIRN_CHEAPEST)
         return recipe->does.place == CAIRN_AT_PUBLISHER;
+    if (placement == CM_PLACEMENT_INLINE || placement == CM_PLACEMENT_HELPER)
+        return true;
+    if (placement == CM_PLACEMENT_STAGER || derived->scale.is_here)
+        return false;
     return !fp_recipe_is_plain(recipe) ||
            (!can_map(welcome->transport) &&
             fp_element_size(fp_derived_element(derived)) < fp_element_size(source));
@@ -59,8 +66,13 @@ static cairn_status ask_publisher(fp_derived *derived, fp_need *needs, size_t co
 {
     cairn_subscriber *subscriber = derived->subscriber;
     fp_order order = fp_order_of(FP_ORDER_TAP, derived->recipe->name, derived->recipe);
+    uint64_t placement = subscriber->member.settings.placement;
 
     order.subscriber = subscriber->welcome->subscriber;
+    if (placement == CM_PLACEMENT_INLINE)
+        order.flags |= FP_ORDER_INLINE;
+    if (placement == CM_PLACEMENT_HELPER || placement == CM_PLACEMENT_AUTO)
+        order.flags |= FP_ORDER_HELPER;
     if (!derived->sources)
         derived->sources = calloc(subscriber->welcome->ranks, sizeof(fp_source *));
     if (!derived->sources)
@@ -68,9 +80,49 @@ static cairn_status ask_publisher(fp_derived *derived, fp_need *needs, size_t co
     return fp_sources_gather_from(subscriber, derived->sources, &order, needs, count);
 }
 
+static void note_costs(fp_derived *derived, fp_share *share, const fp_result *result)
+{
+    fp_costs *costs = &derived->costs;
+    double worked = cm_seconds((cm_time)result->worked);
+
+    if (share->timed_at == derived->subscriber->taken)
+        return;
+    share->timed_at = derived->subscriber->taken;
+    costs->slowest = CM_MAX(costs->slowest, cm_seconds((cm_time)result->took));
+    costs->longest_work = CM_MAX(costs->longest_work, worked);
+    costs->work += worked;
+    costs->bytes += fp_share_input_bytes(derived, share);
+}
+
+/* One that compares steps would forget the last by moving. */
+bool fp_derived_weigh(fp_derived *derived)
+{
+    const fp_member *member = &derived->subscriber->member;
+    const fp_recipe *recipe = derived->recipe;
+    fp_scale *scale = &derived->scale;
+    fp_costs costs = derived->costs;
+
+    derived->costs = (fp_costs){0};
+    if (member->settings.placement != CM_PLACEMENT_AUTO || recipe->does.place != CAIRN_CHEAPEST ||
+        (scale->is_here ? costs.running : costs.work) == 0 || !fp_recipe_can_run(recipe) ||
+        (recipe->inquiry && recipe->inquiry->compare))
+        return false;
+    costs.bytes = can_map(derived->subscriber->welcome->transport) ? 0 : costs.bytes;
+    if (!fp_scale_weigh(scale, &costs))
+        return false;
+    if (member->settings.node.verbose)
+        cm_say("channel \"%s\": \"%s\" moves to the %s after step %" PRIu64 "; a step takes "
+               "%.3g ms here, and %.3g ms at the publisher, or %.3g ms if that is not busy",
+               member->name, recipe->inquiry ? recipe->does.from : recipe->name,
+               scale->is_here ? "subscriber" : "publisher", derived->subscriber->step,
+               scale->here * 1e3, scale->there * 1e3, scale->there_alone * 1e3);
+    return true;
+}
+
 static cairn_status take_result(fp_derived *derived, fp_share *share, const fp_result *result)
 {
     CM_TRY(fp_raise(&(fp_signal){.status = (uint32_t)result->status, .text = result->text}));
+    note_costs(derived, share, result);
     if (share->sized_at == derived->subscriber->taken ||
         (result->size_count == 0 && !fp_recipe_resizes(derived->recipe)))
         return CAIRN_OK;
@@ -94,10 +146,9 @@ static void remark_on_refusal(fp_derived *derived, const fp_source *source)
 /* A rank that refuses what cannot run here is asked afresh the next time. */
 static cairn_status take_refusal(fp_derived *derived, fp_source **source)
 {
-    const cairn_derivation *does = &derived->recipe->does;
     cm_fault refusal = {0};
 
-    if (does->place == CAIRN_CHEAPEST && (!does->function || fp_find_deriver(does->function))) {
+    if (derived->recipe->does.place == CAIRN_CHEAPEST && fp_recipe_can_run(derived->recipe)) {
         remark_on_refusal(derived, *source);
         return CAIRN_OK;
     }
@@ -181,6 +232,18 @@ cairn_status fp_derived_size_block(fp_derived *derived, const fp_block *block)
     if (!fp_recipe_resizes(derived->recipe) || share->sized_at == derived->subscriber->taken)
         return CAIRN_OK;
     return size_with_lock(derived, share, 1);
+}
+
+cairn_status fp_derived_size_blocks(fp_derived *derived, size_t first, size_t last)
+{
+    fp_array *array;
+
+    CM_TRY(fp_derived_array(derived, &array));
+
+    fp_share *share = fp_share_of(derived, &array->blocks[first]);
+
+    return size_with_lock(derived, share,
+                          (size_t)(fp_share_of(derived, &array->blocks[last]) - share) + 1);
 }
 
 cairn_status fp_derived_gather(fp_derived *derived, const fp_selection *selection, char *out)

@@ -1,7 +1,7 @@
 #include "flexpath/derive/recipe.h"
 
 #include "ffs/text/tokens.h"
-#include "flexpath/layout.h"
+#include "flexpath/reduce/inquiry.h"
 
 #include <cairn/codec.h>
 
@@ -142,6 +142,8 @@ static cairn_derivation completed(const char *name, cairn_derivation does)
         does.type = deriver->type;
         does.output = deriver->output;
     }
+    if (fp_is_inquiry(does.function))
+        does.output = fp_tally_type();
     if (!does.from)
         does.from = name;
     if (does.with && !does.with[strspn(does.with, BLANKS)])
@@ -149,6 +151,15 @@ static cairn_derivation completed(const char *name, cairn_derivation does)
     if (!does.snippet || !does.snippet_name)
         does.snippet_name = "snippet";
     return does;
+}
+
+static cairn_status read_inquiry(fp_recipe *recipe)
+{
+    fp_inquiry *inquiry = cm_arena_take(&recipe->arena, sizeof *inquiry);
+
+    recipe->inquiry = inquiry;
+    return inquiry && recipe->does.output ? fp_inquiry_read(recipe->does.function, inquiry)
+                                          : cm_fail_memory();
 }
 
 static cairn_status fill(fp_recipe *recipe)
@@ -165,6 +176,8 @@ static cairn_status fill(fp_recipe *recipe)
     CM_TRY(own_text(recipe, &does->with, FFS_MAX_SOURCE));
     CM_TRY(own_text(recipe, &does->where, FFS_MAX_SOURCE));
     CM_TRY(own_text(recipe, &does->snippet, FFS_MAX_SOURCE));
+    if (fp_is_inquiry(does->function))
+        CM_TRY(read_inquiry(recipe));
     return list_inputs(recipe);
 }
 

@@ -46,6 +46,7 @@ typedef struct fp_recipe {
     /* The source, and then those of `with`; and what the user's text calls them. */
     size_t input_count;
     const char *inputs[FP_MAX_INPUTS], *aliases[FP_MAX_INPUTS];
+    const struct fp_inquiry *inquiry; /* what its function stands for, if it is a query */
     cm_arena arena;
 } fp_recipe;
 
@@ -85,6 +86,12 @@ cairn_status fp_order_recipe(const fp_order *order, fp_recipe **recipe);
 
 /* registry.c: NULL if no function has the name. A deriver lasts as long as the process. */
 const cairn_deriver *fp_find_deriver(const char *name);
+
+/* Whether this process has the function that it names, if it names any. */
+static inline bool fp_recipe_can_run(const fp_recipe *recipe)
+{
+    return !recipe->does.function || recipe->inquiry || fp_find_deriver(recipe->does.function);
+}
 
 /* Fails unless an array can hold what `kind` and `type` say, or they say nothing. */
 cairn_status fp_check_element(cairn_kind kind, const cairn_type *type);

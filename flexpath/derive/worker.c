@@ -1,9 +1,11 @@
 /* A worker makes a derived part, with a layout and a chunk of its own, from each of its bench's
  * jobs. It holds the node's lock only between them, and to allocate. */
+#include "cm/base/log.h"
+#include "cm/helper.h"
 #include "flexpath/derive/entries.h"
 #include "flexpath/derive/workshop.h"
 
-typedef struct worker {
+typedef struct fp_worker {
     fp_bench *bench;
     fp_engine engine;
     cm_map types; /* by id */
@@ -132,28 +134,48 @@ static void clear(worker *self)
     free(self->layout.at);
 }
 
+void fp_worker_do(worker *self, fp_job *job)
+{
+    const fp_workshop *workshop = self->bench->workshop;
+    fp_yield yield = {workshop->node, workshop->pool, .sizes = &job->sizes};
+
+    cm_loop_unlock(node_loop(workshop->node));
+
+    cm_time started = cm_now(), worked = cm_processor_time();
+
+    cm_fault_keep(&job->failure, derive(self, job, &yield));
+    job->worked = cm_processor_time() - worked;
+    job->took = cm_now() - started;
+    job->overran = job->failure.status != CAIRN_OK && job->worked > workshop->settings.snippet_time;
+    cm_loop_lock(node_loop(workshop->node));
+    (void)make_part(self, job, yield.data);
+    cm_buffer_release(yield.data.buffer);
+    fp_bench_finish(self->bench, job);
+}
+
+static void settle(const fp_workshop *workshop, cm_helper *helper)
+{
+    cm_loop_unlock(node_loop(workshop->node));
+    if (cm_helper_settle(helper) && workshop->settings.node.verbose)
+        cm_say("publisher rank %d runs a derivation on CPU %d, as its helper core", workshop->rank,
+               sched_getcpu());
+    cm_loop_lock(node_loop(workshop->node));
+}
+
 void fp_worker_run(void *bench)
 {
     worker self = {.bench = bench};
     const fp_workshop *workshop = self.bench->workshop;
     cm_loop *loop = node_loop(workshop->node);
+    cm_helper helper = {.rank = (size_t)workshop->rank};
 
     fp_engine_init(&self.engine, self.bench->recipe, &workshop->settings, &self.bench->cancelled);
     cm_loop_lock(loop);
+    self.bench->worker = &self;
     for (fp_job *job; (job = fp_bench_take(bench));) {
-        fp_yield yield = {workshop->node, workshop->pool, .sizes = &job->sizes};
-
-        cm_loop_unlock(loop);
-
-        cm_time started = cm_processor_time();
-
-        cm_fault_keep(&job->failure, derive(&self, job, &yield));
-        job->overran = job->failure.status != CAIRN_OK &&
-                       cm_processor_time() - started > workshop->settings.snippet_time;
-        cm_loop_lock(loop);
-        (void)make_part(&self, job, yield.data);
-        cm_buffer_release(yield.data.buffer);
-        fp_bench_finish(bench, job);
+        if (fp_bench_is_placed(bench, FP_ORDER_HELPER))
+            settle(workshop, &helper);
+        fp_worker_do(&self, job);
     }
     cm_loop_unlock(loop);
     clear(&self);

@@ -107,7 +107,7 @@ static cairn_status check_allowed(const fp_workshop *workshop, const fp_recipe *
 
     if (fp_recipe_has_text(recipe) && !workshop->settings.control)
         return cm_fail(CAIRN_DENIED, "the publisher has control=off, so it runs no snippets");
-    if (function && !fp_find_deriver(function))
+    if (!fp_recipe_can_run(recipe))
         return cm_fail(CAIRN_NOT_FOUND, "the publisher has not registered a function \"%s\"",
                        function);
     return CAIRN_OK;
@@ -250,20 +250,66 @@ static fp_job *next_job(fp_bench *bench)
     return NULL;
 }
 
+bool fp_bench_is_placed(fp_bench *bench, uint32_t place)
+{
+    cm_list_each (at, &bench->lenses) {
+        if (lens_at(at)->place & place)
+            return true;
+    }
+    return false;
+}
+
+static fp_job *begin_job(fp_bench *bench, fp_job *job)
+{
+    atomic_store(&bench->cancelled, false);
+    bench->busy = job->running = true;
+    return job;
+}
+
+void fp_workshop_expect(fp_workshop *workshop)
+{
+    if (workshop)
+        workshop->has_visitor = true;
+}
+
+static fp_bench *bench_for_visitor(fp_workshop *workshop)
+{
+    cm_list_each (at, &workshop->benches) {
+        fp_bench *bench = bench_at(at);
+
+        if (bench->worker && fp_bench_is_placed(bench, FP_ORDER_INLINE) && next_job(bench))
+            return bench;
+    }
+    return NULL;
+}
+
+void fp_workshop_visit(fp_workshop *workshop)
+{
+    if (!workshop)
+        return;
+    for (fp_bench *bench; (bench = bench_for_visitor(workshop));) {
+        if (bench->busy)
+            cm_loop_await(node_loop(workshop->node), &workshop->finished, CM_FOREVER);
+        else
+            fp_worker_do(bench->worker, begin_job(bench, next_job(bench)));
+    }
+    workshop->has_visitor = false;
+}
+
 fp_job *fp_bench_take(fp_bench *bench)
 {
     fp_workshop *workshop = bench->workshop;
 
-    while (!cm_list_empty(&bench->lenses)) {
-        fp_job *job = next_job(bench);
+    while (!cm_list_empty(&bench->lenses) || bench->busy) {
+        bool is_left =
+            bench->busy || (workshop->has_visitor && fp_bench_is_placed(bench, FP_ORDER_INLINE));
+        fp_job *job = is_left ? NULL : next_job(bench);
 
-        if (job) {
-            atomic_store(&bench->cancelled, false);
-            job->running = true;
-            return job;
-        }
+        if (job)
+            return begin_job(bench, job);
         cm_loop_await(node_loop(workshop->node), &bench->work, CM_FOREVER);
     }
+    bench->worker = NULL;
     bench->staffed = false;
     workshop->workers--;
     fp_workshop_drop(workshop, 0);
@@ -276,7 +322,9 @@ void fp_bench_finish(fp_bench *bench, fp_job *job)
     fp_workshop *workshop = bench->workshop;
 
     workshop->runs++;
-    job->running = false;
+    bench->busy = job->running = false;
+    cm_condition_broadcast(&bench->work);
+    cm_condition_broadcast(&workshop->finished);
     event_release(job->input);
     job->input = NULL;
     if (!job->part || (job->failure.status != CAIRN_OK && atomic_load(&bench->cancelled))) {

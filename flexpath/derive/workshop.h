@@ -26,6 +26,8 @@ typedef struct fp_workshop {
     size_t bytes; /* of results, and those expected of the jobs that wait */
     uint64_t runs;
     bool closed;
+    bool has_visitor; /* the publishing thread is about to run the jobs that are to be inline */
+    cm_condition finished;
 } fp_workshop;
 
 typedef struct fp_bench {
@@ -37,6 +39,8 @@ typedef struct fp_bench {
     cm_map jobs;
     size_t expected; /* bytes of a result, to judge by the last */
     bool staffed;
+    struct fp_worker *worker; /* its thread's, once that has started */
+    bool busy;
     cm_condition work;
     atomic_bool cancelled; /* the running job has lost its last lens */
 } fp_bench;
@@ -54,6 +58,7 @@ typedef struct fp_job {
     cairn_event *part;
     fp_words sizes;
     cm_fault failure;
+    cm_time took, worked;
     bool overran; /* it failed after more than snippet_time */
 } fp_job;
 
@@ -61,6 +66,7 @@ typedef struct fp_lens {
     fp_bench *bench;
     cm_list in_bench;
     void (*ready)(struct fp_lens *lens); /* some job is done; it may close this lens */
+    uint32_t place;                      /* FP_ORDER_INLINE, FP_ORDER_HELPER or 0 */
     uint64_t first, last;                /* the steps that its subscriber has yet to read */
 } fp_lens;
 
@@ -73,6 +79,11 @@ void fp_workshop_drop(fp_workshop *workshop, uint64_t step);
 /* Its lenses are closed. NULL is ignored. */
 void fp_workshop_close(fp_workshop *workshop);
 
+/* On the publishing thread, before a step is stored and after: runs the jobs that are to be inline,
+ * with the lock let go. NULL is ignored. */
+void fp_workshop_expect(fp_workshop *workshop);
+void fp_workshop_visit(fp_workshop *workshop);
+
 /* It takes the recipe, whatever the status, and says why if that may not run here. */
 cairn_status fp_lens_open(fp_lens *lens, fp_workshop *workshop, fp_recipe *recipe);
 /* Gives the job for a part once that is done, and until then NULL. One that nobody has asked for is
@@ -84,9 +95,12 @@ void fp_lens_close(fp_lens *lens);
 
 /* Waits for a job; NULL if there is no lens left, and then the bench is no longer staffed. */
 fp_job *fp_bench_take(fp_bench *bench);
+/* Whether some lens wants it to run in that place. */
+bool fp_bench_is_placed(fp_bench *bench, uint32_t place);
 void fp_bench_finish(fp_bench *bench, fp_job *job);
 
-/* worker.c: a thread's whole life. */
+/* worker.c: a thread's whole life; and one job, which any thread may do for it. */
 void fp_worker_run(void *bench);
+void fp_worker_do(struct fp_worker *worker, fp_job *job);
 
 #endif

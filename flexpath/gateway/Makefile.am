@@ -4,7 +4,7 @@ libcore_la_SOURCES += \
 	flexpath/gateway/keys.c flexpath/gateway/keys.h flexpath/gateway/url.c flexpath/gateway/url.h
 
 libcore_la_SOURCES += \
-	flexpath/gateway/answer.c flexpath/gateway/copy.c flexpath/gateway/copy.h \
+	flexpath/gateway/answer.c flexpath/copy.c flexpath/copy.h \
 	flexpath/gateway/outlet.c flexpath/gateway/outlet.h flexpath/gateway/pump.c \
 	flexpath/gateway/reservoir.c flexpath/gateway/reservoir.h flexpath/gateway/seat.c \
 	flexpath/gateway/state.c

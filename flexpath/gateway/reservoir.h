@@ -12,7 +12,7 @@
 #ifndef FLEXPATH_GATEWAY_RESERVOIR_H
 #define FLEXPATH_GATEWAY_RESERVOIR_H
 
-#include "flexpath/gateway/copy.h"
+#include "flexpath/copy.h"
 #include "flexpath/gateway/errand.h"
 #include "flexpath/gateway/outlet.h"
 #include "flexpath/publish/publisher.h"

@@ -2,6 +2,7 @@
  * door lets through only what a reader may say. */
 #include "cm/base/log.h"
 #include "flexpath/gateway/reservoir.h"
+#include "flexpath/reduce/inquiry.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -336,7 +337,8 @@ static cairn_status take_order(fp_seat *seat, cairn_stone *bridge, const fp_orde
 {
     if (order->kind != FP_ORDER_TAP)
         return CAIRN_INVALID;
-    if (seat->may_deploy || (!order->where && !order->snippet && !order->function))
+    if (seat->may_deploy ||
+        (!order->where && !order->snippet && (!order->function || fp_is_inquiry(order->function))))
         return fp_tap_derive(seat->feed, bridge, order);
     (void)fp_dismiss(bridge, cm_fail(CAIRN_DENIED,
                                      "this key may only read, and so cannot run a filter or a "

@@ -140,6 +140,9 @@ static cairn_status from_child(cairn_publisher *publisher, const fp_signal *sign
     case FP_HELD:
         feed = fp_feed_find(publisher, signal->subscriber);
         return feed ? fp_join_held(feed, child, signal->step) : CAIRN_OK;
+    case FP_URGENT:
+        feed = fp_feed_find(publisher, signal->subscriber);
+        return feed ? fp_herald_urge(feed, signal->step) : CAIRN_OK;
     case FP_EVICT:
         return fp_evict(publisher, signal->subscriber, signal->text);
     case FP_REMARK:

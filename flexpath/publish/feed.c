@@ -131,6 +131,8 @@ cairn_status fp_feed_announce(fp_feed *feed, fp_notice notice)
     feed->own_end = notice.ended;
     if (part) {
         notice.largest = (uint32_t)CM_MIN(part->size >> 10, UINT32_MAX);
+        if (feed->staged)
+            fp_herald_look(feed, false);
         fp_taps_push(feed);
         fp_joiner_reset(&feed->joiner);
         CM_TRY(fp_joiner_add_part(&feed->joiner, part, rank, &feed->told));
@@ -146,6 +148,8 @@ cairn_status fp_feed_check_end(fp_feed *feed)
                                                      : CM_MIN(feed->limit, publisher->store->next);
     const cm_fault *ending = &publisher->ending;
 
+    if (publisher->phase != FP_PUBLISHING)
+        CM_TRY(fp_herald_urge(feed, FP_NO_END));
     if (feed->own_end || feed->reader->sent < end)
         return CAIRN_OK;
     return fp_feed_announce(feed,
@@ -307,6 +311,7 @@ cairn_status fp_feed_progress(fp_feed *feed, uint64_t finished)
 
 cairn_status fp_feed_destroy(fp_feed *feed)
 {
+    fp_herald_stop(feed);
     fp_taps_close(feed);
     fp_hand_free(feed);
     cm_list_remove(&feed->in_publisher);
@@ -338,6 +343,7 @@ cairn_status fp_feed_attach(fp_feed *feed)
     feed->sink->trusted = true;
     CM_TRY(
         store_attach(publisher->store, feed->sink, feed->first, mark->terms.look, &feed->reader));
+    feed->reader->sets_no_pace = feed->staged;
     fp_feed_label(feed, feed->reader);
     stone_destroy(&mark->place->stone);
     mark->place = NULL;
@@ -370,6 +376,7 @@ cairn_status fp_feed_create(cairn_publisher *publisher, const fp_join *join, fp_
                       .id = join->subscriber,
                       .ranks = join->ranks,
                       .uncontrolled = join->uncontrolled,
+                      .staged = join->staged,
                       .sought = join->sought,
                       .look_next = join->look && join->look_next,
                       .hand.from = join->not_before,

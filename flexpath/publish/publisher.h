@@ -15,6 +15,7 @@
 #include "flexpath/publish/draft.h"
 #include "flexpath/publish/heritage.h"
 #include "flexpath/publish/monitor.h"
+#include "flexpath/stage/herald.h"
 #include "flexpath/terms.h"
 #include "flexpath/wants/audience.h"
 #include "stones/store/store.h"
@@ -132,7 +133,9 @@ typedef struct fp_feed {
     fp_mark *mark;
     char peer[112]; /* its root's process and host */
     uint32_t ranks;
-    bool uncontrolled;       /* it takes no deployment */
+    bool uncontrolled; /* it takes no deployment */
+    bool staged;
+    fp_herald herald;
     cairn_stone *subscriber; /* on the root: the bridge from the subscriber's root */
 
     /* Until it starts. */
@@ -186,6 +189,10 @@ static inline cairn_store_reader *fp_feed_place(const fp_feed *feed)
 cairn_status fp_publisher_open_private(const char *path, const char *settings,
                                        cairn_publisher **publisher);
 void fp_publisher_destroy(cairn_publisher *publisher);
+/* For an owner that makes its parts: what cairn_begin_step and cairn_end_step do besides. The
+ * second takes the part. */
+cairn_status fp_publisher_await_room(cairn_publisher *publisher, double timeout);
+cairn_status fp_publisher_add(cairn_publisher *publisher, cairn_event *part);
 /* Notes what is written only once in a part, and stores it. */
 cairn_status fp_publisher_store(cairn_publisher *publisher, cairn_event *part);
 
@@ -297,6 +304,7 @@ cairn_status fp_tap_derive(fp_feed *feed, cairn_stone *bridge, const fp_order *o
 void fp_taps_progress(fp_feed *feed);
 /* Pushes what the feed's taps have standing wants for. */
 void fp_taps_push(fp_feed *feed);
+void fp_taps_tell(fp_feed *feed, fp_signal signal);
 /* Destroys the bridge, and its tap if it has one. */
 void fp_tap_close(cairn_stone *bridge);
 void fp_taps_close(fp_feed *feed);

@@ -10,6 +10,7 @@
 #include "flexpath/derive/workshop.h"
 #include "flexpath/piece.h"
 #include "flexpath/publish/publisher.h"
+#include "flexpath/reduce/grain.h"
 #include "flexpath/wants/sift.h"
 
 enum {
@@ -34,6 +35,7 @@ typedef struct tap {
     cm_list in_feed;
     cairn_stone *bridge;
     bool streaming;
+    bool reduces; /* its link may compress, so each large piece goes by itself, with its grain */
     fp_words standing, asked;
     uint64_t next; /* the first turn that has not been pushed */
     uint64_t end;  /* and the first that is not to be, yet */
@@ -47,6 +49,7 @@ typedef struct tap {
     fp_lens lens;
     const fp_job *job;  /* whose part is being sent */
     uint64_t awaited;   /* the turn that the subscriber is at */
+    uint64_t begun;     /* if it is inline: the first turn that has not been */
     size_t result_size; /* of the last */
     bool overran;       /* the last result was that it ran out of time */
     bool owed;          /* what it has asked for is not done yet */
@@ -112,7 +115,8 @@ static cairn_status plan(tap *self, const cairn_event *part, const fp_words *key
             return cm_fail(CAIRN_CORRUPT, "a request is malformed");
         if (!find_piece(self, part, keys->at + at, &found))
             continue;
-        found.attached = found.is_run && runs++ < MAX_RUNS;
+        found.attached =
+            (found.is_run || (self->reduces && found.bytes >= LARGE_RUN)) && runs++ < MAX_RUNS;
         *packed += found.attached ? 0 : cm_round_up(found.bytes, FP_ALIGNMENT);
         if (*packed > CM_MAX_BUFFER)
             return cm_fail(CAIRN_LIMIT, "a request is for more than 1 TiB");
@@ -140,8 +144,9 @@ static cairn_status send_to(tap *self, const fp_parcel *parcel, const cm_slice *
 
     bool sized = (parcel->flags & FP_PARCEL_PUSHED) ||
                  (self->asked.count > 0 && self->asked.at[FP_KEY_BLOCK] == FP_NO_BLOCK);
-    fp_result result = {*parcel, job->failure.status, job->failure.text,
-                        sized ? job->sizes.count : 0, job->sizes.at};
+    fp_result result = {
+        *parcel,       job->failure.status, job->failure.text,    sized ? job->sizes.count : 0,
+        job->sizes.at, (uint64_t)job->took, (uint64_t)job->worked};
 
     self->overran = job->overran;
     self->result_size = job->bytes;
@@ -154,10 +159,32 @@ static void count_sent(tap *self, const fp_parcel *parcel, size_t bytes)
     *(parcel->flags & FP_PARCEL_PUSHED ? &self->pushed_size : &self->answer_size) = bytes;
 }
 
-/* The packed pieces are in the first attachment, and each run is another. */
-static cairn_status send_planned(tap *self, fp_parcel parcel, cm_slice packed)
+static cairn_status attach(const tap *self, const piece *from, cm_slice *attachment)
 {
-    cm_slice attachments[1 + MAX_RUNS] = {packed};
+    cm_slice data = from->data;
+
+    if (from->is_run) {
+        cm_buffer_hold(data.buffer);
+    } else {
+        CM_TRY(cm_buffer_alloc(self->feed->publisher->pool, from->bytes, &data));
+        fp_piece_pack(&from->named, cm_slice_data(from->data), cm_slice_data(data));
+    }
+    if (!self->reduces) {
+        *attachment = data;
+        return CAIRN_OK;
+    }
+
+    cm_grain grain = fp_grain_of(from->key, &from->named, cm_slice_data(data));
+    cairn_status status = cm_grain_attach(data, &grain, attachment);
+
+    cm_buffer_release(data.buffer);
+    return status;
+}
+
+/* The packed pieces are in the first attachment, and each that is attached is another. */
+static cairn_status send_planned(tap *self, fp_parcel parcel, cm_slice *attachments)
+{
+    cm_slice packed = attachments[0];
     uint64_t packed_at = 0, run_at = packed.size;
     size_t count = 1;
 
@@ -168,7 +195,7 @@ static cairn_status send_planned(tap *self, fp_parcel parcel, cm_slice packed)
 
         CM_TRY(CM_PUSH(&self->listing, listed));
         if (next->attached) {
-            attachments[count++] = next->data;
+            CM_TRY(attach(self, next, &attachments[count++]));
             run_at += next->bytes;
         } else {
             pack(next, cm_slice_data(packed) + packed_at);
@@ -200,7 +227,6 @@ static cairn_status send_part(tap *self, const cairn_event *part, fp_parcel parc
 {
     size_t count, total = 0;
     const cm_slice *chunks = fp_part_chunks(part, &count);
-    cm_slice packed;
 
     for (size_t i = 0; i < count; i++)
         total += chunks[i].size;
@@ -212,11 +238,15 @@ static cairn_status send_part(tap *self, const cairn_event *part, fp_parcel parc
         return send_to(self, &parcel, chunks, count);
     }
     CM_TRY(plan(self, part, keys, &total));
-    CM_TRY(cm_buffer_alloc(self->feed->publisher->pool, total, &packed));
 
-    cairn_status status = send_planned(self, parcel, packed);
+    cm_slice attachments[1 + MAX_RUNS] = {0};
 
-    cm_buffer_release(packed.buffer);
+    CM_TRY(cm_buffer_alloc(self->feed->publisher->pool, total, attachments));
+
+    cairn_status status = send_planned(self, parcel, attachments);
+
+    for (size_t i = 0; i < CM_COUNT(attachments) && attachments[i].buffer; i++)
+        cm_buffer_release(attachments[i].buffer);
     return status;
 }
 
@@ -253,13 +283,40 @@ static cairn_status push(tap *self)
     return CAIRN_OK;
 }
 
+/* What is inline is derived as it is published, so it cannot wait to be asked for. */
+static cairn_status derive_inline(tap *self)
+{
+    const fp_job *done;
+
+    if (!(self->lens.place & FP_ORDER_INLINE) || self->end == 0)
+        return CAIRN_OK;
+    self->begun = CM_MAX(self->begun, CM_MAX(self->awaited, fp_feed_finished(self->feed)));
+    for (; self->begun < fp_feed_announced(self->feed); self->begun++) {
+        cairn_event *part = fp_feed_part(self->feed, self->begun);
+
+        if (part)
+            CM_TRY(fp_lens_look(&self->lens, part, false, &done));
+    }
+    return CAIRN_OK;
+}
+
 void fp_taps_push(fp_feed *feed)
 {
     cm_list_each (at, &feed->taps) {
         tap *self = CM_OWNER(at, tap, in_feed);
 
-        if (push(self) != CAIRN_OK)
+        if (derive_inline(self) != CAIRN_OK || push(self) != CAIRN_OK)
             fp_tap_close(self->bridge);
+    }
+}
+
+void fp_taps_tell(fp_feed *feed, fp_signal signal)
+{
+    cm_list_each (at, &feed->taps) {
+        cairn_stone *bridge = CM_OWNER(at, tap, in_feed)->bridge;
+
+        if (fp_signal_to(bridge, signal) == CAIRN_OK && bridge_stream(bridge))
+            cm_stream_hurry(bridge_stream(bridge));
     }
 }
 
@@ -271,14 +328,20 @@ static cairn_status open_tap(fp_feed *feed, cairn_stone *bridge, uint64_t turn)
         return cm_fail_memory();
     *self = (tap){.feed = feed,
                   .bridge = stone_hold(bridge),
-                  .streaming = bridge_transport(bridge)->capabilities & CM_MAPS,
+                  .streaming = feed->staged || (bridge_transport(bridge)->capabilities & CM_MAPS),
                   .next = turn,
                   .end = FP_NO_END,
                   .asked_turn = FP_NO_END};
     bridge->context = self;
     cm_list_append(&feed->taps, &self->in_feed);
-    if (bridge_stream(bridge))
-        cm_stream_set_pool(bridge_stream(bridge), feed->publisher->pool);
+    if (!bridge_stream(bridge))
+        return CAIRN_OK;
+    cm_stream_set_pool(bridge_stream(bridge), feed->publisher->pool);
+    self->reduces = cm_stream_reduces(bridge_stream(bridge));
+    if (feed->staged) {
+        cm_stream_lend_only(bridge_stream(bridge));
+        fp_herald_look(feed, true);
+    }
     return CAIRN_OK;
 }
 
@@ -303,6 +366,7 @@ static cairn_status open_lens(tap *self, const fp_order *order)
         return cm_fail(CAIRN_CORRUPT, "a derivation has no source");
     self->end = 0;
     self->lens.ready = on_ready;
+    self->lens.place = order->flags & (FP_ORDER_INLINE | FP_ORDER_HELPER);
     return fp_lens_open(&self->lens, *workshop, recipe);
 }
 

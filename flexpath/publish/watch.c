@@ -66,7 +66,11 @@ void fp_watch_waiting(void *arg, cairn_store_reader *place)
         fp_feed *feed = fp_feed_at(at);
         bool begins = place->awaited_since && !feed->congested && publisher->phase == FP_PUBLISHING;
 
-        if (!feed->mark || fp_feed_place(feed) != place || !(begins || place->stalled))
+        if (!feed->mark || fp_feed_place(feed) != place)
+            continue;
+        if (place->awaited_since)
+            (void)fp_herald_urge(feed, place->acked + 1);
+        if (!begins && !place->stalled)
             continue;
         if (!feed->congested)
             feed->congested = CM_MAX(lag_of(feed), 1);

@@ -22,10 +22,12 @@ typedef struct fp_array {
     struct fp_derived *derived; /* NULL if the publisher put it */
     bool limited;               /* this rank has declared only boxes of it */
     bool discarded;             /* its blocks are only the pieces that the publisher kept */
-    fp_plan plan;               /* for the last selection */
-    unsigned plans;             /* how many boxes have been selected under this layout */
-    ffs_box_tree tree;          /* of its blocks, once that is worth having */
-    ffs_box_tree wanted;        /* and of the boxes that it is limited to, if those are many */
+    bool has_bound;
+    uint64_t bound;      /* as in a key */
+    fp_plan plan;        /* for the last selection */
+    unsigned plans;      /* how many boxes have been selected under this layout */
+    ffs_box_tree tree;   /* of its blocks, once that is worth having */
+    ffs_box_tree wanted; /* and of the boxes that it is limited to, if those are many */
 } fp_array;
 
 typedef struct fp_catalog {

@@ -199,6 +199,10 @@ static cairn_status on_signal(fp_member *member, const fp_signal *signal, cairn_
         fp_source_signal(from, signal);
         return CAIRN_OK;
     }
+    if (signal->kind == FP_URGENT) {
+        subscriber->urgent_before = CM_MAX(subscriber->urgent_before, signal->step);
+        return child == FP_NO_CHILD ? fp_signal_down(member, *signal) : CAIRN_OK;
+    }
     if ((signal->kind == FP_SEEK || signal->kind == FP_SOUGHT) &&
         (child != FP_NO_CHILD || from == member->parent))
         return fp_seek_signal(subscriber, signal, child);

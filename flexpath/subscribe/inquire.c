@@ -85,6 +85,15 @@ cairn_status fp_block_at(const cairn_subscriber *subscriber, const fp_array *arr
     return array->derived ? fp_derived_size_block(array->derived, *block) : CAIRN_OK;
 }
 
+/* A gateway or a stager stands for the ranks that put the blocks. */
+static uint32_t count_writers(const cairn_subscriber *subscriber)
+{
+    const fp_catalog *catalog = &subscriber->catalog;
+    uint32_t staged = catalog->arrays.count ? fp_entry_writers(catalog->arrays.at->first.entry) : 0;
+
+    return staged ? staged : CM_MAX(subscriber->welcome->ranks, subscriber->welcome->writers);
+}
+
 cairn_status cairn_inquire_step(cairn_subscriber *subscriber, cairn_step_info *step)
 {
     CM_NEED(subscriber && step);
@@ -95,7 +104,7 @@ cairn_status cairn_inquire_step(cairn_subscriber *subscriber, cairn_step_info *s
     *step = (cairn_step_info){.number = subscriber->step,
                               .missed = subscriber->missed,
                               .variable_count = fp_listing_count(subscriber),
-                              .publisher_ranks = (int)CM_MAX(welcome->ranks, welcome->writers),
+                              .publisher_ranks = (int)count_writers(subscriber),
                               .run = welcome->run,
                               .transport = welcome->transport};
     return CAIRN_OK;

@@ -14,8 +14,12 @@ cairn_status fp_plan_add_key(fp_catalog *catalog, fp_plan *plan, const fp_array 
                              size_t point_count)
 {
     const ffs_stretches *fields = &catalog->desk.fields;
-    uint64_t lead[] = {(uint64_t)(block - array->blocks), block->index, ndims, fields->count,
-                       point_count};
+    uint64_t lead[] = {(uint64_t)(block - array->blocks),
+                       block->index,
+                       ndims,
+                       fields->count,
+                       point_count,
+                       array->bound};
 
     CM_TRY(fp_append_words(&plan->pieces, lead, CM_COUNT(lead)));
     CM_TRY(fp_append_words(&plan->pieces, axes, 3 * ndims));

@@ -32,6 +32,7 @@ fp_join fp_search_join(const cairn_subscriber *subscriber)
                      .share = terms->share,
                      .look_next = member->settings.look_next,
                      .uncontrolled = !member->settings.control,
+                     .staged = subscriber->is_stager,
                      .every = terms->every,
                      .not_before = fp_is_lossy(terms) ? subscriber->dealt.last : 0,
                      .subscription = terms->name,
@@ -184,6 +185,12 @@ static cairn_status try_log(cairn_subscriber *subscriber)
     return CAIRN_OK;
 }
 
+static cairn_status await_end(fp_search *search)
+{
+    snprintf(search->hint, sizeof search->hint, "; it is running");
+    return CAIRN_OK;
+}
+
 /* A publisher that is being killed loses its socket and its lock at slightly different moments, so
  * a failure to reach one is believed only if the lock is still held a pause later. */
 static cairn_status look_around(cairn_subscriber *subscriber)
@@ -197,6 +204,9 @@ static cairn_status look_around(cairn_subscriber *subscriber)
 
     if (status != CAIRN_OK && status != CAIRN_NOT_FOUND && status != CAIRN_END)
         return status;
+    if (member->settings.placement == CM_PLACEMENT_OFFLINE)
+        return found && fp_contact_is_locked(member->path) ? await_end(search)
+                                                           : try_log(subscriber);
     if (found && strcmp(card.run, search->card.run) != 0) {
         fp_drop(&subscriber->publisher);
         cm_fault_clear(&search->unreached);
@@ -302,6 +312,10 @@ void fp_search_describe(const cairn_subscriber *subscriber, char *out, size_t si
                  bridge_transport(subscriber->publisher) ? "a publisher, at the gateway's site,"
                                                          : "an answer from the gateway",
                  member->name);
+    else if (member->settings.placement == CM_PLACEMENT_OFFLINE)
+        snprintf(out, size,
+                 "a run of channel \"%s\" to end and leave a log, as placement=offline says%s",
+                 member->name, search->hint);
     else if (subscriber->publisher)
         snprintf(out, size,
                  "the publisher of channel \"%s\", process %" PRId64 " on %s, to answer; it may be "

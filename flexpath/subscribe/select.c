@@ -173,12 +173,24 @@ static cairn_status need_whole(cairn_subscriber *subscriber, fp_selection *selec
 
     key[FP_KEY_BLOCK] = block->index;
     key[FP_KEY_NDIMS] = key[FP_KEY_STRETCHES] = key[FP_KEY_POINTS] = 0;
+    key[FP_KEY_BOUND] = selection->array->bound;
     for (size_t d = 0; d < selection->ndims; d++) {
         where[d] = 0;
         where[selection->ndims + d] = selection->count[d];
     }
     selection->overlapping = false;
     return CM_PUSH(&subscriber->needs, (fp_need){.block = block, .key = key, .where = where});
+}
+
+/* A derivation gives the same wherever it runs, so it is exact. */
+static void find_bound(const cairn_subscriber *subscriber, fp_array *array)
+{
+    double bound = array->derived ? 0
+                                  : cm_bound_for(subscriber->member.settings.error_bound,
+                                                 fp_entry_name(array->first.entry));
+
+    memcpy(&array->bound, &bound, sizeof bound);
+    array->has_bound = true;
 }
 
 static cairn_status place_and_plan(cairn_subscriber *subscriber, fp_selection *selection)
@@ -200,6 +212,8 @@ static cairn_status place_and_plan(cairn_subscriber *subscriber, fp_selection *s
     subscriber->needs.count = 0;
     if (selection->bytes == 0)
         return CAIRN_OK;
+    if (subscriber->member.settings.error_bound[0] && !selection->array->has_bound)
+        find_bound(subscriber, selection->array);
 
     const fp_block *block = whole_block(selection);
 

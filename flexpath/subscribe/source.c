@@ -25,6 +25,7 @@ struct fp_source {
     spool_cursor cursor;
     fp_habits habits;
     fp_words asking;
+    fp_heard_calm calm;
 
     bool derives, refused;
     uint64_t awaited; /* one more than the last turn that its tap has been told of */
@@ -230,10 +231,31 @@ void fp_source_hangup(cairn_stone *bridge, cairn_status status)
         drop_parcels(source, FP_NO_END);
 }
 
+static void hear_of_calm(fp_heard_calm *calm, cm_time left)
+{
+    calm->is_hinted = true;
+    calm->until = left ? cm_after(cm_now(), left) : CM_MIN(calm->until, cm_now());
+}
+
+fp_heard_calm fp_source_calm(const cairn_subscriber *subscriber, int rank)
+{
+    const fp_source *source = subscriber->sources[rank];
+
+    return source && source->bridge ? source->calm : (fp_heard_calm){0};
+}
+
+void fp_source_drop_logged(cairn_subscriber *subscriber, int rank)
+{
+    event_release(subscriber->sources[rank]->logged);
+    subscriber->sources[rank]->logged = NULL;
+}
+
 void fp_source_signal(cairn_stone *bridge, const fp_signal *signal)
 {
     fp_source *source = bridge->context;
 
+    if (signal->kind == FP_CALM)
+        hear_of_calm(&source->calm, (cm_time)CM_MIN(signal->count, CM_FOREVER));
     if (signal->kind == FP_GONE)
         source->first_held = signal->step;
     source->refused =

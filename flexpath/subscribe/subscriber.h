@@ -120,6 +120,12 @@ typedef struct fp_dealt {
 
 typedef struct fp_source fp_source;
 
+/* What a publisher rank has told a stager of its phases. */
+typedef struct fp_heard_calm {
+    bool is_hinted;
+    cm_time until; /* when its latest computing phase ends, or ended */
+} fp_heard_calm;
+
 /* A piece of a block that a call needs. */
 typedef struct fp_need {
     const fp_block *block;
@@ -148,6 +154,7 @@ typedef enum fp_author {
     FP_DEPLOYED_FOR_ALL,
     FP_OWN,
     FP_DEPLOYED_FOR_IT,
+    FP_ASKED, /* a query */
     FP_AUTHORS,
 } fp_author;
 
@@ -161,11 +168,14 @@ typedef struct fp_book {
     bool has_sought;                /* since the last turn */
     bool has_remarked;              /* that a gateway would not run one */
     uint64_t runs;
+    cm_arena answers; /* to this step's queries */
 } fp_book;
 
 struct cairn_subscriber {
     fp_member member;
     fp_terms terms;
+    bool is_stager;
+    uint64_t urgent_before; /* for that: its publisher is waiting for the steps before this */
 
     cairn_event *welcome_event;
     const fp_welcome *welcome;       /* NULL until a run has been found */
@@ -217,6 +227,9 @@ struct cairn_subscriber {
 /* Without the lock: opens one that has yet to declare its wants and start its search. */
 cairn_status fp_subscriber_open(const char *name, const cairn_group *group, const char *settings,
                                 cairn_subscriber **subscriber);
+/* Without the lock: as cairn_subscribe, for one that is lent every part and reads when it likes. */
+cairn_status fp_subscribe_as_stager(const char *name, const cairn_group *group,
+                                    const char *settings, cairn_subscriber **subscriber);
 /* Whether the next call would find a turn or an end without waiting. */
 bool fp_subscriber_has_news(const cairn_subscriber *subscriber);
 /* As cairn_next_step and cairn_finish_step. */
@@ -337,6 +350,9 @@ const fp_result *fp_source_result(const fp_source *source);
 /* Fails if its publisher rank has declined to run the derivation. */
 cairn_status fp_source_refusal(const fp_source *source);
 void fp_source_signal(cairn_stone *bridge, const fp_signal *signal);
+fp_heard_calm fp_source_calm(const cairn_subscriber *subscriber, int rank);
+/* Lets go of the rank's part of this step, if that was read from the log. */
+void fp_source_drop_logged(cairn_subscriber *subscriber, int rank);
 /* NULL is ignored. */
 void fp_source_close(fp_source *source);
 /* Has a publisher rank send its parts ahead, if it can lend them. */

@@ -2,9 +2,10 @@
 
 #include <lz4.h>
 
-static size_t compress(void **context, const char *in, size_t size, char *out, size_t room)
+static size_t compress(void **context, const cm_grain *grain, const char *in, size_t size,
+                       char *out, size_t room)
 {
-    (void)context;
+    (void)context, (void)grain;
     return (size_t)LZ4_compress_default(in, out, (int)size, (int)room);
 }
 

@@ -19,10 +19,12 @@ static contexts *provide(void **context)
     return *context;
 }
 
-static size_t compress(void **context, const char *in, size_t size, char *out, size_t room)
+static size_t compress(void **context, const cm_grain *grain, const char *in, size_t size,
+                       char *out, size_t room)
 {
     contexts *own = provide(context);
 
+    (void)grain;
     if (!own || (!own->compressing && !(own->compressing = ZSTD_createCCtx())))
         return 0;
 

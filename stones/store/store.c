@@ -126,7 +126,7 @@ static bool is_level(void *arg)
     for (cm_list *at = self->readers.next; at != &self->readers; at = at->next) {
         const cairn_store_reader *reader = reader_at(at);
 
-        if (is_awaitable(reader) && first_unsent(reader) < self->next &&
+        if (is_awaitable(reader) && !reader->sets_no_pace && first_unsent(reader) < self->next &&
             reader->acked >= self->first_in_memory)
             return false;
     }

@@ -71,9 +71,10 @@ struct cairn_store_reader {
     char label[160];
     bool observer; /* it consumes nothing, and nobody waits for it */
     bool cut_off;
-    bool is_mark;  /* it is sent nothing, and only holds a place */
-    bool yielding; /* a mark that is moved on, where another would be waited for */
-    bool away;     /* a mark that nobody is behind now, so there is nobody to wait for */
+    bool sets_no_pace; /* it lags on purpose, so the sender does not pause for it */
+    bool is_mark;      /* it is sent nothing, and only holds a place */
+    bool yielding;     /* a mark that is moved on, where another would be waited for */
+    bool away;         /* a mark that nobody is behind now, so there is nobody to wait for */
 
     uint64_t slack; /* of a mark: the events that those behind it can have in hand */
 

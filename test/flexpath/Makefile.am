@@ -48,3 +48,5 @@ include test/flexpath/data/Makefile.am
 include test/flexpath/wants/Makefile.am
 include test/flexpath/derive/Makefile.am
 include test/flexpath/mixed/Makefile.am
+include test/flexpath/reduce/Makefile.am
+include test/flexpath/stage/Makefile.am

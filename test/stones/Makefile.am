@@ -42,3 +42,9 @@ test_stones_test_joins_LDADD = test/stones/librig.la $(GRAPH_LIBS)
 test_stones_test_windows_LDADD = test/stones/librig.la $(GRAPH_LIBS)
 
 include doc/examples/stones/Makefile.am
+
+if HAVE_ZFP
+check_PROGRAMS += test/stones/test_lossy
+TESTS += test/stones/test_lossy
+test_stones_test_lossy_LDADD = $(GRAPH_LIBS)
+endif

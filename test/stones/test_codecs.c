@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <xxhash.h>
 
-static char raw[CM_CHUNK], packed[CM_CHUNK], back[CM_CHUNK];
+static _Alignas(double) char raw[CM_CHUNK], packed[CM_CHUNK], back[CM_CHUNK];
 
 static void fill_smoothly(void *data, size_t size)
 {
@@ -21,7 +21,13 @@ static void fill_smoothly(void *data, size_t size)
 static size_t pack(size_t number, size_t size)
 {
     void *state = NULL;
-    size_t written = codec_packer.pack(&state, number, raw, size, packed);
+    cm_load load = {number, .raw = raw, .raw_size = size, .packed = packed};
+
+    if (codec_at(number)->cut)
+        load.grain = (cm_grain){.width = sizeof(double), .is_real = true};
+    codec_packer.pack(&state, &load);
+
+    size_t written = load.packed_size;
 
     assert_true(written < size);
     if (written) {
@@ -52,7 +58,7 @@ static void the_setting_names_every_row(void)
         assert_ok(cm_settings_read(text, &settings));
         assert_string_equal(codec_at(settings.node.codec)->name, info.name);
     }
-    assert_int_equal(count, 2);
+    assert_in_range(count, 2, 3);
     assert_status(cm_settings_read("codec=zst", &settings), CAIRN_INVALID);
     assert_error_holds("zstd");
 }
@@ -78,7 +84,7 @@ static void numbers_are_shuffled_where_that_pays(void)
 {
     static double doubles[CM_CHUNK / sizeof(double)];
 
-    for (size_t number = 1; codec_at(number); number++) {
+    for (size_t number = 1; codec_at(number) && !codec_at(number)->cut; number++) {
         fill_smoothly(doubles, sizeof doubles);
         memcpy(raw + 3, doubles, CM_CHUNK - 3);
         assert_in_range(pack(number, CM_CHUNK - 1), 1, CM_CHUNK * 3 / 4);
@@ -156,8 +162,8 @@ static void a_chunk_that_lies_ends_only_its_connection(void)
         const char *complaint;
     } lies[] = {
         {UINT32_MAX, {0}, "claim to hold 4294967295"},
-        {CM_CHUNK + 1, {0}, "malformed chunk"},
-        {0, {0}, "malformed chunk"},
+        {CM_MAX_CHUNK + 1, {0}, "malformed chunk"},
+        {CM_MAX_CHUNK, {.codec = 1, .width = 8}, "unknown form"},
         {1000, {0}, "does not expand to its 1000 bytes"},
         {CM_CHUNK, {0}, "holds less than it claims"},
         {2000, {.check = 1}, "checksum is wrong"},

@@ -37,6 +37,8 @@ EXTRA_DIST += \
 	tools/bench/peers/peer.h tools/bench/peers/peer.c \
 	tools/bench/peers/forked.c tools/bench/peers/launched.c \
 	tools/bench/peers/adios1.c tools/bench/hdf5.py tools/bench/peers/hdf5.c \
+	tools/bench/shaped.py tools/bench/plot.py tools/bench/peers/atoms.c \
+	tools/bench/peers/reduce.c tools/bench/peers/staged.c \
 	tools/bench/peers/adios2.c tools/bench/peers/evpath.c tools/bench/peers/mpi.c \
 	tools/bench/peers/evpath_cod.c tools/bench/peers/evpath_ffs.c \
 	tools/bench/peers/evpath_formats.h tools/bench/peers/evpath_formats.c \
@@ -45,5 +47,5 @@ EXTRA_DIST += \
 	tools/bench/peers/steps_cairn.py tools/bench/peers/zeromq.c tools/bench/peers/libfabric.c
 
 CLEANFILES += bench-peers/adios2 bench-peers/evpath bench-peers/mpi bench-peers/zeromq \
-	bench-peers/hdf5/* bench-peers/libfabric bench-peers/long_link bench-peers/adios1 bench-peers/*-cairn \
+	bench-peers/hdf5/* bench-peers/shaped/* bench-peers/libfabric bench-peers/long_link bench-peers/adios1 bench-peers/*-cairn \
 	bench-peers/evpath_cod bench-peers/evpath_ffs bench-peers/python bench-peers/packages/cairn/*.*

@@ -17,6 +17,7 @@ from typing import Any
 
 import hdf5
 import loopback
+import shaped
 import sites
 from peers import (
     MALLOC_TUNING,
@@ -45,6 +46,8 @@ SUITES = [
     "flexpath",
     "adios",
     "hdf5",
+    "stage",
+    "reduce",
     "fabric",
     "wan",
 ]
@@ -240,6 +243,8 @@ def print_counts(rows: list[Row]) -> None:
 def prepare_races(arguments: argparse.Namespace) -> list[Race]:
     if arguments.suite == "hdf5":
         return hdf5.line_up(arguments.build, arguments.case)
+    if arguments.suite in ("stage", "reduce"):
+        return shaped.line_up(arguments.suite, arguments.build, arguments.case)
     cases = list_cases(arguments)
     front_ends = cairn_python, cairn_adios1, cairn_adios2, cairn_evpath
     known = [ours(arguments.build) for ours in front_ends] + PEERS

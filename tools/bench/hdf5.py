@@ -3,12 +3,11 @@
 import re
 import sys
 from collections.abc import Sequence
-from fnmatch import fnmatch
 from pathlib import Path
 
 import loopback
 from peers import HERE, NO_CMA, SHM, Missing, compile_c, find_open_mpi, prefix_flags
-from race import Contender, Race, figure_on_last_line
+from race import Contender, Race, choose, figure_on_last_line
 from verdict import Case
 
 SOURCE = HERE / "peers/hdf5.c"
@@ -78,8 +77,4 @@ def line_up(build: Path, patterns: Sequence[str]) -> list[Race]:
         loopback.enter()
     except (Missing, OSError) as error:
         sys.exit(f"the hdf5 suite cannot run: {error}")
-    chosen = [r for r in races if any(fnmatch(r.case.name, p) for p in patterns or ["*"])]
-    if not chosen:
-        print(f"The cases are {', '.join(r.case.name for r in races)}.", file=sys.stderr)
-        sys.exit(2)
-    return chosen
+    return choose(races, patterns)

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from typing import Any
 
 from verdict import Case, Target, beats_limit, choose_target, median_interval
@@ -175,3 +176,12 @@ class Race:
     def reaches_ratio(self) -> bool:
         cairn, peer, ratio = self.figure("cairn"), self.figure("peer"), self.case.ratio
         return bool(cairn and peer and ratio and self.case.lead(cairn, ratio * peer) >= 1)
+
+
+def choose(races: list[Race], patterns: Sequence[str]) -> list[Race]:
+    """Those whose names match. It exits if none does."""
+    chosen = [r for r in races if any(fnmatch(r.case.name, p) for p in patterns or ["*"])]
+    if not chosen:
+        print(f"The cases are {', '.join(r.case.name for r in races)}.", file=sys.stderr)
+        sys.exit(2)
+    return chosen

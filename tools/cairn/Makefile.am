@@ -5,7 +5,7 @@ cairn_SOURCES = \
 	tools/cairn/dump.c tools/cairn/dump.h tools/cairn/dump_channel.c tools/cairn/dump_records.c \
 	tools/cairn/gateway.c tools/cairn/key.c \
 	tools/cairn/topic.c tools/cairn/entries.c tools/cairn/entries.h \
-	tools/cairn/record.c tools/cairn/relay.c tools/cairn/relay.h \
+	tools/cairn/stage.c tools/cairn/record.c tools/cairn/relay.c tools/cairn/relay.h \
 	tools/cairn/census.c tools/cairn/census.h tools/cairn/csv.c tools/cairn/csv.h \
 	tools/cairn/links.c tools/cairn/links.h tools/cairn/show.c tools/cairn/show.h \
 	tools/cairn/channels.c tools/cairn/channels.h \

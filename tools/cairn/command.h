@@ -26,6 +26,7 @@ int ls_command(int argc, char **argv);
 int record_command(int argc, char **argv);
 int replay_command(int argc, char **argv);
 int run_command(int argc, char **argv);
+int stage_command(int argc, char **argv);
 int top_command(int argc, char **argv);
 int topic_command(int argc, char **argv);
 

@@ -19,6 +19,7 @@ static const struct {
     {"dump", dump_command, "Print the steps of a channel, or the records in a file."},
     {"record", record_command, "Keep the steps of a channel."},
     {"replay", replay_command, "Publish kept steps live."},
+    {"stage", stage_command, "Drain channels without disturbing their publishers."},
     {"check", check_command, "Report the mistakes in snippets and types."},
     {"run", run_command, "Run the overlay that a file describes."},
     {"deploy", deploy_command, "Change a running overlay, or derive variables in a channel."},

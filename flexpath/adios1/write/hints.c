@@ -1,5 +1,7 @@
-/* A channel sizes its own buffers and publishes each step as it ends, so these have no effect. */
+/* Hints. Those of phases are for stagers. The others have no effect, since a channel sizes its own
+ * buffers and publishes each step as it ends. */
 #include <adios.h>
+#include <cairn/stage.h>
 
 int adios_allocate_buffer(enum ADIOS_BUFFER_ALLOC_WHEN when, uint64_t megabytes)
 {
@@ -27,15 +29,18 @@ int adios_set_application_id(int id)
 
 int adios_end_iteration(void)
 {
+    cairn_hint(CAIRN_ITERATED, NULL);
     return adios_errno = 0;
 }
 
 int adios_start_calculation(void)
 {
+    cairn_hint(CAIRN_COMPUTING, __builtin_return_address(0));
     return adios_errno = 0;
 }
 
 int adios_stop_calculation(void)
 {
+    cairn_hint(CAIRN_COMMUNICATING, NULL);
     return adios_errno = 0;
 }

@@ -21,8 +21,10 @@ from ._errors import (
     Unsupported,
     WrongType,
 )
+from ._hints import hint
 from ._monitor import Report, SubscriberStatus, evict, report
 from ._publisher import Draft, Publisher, publish
+from ._query import Answer, Query
 from ._stones import Event, Node, Overlay, Source, Stone, join
 from ._subscriber import Step, Subscriber, subscribe
 from ._topics import Message, Subscription, Topic, TopicInfo, Topics
@@ -31,6 +33,7 @@ from ._variables import Block, Variable
 
 __version__ = _core.version()
 __all__ = [
+    "Answer",
     "Block",
     "Corrupt",
     "Denied",
@@ -52,6 +55,7 @@ __all__ = [
     "Overlay",
     "PeerLost",
     "Publisher",
+    "Query",
     "Report",
     "Source",
     "Step",
@@ -71,6 +75,7 @@ __all__ = [
     "WrongType",
     "deploy",
     "evict",
+    "hint",
     "join",
     "publish",
     "register_derivation",

@@ -112,6 +112,10 @@ class Subscriber(Channel[_core.Subscriber]):
         """Makes `name` a variable from the current step on. With no keywords, it removes it."""
         self._handle.derive(name, describe(name, derivation))
 
+    def explain(self) -> list[str]:
+        """The latest choices of a codec on its links, with the figures behind them."""
+        return self._handle.explain().splitlines()
+
 
 def subscribe(
     name: Name,

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -13,6 +13,7 @@ from . import _core
 from ._errors import Fault, Invalid, NotFound, OutOfRange, WrongType
 from ._indexing import Index, Picked, forwards, items_of
 from ._numbers import Array, DType, Kind, Shape
+from ._query import Answer, Query, answer_of, spell_query
 from ._reading import Record, read
 from ._types import ELEMENTS, Element, Type, check_fields, dtype_of, element_of, layout, layout_of
 
@@ -281,6 +282,11 @@ class Variable(_Indexed):
         if (kind, shape, ndims, blocks) == (Kind.RECORD, None, 0, 1):
             return Block(self, 0).record()
         return self[()]
+
+    def ask(self, index: Index = ..., **query: Unpack[Query]) -> Answer:
+        """Answers a query about the array, or a slice of it, where its blocks are."""
+        found = self._handle.ask(self._step, self.name, self._facts[2], index, spell_query(query))
+        return answer_of(found)
 
     def __getitem__(self, index: Index) -> Any:  # noqa: ANN401
         facts = self._facts

@@ -235,4 +235,9 @@ extern PyMethodDef derive_functions[];
 
 PyObject *derive(handle *self, PyObject *args);
 
+/* query.c */
+
+PyObject *ask(handle *self, PyObject *args);
+PyObject *explain(handle *self, PyObject *unused);
+
 #endif

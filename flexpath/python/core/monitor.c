@@ -2,6 +2,7 @@
 #include "core.h"
 
 #include <cairn/monitor.h>
+#include <cairn/stage.h>
 
 /* In the order of the fields of cairn.SubscriberStatus. */
 static PyObject *describe_status(const void *all, size_t index)
@@ -104,7 +105,21 @@ PyObject *watch(handle *self, PyObject *function)
     return handle_leave(self, none_or_raise(status));
 }
 
+/* The site is a number that stands for a line of the program. */
+static PyObject *hint(PyObject *module, PyObject *args)
+{
+    const void *site;
+    int phase;
+
+    (void)module;
+    if (!PyArg_ParseTuple(args, "iO&", &phase, as_address, &site))
+        return NULL;
+    cairn_hint(phase, site);
+    return Py_NewRef(Py_None);
+}
+
 PyMethodDef monitor_functions[] = {
+    METHOD("hint", hint, METH_VARARGS),
     METHOD("report", report_channel, METH_O),
     METHOD("evict", evict_from, METH_VARARGS),
     {0},

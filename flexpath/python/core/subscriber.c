@@ -179,6 +179,8 @@ static PyMethodDef methods[] = {
     METHOD("get_points", get_points, METH_FASTCALL),
     METHOD("get_record", get_record, METH_FASTCALL),
     METHOD("derive", derive, METH_VARARGS),
+    METHOD("ask", ask, METH_VARARGS),
+    METHOD("explain", explain, METH_NOARGS),
     {0},
 };
 

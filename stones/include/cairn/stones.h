@@ -198,6 +198,11 @@ typedef struct cairn_codec_info {
 /* Describes codec `index`, counted from 0. Returns false past the last. */
 CAIRN_API bool cairn_codec_at(size_t index, cairn_codec_info *info);
 
+/* Writes a line for each of the last 8 choices of a codec that the node's links, or their peers,
+ * have made, oldest first, with the figures behind it. They fit in 4 KiB. Returns how many there
+ * have been in all. */
+CAIRN_API size_t cairn_explain_reduction(cairn_node *node, char *text, size_t size);
+
 #ifdef __cplusplus
 }
 #endif

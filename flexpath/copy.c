@@ -1,4 +1,4 @@
-#include "flexpath/gateway/copy.h"
+#include "flexpath/copy.h"
 
 enum {
     UNLOCKED_COPY = 64 << 10
@@ -14,7 +14,8 @@ static cairn_status add_entry(fp_copier *self, fp_block block, fp_entry **added)
 {
     const fp_entry *entry = block.entry;
     size_t typing = entry->kind == CAIRN_RECORD ? sizeof(fp_typing) : 0;
-    size_t more = block.writer && !(entry->flags & FP_RELAYED) ? FP_ALIGNMENT : 0;
+    size_t more =
+        (block.writer || self->is_stager) && !(entry->flags & FP_RELAYED) ? FP_ALIGNMENT : 0;
     size_t lead = entry->size - typing;
 
     CM_TRY(CM_RESERVE(&self->entries, entry->size + more));
@@ -26,9 +27,11 @@ static cairn_status add_entry(fp_copier *self, fp_block block, fp_entry **added)
     memcpy(bytes + lead + more, (const char *)entry + lead, typing);
     copy->size += (uint32_t)more;
     copy->offset = 0;
+    copy->written = self->is_stager ? 0 : copy->written;
     if (more) {
         copy->flags |= FP_RELAYED;
         *(int32_t *)fp_entry_relay(copy) = block.writer;
+        ((uint32_t *)fp_entry_relay(copy))[1] = self->is_stager ? self->from->welcome->ranks : 0;
     }
     if (copy->flags & FP_JOINED) {
         *(size_t *)fp_entry_shape(copy) = *fp_entry_box(copy).count;
@@ -82,7 +85,8 @@ static cairn_status add_block(void *arg, fp_block block)
     fp_entry *outline;
     size_t room;
 
-    if (!is_chosen(self, entry))
+    if (!is_chosen(self, entry) || (self->is_stager && ((size_t)block.rank < self->first_rank ||
+                                                        (size_t)block.rank >= self->end_rank)))
         return CAIRN_OK;
     if (fp_entry_is_block(entry) && fp_audience_wants_whole(&self->audience, &described))
         return add_piece(self, block, NULL);
@@ -108,11 +112,15 @@ static cairn_status add_values(fp_copier *self)
         fp_description name = {
             .name = fp_entry_name(value), .form = value->form, .kind = value->kind};
 
-        if (!is_chosen(self, value))
+        if (!is_chosen(self, value) || self->rank > 0)
             continue;
         CM_TRY(fp_append(&self->values, value, value->size));
+
+        fp_entry *copy = (void *)(self->values.at + self->values.count - value->size);
+
+        copy->written = self->is_stager ? 0 : copy->written;
         CM_TRY(fp_entry_compose(&self->entries, &name, NULL, 0, &named));
-        named->written = value->written;
+        named->written = copy->written;
         self->entries.count += named->size;
     }
     return CAIRN_OK;
@@ -252,28 +260,38 @@ static cairn_status make_chunks(fp_copier *self)
     return CAIRN_OK;
 }
 
-static cairn_status make_part(fp_copier *self, uint64_t turn, cairn_event **part)
+cairn_status fp_copy_plan(fp_copier *self, uint64_t turn, bool own, uint64_t since)
 {
-    cm_slice attachments[FP_PART_CHUNKS + FP_MAX_CHUNKS];
     const fp_bytes *declared = &self->from->declared;
 
+    self->own = own;
+    self->since = since;
     if (!self->has_audience)
         CM_TRY(fp_interest_read(&self->audience.interest, declared->at, declared->count));
     self->has_audience = true;
     CM_TRY(copy_attributes(self));
-    CM_TRY(describe_blocks(self, turn));
-    CM_TRY(fetch(self));
-    CM_TRY(make_chunks(self));
+    return describe_blocks(self, turn);
+}
 
+cairn_status fp_copy_seal(fp_copier *self, const cm_slice *chunks, size_t count, cairn_event **part)
+{
+    cm_slice attachments[FP_PART_CHUNKS + FP_MAX_CHUNKS];
     fp_part record = {self->step, self->layout_version, self->attributes_version,
                       self->values.count, self->values.at};
 
     attachments[FP_PART_LAYOUT] = self->layout;
     attachments[FP_PART_ATTRIBUTES] = self->attributes;
-    for (size_t i = 0; i < self->chunks.count; i++)
-        attachments[FP_PART_CHUNKS + i] = self->chunks.at[i];
-    return fp_part_create(self->from->member.node, &record, attachments,
-                          FP_PART_CHUNKS + self->chunks.count, part);
+    for (size_t i = 0; i < count; i++)
+        attachments[FP_PART_CHUNKS + i] = chunks[i];
+    return fp_part_create(self->from->member.node, &record, attachments, FP_PART_CHUNKS + count,
+                          part);
+}
+
+static cairn_status make_part(fp_copier *self, cairn_event **part)
+{
+    CM_TRY(fetch(self));
+    CM_TRY(make_chunks(self));
+    return fp_copy_seal(self, self->chunks.at, self->chunks.count, part);
 }
 
 cairn_status fp_copy_step(fp_copier *self, uint64_t turn, bool own, uint64_t since,
@@ -281,9 +299,8 @@ cairn_status fp_copy_step(fp_copier *self, uint64_t turn, bool own, uint64_t sin
 {
     cm_fault outcome = {0};
 
-    self->own = own;
-    self->since = since;
-    cm_fault_keep(&outcome, make_part(self, turn, part));
+    CM_TRY(fp_copy_plan(self, turn, own, since));
+    cm_fault_keep(&outcome, make_part(self, part));
     fp_drop_needs(&self->needs);
     self->needs.count = 0;
     while (self->chunks.count)
