@@ -51,15 +51,26 @@ static unsigned codecs_of(const cm_manager *manager)
     return manager->press.packer ? manager->press.packer->codecs : 0;
 }
 
+static uint8_t reduce_of(const cm_manager *manager)
+{
+    return manager->settings.codec == CM_CODEC_OFF ? CM_REDUCE_OFF
+                                                   : (uint8_t)manager->settings.reduce;
+}
+
+static uint8_t forced_codec(const cm_manager *manager)
+{
+    return manager->settings.codec == CM_CODEC_OFF ? 0 : (uint8_t)manager->settings.codec;
+}
+
 /* An end that has said off counts for more than one that has said auto. */
 static cairn_status agree_on_codecs(const cm_manager *manager, const cm_hello *theirs,
                                     cm_socket *socket)
 {
-    uint64_t ours = manager->settings.reduce;
+    uint8_t ours = reduce_of(manager);
     bool refused = ours == CM_REDUCE_OFF || theirs->reduce == CM_REDUCE_OFF;
     bool asked = ours == CM_REDUCE_AUTO || theirs->reduce == CM_REDUCE_AUTO || socket->far;
 
-    socket->codec = theirs->codec ? theirs->codec : manager->settings.codec;
+    socket->codec = theirs->codec ? theirs->codec : forced_codec(manager);
     socket->codecs = codecs_of(manager) & theirs->codecs;
     socket->reduces = socket->codec || (asked && !refused);
     if (socket->local || !socket->codec ||
@@ -75,8 +86,8 @@ static cairn_status exchange_hellos(cm_handshake *handshake, uint32_t *awaits)
                      PROTOCOL_VERSION,
                      transports_for(handshake),
                      (uint8_t)manager->settings.encrypt,
-                     (uint8_t)manager->settings.reduce,
-                     (uint8_t)manager->settings.codec,
+                     reduce_of(manager),
+                     forced_codec(manager),
                      (uint8_t)codecs_of(manager),
                      manager->settings.window,
                      getpid(),

@@ -155,6 +155,8 @@ bool cm_loop_run_tasks(cm_loop *loop);
 void cm_loop_attend(cm_loop *loop);
 /* The same for a program that polls the loop's descriptor, which it leaves ready to be polled. */
 void cm_loop_attend_manually(cm_loop *loop);
+/* Passes a moment between turns, `idle` after the last one that had work. */
+void cm_loop_relax(cm_loop *loop, cm_time idle);
 /* Does the loop's work until the wait is done, or CAIRN_TIMED_OUT. */
 cairn_status cm_loop_wait(cm_loop *loop, cm_wait *wait);
 

@@ -15,9 +15,6 @@ bool cm_loop_hurry(cm_loop *loop);
 /* Whether to poll on, `idle` after the last turn that had work, for at most `span`. */
 bool cm_loop_may_spin(const cm_loop *loop, cm_time idle, cm_time span);
 
-/* Passes a moment between turns, `idle` after the last one that had work. */
-void cm_loop_relax(cm_loop *loop, cm_time idle);
-
 /* Tells peers whether to wake us. Returns whether there is work already. */
 bool cm_loop_doze(cm_loop *loop, bool asleep);
 

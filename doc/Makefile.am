@@ -1,5 +1,5 @@
 # make expands the pattern, so a new page needs no line here.
-EXTRA_DIST += $(srcdir)/doc/*.md
+EXTRA_DIST += $(srcdir)/doc/*.md $(srcdir)/doc/*.svg
 
 TESTS += doc/examples/listings.sh
 EXTRA_DIST += doc/examples/listings.sh doc/examples/replay.sh
@@ -18,6 +18,7 @@ include doc/examples/overlays/Makefile.am
 include doc/examples/records/Makefile.am
 include doc/examples/snippets/Makefile.am
 include doc/examples/sources/Makefile.am
+include doc/examples/staging/Makefile.am
 include doc/examples/topics/Makefile.am
 include doc/examples/type-text/Makefile.am
 include doc/examples/types/Makefile.am

@@ -14,7 +14,7 @@
     X(encrypt, flag, NULL, "on", "TCP is encrypted unless both ends turn this off.")               \
     X(reduce, choice, "far|auto|off", "far",                                                       \
       "Which TCP links choose a codec by measuring: those between sites, all, or none.")           \
-    X(codec, choice, "off|lz4|zstd|zfp", "off",                                                    \
+    X(codec, choice, "auto|lz4|zstd|zfp|off", "auto",                                              \
       "Forces a codec on TCP links, if either end sets it.")                                       \
     X(interface, text, NULL, "", "The one network interface to listen on, such as ib0 or lo.")     \
     X(port, count, NULL, "0", "The TCP port to listen on; 0 takes any free one.")                  \
@@ -99,6 +99,7 @@ enum {
     CM_TRANSPORT_AUTO = 0,
     CM_PROGRESS_THREAD = 0,
     CM_PROGRESS_MANUAL = 1,
+    CM_CODEC_OFF = 4,
     CM_REDUCE_FAR = 0,
     CM_REDUCE_AUTO = 1,
     CM_REDUCE_OFF = 2,

@@ -16,6 +16,9 @@
 #define LONGEST_WRITING CM_MILLISECOND /* with the lock held, unless one step takes longer */
 #define FULL_PAUSE (100 * CM_MILLISECOND)
 
+/* It may always have work, and the threads that compress need the lock to hand theirs in. */
+#define BETWEEN_GIVING_WAY (500 * CM_MICROSECOND)
+
 enum {
     STEPS_PER_LOOK = 4,
     WINDOWS_IN_MEMORY = 2,
@@ -283,6 +286,7 @@ cairn_status fp_pump(fp_reservoir *self)
     cm_loop *loop = fp_outlet_loop(self->outlet);
     cairn_publisher *publisher = self->publisher;
     const fp_pace *pace = &self->pace;
+    cm_time gave_way = 0;
 
     self->pace.timer.fire = look;
     for (cm_loop_run_tasks(loop); !self->stopping; cm_loop_attend(loop)) {
@@ -298,6 +302,10 @@ cairn_status fp_pump(fp_reservoir *self)
         fp_pump_report(self);
         tend_seats(self);
         cm_loop_run_tasks(loop);
+        if (loop->now - gave_way >= BETWEEN_GIVING_WAY) {
+            cm_loop_relax(loop, 0);
+            gave_way = loop->now;
+        }
         cm_loop_pause(loop, has_work, self,
                       pace->rest_until > loop->now ? pace->rest_until - loop->now : CM_FOREVER);
     }

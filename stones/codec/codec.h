@@ -22,7 +22,7 @@ typedef struct codec {
 
 extern const codec lz4_codec, zstd_codec, zfp_codec;
 
-/* By the value of the `codec` setting, which is also its number on the wire. NULL for `off`, and
+/* By the value of the `codec` setting, which is also its number on the wire. NULL for `auto`, and
  * past the last. */
 const codec *codec_at(size_t number);
 

@@ -263,6 +263,9 @@ static void either_end_of_a_bridge_may_ask(void)
     assert_true(bridge_between("transport=tcp,codec=lz4,encrypt=off,verbose=on",
                                "codec=zstd,encrypt=off", 40) < 0.95);
     assert_said("(zstd), and", 1);
+    assert_true(bridge_between("transport=tcp,reduce=auto", "codec=off", 40) == 1);
+    assert_true(bridge_between("transport=tcp,reduce=auto", "reduce=off", 40) == 1);
+    assert_true(bridge_between("transport=tcp,reduce=auto", NULL, 40) != 1);
 }
 
 int main(int argc, char **argv)

@@ -345,7 +345,8 @@ SOLO(only_strides_and_points_cross_and_are_pushed_ahead)
     pair_close(ends);
 }
 
-#define KEY(...) ((const uint64_t[]){0, __VA_ARGS__})
+#define KEY(ndims, stretches, points, ...)                                                         \
+    ((const uint64_t[]){0, ndims, stretches, points, 0, __VA_ARGS__})
 
 static void a_key_cannot_reach_outside_its_block(SCENE_STATE)
 {
@@ -366,9 +367,9 @@ static void a_key_cannot_reach_outside_its_block(SCENE_STATE)
     assert_false(fp_key_fits(KEY(0, 1, 0, 4, 5), block));
     assert_false(fp_key_fits(KEY(0, 1, 0, 4, UINT64_MAX), block));
     assert_false(fp_key_fits(KEY(0, 2, 0, 0, 8, 0, 8), block));
-    assert_int_equal(fp_key_words(KEY(0, 0, 2, 9, 0), 6), 6);
-    assert_int_equal(fp_key_words(KEY(0, 0, 2, 9), 5), 0);
-    assert_int_equal(fp_key_words(KEY(0, 1ULL << 63, 0), 4), 0);
+    assert_int_equal(fp_key_words(KEY(0, 0, 2, 9, 0), 7), 7);
+    assert_int_equal(fp_key_words(KEY(0, 0, 2, 9), 6), 0);
+    assert_int_equal(fp_key_words(KEY(0, 1ULL << 63, 0, 0), 5), 0);
     free(layout.at);
 }
 

@@ -21,7 +21,7 @@ static void open_channel(bench_rank *rank)
     const char *remote = test->link ? bench_open_gateway(rank) : NULL;
     char settings[64];
 
-    snprintf(settings, sizeof settings, "key=far.key,codec=%s", test->codec ? test->codec : "off");
+    snprintf(settings, sizeof settings, "key=far.key,codec=%s", test->codec ? test->codec : "auto");
     if (rank->publishes)
         bench_must(cairn_publish("steps", &group, rank->tuning, &publisher));
     else if (remote)
