@@ -101,6 +101,6 @@ void fp_bench_finish(fp_bench *bench, fp_job *job);
 
 /* worker.c: a thread's whole life; and one job, which any thread may do for it. */
 void fp_worker_run(void *bench);
-void fp_worker_do(struct fp_worker *worker, fp_job *job);
+void fp_worker_do(struct fp_worker *self, fp_job *job);
 
 #endif

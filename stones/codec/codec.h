@@ -45,8 +45,8 @@ extern const cm_packer codec_packer;
 /* The seconds until the outlook's bytes have arrived and been expanded, in chunks of `chunk` bytes.
  * With a NULL `assay` they go as they are. */
 double codec_latency(const cm_outlook *outlook, const cm_assay *assay, size_t chunk);
-cm_choice codec_choose(void **chooser, const cm_outlook *outlook);
-void codec_learn(void *chooser, const cm_load *load);
+cm_choice codec_choose(void **state, const cm_outlook *outlook);
+void codec_learn(void *state, const cm_load *load);
 
 /* sample.c */
 

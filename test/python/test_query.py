@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 from contextlib import ExitStack, suppress
+from typing import Any
 
 import cairn
 import numpy as np
@@ -14,11 +15,15 @@ import pytest
 from support import Ends, Route
 
 
-def put_in_blocks(step: cairn.Draft, name: str, array: np.ndarray, rng: np.random.Generator) -> None:
+def put_in_blocks(
+    step: cairn.Draft, name: str, array: np.ndarray, rng: np.random.Generator
+) -> None:
     """Cuts each dimension in two, and lets the blocks overlap now and then."""
     ghost = int(rng.random() < 0.25)
     cuts = [int(rng.integers(size + 1)) for size in array.shape]
-    halves = [((0, min(cut + ghost, n)), (cut, n)) for cut, n in zip(cuts, array.shape, strict=True)]
+    halves = [
+        ((0, min(cut + ghost, n)), (cut, n)) for cut, n in zip(cuts, array.shape, strict=True)
+    ]
     for box in itertools.product(*halves):
         block = array[tuple(slice(*side) for side in box)]
         step.put(name, block, shape=array.shape, start=[side[0] for side in box])
@@ -66,7 +71,9 @@ def test_seeded_queries_match_numpy(route: Route) -> None:
             inside = (values >= low) & (values <= high)
             ranged = step["a"].ask(chosen, between=(low, high), bins=300, range=(30, 60), list=40)
             assert_figures(ranged, values[inside])
-            np.testing.assert_array_equal(ranged.histogram, np.histogram(values[inside], 300, (30, 60))[0])
+            np.testing.assert_array_equal(
+                ranged.histogram, np.histogram(values[inside], 300, (30, 60))[0]
+            )
             np.testing.assert_array_equal(ranged.places, np.flatnonzero(inside)[:40])
             np.testing.assert_array_equal(ranged.values, values[inside][:40])
             masked = step["a"].ask(chosen, between=(low, high), picture=True).picture
@@ -90,7 +97,9 @@ def test_steps_are_compared(route: Route) -> None:
         now, change = arrays[number, ::2], abs(arrays[number] - arrays[number - 1])[::2]
         assert (answer.earlier, answer.greatest_change) == (number - 1, np.nanmax(change))
         assert answer.rms_change == pytest.approx(np.sqrt(np.nanmean(change**2)), rel=1e-12)
-        np.testing.assert_array_equal(answer.places, np.flatnonzero(~(change <= 2) & ~np.isnan(now)))
+        np.testing.assert_array_equal(
+            answer.places, np.flatnonzero(~(change <= 2) & ~np.isnan(now))
+        )
 
 
 def test_rows_per_rank_arrays_and_odd_values(ends: Ends) -> None:
@@ -130,7 +139,7 @@ def test_rows_per_rank_arrays_and_odd_values(ends: Ends) -> None:
         ("own", 0, {}, "per-rank"),
     ],
 )
-def test_mistakes(ends: Ends, name: str, index: object, query: dict, words: str) -> None:
+def test_mistakes(ends: Ends, name: str, index: int, query: cairn.Query, words: str) -> None:
     pub, sub = ends
     with pub.step() as draft:
         draft.put("a", np.arange(4.0))
@@ -168,11 +177,13 @@ def slow_tunnel(stack: ExitStack, port: int, total: list[int]) -> int:
             carry(far, near, 10e6, total)
 
     threading.Thread(target=serve, daemon=True).start()
-    return door.getsockname()[1]
+    return int(door.getsockname()[1])
 
 
 @pytest.mark.parametrize(("settings", "share"), [({}, 0.95), ({"error_bound": "0.1%"}, 0.5)])
-def test_a_slow_link_between_sites_is_reduced_by_default(settings: dict, share: float) -> None:
+def test_a_slow_link_between_sites_is_reduced_by_default(
+    settings: dict[str, Any], share: float
+) -> None:
     z, y, x = np.ogrid[:80, :80, :80]
     field, crossed = np.sin(x / 20) * np.cos(y / 30) + z / 80, [0]
     subprocess.run(["cairn", "key", "create", "key", "c"], check=True, capture_output=True)
@@ -180,7 +191,8 @@ def test_a_slow_link_between_sites_is_reduced_by_default(settings: dict, share: 
         command = ["cairn", "gateway", "--port", "0", "c"]
         gateway = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         stack.callback(gateway.terminate)
-        port = int(re.search(r"port (\d+)", gateway.stdout.readline())[1])
+        assert gateway.stdout
+        port = int(re.findall(r"port (\d+)", gateway.stdout.readline())[0])
         pub = stack.enter_context(cairn.publish("c"))
         name = f"cairn://127.0.0.1:{slow_tunnel(stack, port, crossed)}/c"
         sub = stack.enter_context(cairn.subscribe(name, key="key", **settings))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import cairn
 import numpy as np
@@ -56,17 +57,17 @@ else:
 
 
 def launch(ranks: int, *program: str) -> subprocess.Popen[str]:
-    command = [EXAMPLES / "lammps/mpirun-here", ".", str(ranks), *program]
+    command = [str(EXAMPLES / "lammps/mpirun-here"), ".", str(ranks), *program]
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
 
-def reports(stager: subprocess.Popen[str]) -> list[dict]:
+def reports(stager: subprocess.Popen[str]) -> list[dict[str, int]]:
     lines = stager.communicate()[0].splitlines()
     assert stager.returncode == 0
     return [json.loads(line) for line in lines]
 
 
-def load(folder: Path, step: int) -> dict[str, object]:
+def load(folder: Path, step: int) -> dict[str, Any]:
     index = json.loads((folder / f"{step:08}.json").read_text())
     raw = (folder / f"{step:08}.raw").read_bytes()
     assert (index["format"], index["step"]) == (1, step)
@@ -113,7 +114,9 @@ def test_a_step_beyond_the_budget_is_kept_as_it_was_put() -> None:
     reports(launch(2, "cairn", "stage", "--json", "--budget", "1MiB", "c", "out"))
     with cairn.subscribe("out") as sub:
         for step in sub:
-            np.testing.assert_array_equal(step["T"][...].ravel(), np.arange(1_200_000) + step.number)
+            np.testing.assert_array_equal(
+                step["T"][...].ravel(), np.arange(1_200_000) + step.number
+            )
             assert [(b.rank, b[0]) for b in step["tag"].blocks] == [(0, 2), (1, 0), (2, 3), (3, 1)]
             assert (step.publisher_ranks, step["units"].value) == (4, "K")
     assert step.number == 2
@@ -133,7 +136,9 @@ def test_another_run_does_not_overwrite_snapshots() -> None:
 
 
 def test_a_preloaded_library_gives_the_hints() -> None:
-    folder = subprocess.check_output(["pkg-config", "--variable=libdir", "cairn"], text=True).strip()
+    folder = subprocess.check_output(
+        ["pkg-config", "--variable=libdir", "cairn"], text=True
+    ).strip()
     preload = f"LD_PRELOAD={folder}/libcairn-hints.so"
     with launch(2, "env", preload, sys.executable, "-c", COMMUNICATING) as application:
         wait_for("ready")
@@ -151,7 +156,7 @@ def test_a_preloaded_library_gives_the_hints() -> None:
 
 def test_a_hint_is_one_of_three() -> None:
     with pytest.raises(cairn.Invalid, match="computing"):
-        cairn.hint("compute")
+        cairn.hint("compute")  # type: ignore[arg-type]
 
 
 def test_what_version_1_stored_is_still_read_and_written() -> None:
@@ -159,7 +164,9 @@ def test_what_version_1_stored_is_still_read_and_written() -> None:
     with cairn.subscribe("c", look=True) as sub:
         step = next(sub)
         assert step.publisher_ranks == 3
-        assert [(b.rank, b[...].tolist()) for b in step["x"].blocks] == [(r, [r, r]) for r in range(3)]
+        assert [(b.rank, b[...].tolist()) for b in step["x"].blocks] == [
+            (r, [r, r]) for r in range(3)
+        ]
     subprocess.run(["cairn", "stage", "--snapshots", "c", "out"], check=True, capture_output=True)
     for name in "00000000.json", "00000000.raw":
         assert Path("out", name).read_bytes() == (SAMPLES / "snapshots" / name).read_bytes()

@@ -34,7 +34,9 @@ def draw_staging(rows: list[Row]) -> Figure:
 def draw_reduction(rows: list[Row]) -> Figure:
     figure = Figure((9, 3.1), layout="constrained")
     fields = {"lammps": "LAMMPS atoms", "smooth": "smooth field", "noise": "noise"}
-    for axes, (field, title) in zip(figure.subplots(1, 3, sharey=True), fields.items(), strict=True):
+    for axes, (field, title) in zip(
+        figure.subplots(1, 3, sharey=True), fields.items(), strict=True
+    ):
         chosen = [row for row in rows if row["case"].startswith(field)]
         rates = [row["case"].split("-")[1] for row in chosen]
         auto, *fixed = medians(chosen[0])

@@ -31,7 +31,9 @@ def shaping(link: int, rate: int) -> str:
 def make_far_site() -> list[str]:
     """Gives the command that enters it. It lasts as long as this process does."""
     pipe = subprocess.PIPE
-    holder = subprocess.Popen(["unshare", "--net", "sh", "-c", "echo; cat"], stdin=pipe, stdout=pipe)
+    holder = subprocess.Popen(
+        ["unshare", "--net", "sh", "-c", "echo; cat"], stdin=pipe, stdout=pipe
+    )
     atexit.register(holder.communicate)
     if not holder.stdout or not holder.stdout.readline():
         raise Missing("a second network namespace cannot be made")
@@ -71,10 +73,12 @@ def steps_to_follow(output: str) -> float:
 
 class Reduction:
     def __init__(self, build: Path, folder: Path) -> None:
-        compile_c(["-o", "reduce", HERE / "peers/reduce.c", *cairn_flags(build, "cairn", "m")], folder)
+        compile_c(
+            ["-o", "reduce", HERE / "peers/reduce.c", *cairn_flags(build, "cairn", "m")], folder
+        )
         self.program, self.atoms = str(folder / "reduce"), folder / "atoms.data"
         if not self.atoms.exists():
-            flags = package_flags("liblammps", "liblammps-dev") + find_open_mpi().flags
+            flags = [*package_flags("liblammps", "liblammps-dev"), *find_open_mpi().flags]
             compile_c(["-o", "atoms", HERE / "peers/atoms.c", *flags], folder)
             subprocess.run([folder / "atoms", self.atoms], check=True)
 
@@ -117,15 +121,23 @@ class Reduction:
         raw = {link: large("none", link, "get", "reduce=off", 1) for link in (20, 40)}
         for link, fetch in raw.items():
             lossy = large("auto", link, "get", "error_bound=0.1%", 5)
-            races.append(Race(Case("reduce", f"lossy-{link}", "ms", False, 2, 0.1, None), [lossy, fetch], []))
+            races.append(
+                Race(Case("reduce", f"lossy-{link}", "ms", False, 2, 0.1, None), [lossy, fetch], [])
+            )
         query = large("query", 40, "ask", "", 15)
-        races.append(Race(Case("reduce", "query-40", "ms", False, 2, 1 / 300, None), [query, raw[40]], []))
+        races.append(
+            Race(Case("reduce", "query-40", "ms", False, 2, 1 / 300, None), [query, raw[40]], [])
+        )
         return races
 
 
 def staging_races(build: Path, folder: Path, enter: list[str]) -> list[Race]:
     mpi, program = find_open_mpi(), str(folder / "staged")
-    flags = [f"-I{ROOT}/flexpath/mpi/include", *cairn_flags(build, "cairn-mpi", "cairn"), *mpi.flags]
+    flags = [
+        f"-I{ROOT}/flexpath/mpi/include",
+        *cairn_flags(build, "cairn-mpi", "cairn"),
+        *mpi.flags,
+    ]
     compile_c(["-o", program, HERE / "peers/staged.c", *flags], folder)
     near, far = (f"198.18.{SHARED}.{host}" for host in (1, 2))
     agent = folder / "agent"
@@ -137,7 +149,15 @@ def staging_races(build: Path, folder: Path, enter: list[str]) -> list[Race]:
     mca |= {f"{layer}_tcp_if_include": f"link{SHARED}" for layer in ("btl", "oob")}
     settings = {f"OMPI_MCA_{key}": str(value) for key, value in mca.items()}
     settings["CAIRN_INTERFACE"] = f"link{SHARED}"
-    launch = [*mpi.launcher, "--bind-to", "none", "--host", f"{near},{far}", "-x", "CAIRN_INTERFACE"]
+    launch = [
+        *mpi.launcher,
+        "--bind-to",
+        "none",
+        "--host",
+        f"{near},{far}",
+        "-x",
+        "CAIRN_INTERFACE",
+    ]
 
     def way(name: str, role: str, mode: str, beside: Sequence[str] = ()) -> Contender:
         hints = ["-x", f"LD_PRELOAD={build}/.libs/libcairn-hints.so"] if role == "cairn" else []

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Each rank's checkpoint waits until the other ranks' small arrays have been asked for. */
+/* A checkpoint is read only when there is nothing else to read. */
 static double checkpoints_last(void *arg, const cairn_read *read)
 {
     (void)arg;

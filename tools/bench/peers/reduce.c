@@ -25,7 +25,7 @@ typedef struct array {
     const char *name;
     cairn_kind kind;
     size_t ndims, shape[3], count;
-    void *data;
+    void *data, *got;
 } array;
 
 static array arrays[3];
@@ -62,7 +62,8 @@ static array *add(array made)
 /* Two waves, of 120 to 480 cells, across a cube; or uniform noise. */
 static void make_field(bool smooth, double megabytes)
 {
-    size_t side = (size_t)cbrt(megabytes * 1e6 / 8), depth = (size_t)(megabytes * 1e6 / 8) / side / side;
+    size_t side = (size_t)cbrt(megabytes * 1e6 / 8),
+           depth = (size_t)(megabytes * 1e6 / 8) / side / side;
     double *at = add((array){"field", CAIRN_FLOAT64, 3, .shape = {depth, side, side}})->data;
 
     for (size_t i = 0; i < depth * side * side; i++) {
@@ -104,9 +105,9 @@ static cairn_answer summarise(const array *field)
     return all;
 }
 
-static void check(const array *sent, void *got, double bound)
+static void check(const array *sent, double bound)
 {
-    const double *a = sent->data, *b = got;
+    const double *a = sent->data, *b = sent->got;
     size_t size = sent->count * cairn_kind_size(sent->kind);
 
     for (size_t i = 0; bound > 0 && i < sent->count; i++) {
@@ -115,7 +116,7 @@ static void check(const array *sent, void *got, double bound)
     }
     if (bound == 0 && memcmp(a, b, size) != 0)
         errx(1, "\"%s\" has come wrong", sent->name);
-    memset(got, 0, size);
+    memset(sent->got, 0, size);
 }
 
 static void subscribe(bool asks, const char *settings)
@@ -123,25 +124,26 @@ static void subscribe(bool asks, const char *settings)
     cairn_answer answer, truth = array_count == 1 ? summarise(arrays) : (cairn_answer){0};
     double bound = strstr(settings, "error_bound=0.1%") ? (truth.max - truth.min) / 1000 : 0, start;
     const char *far = getenv("BENCH_FAR_SITE");
-    void *got[3] = {0};
     cairn_subscriber *in;
 
     if (!far || setns(open(far, O_RDONLY), CLONE_NEWNET) < 0)
         err(1, "cannot enter BENCH_FAR_SITE");
     for (size_t i = 0; !asks && i < array_count; i++)
-        got[i] = allocate(arrays[i].count * cairn_kind_size(arrays[i].kind));
+        arrays[i].got = allocate(arrays[i].count * cairn_kind_size(arrays[i].kind));
     OK(cairn_subscribe("field", NULL, settings, &in));
     while (write(finished[1], "", 1) == 1 && read(published[0], &start, sizeof start) > 0) {
         OK(cairn_next_step(in, CAIRN_WAIT));
         for (size_t i = 0; i < array_count; i++)
             OK(asks ? cairn_ask(in, arrays[i].name, NULL, &answer)
-                    : cairn_get(in, arrays[i].name, arrays[i].kind, arrays[i].ndims, NULL, NULL, got[i]));
+                    : cairn_get(in, arrays[i].name, arrays[i].kind, arrays[i].ndims, NULL, NULL,
+                                arrays[i].got));
         printf("%.3f ", (now() - start) * 1e3);
         OK(cairn_finish_step(in));
         for (size_t i = 0; !asks && i < array_count; i++)
-            check(&arrays[i], got[i], bound);
-        if (asks && (answer.count != truth.count || answer.min != truth.min ||
-                     answer.max != truth.max || fabs(answer.sum - truth.sum) > 1e-9 * fabs(truth.sum)))
+            check(&arrays[i], bound);
+        if (asks &&
+            (answer.count != truth.count || answer.min != truth.min || answer.max != truth.max ||
+             fabs(answer.sum - truth.sum) > 1e-9 * fabs(truth.sum)))
             errx(1, "the answer is wrong");
     }
     puts("");
@@ -175,7 +177,8 @@ int main(int argc, char **argv)
 {
     int status;
 
-    if ((argc != 6 && argc != 8) || pipe2(published, O_CLOEXEC) < 0 || pipe2(finished, O_CLOEXEC) < 0)
+    if ((argc != 6 && argc != 8) || pipe2(published, O_CLOEXEC) < 0 ||
+        pipe2(finished, O_CLOEXEC) < 0)
         errx(2, "usage: reduce get|ask FIELD MB STEPS SETTINGS [STEP COMMAND]");
     if (strchr(argv[2], '/'))
         read_atoms(argv[2]);
