@@ -19,7 +19,8 @@ static cairn_type *tally_type;
 
 static void make_tally_type(void)
 {
-    (void)cairn_type_parse("struct tally { uint64_t count; double min, max, sum, squares;"
+    (void)cairn_type_parse("struct tally { uint64_t count; double min, max, sum;"
+                           "  double origin, rest, squares;"
                            "  uint64_t selected, nans, earlier, pairs;"
                            "  double greatest_change, change_squares;"
                            "  uint64_t bin_count; uint64_t bins[bin_count];"

@@ -22,7 +22,8 @@ typedef struct fp_inquiry {
 typedef struct fp_moments {
     uint64_t count;
     double min, max, sum;
-    double squares; /* of the differences from the mean */
+    double origin, rest; /* near the mean, and the sum of the differences from that */
+    double squares;      /* of the differences from the mean */
 } fp_moments;
 
 typedef struct fp_tally {

@@ -38,34 +38,45 @@ void fp_moments_add(fp_moments *all, fp_moments more)
     }
 
     double before = (double)all->count, added = (double)more.count;
-    double shift = more.sum / added - all->sum / before;
+    double apart = more.origin - all->origin;
+    double shift = apart + (more.rest / added - all->rest / before);
 
     all->squares += more.squares + shift * shift * (before * added / (before + added));
+    all->rest += more.rest + added * apart;
     all->count += more.count;
     all->sum += more.sum;
     all->min = fmin(all->min, more.min);
     all->max = fmax(all->max, more.max);
 }
 
-/* Meanwhile the next tile is fetched from memory. */
-FFS_VECTORISED static double squares_about(const double *values, size_t count, double mean,
-                                           const char *next, size_t element)
+/* A mean is rounded, and the rest corrects for that. Meanwhile the next tile is fetched. */
+FFS_VECTORISED static void measure_spread(fp_moments *tile, const double *values, const char *next,
+                                          size_t element)
 {
-    double lanes[LANES] = {0}, sum = 0;
-    size_t done = 0;
+    double origin = tile->sum / (double)tile->count, rest = 0, squares = 0;
+    double rests[LANES] = {0}, lanes[LANES] = {0};
+    size_t done = 0, count = tile->count;
 
     for (; done + LANES <= count; done += LANES) {
         __builtin_prefetch(next + done * element);
         __builtin_prefetch(next + (done + LANES / 2) * element);
 #pragma GCC unroll 16
-        for (size_t i = 0; i < LANES; i++)
-            lanes[i] += (values[done + i] - mean) * (values[done + i] - mean);
+        for (size_t i = 0; i < LANES; i++) {
+            rests[i] += values[done + i] - origin;
+            lanes[i] += (values[done + i] - origin) * (values[done + i] - origin);
+        }
     }
-    for (; done < count; done++)
-        sum += (values[done] - mean) * (values[done] - mean);
-    for (size_t i = 0; i < LANES; i++)
-        sum += lanes[i];
-    return sum;
+    for (; done < count; done++) {
+        rest += values[done] - origin;
+        squares += (values[done] - origin) * (values[done] - origin);
+    }
+    for (size_t i = 0; i < LANES; i++) {
+        rest += rests[i];
+        squares += lanes[i];
+    }
+    tile->origin = origin;
+    tile->rest = rest;
+    tile->squares = squares - rest * (rest / (double)count);
 }
 
 static double edge_of(const fp_inquiry *inquiry, double width, int64_t bin)
@@ -79,13 +90,13 @@ static void add_to_bins(const fp_inquiry *inquiry, const double *values, size_t 
                         uint64_t *bins)
 {
     double from = inquiry->bins_from, to = inquiry->bins_to, last = (double)inquiry->bins - 1;
-    double width = (to - from) / (double)inquiry->bins, scale = 1 / width;
+    double width = (to - from) / (double)inquiry->bins;
 
     for (size_t i = 0; i < count; i++) {
         if (values[i] < from || values[i] > to)
             continue;
 
-        double guess = (values[i] - from) * scale;
+        double guess = (values[i] - from) / width;
         int64_t bin = (int64_t)(guess < last ? guess : last);
 
         bin -= bin > 0 && values[i] < edge_of(inquiry, width, bin);
@@ -102,8 +113,7 @@ static void add_kept(const pass *self, ffs_numbers kept, double sum)
     if (kept.count == 0)
         return;
     ffs_extrema(kept, &more.min, &more.max);
-    more.squares =
-        squares_about(kept.data, kept.count, sum / (double)kept.count, self->next, self->element);
+    measure_spread(&more, kept.data, self->next, self->element);
     fp_moments_add(&self->tally->kept, more);
     if (inquiry->bins)
         add_to_bins(inquiry, kept.data, kept.count, self->counter->bins.at);

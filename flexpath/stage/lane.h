@@ -60,6 +60,7 @@ struct fp_lane {
     fp_crew crew;
     cairn_subscriber *source;
     const fp_sink *sink;
+    bool continues;        /* the sink has what an earlier stager took */
     void *state;           /* the sink's */
     cm_time waiting_since; /* it has had a step to drain ever since */
 
@@ -72,6 +73,11 @@ struct fp_lane {
 static inline cm_loop *fp_lane_loop(const fp_lane *lane)
 {
     return node_loop(lane->stager->node);
+}
+
+static inline bool fp_lane_is_replacement(const fp_lane *lane)
+{
+    return lane->source->welcome->resumed && lane->source->welcome->first > 0;
 }
 
 /* The stager's ranks share the places out in order. This gives the first of this rank's; or, with

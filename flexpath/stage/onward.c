@@ -25,7 +25,6 @@ enum {
 typedef struct onward {
     cairn_publisher *publisher;
     fp_copier copier;
-    bool appends;
     uint64_t
         synced_from; /* the log's files before the one that starts here are on stable storage */
 } onward;
@@ -44,12 +43,12 @@ static cairn_status open_onward(fp_lane *lane)
     if (cairn_channel_inspect(lane->channel->to, &there) == CAIRN_OK &&
         strcmp(there.run, welcome->run) == 0)
         return cm_fail(CAIRN_INVALID, "\"%s\" is the same channel", lane->channel->to);
-    self->appends = keeps && welcome->resumed && welcome->first > 0;
+    lane->continues = keeps && fp_lane_is_replacement(lane);
     if (asprintf(&settings,
                  "%s, control=%d, keep=%d, append=%d, first_step=%" PRIu64
                  ", budget=%zu, unwatched=keep, reserve=auto",
                  lane->stager->settings_text, (int)lane->stager->settings.control, keeps,
-                 self->appends, welcome->first, lane->stager->share / STEPS_IN_MEMORY) < 0)
+                 lane->continues, welcome->first, lane->stager->share / STEPS_IN_MEMORY) < 0)
         return cm_fail_memory();
 
     cairn_status status =
@@ -63,7 +62,7 @@ static cairn_status open_onward(fp_lane *lane)
                        ", but the log of \"%s\" ends before step %" PRIu64
                        "; stage it to a new name",
                        welcome->first, lane->channel->to, self->publisher->step);
-    self->appends = self->publisher->earlier != NULL;
+    lane->continues = self->publisher->earlier != NULL;
     self->copier = (fp_copier){lane->source,
                                .pool = self->publisher->pool,
                                .first_rank = fp_lane_first_place(lane, false),
@@ -118,7 +117,7 @@ static cairn_status begin(fp_lane *lane)
     uint64_t offset = 0;
 
     CM_TRY(fp_publisher_await_room(self->publisher, CAIRN_WAIT));
-    CM_TRY(fp_copy_plan(copier, lane->source->step, true, self->appends ? FP_NO_END : 0));
+    CM_TRY(fp_copy_plan(copier, lane->source->step, true, lane->continues ? FP_NO_END : 0));
     if (copier->size > lane->stager->share / STEPS_IN_MEMORY)
         CM_TRY(map_file(self, copier->size, &lane->memory));
     else
@@ -217,6 +216,27 @@ static cairn_status end(fp_lane *lane)
     return is_consumed(self->publisher) ? CAIRN_OK : sync_log(lane, self);
 }
 
+/* Closing waits for subscribers, and a replacement could not learn that the run has ended. So the
+ * log says so first. */
+static cairn_status mark_end(fp_lane *lane, cairn_publisher *publisher)
+{
+    const store *steps = publisher->store;
+    fp_card card = publisher->card;
+
+    cm_loop_lock(fp_lane_loop(lane));
+    card.closed = true;
+    card.first = steps->keeping ? card.first : steps->consumed;
+    card.end = publisher->step;
+    card.readers = steps->keeping ? FP_KEPT : 1;
+
+    bool has_log = steps->keeping || steps->spool.files.count > 0;
+    cairn_status status = has_log ? fp_publisher_save_heritage(publisher) : CAIRN_OK;
+
+    CM_TRY(fp_agree(&lane->crew.group, cm_loop_return(fp_lane_loop(lane), status)));
+    return has_log && publisher->member.rank == 0 ? fp_log_seal(publisher->log_name, &card)
+                                                  : CAIRN_OK;
+}
+
 static cairn_status close_onward(fp_lane *lane, const char *failure)
 {
     onward *self = lane->state;
@@ -230,7 +250,10 @@ static cairn_status close_onward(fp_lane *lane, const char *failure)
     cairn_publisher *publisher = self->publisher;
 
     free(self);
-    return failure ? cairn_publisher_abort(publisher, failure) : cairn_publisher_close(publisher);
+    if (failure)
+        return cairn_publisher_abort(publisher, failure);
+    (void)mark_end(lane, publisher); /* closing does it all again, and says what fails */
+    return cairn_publisher_close(publisher);
 }
 
 const fp_sink fp_onward_sink = {open_onward, begin, take, end, close_onward};

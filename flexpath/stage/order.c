@@ -1,8 +1,10 @@
 /* The order of a publisher's ranks in one step: by an attribute that each gives, or by number. */
+#include "cm/base/log.h"
 #include "ffs/cast.h"
 #include "flexpath/stage/lane.h"
 #include "flexpath/subscribe/select.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 typedef struct standing {
@@ -73,21 +75,28 @@ static cairn_status read_attribute(fp_lane *lane, const char *name, standing *ra
     return CAIRN_OK;
 }
 
-/* A later step that lacks the attribute keeps the order that there is. */
+/* A step that lacks the attribute keeps the order that there is. */
 cairn_status fp_lane_order(fp_lane *lane)
 {
     const char *name = lane->stager->staging->order_by;
     uint32_t count = lane->source->welcome->ranks;
+    bool is_given = name && fp_catalog_array(&lane->source->catalog, name);
+    char hint[96];
 
-    if (lane->places.count && (!name || !fp_catalog_array(&lane->source->catalog, name)))
+    if (lane->places.count && !is_given)
         return CAIRN_OK;
+    if (name && !is_given && lane->crew.group.rank == 0)
+        cm_say("step %" PRIu64 " of channel \"%s\" has no array \"%s\"%s; until one has, ranks are "
+                               "in the order of their numbers",
+               lane->source->step, lane->channel->from, name,
+               fp_catalog_hint(&lane->source->catalog, name, hint));
     lane->places.count = 0;
     CM_TRY(CM_RESERVE(&lane->places, count));
 
     standing *ranks = calloc(count, sizeof *ranks);
-    cairn_status status = !ranks ? cm_fail_memory()
-                          : name ? read_attribute(lane, name, ranks)
-                                 : CAIRN_OK;
+    cairn_status status = !ranks     ? cm_fail_memory()
+                          : is_given ? read_attribute(lane, name, ranks)
+                                     : CAIRN_OK;
 
     if (status == CAIRN_OK) {
         for (uint32_t rank = 0; rank < count; rank++)

@@ -33,17 +33,18 @@ static bool is_root(const fp_lane *lane)
     return lane->crew.group.rank == 0;
 }
 
-static cairn_status name_file(const fp_lane *lane, const char *suffix, char path[PATH_MAX])
+static cairn_status name_file(const fp_lane *lane, uint64_t step, const char *suffix,
+                              char path[PATH_MAX])
 {
     const snapshot *self = lane->state;
 
-    return cm_path(path, "%s/%08" PRIu64 ".%s", self->folder, lane->source->step, suffix);
+    return cm_path(path, "%s/%08" PRIu64 ".%s", self->folder, step, suffix);
 }
 
 static cairn_status open_folder(fp_lane *lane)
 {
     snapshot *self = lane->state = calloc(1, sizeof *self);
-    char parent[PATH_MAX];
+    char path[PATH_MAX];
 
     if (!self)
         return cm_fail_memory();
@@ -51,7 +52,9 @@ static cairn_status open_folder(fp_lane *lane)
     CM_TRY(cm_path_absolute(lane->channel->to, &self->folder));
     if (mkdir(self->folder, S_IRWXU) < 0 && errno != EEXIST)
         return cm_fail_errno("cannot make the folder %s", self->folder);
-    return cm_path_sync(cm_path_parent(self->folder, parent));
+    CM_TRY(name_file(lane, lane->source->welcome->first - 1, "json", path));
+    lane->continues = fp_lane_is_replacement(lane) && access(path, F_OK) == 0;
+    return cm_path_sync(cm_path_parent(self->folder, path));
 }
 
 static cairn_status take(fp_lane *lane, uint64_t offset, const char *data, size_t size)
@@ -112,6 +115,12 @@ static cairn_status describe(fp_lane *lane, const fp_entry *entry, json_t **desc
     return note(self->variables, *described);
 }
 
+/* A replacement is given again what was put only once. */
+static bool is_repeated(const fp_lane *lane, const fp_entry *entry)
+{
+    return lane->continues && entry->written && entry->form != CAIRN_ATTRIBUTE;
+}
+
 static cairn_status lay_out_value(fp_lane *lane, const fp_entry *entry)
 {
     snapshot *self = lane->state;
@@ -163,6 +172,8 @@ static cairn_status lay_out_array(fp_lane *lane, const fp_array *array)
     uint64_t start = self->size;
     json_t *described = NULL, *listed = NULL;
 
+    if (is_repeated(lane, array->first.entry))
+        return CAIRN_OK;
     CM_TRY(fp_check_agreed(array));
     self->blocks.count = 0;
     for (size_t i = 0; i < array->count; i++)
@@ -184,7 +195,7 @@ static cairn_status check_vacant(const fp_lane *lane)
 {
     char path[PATH_MAX];
 
-    CM_TRY(name_file(lane, "json", path));
+    CM_TRY(name_file(lane, lane->source->step, "json", path));
     if (access(path, F_OK) < 0)
         return CAIRN_OK;
 
@@ -205,7 +216,7 @@ static cairn_status lay_out(fp_lane *lane)
     const fp_entry *entry;
 
     CM_TRY(check_vacant(lane));
-    CM_TRY(name_file(lane, "raw", self->path));
+    CM_TRY(name_file(lane, lane->source->step, "raw", self->path));
     self->fd = CM_FD_OPEN(open(self->path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
     if (self->fd < 0)
         return cm_fail_errno("cannot create %s", self->path);
@@ -213,7 +224,7 @@ static cairn_status lay_out(fp_lane *lane)
     json_decref(self->variables);
     self->variables = json_array();
     for (size_t i = catalog->arrays.count; (entry = fp_catalog_at(catalog, i)); i++)
-        CM_TRY(lay_out_value(lane, entry));
+        CM_TRY(is_repeated(lane, entry) ? CAIRN_OK : lay_out_value(lane, entry));
     for (size_t i = 0; i < catalog->arrays.count; i++)
         CM_TRY(lay_out_array(lane, &catalog->arrays.at[i]));
     return CAIRN_OK;
@@ -236,8 +247,8 @@ static cairn_status write_index(fp_lane *lane)
     const snapshot *self = lane->state;
     char path[PATH_MAX], draft[PATH_MAX];
 
-    CM_TRY(name_file(lane, "json", path));
-    CM_TRY(name_file(lane, "draft", draft));
+    CM_TRY(name_file(lane, lane->source->step, "json", path));
+    CM_TRY(name_file(lane, lane->source->step, "draft", draft));
 
     json_t *index = json_pack(
         "{si ss sI ss sO}", "format", FORMAT, "run", lane->source->welcome->run, "step",

@@ -3,6 +3,7 @@
 #include "cm/base/thread.h"
 #include "flexpath/stage/lane.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -42,6 +43,10 @@ static cairn_status stage_steps(fp_lane *lane, cairn_status status)
     cm_loop *loop = fp_lane_loop(lane);
 
     CM_TRY(lane->sink->open(lane));
+    if (fp_lane_is_replacement(lane) && !lane->continues && lane->crew.group.rank == 0)
+        cm_say("\"%s\" starts at step %" PRIu64
+               " of channel \"%s\"; the steps before that went to an earlier stager",
+               lane->channel->to, lane->source->welcome->first, lane->channel->from);
     for (; status == CAIRN_OK; status = next_step(lane)) {
         CM_TRY(fp_lane_order(lane));
         cm_loop_lock(loop);

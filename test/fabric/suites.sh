@@ -6,6 +6,8 @@ declare -A voluminous=(
     [data/test_extremes]='sixty_four_ranks_to_sixty_four_*'
     [data/test_random]='many_selections_among_many_blocks_match *'
     [data/test_scale]='a_process_has_200_channels_*'
+    [reduce/test_places]='*'
+    [stage/test_staging]='killed_stagers_*'
     [test_reopening]='*' # both of its cases open a channel 220 times
 )
 

@@ -111,7 +111,8 @@ def test_rows_per_rank_arrays_and_odd_values(ends: Ends) -> None:
             draft.put("own", x[rows], per_rank=True)
             draft.put("mass", np.arange(10)[rows], joined=True)
         draft.put("wild", [1, np.inf, np.nan])
-        draft.put("far", 1e9 + np.arange(5000) % 2)
+        draft.put("far", 1e15 + np.arange(50000) % 4)
+        draft.put("tiny", np.arange(4) * 1e-308)
         draft.put("none", np.zeros((0, 3)))
     step = next(sub)
     assert_figures(step["x"].ask(where="mass > 6", others="mass"), x[7:])
@@ -120,7 +121,9 @@ def test_rows_per_rank_arrays_and_odd_values(ends: Ends) -> None:
         assert step[name].ask(between=(11, 13), list=True).places.tolist() == [11, 12, 13]
     wild = step["wild"].ask()
     assert (wild.count, wild.nans, wild.min, wild.mean) == (2, 1, 1, np.inf)
-    assert step["far"].ask().variance == pytest.approx(0.25, rel=1e-9)
+    assert step["far"].ask().variance == pytest.approx(1.25, rel=1e-9)
+    tiny = np.histogram(np.arange(4) * 1e-308, 10)[0]
+    np.testing.assert_array_equal(step["tiny"].ask(bins=10).histogram, tiny)
     assert_figures(step["none"].ask(bins=3), np.zeros(0))
 
 
@@ -131,6 +134,7 @@ def test_rows_per_rank_arrays_and_odd_values(ends: Ends) -> None:
         ("a", ..., {"between": (2, 1)}, "is empty"),
         ("a", ..., {"bins": 4, "range": (1, 1)}, "finite ends"),
         ("a", ..., {"bins": 2**21}, "at most"),
+        ("a", ..., {"range": (0, 1)}, "for its bins"),
         ("a", ..., {"bins": -1}, "whole number"),
         ("a", ..., {"bin": 3}, "but not bin"),
         ("a", ..., {"where": "row > limit"}, "'limit' is not declared"),

@@ -135,6 +135,30 @@ def test_another_run_does_not_overwrite_snapshots() -> None:
         assert next(sub)["T"][0] == 1
 
 
+def stage_and_kill(pub: cairn.Publisher, folder: str, *steps: str) -> str:
+    """Each step has an array for each letter. It gives what the stager said."""
+    for names in steps:
+        with pub.step() as draft:
+            for name in names:
+                draft.put(name, [1.0])
+    command = ["cairn", "stage", "--snapshots", "--order-by", "T", "c", folder]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as stager:
+        wait_for(f"{folder}/{pub.step_number - 1:08}.json")
+        while pub.report().subscribers[0].lag:
+            assert stager.poll() is None
+        stager.kill()
+        return stager.communicate()[1]
+
+
+def test_a_replacement_goes_on_as_the_first_would_have() -> None:
+    with cairn.publish("c") as pub:
+        assert stage_and_kill(pub, "out", "TM", "T") == ""
+        assert 'step 2 of channel "c" has no array "T"' in stage_and_kill(pub, "out", "U")
+        assert "went to an earlier stager" in stage_and_kill(pub, "elsewhere", "TU")
+    assert list(load(Path("out"), 2)) == ["U"]
+    assert sorted(load(Path("elsewhere"), 3)) == ["M", "T", "U"]
+
+
 def test_a_preloaded_library_gives_the_hints() -> None:
     folder = subprocess.check_output(
         ["pkg-config", "--variable=libdir", "cairn"], text=True

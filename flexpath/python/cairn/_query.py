@@ -70,6 +70,9 @@ def spell_query(query: Query) -> tuple[object, ...]:
     if unknown := query.keys() - Query.__optional_keys__:
         keys = ", ".join(Query.__annotations__)
         raise WrongType(f"a query takes {keys}; but not {', '.join(sorted(unknown))}")
+    ends = _pair("range", query.get("range", (0, 0)))
+    if "range" in query and (not query.get("bins") or ends == (0, 0)):
+        raise Invalid("a query's range is two different ends for its bins; `between` keeps values")
     others, listed = query.get("others"), query.get("list", 0)
     return (
         query.get("where"),
@@ -80,7 +83,7 @@ def spell_query(query: Query) -> tuple[object, ...]:
         "between" in query,
         *_pair("between", query.get("between", (0, 0))),
         _count("bins", query.get("bins", 0)),
-        *_pair("range", query.get("range", (0, 0))),
+        *ends,
         sys.maxsize if listed is True else _count("list", listed),
         query.get("picture"),
     )

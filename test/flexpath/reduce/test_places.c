@@ -109,7 +109,7 @@ static void read_with_a_bound(const cairn_group *group, const void *arg)
     cairn_subscriber *in;
 
     (void)arg;
-    assert_ok(cairn_subscribe("c", group, "codec=zfp error_bound=T:0.1%", &in));
+    assert_ok(cairn_subscribe("c", group, "transport=tcp codec=zfp error_bound=T:0.1%", &in));
     assert_ok(cairn_derive(in, "copy", &(cairn_derivation){"T", .place = CAIRN_AT_SUBSCRIBER}));
     for (size_t step = 0; step < STEPS; step++) {
         assert_ok(cairn_next_step(in, DEADLINE));
@@ -260,7 +260,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
 #ifndef WITHOUT_ZFP
-        SCENE_OVER(tcp, only_what_has_a_bound_is_lossy),
+        SCENE(only_what_has_a_bound_is_lossy),
 #endif
         SCENES_OVER_BOTH(inline_is_on_the_publishing_thread),
         SCENE_OVER(shm, a_helper_is_another_thread),

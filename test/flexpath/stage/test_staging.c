@@ -1,9 +1,10 @@
 /* Stagers between real processes. test/python has the command, snapshots, and hints from MPI. */
+#include "flexpath/card.h"
 #include "test/flexpath/side.h"
 
 #include <cairn/stage.h>
 
-#include <signal.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -113,7 +114,7 @@ static void a_live_output_logs_only_what_is_unread(SCENE_STATE)
     assert_int_equal(access("out.cairnlog", F_OK), -1);
 }
 
-/* Wherever the kill falls, the other rank ends too, and the next stager goes on. */
+/* Wherever the kill falls, the next stager goes on. */
 static void killed_stagers_lose_no_step(SCENE_STATE)
 {
     side *writer = publisher("c", 3, NULL);
@@ -127,8 +128,7 @@ static void killed_stagers_lose_no_step(SCENE_STATE)
         await_consumed("c", steps + 1);
         write_steps(meanwhile(writer), 8);
         usleep(700 * (unsigned)round);
-        for (int rank = 0; rank <= round % 2; rank++)
-            kill(job_pid(stager, rank), SIGSTOP);
+        job_stop(stager, EVERY_RANK);
         job_kill(stager, EVERY_RANK);
         job_finish(stager);
         settle(writer);
@@ -138,6 +138,43 @@ static void killed_stagers_lose_no_step(SCENE_STATE)
     leave(writer);
     job_run(2, stage, plan_of(CAIRN_KEPT_CHANNEL, (cairn_staging){0}));
     read_to_end(subscriber("out", 2, NULL), 0, steps + 2);
+}
+
+static bool is_marked_closed(void)
+{
+    fp_card card;
+
+    return fp_types_init() == CAIRN_OK &&
+           fp_card_read(AT_FDCWD, "out.cairnlog/run", &card) == CAIRN_OK && card.closed;
+}
+
+static void kill_while_it_waits_for_its_reader(cairn_output output)
+{
+    plan *self = plan_of(output, (cairn_staging){0});
+
+    self->settings = "patience=forever";
+
+    job *stager = job_start(2, stage, self);
+    side *writer = publisher("c", 2, NULL), *reader = subscriber("out", 1, NULL);
+
+    write_steps(writer, 4);
+    read_steps(reader, 0, 1);
+    leave(writer);
+    AWAIT(is_marked_closed());
+    job_stop(stager, EVERY_RANK);
+    job_kill(stager, EVERY_RANK);
+    job_finish(stager);
+    read_to_end(reader, 1, 4);
+}
+
+static void a_kept_output_ends_well_if_its_stager_is_killed_last(SCENE_STATE)
+{
+    kill_while_it_waits_for_its_reader(CAIRN_KEPT_CHANNEL);
+}
+
+static void a_live_output_ends_well_if_its_stager_is_killed_last(SCENE_STATE)
+{
+    kill_while_it_waits_for_its_reader(CAIRN_LIVE_CHANNEL);
 }
 
 static void nothing_is_released_that_the_output_could_not_take(SCENE_STATE)
@@ -273,6 +310,8 @@ int main(int argc, char **argv)
         SCENE(a_stager_may_have_more_ranks_than_its_publisher_and_come_late),
         SCENES_OVER_BOTH(a_live_output_logs_only_what_is_unread),
         SCENES_OVER_BOTH(killed_stagers_lose_no_step),
+        SCENE(a_kept_output_ends_well_if_its_stager_is_killed_last),
+        SCENE(a_live_output_ends_well_if_its_stager_is_killed_last),
         SCENE(nothing_is_released_that_the_output_could_not_take),
         SCENE_OVER(tcp, a_publishers_death_reaches_the_outputs_readers),
         SCENES_OVER_BOTH(a_blocked_publisher_is_drained_whatever_the_schedulers_say),
