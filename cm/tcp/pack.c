@@ -4,9 +4,11 @@
 #include "cm/tcp/gauge.h"
 #include "cm/tcp/tcp.h"
 
+#include <linux/sockios.h>
 #include <linux/tcp.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 enum {
     MOST_CHUNKS = 2 * CM_MAX_PRESSERS,
@@ -260,6 +262,16 @@ static void note_full(tcp_packing *self)
     set_lead(self);
 }
 
+/* Whether the link still has more to carry than a round trip and a late acknowledgement explain. */
+static bool has_backlog(const tcp_packing *self)
+{
+    double on_the_way = self->gauge.estimate * cm_seconds(self->tcp->base.round_trip);
+    int unacknowledged = 0;
+
+    ioctl(self->tcp->watch.fd, SIOCOUTQ, &unacknowledged);
+    return unacknowledged > 1.25 * on_the_way + CM_CHUNK / 2.0;
+}
+
 static cairn_status write_run(tcp_packing *self, bool *refused)
 {
     tcp_chunk_header header = {(uint32_t)self->run, (uint32_t)self->run};
@@ -313,7 +325,7 @@ cairn_status tcp_packing_write(tcp_packing *self, bool *refused)
 {
     const cm_load *next = self->run ? NULL : &chunk_at(self->chunks.next)->load;
 
-    if (self->starved_at)
+    if (self->starved_at && !has_backlog(self))
         tcp_gauge_starved(&self->gauge, cm_now() - self->starved_at);
     self->starved_at = 0;
     self->gauge.kept =

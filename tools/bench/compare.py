@@ -35,6 +35,7 @@ from peers import (
 from race import Contender, Race, Row, figure_in_json, figure_on_last_line
 from verdict import Case
 
+SHAPED = "wan", "stage", "reduce"
 SUITES = [
     "channel",
     "events",
@@ -80,10 +81,10 @@ def parse_arguments() -> argparse.Namespace:
         help="run only the cases that match, such as 'tcp-*'; may be repeated",
     )
     parser.add_argument("--seconds", help="of each trial (default 0.15; for wan, 1)")
-    parser.add_argument("--rounds", help="trials for a median (default 3; for wan, 1)")
+    parser.add_argument("--rounds", help="trials for a median (default 3; on shaped links, 1)")
     arguments = parser.parse_args()
     arguments.seconds = arguments.seconds or ("1" if arguments.suite == "wan" else "0.15")
-    arguments.rounds = arguments.rounds or ("1" if arguments.suite == "wan" else "3")
+    arguments.rounds = arguments.rounds or ("1" if arguments.suite in SHAPED else "3")
     arguments.build = arguments.build.resolve()
     if not os.access(arguments.build / "cairn", os.X_OK):
         parser.error(f"{arguments.build} has no cairn command; build the project there first")
