@@ -8,6 +8,7 @@
 #define FEWEST_BYTES (512 << 10)
 
 #define DOUBLING (100 * CM_MILLISECOND)
+#define GRACE (20 * CM_MILLISECOND) /* a link starves for a moment at the start of any step */
 #define FASTEST 1e11
 
 /* The less that compression saves, the less it costs to find out that the link needs it. */
@@ -39,6 +40,7 @@ void tcp_gauge_full(tcp_gauge *gauge, tcp_reading now)
         gauge->estimate = fmax(gauge->estimate, gauge->measured);
     } else {
         gauge->estimate = gauge->measured;
+        gauge->starved = 0;
     }
     *sum = (tcp_reading){0};
 }
@@ -46,5 +48,7 @@ void tcp_gauge_full(tcp_gauge *gauge, tcp_reading now)
 void tcp_gauge_starved(tcp_gauge *gauge, cm_time span)
 {
     gauge->full = false;
-    rise(gauge, span);
+    gauge->starved += span;
+    if (gauge->starved > GRACE)
+        rise(gauge, span);
 }

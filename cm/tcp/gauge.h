@@ -1,5 +1,5 @@
-/* A link's bandwidth, as its sender can know it. That is measured only while the socket refuses
- * data. While compression keeps the link from filling, the estimate rises instead, until a lighter
+/* A link's bandwidth, as its sender can know it. That is measured only while the link is
+ * full. While compression keeps the link from filling, the estimate rises instead, until a lighter
  * codec fills it again: so a link that has become faster is noticed. */
 #ifndef CM_GAUGE_H
 #define CM_GAUGE_H
@@ -18,8 +18,9 @@ typedef struct tcp_reading {
 /* Zeroed, it knows nothing. Rates are in bytes a second. */
 typedef struct tcp_gauge {
     double measured, estimate;
-    double kept; /* the share of its raw size that the last chunk had; 0 after a pause */
-    bool full;   /* since `last` */
+    double kept;     /* the share of its raw size that the last chunk had; 0 after a pause */
+    cm_time starved; /* since it was last measured */
+    bool full;       /* since `last` */
     tcp_reading last, sum;
 } tcp_gauge;
 

@@ -87,7 +87,7 @@ cairn_status fp_lane_order(fp_lane *lane)
         return CAIRN_OK;
     if (name && !is_given && lane->crew.group.rank == 0)
         cm_say("step %" PRIu64 " of channel \"%s\" has no array \"%s\"%s; until one has, ranks are "
-                               "in the order of their numbers",
+               "in the order of their numbers",
                lane->source->step, lane->channel->from, name,
                fp_catalog_hint(&lane->source->catalog, name, hint));
     lane->places.count = 0;
