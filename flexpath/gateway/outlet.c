@@ -242,6 +242,22 @@ static cairn_status widen(fp_reservoir *reservoir, const fp_join *join)
                                       : fp_append(&reservoir->wants, join->wants, join->wants_size);
 }
 
+static cairn_status fail_without_place(const fp_seat *seat)
+{
+    const fp_outlet *outlet = seat->outlet;
+
+    for (size_t i = 0; i < CM_COUNT(outlet->dismissals); i++) {
+        const fp_dismissal *noted = &outlet->dismissals[i];
+
+        if (noted->status != CAIRN_OK && strcmp(noted->ticket, seat->ticket) == 0 &&
+            strcmp(noted->key, seat->key) == 0)
+            return cm_fail(noted->status, "%s", noted->text);
+    }
+    return cm_fail(CAIRN_EVICTED,
+                   "the gateway no longer has its place: it was away for too long, or was "
+                   "taken over, or the gateway has lost its state");
+}
+
 static cairn_status check_call(wish *asked)
 {
     const fp_call *call = asked->call;
@@ -260,9 +276,7 @@ static cairn_status check_call(wish *asked)
                        strchr(call->run, '/'))))
         return cm_fail(CAIRN_CORRUPT, "its call is malformed");
     if (call->again && (asked->terms.look || (!call->kept && !fp_is_dealt(&asked->terms))))
-        return cm_fail(CAIRN_EVICTED,
-                       "the gateway no longer has its place: it was away for too long, or was "
-                       "taken over, or the gateway has lost its state");
+        return fail_without_place(asked->seat);
     return CAIRN_OK;
 }
 

@@ -24,6 +24,13 @@ enum {
 /* With a reservoir's id after it, this names a subscription that was given no name. */
 #define FP_OWN_NAME "gateway-"
 
+/* Why a seat was turned away, in case its link dropped before it heard. */
+typedef struct fp_dismissal {
+    char ticket[FP_ID_SIZE], key[FP_ID_SIZE];
+    cairn_status status;
+    char text[CM_ERROR_MAX];
+} fp_dismissal;
+
 struct fp_outlet {
     cairn_node *node;
     char *source, *contact, *directory;
@@ -33,6 +40,8 @@ struct fp_outlet {
     cm_list seats, reservoirs; /* oldest first */
     size_t seat_count, reservoir_count;
     fp_errands errands;
+    fp_dismissal dismissals[8]; /* a ring of the latest */
+    size_t dismissed;
     bool closing;
 
     size_t threads;

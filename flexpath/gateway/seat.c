@@ -128,6 +128,13 @@ void fp_seat_vacate(fp_seat *seat)
 
 void fp_seat_dismiss(fp_seat *seat, cairn_status status)
 {
+    fp_outlet *outlet = seat->outlet;
+    fp_dismissal *noted = &outlet->dismissals[outlet->dismissed++ % CM_COUNT(outlet->dismissals)];
+
+    memcpy(noted->ticket, seat->ticket, sizeof noted->ticket);
+    memcpy(noted->key, seat->key, sizeof noted->key);
+    noted->status = status;
+    snprintf(noted->text, sizeof noted->text, "%s", cairn_last_error());
     if (seat->root)
         cm_say("channel \"%s\": %s is turned away: %s", seat->outlet->source, seat->peer,
                cairn_last_error());

@@ -184,7 +184,7 @@ static void subscribe(const cairn_group *group, const void *arg)
         job_barrier(group);
         run->tally->left_at = self.seen;
     } else {
-        assert_status(status, run->is_killed ? CAIRN_PEER_LOST : CAIRN_END);
+        assert_status(as_heard(status), run->is_killed ? CAIRN_PEER_LOST : CAIRN_END);
     }
     if (!leaves && !run->is_killed && !self.may_miss)
         assert_int_equal(self.seen, STEPS);

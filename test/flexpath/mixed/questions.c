@@ -10,9 +10,17 @@ enum {
 
 #define NEED(call) assert_ok(unless_lost(self, call))
 
+cairn_status as_heard(cairn_status status)
+{
+    return status == CAIRN_EVICTED && strstr(cairn_last_error(), "has lost its state") &&
+                   said("is turned away: publisher rank")
+               ? CAIRN_PEER_LOST
+               : status;
+}
+
 static cairn_status unless_lost(asker *self, cairn_status status)
 {
-    if (status == CAIRN_PEER_LOST && self->may_lose)
+    if (self->may_lose && as_heard(status) == CAIRN_PEER_LOST)
         longjmp(self->lost, 1);
     if (status == CAIRN_NOT_FOUND && self->may_miss && strstr(cairn_last_error(), "was given up"))
         longjmp(self->lost, 2);
