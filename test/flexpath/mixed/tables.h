@@ -65,11 +65,12 @@ typedef struct asker {
 } asker;
 
 void asker_open(asker *self, const char *name, const cairn_group *group, const char *settings);
-/* Reads from the current step, plainly and through derivations, and checks every answer. */
+
 /* A gateway that is killed just after turning a subscriber away, for its publisher's death, takes
  * that word with it. This gives what the subscriber would have heard. */
 cairn_status as_heard(cairn_status status);
 
+/* Reads from the current step, plainly and through derivations, and checks every answer. */
 cairn_status ask_questions(asker *self);
 void asker_close(asker *self);
 
