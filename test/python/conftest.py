@@ -1,3 +1,5 @@
+import os
+import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -5,6 +7,12 @@ from pathlib import Path
 import cairn
 import pytest
 from support import Ends, Route
+
+
+@pytest.fixture(autouse=True, scope="session")
+def command_on_path() -> None:
+    prefix = subprocess.check_output(["pkg-config", "--variable=prefix", "cairn"], text=True)
+    os.environ["PATH"] = f"{prefix.strip()}/bin:{os.environ['PATH']}"
 
 
 @pytest.fixture(autouse=True)
