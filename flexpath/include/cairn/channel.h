@@ -69,9 +69,9 @@ CAIRN_API cairn_status cairn_put_string(cairn_publisher *publisher, const char *
 CAIRN_API cairn_status cairn_put_attribute(cairn_publisher *publisher, const char *name,
                                            cairn_kind kind, size_t count, const void *data);
 
-/* Publishes this rank's part of the step. It waits for nobody. With `keep=on` it also writes the
- * part to the log; if that fails, the step is published all the same, and the next
- * cairn_begin_step, or closing, tries again. */
+/* Publishes this rank's part of the step. It waits for nobody, but runs what subscribers have
+ * placed inline. With `keep=on` it also writes the part to the log; if that fails, the step is
+ * published all the same, and the next cairn_begin_step, or closing, tries again. */
 CAIRN_API cairn_status cairn_end_step(cairn_publisher *publisher);
 
 /* In place of ending it: forgets what this rank has put in the open step, apart from attributes.
